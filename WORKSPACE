@@ -1,0 +1,35 @@
+workspace(name = "jfrw")
+
+# Each repository installs its part of tools/toolchain/pins.txt when a target
+# first needs it. A workspace that embeds jfrw brings its own instead.
+
+load("//tools/toolchain:compiler.bzl", "compiler_repository")
+load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
+load("//tools/toolchain:libraries.bzl", "abseil_repository", "catch2_repository", "zstd_repository")
+
+compiler_repository(name = "gcc")
+
+register_toolchains("@gcc//:toolchain")
+
+abseil_repository(name = "com_google_absl")
+
+zstd_repository(name = "zstd")
+
+jdk_headers_repository(
+    name = "jdk_headers",
+    version = 25,
+)
+
+# The rest is for tests and the demo.
+
+catch2_repository(name = "catch2")
+
+jars_repository(name = "jars")
+
+[
+    jdk_repository(
+        name = "jdk%d" % version,
+        version = version,
+    )
+    for version in (8, 11, 17, 21, 25)
+]

@@ -1,0 +1,79 @@
+# Template for compiler.bzl. The prefix holds a hash of the pins and is on every
+# command line, so cached actions never outlive the compiler that ran them.
+
+load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_config")
+load("@rules_cc//cc:defs.bzl", "cc_toolchain")
+
+PREFIX = "%{prefix}"
+
+cc_toolchain_config(
+    name = "config",
+    abi_libc_version = "2.17",
+    abi_version = "gcc",
+    compile_flags = [
+        "-fstack-protector",
+        "-fno-omit-frame-pointer",
+        "-ffunction-sections",
+        "-fdata-sections",
+    ],
+    compiler = "gcc",
+    coverage_compile_flags = ["--coverage"],
+    coverage_link_flags = ["--coverage"],
+    cpu = "k8",
+    cxx_builtin_include_directories = [
+        PREFIX + "/lib/gcc",
+        PREFIX + "/x86_64-conda-linux-gnu",
+    ],
+    cxx_flags = ["-std=c++20"],
+    dbg_compile_flags = ["-g"],
+    host_system_name = "local",
+    link_flags = [
+        "-pthread",
+        "-static-libgcc",
+        "-Wl,--gc-sections",
+        "-Wl,--build-id",
+        "-Wl,-z,relro,-z,now",
+    ],
+    # glibc 2.17 keeps dlopen and timer_create outside libc.
+    link_libs = [
+        "-l:libstdc++.a",
+        "-Wl,--push-state,--as-needed",
+        "-lm",
+        "-ldl",
+        "-lrt",
+        "-Wl,--pop-state",
+    ],
+    opt_compile_flags = [
+        "-O2",
+        "-g1",
+        "-DNDEBUG",
+    ],
+    target_libc = "glibc",
+    target_system_name = "local",
+    tool_paths = {
+        tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
+        for tool in "ar cpp dwp gcc gcov ld nm objcopy objdump strip".split(" ")
+    } | {"llvm-cov": "/bin/false"},  # Bazel insists on the key.
+    toolchain_identifier = "conda-gcc",
+    unfiltered_compile_flags = ["-fno-canonical-system-headers"],
+)
+
+filegroup(name = "no_files")
+
+cc_toolchain(
+    name = "gcc",
+    all_files = ":no_files",
+    compiler_files = ":no_files",
+    dwp_files = ":no_files",
+    linker_files = ":no_files",
+    objcopy_files = ":no_files",
+    strip_files = ":no_files",
+    supports_param_files = True,
+    toolchain_config = ":config",
+)
+
+toolchain(
+    name = "toolchain",
+    toolchain = ":gcc",
+    toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
+)
