@@ -28,6 +28,8 @@ cc_toolchain_config(
     dbg_compile_flags = ["-g"],
     host_system_name = "local",
     link_flags = [
+        # Conda's own specs would put the cache folder in every binary's rpath.
+        "-specs=builtin.specs",
         "-pthread",
         "-static-libgcc",
         "-Wl,--gc-sections",
