@@ -26,10 +26,10 @@ final class ConverterReader {
       // Constants are those of the current chunk, so each event is resolved at once.
       for (Event event; (event = reader.readEvent()) != null;) {
         if (event instanceof ExecutionSample || event instanceof ContendedLock) {
-          int stack = dump.stack(
-              reader.stackTraces.get(event.stackTraceId), trace -> convertStack(reader, trace));
+          int stack = dump.stack(reader.stackTraces.get(event.stackTraceId),
+                                 trace -> convertStack(reader, trace));
           dump.event(event instanceof ContendedLock ? "lock" : "sample",
-              reader.eventTimeToNanos(event.time), 0, Dump.NONE, stack, Map.of());
+                     reader.eventTimeToNanos(event.time), 0, Dump.NONE, stack, Map.of());
         }
       }
       if (reader.incomplete()) {
@@ -41,8 +41,8 @@ final class ConverterReader {
   /** Converts to collapsed stacks, and writes one row with the sum of their counts. */
   static void collapse(Path recording, Dump dump) throws IOException {
     Path output = dump.scratchFile(".collapsed");
-    one.convert.Main.convert(
-        recording.toString(), output.toString(), new Arguments("--output", "collapsed"));
+    one.convert.Main.convert(recording.toString(), output.toString(),
+                             new Arguments("--output", "collapsed"));
     long total = 0;
     for (String line : Files.readAllLines(output)) {
       total += Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
@@ -57,8 +57,8 @@ final class ConverterReader {
       String className = symbol(reader, reader.classes.get(method.cls).name);
       // The line and the bytecode index each get 16 bits.
       frames.add(new Dump.Frame(className.replace('/', '.'), symbol(reader, method.name),
-          symbol(reader, method.sig), "", trace.locations[i] >> 16, (short) trace.locations[i],
-          false));
+                                symbol(reader, method.sig), "", trace.locations[i] >> 16,
+                                (short) trace.locations[i], false));
     }
     return new Dump.Stack(frames, false);
   }

@@ -23,7 +23,7 @@ final class Dump implements AutoCloseable {
   static final int NONE = -1;
 
   record Frame(String className, String method, String descriptor, String type, int line, int bci,
-      boolean hidden) {}
+               boolean hidden) {}
 
   record Stack(List<Frame> frames, boolean truncated) {}
 
@@ -84,7 +84,7 @@ final class Dump implements AutoCloseable {
   }
 
   void event(String type, long startNanos, long durationNanos, int thread, int stack,
-      Map<String, String> fields) throws IOException {
+             Map<String, String> fields) throws IOException {
     define(type);
     for (String name : fields.keySet()) {
       define(name);

@@ -50,24 +50,24 @@ final class JdkReader {
       }
     }
     dump.event(event.getEventType().getName(),
-        ChronoUnit.NANOS.between(Instant.EPOCH, event.getStartTime()),
-        event.getDuration().toNanos(), thread, stack, fields);
+               ChronoUnit.NANOS.between(Instant.EPOCH, event.getStartTime()),
+               event.getDuration().toNanos(), thread, stack, fields);
   }
 
   private static Dump.ThreadInfo convertThread(RecordedThread thread) {
     // The getters turn some zero ids into -1; the fields are as written.
     return new Dump.ThreadInfo(thread.getOSName(), thread.getJavaName(),
-        thread.getLong("osThreadId"), thread.getLong("javaThreadId"),
-        thread.hasField("virtual") && thread.getBoolean("virtual"));
+                               thread.getLong("osThreadId"), thread.getLong("javaThreadId"),
+                               thread.hasField("virtual") && thread.getBoolean("virtual"));
   }
 
   private static Dump.Stack convertStack(RecordedStackTrace stack) {
     List<Dump.Frame> frames = new ArrayList<>();
     for (RecordedFrame frame : stack.getFrames()) {
       RecordedMethod method = frame.getMethod();
-      frames.add(
-          new Dump.Frame(method.getType().getName(), method.getName(), method.getDescriptor(),
-              frame.getType(), frame.getLineNumber(), frame.getBytecodeIndex(), method.isHidden()));
+      frames.add(new Dump.Frame(method.getType().getName(), method.getName(),
+                                method.getDescriptor(), frame.getType(), frame.getLineNumber(),
+                                frame.getBytecodeIndex(), method.isHidden()));
     }
     return new Dump.Stack(frames, stack.isTruncated());
   }

@@ -54,9 +54,9 @@ final class JmcReader {
       }
       IQuantity length = member(duration, item);
       dump.event(type.getIdentifier(), time.clampedLongValueIn(UnitLookup.EPOCH_NS),
-          length == null ? 0 : length.clampedLongValueIn(UnitLookup.NANOSECOND),
-          dump.thread(member(thread, item), JmcReader::convertThread),
-          dump.stack(member(stack, item), JmcReader::convertStack), fields);
+                 length == null ? 0 : length.clampedLongValueIn(UnitLookup.NANOSECOND),
+                 dump.thread(member(thread, item), JmcReader::convertThread),
+                 dump.stack(member(stack, item), JmcReader::convertStack), fields);
     }
   }
 
@@ -66,8 +66,8 @@ final class JmcReader {
 
   private static Dump.ThreadInfo convertThread(IMCThread thread) {
     return new Dump.ThreadInfo(threadField(thread, "osName"), threadField(thread, "javaName"),
-        Long.parseLong(threadField(thread, "osThreadId")),
-        Long.parseLong(threadField(thread, "javaThreadId")), false);
+                               Long.parseLong(threadField(thread, "osThreadId")),
+                               Long.parseLong(threadField(thread, "javaThreadId")), false);
   }
 
   // IMCThread offers only one name and one id.
@@ -86,9 +86,9 @@ final class JmcReader {
     for (IMCFrame frame : stack.getFrames()) {
       IMCMethod method = frame.getMethod();
       frames.add(new Dump.Frame(method.getType().getFullName(), method.getMethodName(),
-          method.getFormalDescriptor(), frame.getType().getName(),
-          orMinusOne(frame.getFrameLineNumber()), orMinusOne(frame.getBCI()),
-          Boolean.TRUE.equals(method.isHidden())));
+                                method.getFormalDescriptor(), frame.getType().getName(),
+                                orMinusOne(frame.getFrameLineNumber()), orMinusOne(frame.getBCI()),
+                                Boolean.TRUE.equals(method.isHidden())));
     }
     return new Dump.Stack(frames, stack.getTruncationState().isTruncated());
   }

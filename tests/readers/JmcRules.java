@@ -23,7 +23,7 @@ final class JmcRules {
           ? ""
           : ResultToolkit.populateMessage(result, result.getSummary(), false);
       dump.row(entry.getKey().getId(),
-          Map.of("severity", result.getSeverity().name(), "summary", summary));
+               Map.of("severity", result.getSeverity().name(), "summary", summary));
     }
   }
 }
