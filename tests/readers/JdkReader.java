@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -24,6 +25,9 @@ import jdk.jfr.consumer.RecordingFile;
 final class JdkReader {
   // Constants can refer to each other in a circle.
   private static final int MAX_NESTING = 3;
+
+  // getAnnotation() builds a proxy on each call.
+  private static final Map<ValueDescriptor, Boolean> UNSIGNED = new IdentityHashMap<>();
 
   private JdkReader() {}
 
@@ -74,10 +78,14 @@ final class JdkReader {
 
   private static String fieldText(RecordedObject owner, ValueDescriptor field, int depth) {
     Object value = owner.getValue(field.getName());
-    if (value instanceof Number && field.getAnnotation(Unsigned.class) != null) {
+    if (value instanceof Number && isUnsigned(field)) {
       return Long.toUnsignedString(owner.getLong(field.getName()));
     }
     return text(value, depth);
+  }
+
+  private static boolean isUnsigned(ValueDescriptor field) {
+    return UNSIGNED.computeIfAbsent(field, f -> f.getAnnotation(Unsigned.class) != null);
   }
 
   private static String text(Object value, int depth) {
