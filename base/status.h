@@ -1,0 +1,58 @@
+#ifndef JFRW_BASE_STATUS_H_
+#define JFRW_BASE_STATUS_H_
+
+#include <cerrno>
+#include <exception>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+#define JFRW_RETURN_IF_ERROR(expression)                                       \
+  do {                                                                         \
+    if (absl::Status failure_ = (expression); !failure_.ok()) return failure_; \
+  } while (false)
+
+#define JFRW_JOIN_TOKENS(a, b) a##b
+#define JFRW_JOIN(a, b) JFRW_JOIN_TOKENS(a, b)
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define JFRW_ASSIGN_OR_RETURN(target, expression)   \
+  auto JFRW_JOIN(result_, __LINE__) = (expression); \
+  if (!JFRW_JOIN(result_, __LINE__).ok())           \
+    return JFRW_JOIN(result_, __LINE__).status();   \
+  target = *std::move(JFRW_JOIN(result_, __LINE__))
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace jfrw::internal {
+
+// "<action>: <the system's text for `error`>".
+absl::Status SystemError(std::string_view action, int error = errno);
+
+// `text` in quotes, shortened and escaped so that a message stays one line.
+std::string Quote(std::string_view text);
+
+// Runs `body`, which returns a Status or a StatusOr, and turns an exception
+// into an error. Every way in from the host passes through this.
+template <typename Body>
+auto NoThrow(Body&& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    // A Status without a message does not allocate.
+    return absl::Status(absl::StatusCode::kResourceExhausted, "");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  } catch (...) {
+    return absl::Status(absl::StatusCode::kInternal, "");
+  }
+}
+
+// The text to show a user for `status`; never empty for an error.
+std::string_view Explain(const absl::Status& status) noexcept;
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_STATUS_H_

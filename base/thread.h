@@ -1,0 +1,37 @@
+#ifndef JFRW_BASE_THREAD_H_
+#define JFRW_BASE_THREAD_H_
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string_view>
+#include <thread>
+
+#include "absl/status/statusor.h"
+
+namespace jfrw::internal {
+
+// Starts one of our own threads. It blocks the signals that a host expects on
+// its own threads, and the SIGPIPE and SIGXFSZ that our writes can raise.
+// `name` is a literal of at most 15 bytes. `body` must not throw.
+absl::StatusOr<std::thread> StartThread(const char* name,
+                                        std::function<void()> body);
+
+// The kernel's id of the calling thread. Async-signal-safe.
+pid_t CurrentThreadId() noexcept;
+
+// False once thread `id` of this process has exited.
+bool ThreadExists(pid_t id) noexcept;
+
+// The kernel's name for a thread.
+struct KernelThreadName {
+  // Reads the calling thread's name. Async-signal-safe.
+  void ReadCurrent() noexcept;
+  std::string_view view() const noexcept { return text; }
+
+  char text[16] = {};  // Ends in NUL.
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_THREAD_H_

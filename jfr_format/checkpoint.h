@@ -1,0 +1,88 @@
+#ifndef JFRW_JFR_FORMAT_CHECKPOINT_H_
+#define JFRW_JFR_FORMAT_CHECKPOINT_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "jfr_format/encoding.h"
+#include "jfr_format/frame_type.h"
+#include "jfr_format/type_ids.h"
+
+namespace jfrw::format {
+
+// Names a constant within its pool. 0 is null. Kept below 2^31, past which
+// async-profiler's converter drops samples.
+using ConstantId = uint32_t;
+
+struct ThreadConstant {
+  std::string_view name;
+  int64_t os_id = 0;
+  int64_t java_id = 0;  // Not positive: the thread is native.
+  ConstantId group = 0;
+  bool is_virtual = false;
+};
+
+struct MethodConstant {
+  ConstantId type = 0;
+  ConstantId name = 0;
+  ConstantId descriptor = 0;
+  int32_t modifiers = 0;
+};
+
+struct FrameConstant {
+  ConstantId method = 0;
+  int32_t line = -1;
+  int32_t bytecode_index = 0;
+  FrameType type = FrameType::kInterpreted;
+};
+
+// Collects constants and writes them as one checkpoint record. The caller adds
+// an id at most once to a chunk, and everything that it refers to as well.
+class Checkpoint {
+ public:
+  void AddString(ConstantId id, std::string_view text);
+  void AddSymbol(ConstantId id, std::string_view text);  // Not empty.
+  void AddPackage(ConstantId id, ConstantId name);
+  void AddClass(ConstantId id, ConstantId name, ConstantId package);
+  void AddMethod(ConstantId id, const MethodConstant& method);
+  void AddThreadGroup(ConstantId id, std::string_view name);
+  void AddThread(ConstantId id, const ThreadConstant& thread);
+
+  // Follow with `depth` calls of AddFrame(), leaf first.
+  void BeginStack(ConstantId id, bool truncated, size_t depth);
+  void AddFrame(const FrameConstant& frame);
+
+  // All frame types and thread states. Once in each chunk.
+  void AddEnumerations();
+
+  // The bytes of constants collected.
+  size_t size() const { return finished_size_ + Open().size(); }
+
+  // Where Finish() put the record in `out`.
+  struct Position {
+    size_t record = 0;
+    size_t link = 0;  // Nine bytes for the distance to the previous one.
+  };
+
+  // Appends the record to `out` and starts an empty one.
+  Position Finish(int64_t ticks, ByteBuffer& out);
+
+ private:
+  struct Pool {
+    ByteBuffer entries;
+    size_t count = 0;
+  };
+
+  ByteBuffer& BeginEntry(TypeId type, ConstantId id);
+  const ByteBuffer& Open() const { return pools_[open_].entries; }
+
+  std::array<Pool, kThreadStateType - kStringType + 1> pools_;
+  size_t open_ = 0;           // The pool that was added to last.
+  size_t finished_size_ = 0;  // Of all the other pools.
+};
+
+}  // namespace jfrw::format
+
+#endif  // JFRW_JFR_FORMAT_CHECKPOINT_H_
