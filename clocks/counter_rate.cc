@@ -1,0 +1,43 @@
+#include "clocks/counter_rate.h"
+
+#include <cerrno>
+#include <cmath>
+
+#include "clocks/cpu_counter.h"
+
+namespace jfrw::internal {
+namespace {
+
+// A pair of readings is good to about 50 ns: 3 ppm of the longer baseline.
+constexpr int64_t kEstimateBaselineNanos = 100'000;
+constexpr int64_t kFinalBaselineNanos = 30'000'000;
+
+}  // namespace
+
+CounterRate::CounterRate()
+    : start_(ReadTogether(ReadCpuCounter, CLOCK_MONOTONIC)) {}
+
+int64_t CounterRate::Estimate() const {
+  const int64_t settled = settled_.load(std::memory_order_relaxed);
+  return settled != 0 ? settled : MeasureOver(kEstimateBaselineNanos);
+}
+
+int64_t CounterRate::Settle() {
+  int64_t settled = settled_.load(std::memory_order_relaxed);
+  if (settled != 0) return settled;
+  const int64_t measured = MeasureOver(kFinalBaselineNanos);
+  return settled_.compare_exchange_strong(settled, measured) ? measured
+                                                             : settled;
+}
+
+int64_t CounterRate::MeasureOver(int64_t least_nanos) const {
+  const timespec until = ToTimespec(start_.nanos + least_nanos);
+  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) ==
+         EINTR) {
+  }
+  const ClockPair end = ReadTogether(ReadCpuCounter, CLOCK_MONOTONIC);
+  return std::llround(static_cast<double>(end.ticks - start_.ticks) * 1e9 /
+                      static_cast<double>(end.nanos - start_.nanos));
+}
+
+}  // namespace jfrw::internal

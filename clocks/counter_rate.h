@@ -1,0 +1,33 @@
+#ifndef JFRW_CLOCKS_COUNTER_RATE_H_
+#define JFRW_CLOCKS_COUNTER_RATE_H_
+
+#include <atomic>
+#include <cstdint>
+
+#include "clocks/posix_clock.h"
+
+namespace jfrw::internal {
+
+// Measures the CPU counter against CLOCK_MONOTONIC, from construction on. The
+// nominal rate will not do: it can be wrong by seconds an hour. Thread-safe.
+class CounterRate {
+ public:
+  CounterRate();
+
+  // Ticks per second as known so far, good to about 0.1%.
+  int64_t Estimate() const;
+
+  // The final figure, the same on every call. Sleeps if construction was less
+  // than 30 ms ago.
+  int64_t Settle();
+
+ private:
+  int64_t MeasureOver(int64_t least_nanos) const;
+
+  const ClockPair start_;
+  std::atomic<int64_t> settled_{0};
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_CLOCKS_COUNTER_RATE_H_
