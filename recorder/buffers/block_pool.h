@@ -1,0 +1,73 @@
+#ifndef JFRW_RECORDER_BUFFERS_BLOCK_POOL_H_
+#define JFRW_RECORDER_BUFFERS_BLOCK_POOL_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "base/mapping.h"
+#include "base/wakeup.h"
+#include "recorder/buffers/block.h"
+
+namespace jfrw::internal {
+
+// Whole records, and the thread record in force at their start. The consumer
+// moves `thread` on as it meets others.
+struct RecordRun {
+  std::span<const uint64_t> words;
+  const uint64_t* thread;
+};
+using RunConsumer = absl::FunctionRef<void(RecordRun&)>;
+
+// A fixed number of blocks that go round: free, open, retired, drained, free.
+// The last one freed is used first, so a quiet pool touches few pages.
+class BlockPool {
+ public:
+  // Carves `memory` into blocks. Notifies `writer` as they are used up.
+  BlockPool(Mapping memory, uint32_t block_words, Wakeup& writer);
+
+  // An empty block, or null if none is free. Lock-free, async-signal-safe.
+  Block* Open(pid_t owner) noexcept;
+
+  // Ends a producer's use of `block`. Async-signal-safe.
+  static void Retire(Block& block) noexcept {
+    block.state.store(Block::State::kRetired, std::memory_order_release);
+  }
+
+  // Passes on what was committed since the last call, oldest block first, and
+  // frees retired blocks. The writer only.
+  void Drain(RunConsumer consume);
+
+  // Retires the blocks of threads that have exited, and returns their number.
+  // The writer only.
+  size_t RetireOrphans();
+
+  uint32_t block_count() const { return block_count_; }
+  uint32_t block_words() const { return block_words_; }
+
+ private:
+  Block* TakeFree() noexcept;
+  Block* TakeUntouched() noexcept;
+  void Free(Block& block);
+  std::span<Block> TouchedBlocks() const;
+
+  const Mapping memory_;  // The blocks, then their words.
+  const uint32_t block_words_;
+  const uint32_t block_count_;
+  const uint32_t wake_every_;
+  Wakeup& writer_;
+  std::vector<Block*> due_;  // Drain()'s own.
+
+  // Low half: the first free block's index + 1. High half: a count of changes,
+  // so that a stalled TakeFree() cannot mistake a later list for the same one.
+  alignas(64) std::atomic<uint64_t> free_list_{0};
+  std::atomic<uint32_t> touched_{0};
+  std::atomic<uint64_t> opened_{0};
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_BUFFERS_BLOCK_POOL_H_

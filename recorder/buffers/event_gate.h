@@ -1,0 +1,71 @@
+#ifndef JFRW_RECORDER_BUFFERS_EVENT_GATE_H_
+#define JFRW_RECORDER_BUFFERS_EVENT_GATE_H_
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "clocks/clock.h"
+#include "recorder/buffers/record.h"
+
+namespace jfrw::internal {
+
+class Catalog;
+class Lanes;
+
+// All that a producer needs to know about an event type. The atomics order no
+// other data; the rest is constant once the type is declared.
+struct EventGate {
+  std::atomic<bool> enabled{false};
+  bool timed = false;
+  bool only_scalars = false;
+  uint8_t lease_slot = 0;
+  uint16_t index = 0;            // In the order of declaration.
+  uint16_t max_stack_depth = 0;  // 0 if the type has no stack.
+  uint32_t recorder_serial = 0;
+  std::atomic<int64_t> threshold_ticks{0};
+  const Clock* clock = nullptr;
+  std::span<const FieldKind> value_kinds;
+  Lanes* lanes = nullptr;
+  Catalog* catalog = nullptr;
+  alignas(64) std::atomic<uint64_t> lost{0};
+};
+
+// Stands in for an event type that was never declared.
+extern constinit EventGate closed_gate;
+
+struct EventTime {
+  int64_t start = 0;
+  int64_t duration = 0;
+};
+
+// Reads the clock for whichever of `start` and `end` is kNow.
+inline EventTime TimeOf(const EventGate& gate, int64_t start,
+                        int64_t end) noexcept {
+  if (!gate.timed) return {start == kNow ? gate.clock->Now() : start};
+  if (end == kNow) end = gate.clock->Now();
+  if (start == kNow) return {end};
+  int64_t duration = 0;
+  if (__builtin_sub_overflow(end, start, &duration)) duration = 0;
+  return {start, std::max<int64_t>(duration, 0)};
+}
+
+inline bool IsUnderThreshold(const EventGate& gate, EventTime time) noexcept {
+  return gate.timed &&
+         time.duration < gate.threshold_ticks.load(std::memory_order_relaxed);
+}
+
+inline uint64_t* WriteRecordStart(const EventGate& gate, RecordHeader header,
+                                  EventTime time, uint64_t* out) noexcept {
+  const bool timed = gate.timed;
+  *out++ = std::bit_cast<uint64_t>(header);
+  *out++ = time.start;
+  if (timed) *out++ = time.duration;
+  return out;
+}
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_BUFFERS_EVENT_GATE_H_

@@ -1,0 +1,229 @@
+#include "recorder/buffers/lanes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "clocks/posix_clock.h"
+#include "recorder/buffers/fast_commit.h"
+
+namespace jfrw::internal {
+namespace {
+
+using std::memory_order_acquire;
+using std::memory_order_relaxed;
+using std::memory_order_release;
+
+// The largest event and its thread record, with room for the pool's own data.
+constexpr uint32_t kSharedBlockWords = ((128 << 10) - sizeof(Block)) / 8;
+static_assert(size_t{8} * kSharedBlockWords >=
+              kMaxEventBytes + 2 * kMaxThreadNameBytes + 64);
+// Leaves room in a leased block for the largest thread record.
+constexpr size_t kMaxLeasedEventWords = kLeasedBlockWords / 2;
+// Thousands of threads that each commit a few events must not hold blocks.
+constexpr uint32_t kCommitsToEarnLease = 16;
+constexpr int64_t kNameLifetimeNanos = 100'000'000;
+
+// Thread-local storage belongs to the process, so its slots must be shared out.
+constinit std::atomic<bool> slot_taken[kLeaseSlots] = {};
+constinit std::atomic<uint32_t> last_serial{0};
+
+size_t TakeLeaseSlot() {
+  size_t slot = 0;
+  while (slot < kLeaseSlots && slot_taken[slot].exchange(true)) ++slot;
+  return slot;
+}
+
+Thread Identify(const Thread* given, pid_t os_id, std::string_view os_name) {
+  if (given == nullptr) return {.name = os_name, .os_id = os_id};
+  Thread thread = *given;
+  if (thread.os_id == 0 && !thread.is_virtual) thread.os_id = os_id;
+  return thread;
+}
+
+// As IdentifyCaller(), nearly always without system calls. Not for handlers.
+Thread IdentifyCallerQuickly() {
+  ProducerState& state = producer_state;
+  const Thread* const given = state.identity.load(memory_order_relaxed);
+  if (given == nullptr) {
+    const int64_t now = ReadNanos(CLOCK_MONOTONIC_COARSE);
+    if (now >= state.name_expires) {
+      state.name.ReadCurrent();
+      state.name_expires = now + kNameLifetimeNanos;
+    }
+  }
+  return Identify(given, state.os_id, state.name.view());
+}
+
+uint32_t Used(const Block& block) {
+  return block.committed.load(memory_order_relaxed);
+}
+
+// Makes `block` one with room for `words`, or null if `pool` has run out.
+bool MakeRoom(BlockPool& pool, Block*& block, size_t words, pid_t owner) {
+  if (block != nullptr) {
+    if (Used(*block) + words <= pool.block_words()) return true;
+    BlockPool::Retire(*block);
+  }
+  block = pool.Open(owner);
+  return block != nullptr;
+}
+
+void Publish(Block& block, const ThreadRecord* thread,
+             const EventRecord& event) {
+  uint64_t* out = block.words + Used(block);
+  if (thread != nullptr) out = thread->Write(out);
+  block.committed.store(event.Write(out) - block.words, memory_order_release);
+}
+
+}  // namespace
+
+constinit EventGate closed_gate;
+constinit thread_local ProducerState producer_state
+    __attribute__((tls_model("initial-exec")));
+
+Thread IdentifyCaller(KernelThreadName& name) noexcept {
+  const Thread* given = producer_state.identity.load(memory_order_acquire);
+  if (given == nullptr) name.ReadCurrent();
+  return Identify(given, CurrentThreadId(), name.view());
+}
+
+Lanes::Lanes(Mapping leased_memory, Mapping shared_memory)
+    : leased_(std::move(leased_memory), kLeasedBlockWords, wakeup_),
+      shared_(std::move(shared_memory), kSharedBlockWords, wakeup_),
+      serial_(++last_serial),
+      lease_slot_(TakeLeaseSlot()),
+      shard_count_(std::min<size_t>(shared_.block_count() / 2, 16)) {}
+
+Lanes::~Lanes() {
+  if (lease_slot_ < kLeaseSlots) slot_taken[lease_slot_].store(false);
+}
+
+void Lanes::Connect(EventGate& gate) {
+  gate.lanes = this;
+  gate.recorder_serial = serial_;
+  // Without a slot of our own, another's lease never matches our serial.
+  gate.lease_slot = lease_slot_ % kLeaseSlots;
+}
+
+bool Lanes::Append(EventGate& gate, const CommitOptions& options,
+                   EventTime time, const Value* values) noexcept {
+  const EventRecord event(gate, options, time, values);
+  bool stored = false;
+  if (event.words() * 8 <= kMaxEventBytes) {
+    const Thread* const thread = options.thread;
+    if (options.from_signal) {
+      KernelThreadName name;
+      stored = AppendShared(thread ? *thread : IdentifyCaller(name), event, 0);
+    } else if (Lease* const lease = EarnLease();
+               lease != nullptr && event.words() <= kMaxLeasedEventWords) {
+      // No spilling when this fails: a flood would crowd out the samplers.
+      stored = AppendLeased(*lease, thread, event);
+    } else {
+      stored = AppendShared(thread ? *thread : IdentifyCallerQuickly(), event,
+                            producer_state.os_id % shard_count_);
+    }
+  }
+  if (!stored) {
+    gate.lost.fetch_add(options.repeat, memory_order_relaxed);
+    lost_bytes_.fetch_add(event.words() * 8, memory_order_release);
+  } else if (event.has_frames() && wake_on_frames_.load(memory_order_relaxed) &&
+             wake_on_frames_.exchange(false)) {
+    wakeup_.Notify();
+  }
+  return stored;
+}
+
+// Returns the calling thread's lease if it may hold a block.
+Lease* Lanes::EarnLease() noexcept {
+  ProducerState& state = producer_state;
+  if (lease_slot_ == kLeaseSlots) {
+    state.os_id = CurrentThreadId();
+    return nullptr;
+  }
+  Lease& lease = state.leases[lease_slot_];
+  if (lease.serial != serial_) {
+    lease = {.serial = serial_};
+    state.os_id = CurrentThreadId();  // It changes in a forked child.
+    state.name_expires = 0;
+  }
+  if (lease.block != nullptr) return &lease;
+  if (lease.shared_commits < kCommitsToEarnLease) {
+    ++lease.shared_commits;
+    return nullptr;
+  }
+  // Half the blocks stay in circulation, however many holders fall idle.
+  if (lease_count_.load(memory_order_relaxed) < leased_.block_count() / 2) {
+    return &lease;
+  }
+  if (!lease_refused_.load(memory_order_relaxed)) lease_refused_.store(true);
+  return nullptr;
+}
+
+bool Lanes::AppendLeased(Lease& lease, const Thread* thread,
+                         const EventRecord& event) noexcept {
+  if (thread == nullptr && lease.ready_for == serial_ &&
+      Used(*lease.block) + event.words() <= kLeasedBlockWords) {
+    Publish(*lease.block, nullptr, event);
+    return true;
+  }
+  const ThreadRecord record(thread ? *thread : IdentifyCallerQuickly());
+  const bool had_block = lease.block != nullptr;
+  const bool has_block =
+      MakeRoom(leased_, lease.block, record.words() + event.words(),
+               producer_state.os_id);
+  if (has_block != had_block) lease_count_.fetch_add(has_block ? 1 : -1);
+  lease.ready_for = has_block && thread == nullptr ? serial_ : 0;
+  if (has_block) Publish(*lease.block, &record, event);
+  return has_block;
+}
+
+bool Lanes::AppendShared(const Thread& thread, const EventRecord& event,
+                         size_t first_shard) noexcept {
+  const ThreadRecord record(thread);
+  const size_t words = record.words() + event.words();
+  for (size_t i = 0; i < shard_count_; ++i) {
+    Shard& shard = shards_[(first_shard + i) % shard_count_];
+    if (shard.busy.exchange(true, memory_order_acquire)) continue;
+    const bool has_block = MakeRoom(shared_, shard.block, words, 0);
+    if (has_block) Publish(*shard.block, &record, event);
+    shard.busy.store(false, memory_order_release);
+    return has_block;
+  }
+  // Every shard's holder was interrupted: use a block for this event alone.
+  Block* const block = shared_.Open(0);
+  if (block == nullptr) return false;
+  Publish(*block, &record, event);
+  BlockPool::Retire(*block);
+  return true;
+}
+
+void Lanes::Drain(RunConsumer consume) {
+  if (lease_refused_.load() && SteadyClock::now() >= next_orphan_check_) {
+    lease_refused_.store(false);
+    lease_count_.fetch_sub(leased_.RetireOrphans());
+    next_orphan_check_ = SteadyClock::now() + std::chrono::milliseconds(100);
+  }
+  shared_.Drain(consume);
+  leased_.Drain(consume);
+}
+
+bool Commit(EventGate& gate, const CommitOptions& options,
+            const Value* values) noexcept {
+  const EventTime time = TimeOf(gate, options.start, options.end);
+  return options.repeat != 0 && !IsUnderThreshold(gate, time) &&
+         gate.lanes->Append(gate, options, time, values);
+}
+
+bool CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
+                         void (*fill)(const void*, uint64_t*),
+                         const void* context) noexcept {
+  // Sized to the event, not to kMaxFields: the caller's stack may be small.
+  auto* const words = static_cast<uint64_t*>(__builtin_alloca(8 * (count + 1)));
+  auto* const values =
+      static_cast<Value*>(__builtin_alloca(sizeof(Value) * (count + 1)));
+  fill(context, words);
+  for (size_t i = 0; i < count; ++i) values[i] = {words[i]};
+  return gate.lanes->Append(gate, {}, time, values);
+}
+
+}  // namespace jfrw::internal

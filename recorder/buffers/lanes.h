@@ -1,0 +1,78 @@
+#ifndef JFRW_RECORDER_BUFFERS_LANES_H_
+#define JFRW_RECORDER_BUFFERS_LANES_H_
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/mapping.h"
+#include "base/wakeup.h"
+#include "recorder/buffers/block_pool.h"
+#include "recorder/buffers/producer_state.h"
+#include "recorder/buffers/record_builder.h"
+
+namespace jfrw::internal {
+
+// Carries one recorder's events from producers to its writer in fixed memory.
+// Invariant: an accepted event is drained whole; a refused one is counted.
+//
+// A thread that commits often leases a small block of its own. Signal handlers,
+// large events and all other threads use the shared lane: a few large blocks,
+// each behind a flag that nobody waits for.
+class Lanes {
+ public:
+  Lanes(Mapping leased_memory, Mapping shared_memory);
+  Lanes(const Lanes&) = delete;
+  Lanes& operator=(const Lanes&) = delete;
+  ~Lanes();
+
+  // Points `gate` at these lanes.
+  void Connect(EventGate& gate);
+
+  // Any thread; async-signal-safe with options.from_signal.
+  bool Append(EventGate& gate, const CommitOptions& options, EventTime time,
+              const Value* values) noexcept;
+
+  // The rest is for the writer.
+  void Drain(RunConsumer consume);
+  Wakeup& wakeup() { return wakeup_; }
+  // Asks for one wakeup at the next event that has frames. Returns false if
+  // that was already asked for.
+  bool WakeOnFrames() { return !wake_on_frames_.exchange(true); }
+  // Each loss is added to its gate before it shows here.
+  uint64_t lost_bytes() const { return lost_bytes_.load(); }
+  uint32_t serial() const { return serial_; }
+
+ private:
+  struct alignas(64) Shard {
+    std::atomic<bool> busy{false};  // Guards `block`.
+    Block* block = nullptr;
+  };
+
+  Lease* EarnLease() noexcept;
+  bool AppendLeased(Lease& lease, const Thread* thread,
+                    const EventRecord& event) noexcept;
+  bool AppendShared(const Thread& thread, const EventRecord& event,
+                    size_t first_shard) noexcept;
+
+  Wakeup wakeup_;
+  BlockPool leased_;
+  BlockPool shared_;
+  const uint32_t serial_;
+  const size_t lease_slot_;  // kLeaseSlots if none was free.
+  const size_t shard_count_;
+  std::atomic<bool> wake_on_frames_{false};
+  std::atomic<bool> lease_refused_{false};
+  std::atomic<uint32_t> lease_count_{0};
+  SteadyClock::time_point next_orphan_check_;
+  std::array<Shard, 16> shards_;
+  std::atomic<uint64_t> lost_bytes_{0};
+};
+
+// The calling thread's identity; `name` is storage for it. Async-signal-safe.
+Thread IdentifyCaller(KernelThreadName& name) noexcept;
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_BUFFERS_LANES_H_

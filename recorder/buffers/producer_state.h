@@ -1,0 +1,47 @@
+#ifndef JFRW_RECORDER_BUFFERS_PRODUCER_STATE_H_
+#define JFRW_RECORDER_BUFFERS_PRODUCER_STATE_H_
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/thread.h"
+#include "recorder/buffers/block.h"
+#include "recorder/types.h"
+
+namespace jfrw::internal {
+
+// This many recorders at once can lease blocks; more use their shared lane.
+inline constexpr size_t kLeaseSlots = 8;
+inline constexpr uint32_t kLeasedBlockWords = 1024;
+
+// A thread's hold on a block of one recorder. Serials are never reused, so an
+// entry that outlives its recorder is never followed.
+struct Lease {
+  // `serial` if there is a block and its last thread record is this thread's
+  // present identity, else 0.
+  uint32_t ready_for = 0;
+  uint32_t serial = 0;
+  Block* block = nullptr;
+  uint32_t shared_commits = 0;  // Counts up to earning a block.
+};
+
+// Signal handlers read only `identity`.
+struct ProducerState {
+  Lease leases[kLeaseSlots];
+  std::atomic<const Thread*> identity{nullptr};
+  pid_t os_id = 0;
+  KernelThreadName name;
+  int64_t name_expires = 0;  // On CLOCK_MONOTONIC_COARSE.
+};
+
+// Initial-exec storage is there before a thread runs, so using it never
+// allocates. It has no destructor: the writer takes back dead threads' blocks.
+extern constinit thread_local ProducerState producer_state
+    __attribute__((tls_model("initial-exec")));
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_BUFFERS_PRODUCER_STATE_H_

@@ -1,0 +1,73 @@
+// The form in which events wait in memory: 64-bit words that a producer can
+// store without encoding anything. Never written to a file.
+//
+//   thread record: header, thread. Names the thread of the events after it.
+//   event record:  header, start, [duration], values..., [stack]
+//
+// A scalar value is one word. Any other is a word with its size in bytes, or
+// kNullValue, or kHandleBit and a handle; then its bytes, padded to a word.
+#ifndef JFRW_RECORDER_BUFFERS_RECORD_H_
+#define JFRW_RECORDER_BUFFERS_RECORD_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "jfr_format/event_type.h"
+#include "recorder/types.h"
+
+namespace jfrw::internal {
+
+enum class StackForm : uint16_t { kNone, kFrames, kTruncatedFrames, kHandle };
+
+struct RecordHeader {
+  uint16_t words;  // Of the whole record.
+  uint16_t type;   // An EventGate::index, or kThreadRecord.
+  uint16_t repeat = 1;
+  StackForm stack = StackForm::kNone;
+};
+
+inline constexpr uint16_t kThreadRecord = 0xFFFF;
+inline constexpr uint64_t kHandleBit = uint64_t{1} << 63;
+inline constexpr uint64_t kNullValue = kHandleBit;  // The handle 0.
+
+constexpr size_t WordsFor(size_t bytes) { return (bytes + 7) / 8; }
+
+constexpr bool IsScalar(FieldKind kind) {
+  return kind != FieldKind::kString && kind != FieldKind::kClass &&
+         kind != FieldKind::kThread;
+}
+
+// A field's value on its way into a record. Floating-point values are the bits
+// of a double; a thread is a `const Thread*` in `data`.
+struct Value {
+  static Value Text(std::string_view text) noexcept {
+    return {text.size(), text.data()};
+  }
+  static Value CString(const char* text) noexcept {
+    return text == nullptr ? Value{kNullValue} : Text(text);
+  }
+  static Value Registered(StringHandle handle) noexcept {
+    return {kHandleBit | handle.value};
+  }
+
+  uint64_t word = 0;
+  const void* data = nullptr;
+};
+
+// A thread's bytes are this, its name and its group. Equal identities have
+// equal bytes.
+struct PackedThread {
+  int64_t id;
+  int64_t os_id;
+  uint16_t name_size;
+  uint16_t group_size;
+  uint32_t is_virtual;
+};
+
+// The reverse of that packing; the result points into `bytes`.
+Thread UnpackThread(std::string_view bytes);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_BUFFERS_RECORD_H_

@@ -1,0 +1,121 @@
+#include "recorder/buffers/record_builder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "jfr_format/utf8.h"
+
+namespace jfrw::internal {
+namespace {
+
+bool IsInlineText(const Value& value) { return value.word < kHandleBit; }
+
+std::string_view TextOf(FieldKind kind, const Value& value) {
+  return format::CutUtf8(
+      {static_cast<const char*>(value.data), value.word},
+      kind == FieldKind::kClass ? kMaxSymbolBytes : kMaxStringBytes);
+}
+
+size_t ValueWords(FieldKind kind, const Value& value) {
+  if (IsScalar(kind)) return 1;
+  if (kind != FieldKind::kThread) {
+    return 1 + (IsInlineText(value) ? WordsFor(TextOf(kind, value).size()) : 0);
+  }
+  const auto* thread = static_cast<const Thread*>(value.data);
+  return thread == nullptr ? 1 : ThreadRecord(*thread).value_words();
+}
+
+uint64_t* WriteValue(FieldKind kind, const Value& value, uint64_t* out) {
+  if (kind == FieldKind::kThread) {
+    const auto* thread = static_cast<const Thread*>(value.data);
+    if (thread != nullptr) return ThreadRecord(*thread).WriteValue(out);
+    *out++ = kNullValue;
+  } else if (IsScalar(kind) || !IsInlineText(value)) {
+    *out++ = value.word;
+  } else {
+    const std::string_view text = TextOf(kind, value);
+    *out++ = text.size();
+    std::ranges::copy(text, reinterpret_cast<char*>(out));
+    out += WordsFor(text.size());
+  }
+  return out;
+}
+
+}  // namespace
+
+ThreadRecord::ThreadRecord(const Thread& thread) noexcept : thread_(thread) {
+  thread_.name = format::CutUtf8(thread.name, kMaxThreadNameBytes);
+  thread_.group = format::CutUtf8(thread.group, kMaxThreadNameBytes);
+}
+
+uint64_t* ThreadRecord::Write(uint64_t* out) const noexcept {
+  *out = std::bit_cast<uint64_t>(
+      RecordHeader{static_cast<uint16_t>(words()), kThreadRecord});
+  return WriteValue(out + 1);
+}
+
+uint64_t* ThreadRecord::WriteValue(uint64_t* out) const noexcept {
+  const PackedThread packed{
+      thread_.id, thread_.os_id, static_cast<uint16_t>(thread_.name.size()),
+      static_cast<uint16_t>(thread_.group.size()), thread_.is_virtual};
+  *out = bytes();
+  std::memcpy(out + 1, &packed, sizeof packed);
+  char* const text = reinterpret_cast<char*>(out + 1) + sizeof packed;
+  std::ranges::copy(thread_.group, std::ranges::copy(thread_.name, text).out);
+  return out + value_words();
+}
+
+Thread UnpackThread(std::string_view bytes) {
+  PackedThread packed;
+  std::memcpy(&packed, bytes.data(), sizeof packed);
+  bytes.remove_prefix(sizeof packed);
+  return {.name = bytes.substr(0, packed.name_size),
+          .id = packed.id,
+          .os_id = packed.os_id,
+          .group = bytes.substr(packed.name_size),
+          .is_virtual = packed.is_virtual != 0};
+}
+
+EventRecord::EventRecord(const EventGate& gate, const CommitOptions& options,
+                         EventTime time, const Value* values) noexcept
+    : gate_(gate),
+      options_(options),
+      values_(values),
+      time_(time),
+      words_(gate.timed ? 3 : 2) {
+  for (size_t i = 0; i < gate.value_kinds.size(); ++i) {
+    words_ += ValueWords(gate.value_kinds[i], values[i]);
+  }
+  if (gate.max_stack_depth == 0) return;
+  if (options.stack_handle.value != 0) {
+    form_ = StackForm::kHandle;
+    ++words_;
+  } else if (!options.stack.empty()) {
+    frames_ = options.stack.first(
+        std::min<size_t>(options.stack.size(), gate.max_stack_depth));
+    form_ = options.truncated || frames_.size() < options.stack.size()
+                ? StackForm::kTruncatedFrames
+                : StackForm::kFrames;
+    words_ += WordsFor(frames_.size_bytes());
+  }
+}
+
+uint64_t* EventRecord::Write(uint64_t* out) const noexcept {
+  out = WriteRecordStart(
+      gate_,
+      {static_cast<uint16_t>(words_), gate_.index, options_.repeat, form_},
+      time_, out);
+  for (size_t i = 0; i < gate_.value_kinds.size(); ++i) {
+    out = WriteValue(gate_.value_kinds[i], values_[i], out);
+  }
+  if (form_ == StackForm::kHandle) {
+    *out++ = options_.stack_handle.value;
+  } else if (!frames_.empty()) {
+    std::memcpy(out, frames_.data(), frames_.size_bytes());
+    out += WordsFor(frames_.size_bytes());
+  }
+  return out;
+}
+
+}  // namespace jfrw::internal

@@ -1,0 +1,95 @@
+#ifndef JFRW_RECORDER_CATALOG_H_
+#define JFRW_RECORDER_CATALOG_H_
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "base/home_process.h"
+#include "jfr_format/event_type.h"
+#include "recorder/buffers/event_gate.h"
+#include "recorder/buffers/lanes.h"
+#include "recorder/memory_budget.h"
+
+namespace jfrw::internal {
+
+struct DeclaredEvent {
+  EventGate gate;
+  EventType type;
+  std::vector<FieldKind> value_kinds;
+};
+
+// What a recorder has been told outside the event path: its event types, their
+// settings, and the events to repeat in every chunk. Only grows, and what it
+// lends stays where it is. Thread-safe; not async-signal-safe.
+class Catalog {
+ public:
+  Catalog(const Clock& clock, Lanes& lanes, MemoryBudget& budget,
+          size_t max_stack_depth);
+
+  // Declaring an equal type again returns the same gate.
+  absl::StatusOr<EventGate*> Declare(const EventType& type);
+
+  absl::Status SetEnabled(EventGate& gate, bool enabled);
+  absl::Status SetThreshold(EventGate& gate, std::chrono::nanoseconds limit);
+  absl::Status SetSetting(const EventGate& gate, std::string_view name,
+                          std::string_view value);
+  absl::Status AddToEveryChunk(const EventGate& gate, const Value* values);
+
+  // Disables every event for good, and refuses further changes.
+  void Close();
+
+  uint64_t LostEvents() const;
+
+  // Each of these extends `known` with what it lacks.
+  void CatchUp(std::vector<const DeclaredEvent*>& known) const;
+  void CatchUp(std::vector<const std::vector<uint64_t>*>& known) const;
+
+  struct Setting {
+    uint16_t event_index;
+    std::string name;
+    std::string value;
+  };
+  // The settings changed since `version`, which starts at 0 and is moved on.
+  std::vector<Setting> SettingsSince(uint64_t& version) const;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  struct SettingValue {
+    std::string text;
+    uint64_t version = 0;
+  };
+
+  absl::StatusOr<Lock> LockForChange() const;
+  void StoreSetting(const EventGate& gate, std::string_view name,
+                    std::string_view value);
+
+  const HomeProcess home_;
+  const Clock& clock_;
+  Lanes& lanes_;
+  MemoryBudget& budget_;
+  const size_t max_stack_depth_;
+
+  mutable std::mutex mutex_;  // Guards what follows.
+  bool closed_ = false;
+  std::deque<DeclaredEvent> events_;
+  absl::flat_hash_map<std::string_view, DeclaredEvent*> by_name_;
+  std::map<std::pair<uint16_t, std::string>, SettingValue> settings_;
+  uint64_t settings_version_ = 0;
+  std::deque<std::vector<uint64_t>> every_chunk_;
+};
+
+// A thread record and an event record, for an event that bypasses the lanes.
+// Empty if the event is over kMaxEventBytes.
+std::vector<uint64_t> BuildRecords(const EventGate& gate, const Value* values);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_CATALOG_H_

@@ -1,0 +1,51 @@
+#include "recorder/event.h"
+
+#include "base/status.h"
+#include "recorder/catalog.h"
+
+namespace jfrw {
+namespace {
+
+using internal::Catalog;
+using internal::EventGate;
+
+template <typename Change>
+absl::Status WithCatalog(const EventGate& gate, Change change) noexcept {
+  return internal::NoThrow([&] {
+    if (gate.catalog == nullptr) {
+      return absl::FailedPreconditionError("the event was never declared");
+    }
+    return change(*gate.catalog);
+  });
+}
+
+}  // namespace
+
+// These two fail only where there is nothing to record to.
+void EventBase::SetEnabled(bool enabled) const noexcept {
+  WithCatalog(*gate_, [&](Catalog& catalog) {
+    return catalog.SetEnabled(*gate_, enabled);
+  }).IgnoreError();
+}
+
+void EventBase::SetThreshold(
+    std::chrono::nanoseconds threshold) const noexcept {
+  WithCatalog(*gate_, [&](Catalog& catalog) {
+    return catalog.SetThreshold(*gate_, threshold);
+  }).IgnoreError();
+}
+
+absl::Status EventBase::SetSetting(std::string_view name,
+                                   std::string_view value) const noexcept {
+  return WithCatalog(*gate_, [&](Catalog& catalog) {
+    return catalog.SetSetting(*gate_, name, value);
+  });
+}
+
+absl::Status EventBase::Repeat(const internal::Value* values) const noexcept {
+  return WithCatalog(*gate_, [&](Catalog& catalog) {
+    return catalog.AddToEveryChunk(*gate_, values);
+  });
+}
+
+}  // namespace jfrw

@@ -1,0 +1,114 @@
+// Committing events of a declared type.
+#ifndef JFRW_RECORDER_EVENT_H_
+#define JFRW_RECORDER_EVENT_H_
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "recorder/buffers/fast_commit.h"
+#include "recorder/field_types.h"
+#include "recorder/types.h"
+
+namespace jfrw {
+
+class Recorder;
+
+namespace internal {
+struct EventAccess;
+}
+
+// What all event types have in common. A pointer-sized value that any thread
+// may use while its recorder exists. A default-constructed one is disabled.
+class EventBase {
+ public:
+  // Lets a caller skip work that only the event needs. Async-signal-safe.
+  bool enabled() const noexcept {
+    return gate_->enabled.load(std::memory_order_relaxed);
+  }
+
+  // The start time for CommitSince(). Skips the clock if the event is disabled.
+  // Async-signal-safe.
+  int64_t Begin() const noexcept {
+    return enabled() ? gate_->clock->Now() : kNow;
+  }
+
+  // The settings below are written as jdk.ActiveSetting. Not async-signal-safe.
+  void SetEnabled(bool enabled) const noexcept;
+  // A timed event that is shorter is not recorded.
+  void SetThreshold(std::chrono::nanoseconds threshold) const noexcept;
+  // Only informs readers, as "period" = "10 ms" informs JMC's rules.
+  absl::Status SetSetting(std::string_view name,
+                          std::string_view value) const noexcept;
+
+ protected:
+  absl::Status Repeat(const internal::Value* values) const noexcept;
+
+  internal::EventGate* gate_ = &internal::closed_gate;
+
+ private:
+  friend class Recorder;
+  friend struct internal::EventAccess;
+};
+
+// An event type whose value fields have the types `Fields` (field_types.h).
+//
+// A commit never waits, allocates or changes errno. It returns false if the
+// event is disabled, under its threshold, or lost; a loss is also counted in
+// the recording. Only CommitWith() and `from_signal` is async-signal-safe.
+template <FieldType... Fields>
+class Event : public EventBase {
+ public:
+  // An event that happens now.
+  template <typename... Values>
+    requires(FitsField<Values, Fields> && ...)
+  bool Commit(const Values&... values) const noexcept {
+    return CommitSince(kNow, values...);
+  }
+
+  // An event that began at `start`, in ticks, and if timed ends now.
+  template <typename... Values>
+    requires(FitsField<Values, Fields> && ...)
+  bool CommitSince(int64_t start, const Values&... values) const noexcept {
+    if (!enabled()) return false;
+    if constexpr ((internal::kIsScalar<Fields> && ...)) {
+      return internal::CommitScalars(
+          *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
+            ((*out++ = internal::ToValue<Fields>(values).word), ...);
+            return out;
+          });
+    } else {
+      return CommitWith({.start = start}, values...);
+    }
+  }
+
+  template <typename... Values>
+    requires(FitsField<Values, Fields> && ...)
+  bool CommitWith(const CommitOptions& options,
+                  const Values&... values) const noexcept {
+    return enabled() &&
+           internal::Commit(*gate_, options, Pack(values...).data());
+  }
+
+  // Writes the event now and again in every later chunk, so that each chunk
+  // describes itself. For a few facts, such as the runtime's version.
+  // Allocates.
+  template <typename... Values>
+    requires(FitsField<Values, Fields> && ...)
+  absl::Status CommitToEveryChunk(const Values&... values) const noexcept {
+    return Repeat(Pack(values...).data());
+  }
+
+ private:
+  template <typename... Values>
+  static std::array<internal::Value, sizeof...(Fields)> Pack(
+      const Values&... values) noexcept {
+    return {internal::ToValue<Fields>(values)...};
+  }
+};
+
+}  // namespace jfrw
+
+#endif  // JFRW_RECORDER_EVENT_H_

@@ -1,0 +1,43 @@
+#ifndef JFRW_RECORDER_FRAME_RESOLVER_H_
+#define JFRW_RECORDER_FRAME_RESOLVER_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "jfr_format/frame_type.h"
+#include "recorder/types.h"
+
+namespace jfrw {
+
+// How a frame is shown. Any text is accepted: what a reader would choke on is
+// replaced.
+struct FrameInfo {
+  // A class ("java/util/List"), script or library. Readers show '/' as '.'.
+  std::string_view class_name;
+  std::string_view method;
+  // A JVM method descriptor. Anything else is written as "()V".
+  std::string_view descriptor;
+  int32_t line = -1;  // Unknown.
+  int32_t bytecode_index = 0;
+  FrameType type = FrameType::kInterpreted;
+  int32_t modifiers = 0;  // As java.lang.reflect.Modifier.
+};
+
+// Names a runtime's frames. All calls come from the recorder's writer thread,
+// and must not call Flush(), Dump() or Stop(), which wait for that thread.
+class FrameResolver {
+ public:
+  virtual ~FrameResolver() = default;
+
+  // Called within some 50 ms of a frame's first commit, and again for the same
+  // frame only after the recorder has cleared its tables. The text must stay
+  // valid until the next call.
+  virtual FrameInfo Resolve(Frame frame) = 0;
+
+  // The last call, just before the writer thread exits.
+  virtual void Finish() noexcept {}
+};
+
+}  // namespace jfrw
+
+#endif  // JFRW_RECORDER_FRAME_RESOLVER_H_

@@ -1,0 +1,59 @@
+#ifndef JFRW_RECORDER_OPTIONS_H_
+#define JFRW_RECORDER_OPTIONS_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "clocks/clock.h"
+#include "recorder/frame_resolver.h"
+#include "recorder/types.h"
+
+namespace jfrw {
+
+// One file that is a valid recording after every write. It replaces what is at
+// `path`, unless another recorder is writing that.
+struct FileOutput {
+  std::string path;
+};
+
+using Output = std::variant<FileOutput>;
+
+// Called on any thread, never in a signal handler. The text is one line.
+using LogFunction = std::function<void(LogLevel, std::string_view)>;
+
+inline constexpr size_t kMinMemoryLimit = size_t{4} << 20;
+inline constexpr size_t kMaxMemoryLimit = size_t{16} << 30;
+inline constexpr size_t kMinChunkSize = size_t{4} << 10;
+inline constexpr size_t kMaxChunkSize = size_t{1} << 30;
+
+struct RecorderOptions {
+  Output output;
+  Clock clock;
+  // Without one, frames are shown as numbers.
+  std::shared_ptr<FrameResolver> resolver;
+  std::string name = "jfrw";  // Of the recording.
+
+  // How often committed events go to the output. At least 1 ms.
+  std::chrono::nanoseconds flush_period = std::chrono::seconds(1);
+  // A chunk ends at this size or age. An age of 0 picks one to suit the output.
+  size_t chunk_size = size_t{64} << 20;
+  std::chrono::nanoseconds chunk_time{0};
+  // How long Flush(), Dump() and Stop() wait for an output that does not move.
+  std::chrono::nanoseconds output_timeout = std::chrono::seconds(5);
+
+  size_t max_stack_depth = 2048;
+  size_t memory_limit = size_t{32} << 20;
+
+  // Without one, errors and warnings go to stderr.
+  LogFunction log;
+};
+
+}  // namespace jfrw
+
+#endif  // JFRW_RECORDER_OPTIONS_H_

@@ -1,0 +1,143 @@
+// The recorder's public interface. docs/embedding.md is the guide to it.
+#ifndef JFRW_RECORDER_RECORDER_H_
+#define JFRW_RECORDER_RECORDER_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jfr_format/event_type.h"
+#include "recorder/current_thread.h"
+#include "recorder/event.h"
+#include "recorder/memory_budget.h"
+#include "recorder/options.h"
+
+namespace jfrw {
+
+namespace internal {
+class Pipeline;
+struct RecorderAccess;
+}  // namespace internal
+
+// An event type without its value fields; see EventType for the text.
+struct EventInfo {
+  std::string name;
+  std::string label;
+  std::string description;
+  std::vector<std::string> category;
+  bool timed = false;  // Has a duration, and so a threshold.
+  bool stack = false;
+  bool thread = true;
+};
+
+// A field whose kind comes from its C++ type; see Field.
+struct FieldInfo {
+  std::string name;
+  std::string label;
+  Unit unit = Unit::kNone;
+  std::string description;
+};
+
+// Events are the caller's; what a recording says about itself is not counted.
+struct Statistics {
+  uint64_t events_written = 0;  // Handed to the output.
+  uint64_t events_lost = 0;
+  uint64_t bytes_written = 0;  // Before compression.
+  uint64_t chunks_written = 0;
+  uint64_t output_errors = 0;
+};
+
+// One recording. Any thread may call it; a signal handler may call only clock()
+// and memory(). It never throws. In a forked child every call fails or does
+// nothing, and the parent's output is left alone.
+class Recorder {
+ public:
+  // Opens the output last, so a mistake in `options` leaves it untouched.
+  static absl::StatusOr<std::unique_ptr<Recorder>> Start(
+      const RecorderOptions& options) noexcept;
+
+  // Stops, and logs any error. Nothing may still use the recorder or its
+  // events.
+  ~Recorder();
+
+  // Declares an event type, at any time, with one FieldInfo for each type:
+  //
+  //   auto request = recorder.Declare<std::string_view, int64_t>(
+  //       {.name = "app.Request", .timed = true},
+  //       {"path"}, {.name = "size", .unit = Unit::kBytes});
+  //
+  // Fails with the reason if some reader could not take it. Declaring the same
+  // type again returns the same event.
+  template <FieldType... Fields>
+  absl::StatusOr<Event<Fields...>> Declare(
+      const EventInfo& info,
+      const std::conditional_t<true, FieldInfo, Fields>&... fields) noexcept {
+    const FieldInfo* const infos[] = {&fields..., nullptr};
+    return Typed<Fields...>(DeclareCustom(info, infos, kKinds<Fields...>));
+  }
+
+  // Declares one of the JDK's types, such as "jdk.ExecutionSample". `Fields`
+  // must match its value fields.
+  template <FieldType... Fields>
+  absl::StatusOr<Event<Fields...>> DeclareStandard(
+      std::string_view name) noexcept {
+    return Typed<Fields...>(DeclareStandardKinds(name, kKinds<Fields...>));
+  }
+
+  // Copies a value once, for any number of commits. Equal values get the same
+  // handle. They are kept until the end, within the memory limit, and a stack's
+  // frames must stay resolvable for as long as its handle is used.
+  absl::StatusOr<StringHandle> RegisterString(std::string_view text) noexcept;
+  absl::StatusOr<StackHandle> RegisterStack(std::span<const Frame> frames,
+                                            bool truncated = false) noexcept;
+
+  // Returns when the output has every event whose commit returned before.
+  absl::Status Flush() noexcept;
+
+  // Flushes, disables every event and closes the output. Later calls return
+  // the same result.
+  absl::Status Stop() noexcept;
+
+  Statistics statistics() const noexcept;
+  const Clock& clock() const noexcept;
+  size_t max_stack_depth() const noexcept;
+
+  // For samplers: the recording's memory limit and its log.
+  MemoryBudget& memory() noexcept;
+  void Log(LogLevel level, std::string_view message) const noexcept;
+
+ private:
+  friend struct internal::RecorderAccess;
+  using Gate = absl::StatusOr<internal::EventGate*>;
+
+  template <typename... Fields>
+  static constexpr std::array<FieldKind, sizeof...(Fields)> kKinds = {
+      *internal::KindOf<Fields>()...};
+
+  template <typename... Fields>
+  static absl::StatusOr<Event<Fields...>> Typed(Gate gate) noexcept {
+    if (!gate.ok()) return std::move(gate).status();
+    Event<Fields...> event;
+    event.gate_ = *gate;
+    return event;
+  }
+
+  explicit Recorder(std::unique_ptr<internal::Pipeline> pipeline);
+
+  Gate DeclareCustom(const EventInfo& info, const FieldInfo* const* fields,
+                     std::span<const FieldKind> kinds) noexcept;
+  Gate DeclareStandardKinds(std::string_view name,
+                            std::span<const FieldKind> kinds) noexcept;
+
+  std::unique_ptr<internal::Pipeline> pipeline_;
+};
+
+}  // namespace jfrw
+
+#endif  // JFRW_RECORDER_RECORDER_H_

@@ -1,0 +1,22 @@
+// What the C ABI and the tests need beyond the public interface.
+#ifndef JFRW_RECORDER_RECORDER_ACCESS_H_
+#define JFRW_RECORDER_RECORDER_ACCESS_H_
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "recorder/recorder.h"
+#include "recorder/sinks/file.h"
+
+namespace jfrw::internal {
+
+struct RecorderAccess {
+  // Recorder::Start() on another file system.
+  static absl::StatusOr<std::unique_ptr<Recorder>> Start(
+      const RecorderOptions& options, const std::shared_ptr<FileSystem>& files);
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_RECORDER_ACCESS_H_

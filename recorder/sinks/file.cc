@@ -1,0 +1,148 @@
+#include "recorder/sinks/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/descriptor.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "clocks/posix_clock.h"
+
+namespace jfrw::internal {
+namespace {
+
+absl::Status FileError(std::string_view verb, const std::string& path,
+                       int error = errno) {
+  return SystemError(absl::StrCat("cannot ", verb, " ", Quote(path)), error);
+}
+
+// Holds an flock on the file, which tells other recorders that it is in use.
+class RealFile : public File {
+ public:
+  RealFile(Descriptor fd, std::string path, std::string temporary_path)
+      : fd_(std::move(fd)),
+        path_(std::move(path)),
+        temporary_path_(std::move(temporary_path)) {
+    flock(fd_.get(), LOCK_EX | LOCK_NB);
+  }
+
+  ~RealFile() override {
+    if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+    flock(fd_.get(), LOCK_UN);  // A forked child would keep the lock.
+  }
+
+  absl::Status WriteAt(uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(pwrite(
+          fd_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+      if (count <= 0) return FileError("write", path_, count < 0 ? errno : EIO);
+      offset += count;
+      bytes.remove_prefix(count);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Truncate(uint64_t size) override {
+    return Check(
+        TEMP_FAILURE_RETRY(ftruncate(fd_.get(), static_cast<off_t>(size))));
+  }
+
+  absl::Status Sync() override { return Check(fdatasync(fd_.get())); }
+
+  absl::Status Publish() override {
+    JFRW_RETURN_IF_ERROR(Check(rename(temporary_path_.c_str(), path_.c_str())));
+    temporary_path_.clear();
+    return absl::OkStatus();
+  }
+
+  absl::Status Read(uint64_t begin, uint64_t end,
+                    ByteConsumer consume) override {
+    return ReadRange(fd_.get(), path_, begin, end, consume);
+  }
+
+ private:
+  absl::Status Check(int64_t result) const {
+    return result == 0 ? absl::OkStatus() : FileError("write", path_);
+  }
+
+  const Descriptor fd_;
+  const std::string path_;
+  std::string temporary_path_;
+};
+
+// Fails unless the file at `path` may be replaced. Returns its permissions.
+absl::StatusOr<mode_t> CheckReplaceable(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return FileError("write", path);
+  if (S_ISDIR(status.st_mode)) return FileError("write", path, EISDIR);
+  if (!S_ISREG(status.st_mode)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot write ", Quote(path), ": not a regular file"));
+  }
+  const Descriptor old(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!old.valid()) return FileError("write", path);
+  if (flock(old.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot write ", Quote(path), ": a running recording is writing it"));
+  }
+  flock(old.get(), LOCK_UN);
+  return status.st_mode & 0777;
+}
+
+class RealFiles : public FileSystem {
+ public:
+  absl::StatusOr<std::unique_ptr<File>> Create(
+      const std::string& given) override {
+    // Replace the file that a symbolic link names, not the link.
+    char resolved[PATH_MAX];
+    const bool exists = realpath(given.c_str(), resolved) != nullptr;
+    if (!exists && errno != ENOENT) return FileError("write", given);
+    std::string path = exists ? resolved : given;
+    mode_t mode = 0666;
+    if (exists) {
+      JFRW_ASSIGN_OR_RETURN(mode, CheckReplaceable(path));
+    }
+    std::string temporary =
+        absl::StrCat(path.substr(0, path.rfind('/') + 1), ".jfrw-",
+                     CurrentThreadId(), "-", ReadNanos(CLOCK_REALTIME), ".tmp");
+    Descriptor fd(
+        open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    if (!fd.valid()) return FileError("write", given);
+    return std::make_unique<RealFile>(std::move(fd), std::move(path),
+                                      std::move(temporary));
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> RealFileSystem() {
+  return std::make_shared<RealFiles>();
+}
+
+absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,
+                       uint64_t end, ByteConsumer consume) {
+  std::string piece(std::min<uint64_t>(end - begin, 64 << 10), '\0');
+  while (begin < end) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        pread(fd, piece.data(), std::min<uint64_t>(piece.size(), end - begin),
+              static_cast<off_t>(begin)));
+    if (count < 0) return FileError("read", path);
+    if (count == 0) {
+      return absl::DataLossError(absl::StrCat(
+          "cannot read ", Quote(path), ": another program has shortened it"));
+    }
+    JFRW_RETURN_IF_ERROR(consume({piece.data(), static_cast<size_t>(count)}));
+    begin += count;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace jfrw::internal

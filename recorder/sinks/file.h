@@ -1,0 +1,52 @@
+// The file operations that sinks use, behind interfaces so that tests can make
+// each one fail. Errors name the path and carry the system's reason.
+#ifndef JFRW_RECORDER_SINKS_FILE_H_
+#define JFRW_RECORDER_SINKS_FILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "recorder/sinks/sink.h"
+
+namespace jfrw::internal {
+
+// A write is cut short by SIGKILL only at a multiple of this.
+inline constexpr uint64_t kPageSize = 4096;
+
+// A new file. It has a temporary name until Publish(), and vanishes if it is
+// destroyed before.
+class File {
+ public:
+  virtual ~File() = default;
+
+  // A failure may leave a first part written.
+  virtual absl::Status WriteAt(uint64_t offset, std::string_view bytes) = 0;
+  virtual absl::Status Truncate(uint64_t size) = 0;
+  virtual absl::Status Sync() = 0;
+  // Gives the file its name, in one step.
+  virtual absl::Status Publish() = 0;
+  virtual absl::Status Read(uint64_t begin, uint64_t end,
+                            ByteConsumer consume) = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Fails if a File for `path` is still open, here or in another process.
+  virtual absl::StatusOr<std::unique_ptr<File>> Create(
+      const std::string& path) = 0;
+};
+
+std::shared_ptr<FileSystem> RealFileSystem();
+
+// Lends the bytes of `fd` from `begin` to `end`; `path` is for errors.
+absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,
+                       uint64_t end, ByteConsumer consume);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_FILE_H_

@@ -1,0 +1,19 @@
+#ifndef JFRW_RECORDER_SINKS_MAKE_SINK_H_
+#define JFRW_RECORDER_SINKS_MAKE_SINK_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "recorder/options.h"
+#include "recorder/sinks/file.h"
+#include "recorder/sinks/sink.h"
+
+namespace jfrw::internal {
+
+// The sink that `options` ask for, not yet opened.
+absl::StatusOr<std::unique_ptr<Sink>> MakeSink(
+    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_MAKE_SINK_H_

@@ -1,0 +1,217 @@
+#include "recorder/sinks/output_queue.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/thread.h"
+
+namespace jfrw::internal {
+
+OutputQueue::OutputQueue(std::unique_ptr<Sink> sink, Options options)
+    : options_(std::move(options)),
+      destination_(sink->traits().destination),
+      sink_(std::move(sink)) {}
+
+absl::Status OutputQueue::Open(format::Segment first) {
+  Push(std::move(first), 0);
+  JFRW_ASSIGN_OR_RETURN(
+      thread_,
+      StartThread("jfrw-output", [self = shared_from_this()] { self->Run(); }));
+  Lock lock(mutex_);
+  if (!AwaitProgress(lock, [&] { return opened_ || !given_up_.ok(); })) {
+    GiveUp(StallError());
+  }
+  return given_up_;
+}
+
+void OutputQueue::Push(format::Segment segment, uint64_t events) {
+  Lock lock(mutex_);
+  const auto has_room = [&] {
+    return queued_bytes_ < options_.capacity_bytes || !given_up_.ok();
+  };
+  changed_.wait(lock, [&] { return has_room() || closing_; });
+  if (!AwaitProgress(lock, has_room)) GiveUp(StallError());
+  if (!given_up_.ok()) {
+    counts_.events_discarded += events;
+    return;
+  }
+  const size_t bytes = sizeof(Item) + segment.bytes.size();
+  items_.push_back({std::move(segment), events});
+  queued_bytes_ += bytes;
+  queued_events_ += events;
+  changed_.notify_all();
+}
+
+void OutputQueue::Mark(uint64_t mark) {
+  const Lock lock(mutex_);
+  if (!given_up_.ok()) return;
+  if (items_.empty()) {
+    reached_mark_ = mark;
+  } else {
+    items_.back().mark = mark;
+  }
+  changed_.notify_all();
+}
+
+absl::Status OutputQueue::AwaitMark(uint64_t mark) {
+  Lock lock(mutex_);
+  // An attempt that is under way may have begun before the caller's remedy.
+  const uint64_t failures = counts_.failures + (sink_busy_ ? 1 : 0);
+  retry_now_ = true;
+  changed_.notify_all();
+  const bool moved = AwaitProgress(lock, [&] {
+    return reached_mark_ >= mark || counts_.failures > failures ||
+           !given_up_.ok();
+  });
+  if (reached_mark_ >= mark) return absl::OkStatus();
+  if (!given_up_.ok()) return given_up_;
+  return moved ? last_failure_ : StallError();
+}
+
+absl::Status OutputQueue::WithSink(absl::FunctionRef<absl::Status(Sink&)> use) {
+  Lock lock(mutex_);
+  ++sink_borrowers_;
+  const bool free = AwaitProgress(lock, [&] { return !sink_busy_; });
+  --sink_borrowers_;
+  changed_.notify_all();
+  if (!free) return StallError();
+  if (sink_ == nullptr) {
+    return absl::FailedPreconditionError("the recorder has stopped");
+  }
+  sink_busy_ = true;
+  lock.unlock();
+  absl::Status status = NoThrow([&] { return use(*sink_); });
+  lock.lock();
+  sink_busy_ = false;
+  ++progress_;
+  changed_.notify_all();
+  return status;
+}
+
+void OutputQueue::Fail(const absl::Status& cause) {
+  {
+    const Lock lock(mutex_);
+    GiveUp(cause);
+  }
+  options_.log(LogLevel::kError, Explain(cause));
+}
+
+void OutputQueue::BeginClose() {
+  const Lock lock(mutex_);
+  closing_ = retry_now_ = true;
+  changed_.notify_all();
+}
+
+absl::Status OutputQueue::Close() {
+  BeginClose();
+  Lock lock(mutex_);
+  input_ended_ = true;
+  changed_.notify_all();
+  if (!thread_.joinable()) return given_up_;
+  // Having given up on a sink that is still busy, do not wait for it again.
+  AwaitProgress(lock,
+                [&] { return finished_ || (!given_up_.ok() && sink_busy_); });
+  if (finished_) {
+    thread_.join();  // It has nothing left to do but return.
+  } else {
+    GiveUp(StallError());
+    thread_.detach();
+  }
+  return given_up_;
+}
+
+OutputQueue::Counts OutputQueue::counts() const {
+  const Lock lock(mutex_);
+  return counts_;
+}
+
+void OutputQueue::Run() {
+  Lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] {
+      return !sink_busy_ && sink_borrowers_ == 0 &&
+             (!items_.empty() || input_ended_ || !given_up_.ok());
+    });
+    if (items_.empty() || !given_up_.ok()) break;
+    WriteFront(lock);
+  }
+  std::unique_ptr<Sink> sink = std::move(sink_);
+  items_.clear();
+  lock.unlock();
+  sink.reset();
+  lock.lock();
+  finished_ = true;
+  changed_.notify_all();
+}
+
+void OutputQueue::WriteFront(Lock& lock) {
+  Item& item = items_.front();  // Only this thread removes items.
+  const bool opening = !opened_;
+  const bool last_try = closing_ || opening;
+  retry_now_ = false;
+  sink_busy_ = true;
+  lock.unlock();
+  const absl::Status status = NoThrow([&] {
+    return opening ? sink_->Open(item.segment) : sink_->Append(item.segment);
+  });
+  lock.lock();
+  sink_busy_ = false;
+  changed_.notify_all();
+  if (!given_up_.ok()) return;
+
+  if (status.ok()) {
+    opened_ = true;
+    ++progress_;
+    counts_.events_written += item.events;
+    counts_.bytes_written += item.segment.bytes.size();
+    counts_.chunks_written += item.segment.ends_chunk ? 1 : 0;
+    queued_bytes_ -= sizeof(Item) + item.segment.bytes.size();
+    queued_events_ -= item.events;
+    reached_mark_ = std::max(reached_mark_, item.mark);
+    items_.pop_front();
+    return;
+  }
+  ++counts_.failures;
+  const bool is_news = std::exchange(last_failure_, status) != status;
+  if (last_try) return GiveUp(status);
+  if (is_news) {
+    lock.unlock();
+    NoThrow([&] {
+      options_.log(LogLevel::kError,
+                   absl::StrCat(Explain(status),
+                                "; retrying, and counting what is lost"));
+      return absl::OkStatus();
+    }).IgnoreError();
+    lock.lock();
+  }
+  changed_.wait_for(lock, options_.retry_period,
+                    [&] { return retry_now_ || !given_up_.ok(); });
+}
+
+void OutputQueue::GiveUp(const absl::Status& cause) {
+  given_up_.Update(cause);
+  counts_.events_discarded += std::exchange(queued_events_, 0);
+  changed_.notify_all();
+}
+
+bool OutputQueue::AwaitProgress(Lock& lock, absl::FunctionRef<bool()> done) {
+  while (!done()) {
+    const uint64_t seen = progress_;
+    if (!changed_.wait_for(lock, options_.timeout,
+                           [&] { return progress_ != seen || done(); })) {
+      return false;
+    }
+  }
+  return true;
+}
+
+absl::Status OutputQueue::StallError() const {
+  const auto waited =
+      duration_cast<std::chrono::milliseconds>(options_.timeout);
+  return absl::DeadlineExceededError(
+      absl::StrCat("the output ", Quote(destination_), " took no data for ",
+                   waited.count(), " ms"));
+}
+
+}  // namespace jfrw::internal

@@ -1,0 +1,111 @@
+#ifndef JFRW_RECORDER_SINKS_OUTPUT_QUEUE_H_
+#define JFRW_RECORDER_SINKS_OUTPUT_QUEUE_H_
+
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "absl/status/status.h"
+#include "recorder/options.h"
+#include "recorder/sinks/sink.h"
+
+namespace jfrw::internal {
+
+// Feeds a sink from a thread of its own, so that compression and slow I/O do
+// not hold up the writer. A segment that fails is retried, never skipped: later
+// ones need its constants. Meanwhile the queue fills, the writer waits, and it
+// is producers who drop and count events.
+//
+// Thread-safe. Shared with its thread, which Close() leaves behind if the sink
+// never returns.
+class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
+ public:
+  struct Options {
+    size_t capacity_bytes;
+    std::chrono::nanoseconds retry_period;
+    // How long a caller waits for a sink that does not move.
+    std::chrono::nanoseconds timeout;
+    LogFunction log;
+  };
+  struct Counts {
+    uint64_t events_written = 0;
+    uint64_t events_discarded = 0;
+    uint64_t bytes_written = 0;
+    uint64_t chunks_written = 0;
+    uint64_t failures = 0;
+  };
+
+  OutputQueue(std::unique_ptr<Sink> sink, Options options);
+
+  // Starts the thread and opens the sink. Call Close() whatever this returns.
+  absl::Status Open(format::Segment first);
+
+  // Waits while the queue is full.
+  void Push(format::Segment segment, uint64_t events);
+
+  // Marks rise. AwaitMark() returns once all that was pushed before `mark` is
+  // written, or with the error if the sink fails or stalls first.
+  void Mark(uint64_t mark);
+  absl::Status AwaitMark(uint64_t mark);
+
+  // Lends the sink to `use`, on the calling thread, between two segments.
+  absl::Status WithSink(absl::FunctionRef<absl::Status(Sink&)> use);
+
+  // Gives up on the output for good, and logs why.
+  void Fail(const absl::Status& cause);
+
+  // From now on a failure or a stall is final, so Push() cannot wait for ever.
+  void BeginClose();
+  // Writes what is queued and destroys the sink. Once.
+  absl::Status Close();
+
+  Counts counts() const;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  struct Item {
+    format::Segment segment;
+    uint64_t events = 0;
+    uint64_t mark = 0;  // Reached once this is written.
+  };
+
+  void Run();
+  void WriteFront(Lock& lock);
+  void GiveUp(const absl::Status& cause);
+  // False if the sink did not move for the whole timeout.
+  bool AwaitProgress(Lock& lock, absl::FunctionRef<bool()> done);
+  absl::Status StallError() const;
+
+  const Options options_;
+  const std::string destination_;
+  std::unique_ptr<Sink> sink_;  // Whoever set `sink_busy_` may use it.
+  std::thread thread_;
+
+  mutable std::mutex mutex_;  // Guards what follows.
+  std::condition_variable changed_;
+  std::deque<Item> items_;
+  size_t queued_bytes_ = 0;
+  uint64_t queued_events_ = 0;
+  uint64_t progress_ = 0;
+  uint64_t reached_mark_ = 0;
+  bool sink_busy_ = false;
+  int sink_borrowers_ = 0;  // Waiting in WithSink().
+  bool opened_ = false;
+  bool retry_now_ = false;
+  bool closing_ = false;
+  bool input_ended_ = false;
+  bool finished_ = false;
+  absl::Status last_failure_;
+  absl::Status given_up_;
+  Counts counts_;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_OUTPUT_QUEUE_H_

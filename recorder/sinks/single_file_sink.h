@@ -1,0 +1,60 @@
+#ifndef JFRW_RECORDER_SINKS_SINGLE_FILE_SINK_H_
+#define JFRW_RECORDER_SINKS_SINGLE_FILE_SINK_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "recorder/sinks/file.h"
+#include "recorder/sinks/sink.h"
+
+namespace jfrw::internal {
+
+// One file that is a valid recording after every write, even one cut short.
+//
+// The last chunk ends in a pad that reaches the end of the file. New bytes are
+// written inside the pad, where no reader looks, and revealed by a write that
+// lies within one page. docs/file-format.md has the steps and the reasons.
+class SingleFileSink : public Sink {
+ public:
+  SingleFileSink(std::string path, std::shared_ptr<FileSystem> files)
+      : path_(std::move(path)), files_(std::move(files)) {}
+
+  SinkTraits traits() const override { return {.destination = path_}; }
+  absl::Status Open(format::Segment& first) override;
+  absl::Status Append(format::Segment& segment) override;
+  absl::Status Copy(ByteConsumer consume) override;
+
+ private:
+  // The last chunk, as far as it is revealed. Changed only after success, so
+  // that a retry repeats the same writes.
+  struct Tail {
+    uint64_t chunk = 0;  // File offsets.
+    uint64_t pad = 0;
+    format::ChunkHeader header;
+    bool ended = false;
+  };
+
+  absl::Status Extend(format::Segment& segment);
+  absl::Status Rotate(format::Segment& segment);
+  absl::Status Trim();
+
+  // Writes `segment` at `offset`, then a pad, and moves `tail` past them.
+  absl::Status Place(format::Segment& segment, uint64_t offset, Tail& tail);
+  absl::Status Grow(uint64_t least_size);
+  // Makes the last chunk end at `end`, where another lies ready.
+  absl::Status EndChunkAt(uint64_t end);
+  absl::Status WriteHeader(Tail tail, uint64_t end);
+  absl::Status WritePad(uint64_t begin, uint64_t end);
+
+  const std::string path_;
+  const std::shared_ptr<FileSystem> files_;
+  std::unique_ptr<File> file_;
+  uint64_t size_ = 0;
+  Tail tail_;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_SINGLE_FILE_SINK_H_

@@ -1,0 +1,156 @@
+#include "recorder/writer/chunk_writer.h"
+
+#include <algorithm>
+#include <bit>
+#include <ctime>
+#include <utility>
+
+#include "absl/hash/hash.h"
+
+namespace jfrw::internal {
+namespace {
+
+format::MetadataStamp FirstStamp(int64_t epoch_nanos) {
+  const time_t now = epoch_nanos / kNanosPerSecond;
+  tm local{};
+  localtime_r(&now, &local);
+  // Large and unlike any other recording's, in case files are concatenated.
+  const uint64_t id = absl::HashOf(epoch_nanos, getpid()) >> 16;
+  return {.id = id | uint64_t{1} << 48,
+          .gmt_offset_millis = static_cast<int32_t>(local.tm_gmtoff * 1000)};
+}
+
+}  // namespace
+
+ChunkWriter::ChunkWriter(const Catalog& catalog, Constants& constants,
+                         OwnEvents& own, Timeline& timeline, Limits limits,
+                         Emit emit)
+    : catalog_(catalog),
+      constants_(constants),
+      own_(own),
+      timeline_(timeline),
+      limits_(limits),
+      emit_(std::move(emit)),
+      stamp_(FirstStamp(timeline.start_epoch_nanos())) {}
+
+format::Segment ChunkWriter::Opening() {
+  OpenChunk();
+  return TakeSegment(timeline_.Opening());
+}
+
+void ChunkWriter::OpenChunk() {
+  chunk_open_ = true;
+  chunk_has_metadata_ = false;
+  chunk_room_ = static_cast<int64_t>(limits_.chunk_bytes);
+  if (constants_.BeginChunk()) metadata_types_ = 0;
+  own_.BeginChunk();
+}
+
+// Readies the chunk for its first event.
+void ChunkWriter::Start() {
+  if (!chunk_open_) OpenChunk();
+  first_event_ = SteadyClock::now();
+}
+
+const DeclaredEvent& ChunkWriter::TypeAt(size_t index) {
+  if (index >= types_.size()) catalog_.CatchUp(types_);
+  return *types_[index];
+}
+
+void ChunkWriter::Add(RecordRun& run) {
+  EventThread thread{run.thread};
+  const uint64_t* const end = run.words.data() + run.words.size();
+  for (const uint64_t* record = run.words.data(); record != end;) {
+    const auto header = std::bit_cast<RecordHeader>(*record);
+    if (header.type == kThreadRecord) {
+      thread = {record};
+    } else {
+      const DeclaredEvent& event = TypeAt(header.type);
+      saw_frames_ |= header.stack != StackForm::kNone;
+      for (uint32_t i = 0; i < header.repeat; ++i) {
+        if (!first_event_) Start();
+        EncodeEvent(event, record, static_cast<int64_t>(record[1]), thread,
+                    constants_, bytes_);
+        ++events_;
+        CutForSize();
+      }
+    }
+    record += header.words;
+  }
+  run.thread = thread.record;
+}
+
+void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
+  if (!first_event_) Start();
+  EventThread thread{records.data()};
+  const uint64_t* const record =
+      &records[std::bit_cast<RecordHeader>(records[0]).words];
+  const size_t before = PendingBytes();
+  EncodeEvent(TypeAt(std::bit_cast<RecordHeader>(*record).type), record,
+              std::max<int64_t>(static_cast<int64_t>(record[1]),
+                                timeline_.chunk_start()),
+              thread, constants_, bytes_);
+  chunk_room_ += static_cast<int64_t>(PendingBytes() - before);
+}
+
+inline void ChunkWriter::CutForSize() {
+  const size_t pending = PendingBytes();
+  if (static_cast<int64_t>(pending) >= chunk_room_ || constants_.full()) {
+    Cut(End::kChunk);
+  } else if (pending >= limits_.segment_bytes) {
+    Cut(End::kSegment);
+  }
+}
+
+void ChunkWriter::Flush(End end) {
+  own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
+  const bool due = bytes_.size() > 0 || own_.HasNews() ||
+                   end == End::kRecording ||
+                   (end == End::kChunk && first_event_);
+  if (!due) return;
+  if (!first_event_) Start();
+  Cut(end);
+}
+
+void ChunkWriter::Cut(End end) {
+  own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
+  chunk_room_ -= static_cast<int64_t>(PendingBytes());
+  format::Segment segment =
+      TakeSegment(timeline_.Advance(/*ends=*/end != End::kSegment));
+  if (end != End::kSegment) {
+    segment.ends_chunk = true;
+    segment.ends_recording = end == End::kRecording;
+    chunk_open_ = false;
+    first_event_.reset();
+  }
+  emit_(std::move(segment), std::exchange(events_, 0));
+}
+
+format::Segment ChunkWriter::TakeSegment(format::ChunkTime time) {
+  catalog_.CatchUp(types_);
+  if (metadata_types_ != types_.size()) {
+    std::vector<const EventType*> types;
+    types.reserve(types_.size());
+    for (const DeclaredEvent* event : types_) types.push_back(&event->type);
+    ++stamp_.id;
+    stamp_.ticks = time.start_ticks;
+    metadata_.Clear();
+    AddMetadata(stamp_, types, metadata_);
+    metadata_types_ = types_.size();
+    // The copy that this one replaces stays in the chunk.
+    if (std::exchange(chunk_has_metadata_, false)) {
+      chunk_room_ -= static_cast<int64_t>(metadata_.size());
+    }
+  }
+  format::Segment segment{.metadata_id = stamp_.id, .time = time};
+  if (!std::exchange(chunk_has_metadata_, true)) {
+    segment.metadata = bytes_.size();
+    bytes_.AddBytes(metadata_.view());
+  }
+  segment.checkpoint = constants_.checkpoint().Finish(time.start_ticks, bytes_);
+  segment.bytes = bytes_.view();
+  bytes_.Clear();
+  return segment;
+}
+
+}  // namespace jfrw::internal

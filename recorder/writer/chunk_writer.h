@@ -1,0 +1,92 @@
+#ifndef JFRW_RECORDER_WRITER_CHUNK_WRITER_H_
+#define JFRW_RECORDER_WRITER_CHUNK_WRITER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/wakeup.h"
+#include "jfr_format/chunk.h"
+#include "jfr_format/metadata.h"
+#include "recorder/buffers/block_pool.h"
+#include "recorder/catalog.h"
+#include "recorder/writer/constants.h"
+#include "recorder/writer/event_encoder.h"
+#include "recorder/writer/own_events.h"
+#include "recorder/writer/timeline.h"
+
+namespace jfrw::internal {
+
+// Encodes records into segments, and decides by size where segments and chunks
+// end. A chunk opens with its first event, so an idle recording writes nothing.
+// The writer only.
+class ChunkWriter {
+ public:
+  struct Limits {
+    size_t segment_bytes;
+    size_t chunk_bytes;
+  };
+  // Takes a segment and the number of committed events in it. May block.
+  using Emit = std::function<void(format::Segment, uint64_t events)>;
+
+  ChunkWriter(const Catalog& catalog, Constants& constants, OwnEvents& own,
+              Timeline& timeline, Limits limits, Emit emit);
+
+  // The recording's first segment, which has no events. Call this first.
+  format::Segment Opening();
+
+  void Add(RecordRun& run);
+
+  enum class End : uint8_t { kSegment, kChunk, kRecording };
+  // Emits what is new, if anything is or the recording ends.
+  void Flush(End end);
+
+  // When the open chunk got its first event, if it has one.
+  std::optional<SteadyClock::time_point> first_event() const {
+    return first_event_;
+  }
+  // Whether an event with frames was added since the last call.
+  bool TakeSawFrames() { return std::exchange(saw_frames_, false); }
+
+ private:
+  void OpenChunk();
+  void Start();
+  void AddOwn(std::span<const uint64_t> records);
+  const DeclaredEvent& TypeAt(size_t index);
+  size_t PendingBytes() const {
+    return bytes_.size() + constants_.checkpoint().size();
+  }
+  void CutForSize();
+  void Cut(End end);
+  format::Segment TakeSegment(format::ChunkTime time);
+
+  const Catalog& catalog_;
+  Constants& constants_;
+  OwnEvents& own_;
+  Timeline& timeline_;
+  const Limits limits_;
+  const Emit emit_;
+
+  std::vector<const DeclaredEvent*> types_;
+  format::MetadataStamp stamp_;
+  format::ByteBuffer metadata_;  // Declares the first `metadata_types_` types.
+  size_t metadata_types_ = 0;
+
+  bool chunk_open_ = false;
+  bool chunk_has_metadata_ = false;
+  std::optional<SteadyClock::time_point> first_event_;
+  // Of the open chunk, less its metadata and description: a chunk must have
+  // room for events however large those are.
+  int64_t chunk_room_ = 0;
+
+  format::ByteBuffer bytes_;
+  uint64_t events_ = 0;
+  bool saw_frames_ = false;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_WRITER_CHUNK_WRITER_H_

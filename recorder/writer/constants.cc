@@ -1,0 +1,252 @@
+#include "recorder/writer/constants.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "jfr_format/java_names.h"
+#include "jfr_format/utf8.h"
+#include "recorder/buffers/record.h"
+
+namespace jfrw::internal {
+namespace {
+
+// A FrameConstant without padding.
+struct Location {
+  ConstantId method;
+  int32_t line;
+  int32_t bytecode_index;
+  uint32_t type;
+};
+
+// How far one stack of new frames may take the tables past their budget.
+constexpr size_t kOvershoot = size_t{256} << 10;
+
+// Above every id that the kernel gives out.
+constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
+
+// JMC shows nothing for a frame whose class looks like an array, as "[vdso]"
+// does, and `jfr` throws on a missing name.
+std::string_view FrameClassName(std::string_view name) {
+  if (name.starts_with('[')) {
+    name.remove_prefix(std::min(name.find_first_not_of('['), name.size()));
+    if (name.ends_with(']')) name.remove_suffix(1);
+  }
+  return name.empty() ? "unknown" : name;
+}
+
+}  // namespace
+
+Constants::Constants(FrameResolver* resolver, const Handles& handles,
+                     const MemoryBudget& budget, ConstantId first_id)
+    : resolver_(resolver), handles_(handles), budget_(budget) {
+  for (InternTable& table : tables_) table.Clear(first_id);
+}
+
+bool Constants::BeginChunk() {
+  if (++chunk_ == 0) {  // After 2^32 chunks, old marks would look new.
+    chunk_ = 1;
+    full_ = true;
+  }
+  checkpoint_.AddEnumerations();
+  if (!std::exchange(full_, false)) return false;
+  bool restarted = false;
+  for (InternTable& table : tables_) {
+    const bool restart = table.next_id() > kRestartId;
+    table.Clear(restart ? 1 : table.next_id());
+    restarted = restarted || restart;
+  }
+  locations_ = {};
+  stack_handles_ = {};
+  string_handles_ = {};
+  return restarted;
+}
+
+size_t Constants::Memory() const {
+  constexpr size_t kSlot = sizeof(decltype(locations_)::value_type) + 1;
+  // While the map doubles, both the old and the new one exist.
+  const size_t capacity = locations_.capacity();
+  const bool about_to_grow = locations_.size() + 1024 > capacity / 8 * 7;
+  size_t bytes = capacity * kSlot * (about_to_grow ? 3 : 1);
+  for (const InternTable& table : tables_) bytes += table.memory();
+  return bytes;
+}
+
+bool Constants::FirstUse(Table table, ConstantId id) {
+  if (!tables_[table].FirstUse(id, chunk_)) return false;
+  NoteGrowth();
+  return true;
+}
+
+ConstantId Constants::Thread(std::string_view packed_thread) {
+  const ConstantId id = tables_[kThreads].Intern(packed_thread);
+  if (!FirstUse(kThreads, id)) return id;
+  const jfrw::Thread thread = UnpackThread(packed_thread);
+  ConstantId group = 0;
+  if (!thread.group.empty()) {
+    group = tables_[kGroups].Intern(thread.group);
+    if (FirstUse(kGroups, group)) {
+      checkpoint_.AddThreadGroup(group, thread.group);
+    }
+  }
+  // Without any id, only the name tells this thread from others.
+  const int64_t green_id =
+      thread.id > 0 ? kGreenThreadBase + thread.id % (int64_t{1} << 62)
+                    : kGreenThreadBase - id;
+  checkpoint_.AddThread(id,
+                        {.name = thread.name,
+                         .os_id = thread.os_id != 0 ? thread.os_id : green_id,
+                         .java_id = thread.id,
+                         .group = group,
+                         .is_virtual = thread.is_virtual});
+  return id;
+}
+
+ConstantId Constants::Class(std::string_view name) {
+  return name.empty() ? 0 : UseClass(InternClass(name));
+}
+
+ConstantId Constants::Stack(std::string_view frame_bytes, bool truncated) {
+  stack_.clear();
+  for (size_t at = 0; at < frame_bytes.size(); at += sizeof(Frame)) {
+    Frame frame;
+    std::memcpy(&frame, frame_bytes.data() + at, sizeof frame);
+    const auto known = locations_.find({frame.id, frame.detail});
+    if (known != locations_.end()) {
+      stack_.push_back(known->second);
+    } else if (at > 0 && full_ &&
+               Memory() > budget_.unreserved() + kOvershoot) {
+      truncated = true;
+      break;
+    } else {
+      stack_.push_back(Locate(frame));
+    }
+  }
+  stack_.push_back(truncated ? 1 : 0);
+  return UseStack(
+      tables_[kStacks].Intern({reinterpret_cast<const char*>(stack_.data()),
+                               stack_.size() * sizeof(ConstantId)}));
+}
+
+ConstantId Constants::RegisteredStack(uint64_t handle) {
+  const auto known = stack_handles_.find(handle);
+  if (known != stack_handles_.end()) return UseStack(known->second);
+  const auto bytes = handles_.stacks.Find(handle);
+  if (!bytes) return 0;
+  return stack_handles_[handle] =
+             Stack(bytes->substr(0, bytes->size() - 1), bytes->back() != 0);
+}
+
+ConstantId Constants::RegisteredString(uint64_t handle) {
+  auto known = string_handles_.find(handle);
+  if (known == string_handles_.end()) {
+    const auto text = handles_.strings.Find(handle);
+    if (!text) return 0;
+    known =
+        string_handles_.emplace(handle, tables_[kStrings].Intern(*text)).first;
+  }
+  const ConstantId id = known->second;
+  if (FirstUse(kStrings, id)) {
+    checkpoint_.AddString(id, tables_[kStrings].Bytes(id));
+  }
+  return id;
+}
+
+ConstantId Constants::Locate(Frame frame) {
+  FrameInfo info;
+  try {
+    if (resolver_ != nullptr) info = resolver_->Resolve(frame);
+  } catch (...) {
+    info.class_name = "resolver failed";
+  }
+  std::string number;
+  if (info.method.empty()) {
+    number = absl::StrCat("0x", absl::Hex(frame.id));
+    info.method = number;
+  }
+  const ConstantId location = InternLocation(info);
+  locations_[{frame.id, frame.detail}] = location;
+  NoteGrowth();
+  return location;
+}
+
+ConstantId Constants::InternLocation(const FrameInfo& info) {
+  const bool has_descriptor = info.descriptor.size() <= kMaxSymbolBytes &&
+                              format::IsMethodDescriptor(info.descriptor);
+  const format::MethodConstant method{
+      .type = InternClass(FrameClassName(info.class_name)),
+      .name = InternSymbol(info.method),
+      .descriptor = InternSymbol(has_descriptor ? info.descriptor : "()V"),
+      .modifiers = info.modifiers};
+  return tables_[kLocations].InternStruct(Location{
+      tables_[kMethods].InternStruct(method), info.line, info.bytecode_index,
+      static_cast<uint32_t>(std::min(info.type, FrameType::kNativeCode))});
+}
+
+ConstantId Constants::InternClass(std::string_view name) {
+  return tables_[kClasses].InternStruct(InternSymbol(name));
+}
+
+ConstantId Constants::InternSymbol(std::string_view text) {
+  return tables_[kSymbols].Intern(format::CutUtf8(text, kMaxSymbolBytes));
+}
+
+ConstantId Constants::UseSymbol(ConstantId id) {
+  if (FirstUse(kSymbols, id)) {
+    checkpoint_.AddSymbol(id, tables_[kSymbols].Bytes(id));
+  }
+  return id;
+}
+
+ConstantId Constants::UseClass(ConstantId id) {
+  if (!FirstUse(kClasses, id)) return id;
+  const auto name = UseSymbol(tables_[kClasses].Struct<ConstantId>(id));
+  const std::string_view package_name =
+      format::PackageOf(tables_[kSymbols].Bytes(name));
+  ConstantId package = 0;
+  if (!package_name.empty()) {
+    const ConstantId symbol = UseSymbol(InternSymbol(package_name));
+    package = tables_[kPackages].InternStruct(symbol);
+    if (FirstUse(kPackages, package)) checkpoint_.AddPackage(package, symbol);
+  }
+  checkpoint_.AddClass(id, name, package);
+  return id;
+}
+
+ConstantId Constants::UseMethod(ConstantId id) {
+  if (!FirstUse(kMethods, id)) return id;
+  const auto method = tables_[kMethods].Struct<format::MethodConstant>(id);
+  UseClass(method.type);
+  UseSymbol(method.name);
+  UseSymbol(method.descriptor);
+  checkpoint_.AddMethod(id, method);
+  return id;
+}
+
+ConstantId Constants::UseStack(ConstantId id) {
+  if (!FirstUse(kStacks, id)) return id;
+  const std::string_view bytes = tables_[kStacks].Bytes(id);
+  const auto element = [&](size_t index) {
+    ConstantId value = 0;
+    std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
+    return value;
+  };
+  const size_t depth = bytes.size() / sizeof(ConstantId) - 1;
+  InternTable& locations = tables_[kLocations];
+  // Methods first: nothing else may be added while a stack is.
+  for (size_t i = 0; i < depth; ++i) {
+    if (locations.FirstUse(element(i), chunk_)) {
+      UseMethod(locations.Struct<Location>(element(i)).method);
+    }
+  }
+  checkpoint_.BeginStack(id, element(depth) != 0, depth);
+  for (size_t i = 0; i < depth; ++i) {
+    const auto at = locations.Struct<Location>(element(i));
+    checkpoint_.AddFrame({at.method, at.line, at.bytecode_index,
+                          static_cast<FrameType>(at.type)});
+  }
+  return id;
+}
+
+}  // namespace jfrw::internal

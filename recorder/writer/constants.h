@@ -1,0 +1,95 @@
+#ifndef JFRW_RECORDER_WRITER_CONSTANTS_H_
+#define JFRW_RECORDER_WRITER_CONSTANTS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "jfr_format/checkpoint.h"
+#include "recorder/frame_resolver.h"
+#include "recorder/handle_store.h"
+#include "recorder/memory_budget.h"
+#include "recorder/writer/intern_table.h"
+
+namespace jfrw::internal {
+
+// Turns what events refer to into constant ids. Invariant: an id that it
+// returns, and all that its constant refers to, has been added to a checkpoint
+// of the present chunk exactly once. The writer only.
+class Constants {
+ public:
+  // Ids start again from 1 when the tables are cleared with one past this.
+  static constexpr ConstantId kRestartId = 1U << 30;
+
+  // `resolver` may be null. `first_id` lets a test start near kRestartId.
+  Constants(FrameResolver* resolver, const Handles& handles,
+            const MemoryBudget& budget, ConstantId first_id = 1);
+
+  // Each returns 0 for null.
+  ConstantId Thread(std::string_view packed_thread);
+  ConstantId Class(std::string_view name);
+  ConstantId Stack(std::string_view frame_bytes, bool truncated);
+  ConstantId RegisteredStack(uint64_t handle);
+  ConstantId RegisteredString(uint64_t handle);
+
+  format::Checkpoint& checkpoint() { return checkpoint_; }
+
+  // True when the tables have outgrown the budget: end the chunk.
+  bool full() const { return full_; }
+
+  // Call between chunks; clears the tables if they are full. Returns true if
+  // ids started again, which readers accept only with a new metadata id.
+  bool BeginChunk();
+
+  // Differs from chunk to chunk, and is never 0.
+  uint32_t chunk() const { return chunk_; }
+
+ private:
+  enum Table : uint8_t {
+    kSymbols,
+    kStrings,
+    kPackages,  // A symbol.
+    kClasses,   // A symbol.
+    kMethods,   // A MethodConstant.
+    kLocations,
+    kStacks,  // Locations, then whether it is truncated.
+    kGroups,
+    kThreads,
+    kTableCount,
+  };
+
+  ConstantId Locate(Frame frame);
+  ConstantId InternLocation(const FrameInfo& info);
+  ConstantId InternClass(std::string_view name);
+  ConstantId InternSymbol(std::string_view text);
+
+  // Each adds the constant to the checkpoint unless this chunk has it.
+  ConstantId UseSymbol(ConstantId id);
+  ConstantId UseClass(ConstantId id);
+  ConstantId UseMethod(ConstantId id);
+  ConstantId UseStack(ConstantId id);
+
+  bool FirstUse(Table table, ConstantId id);
+  size_t Memory() const;
+  void NoteGrowth() { full_ = full_ || Memory() > budget_.unreserved(); }
+
+  FrameResolver* const resolver_;
+  const Handles& handles_;
+  const MemoryBudget& budget_;
+  format::Checkpoint checkpoint_;
+  uint32_t chunk_ = 0;
+  bool full_ = false;
+  std::array<InternTable, kTableCount> tables_;
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, ConstantId> locations_;
+  // Paid for by the reservations of the handles themselves.
+  absl::flat_hash_map<uint64_t, ConstantId> stack_handles_, string_handles_;
+  std::vector<ConstantId> stack_;  // Stack()'s own.
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_WRITER_CONSTANTS_H_

@@ -1,0 +1,26 @@
+#ifndef JFRW_RECORDER_WRITER_EVENT_ENCODER_H_
+#define JFRW_RECORDER_WRITER_EVENT_ENCODER_H_
+
+#include <cstdint>
+
+#include "jfr_format/encoding.h"
+#include "recorder/catalog.h"
+#include "recorder/writer/constants.h"
+
+namespace jfrw::internal {
+
+// A thread record, and its constant once an event has needed that.
+struct EventThread {
+  const uint64_t* record;
+  ConstantId id = 0;
+  uint32_t chunk = 0;  // Where `id` is good.
+};
+
+// Adds the event in `record` to `out` once, with the start time `start`.
+void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
+                 int64_t start, EventThread& thread, Constants& constants,
+                 format::ByteBuffer& out);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_WRITER_EVENT_ENCODER_H_

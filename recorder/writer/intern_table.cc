@@ -1,0 +1,48 @@
+#include "recorder/writer/intern_table.h"
+
+#include <algorithm>
+
+namespace jfrw::internal {
+
+InternTable::InternTable() : index_(0, ByBytes{this}, ByBytes{this}) {}
+
+ConstantId InternTable::Intern(std::string_view bytes) {
+  return *index_.lazy_emplace(bytes, [&](const auto& construct) {
+    const ConstantId id = next_id();
+    entries_.push_back({Store(bytes), static_cast<uint32_t>(bytes.size()), 0});
+    construct(id);
+  });
+}
+
+const char* InternTable::Store(std::string_view bytes) {
+  constexpr size_t kSlabSize = size_t{16} << 10;
+  const auto allocate = [&](size_t size) {
+    arena_bytes_ += size;
+    return arena_.emplace_back(std::make_unique_for_overwrite<char[]>(size))
+        .get();
+  };
+  char* place = nullptr;
+  if (bytes.size() > kSlabSize / 8) {
+    place = allocate(bytes.size());
+  } else {
+    if (bytes.size() > free_size_) {
+      free_ = allocate(kSlabSize);
+      free_size_ = kSlabSize;
+    }
+    place = std::exchange(free_, free_ + bytes.size());
+    free_size_ -= bytes.size();
+  }
+  std::ranges::copy(bytes, place);
+  return place;
+}
+
+void InternTable::Clear(ConstantId first_id) {
+  first_id_ = first_id;
+  index_ = Index(0, ByBytes{this}, ByBytes{this});
+  entries_.clear();
+  arena_.clear();
+  arena_bytes_ = free_size_ = 0;
+  free_ = nullptr;
+}
+
+}  // namespace jfrw::internal

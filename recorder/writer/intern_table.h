@@ -1,0 +1,100 @@
+#ifndef JFRW_RECORDER_WRITER_INTERN_TABLE_H_
+#define JFRW_RECORDER_WRITER_INTERN_TABLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "jfr_format/checkpoint.h"
+
+namespace jfrw::internal {
+
+using format::ConstantId;
+
+// Gives each distinct byte string an id, comparing in full. Ids rise across
+// Clear(), so none changes its meaning. One thread.
+class InternTable {
+ public:
+  InternTable();
+  InternTable(const InternTable&) = delete;
+  InternTable& operator=(const InternTable&) = delete;
+
+  ConstantId Intern(std::string_view bytes);
+  std::string_view Bytes(ConstantId id) const {
+    const Entry& entry = entries_[id - first_id_];
+    return {entry.data, entry.size};
+  }
+
+  // The same for a struct without padding.
+  template <typename T>
+    requires std::has_unique_object_representations_v<T>
+  ConstantId InternStruct(const T& value) {
+    return Intern({reinterpret_cast<const char*>(&value), sizeof value});
+  }
+  template <typename T>
+  T Struct(ConstantId id) const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), Bytes(id).data(), sizeof value);
+    return value;
+  }
+
+  // True the first time that it is asked about `id` for this `chunk`.
+  bool FirstUse(ConstantId id, uint32_t chunk) {
+    return std::exchange(entries_[id - first_id_].chunk, chunk) != chunk;
+  }
+
+  // The memory held, and what growing the index would briefly add.
+  size_t memory() const {
+    return arena_bytes_ + entries_.size() * (sizeof(Entry) + 1) +
+           3 * index_.capacity() * (sizeof(ConstantId) + 1);
+  }
+
+  ConstantId next_id() const { return first_id_ + entries_.size(); }
+
+  // Frees everything. The next entry gets `first_id`.
+  void Clear(ConstantId first_id);
+
+ private:
+  struct Entry {
+    const char* data;
+    uint32_t size;
+    uint32_t chunk;
+  };
+
+  // Lets the index hold ids alone, and be searched by bytes.
+  struct ByBytes {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+    std::string_view View(ConstantId id) const { return table->Bytes(id); }
+    static std::string_view View(std::string_view bytes) { return bytes; }
+    size_t operator()(const auto& key) const {
+      return absl::Hash<std::string_view>()(View(key));
+    }
+    bool operator()(const auto& a, const auto& b) const {
+      return View(a) == View(b);
+    }
+
+    const InternTable* table;
+  };
+  using Index = absl::flat_hash_set<ConstantId, ByBytes, ByBytes>;
+
+  const char* Store(std::string_view bytes);
+
+  ConstantId first_id_ = 1;
+  std::deque<Entry> entries_;
+  Index index_;
+  std::vector<std::unique_ptr<char[]>> arena_;
+  size_t arena_bytes_ = 0;
+  char* free_ = nullptr;
+  size_t free_size_ = 0;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_WRITER_INTERN_TABLE_H_

@@ -1,0 +1,88 @@
+#include "recorder/writer/writer_thread.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "base/thread.h"
+
+namespace jfrw::internal {
+namespace {
+
+using End = ChunkWriter::End;
+
+// Code gets unloaded, so frames are named well before the next flush.
+constexpr auto kResolveDelay = std::chrono::milliseconds(50);
+
+}  // namespace
+
+absl::Status WriterThread::Start() {
+  JFRW_ASSIGN_OR_RETURN(thread_, StartThread("jfrw-writer", [this] {
+                          result_ = NoThrow([this] {
+                            Run();
+                            return absl::OkStatus();
+                          });
+                          if (!result_.ok()) output_.Fail(result_);
+                          if (resolver_ != nullptr) resolver_->Finish();
+                        }));
+  return absl::OkStatus();
+}
+
+uint64_t WriterThread::RequestFlush() {
+  const uint64_t mark = ++flush_requests_;
+  lanes_.wakeup().Notify();
+  return mark;
+}
+
+absl::Status WriterThread::Stop() {
+  stopping_.store(true);
+  lanes_.wakeup().Notify();
+  thread_.join();
+  return result_;
+}
+
+void WriterThread::Run() {
+  const Delivery delivery = schedule_.delivery;
+  const End periodic_end =
+      delivery == Delivery::kChunkEachFlush ? End::kChunk : End::kSegment;
+  const End requested_end =
+      delivery == Delivery::kSegments ? End::kSegment : End::kChunk;
+  const auto chunk_deadline = [&] {
+    const auto first_event = chunks_.first_event();
+    return first_event ? *first_event + schedule_.chunk_time
+                       : SteadyClock::time_point::max();
+  };
+  auto next_flush = SteadyClock::now() + schedule_.flush_period;
+  uint64_t flushed = 0;
+  while (true) {
+    // Requests first: the drain must see what was committed before them.
+    const bool stopping = stopping_.load();
+    const uint64_t requested = flush_requests_.load();
+    const auto now = SteadyClock::now();
+    lanes_.Drain([&](RecordRun& run) { chunks_.Add(run); });
+
+    if (stopping) {
+      chunks_.Flush(End::kRecording);
+      output_.Mark(UINT64_MAX);
+      return;
+    }
+    if (now >= chunk_deadline()) chunks_.Flush(End::kChunk);
+    if (requested != flushed) {
+      chunks_.Flush(requested_end);
+      output_.Mark(flushed = requested);
+    }
+    if (now >= next_flush) {
+      chunks_.Flush(periodic_end);
+      next_flush = now + schedule_.flush_period;
+    }
+
+    auto deadline = std::min(next_flush, chunk_deadline());
+    if (resolver_ != nullptr && chunks_.TakeSawFrames()) {
+      deadline = std::min(deadline, now + kResolveDelay);
+    } else if (resolver_ != nullptr && lanes_.WakeOnFrames()) {
+      continue;  // Drain what came before the request took effect.
+    }
+    lanes_.wakeup().WaitUntil(deadline);
+  }
+}
+
+}  // namespace jfrw::internal

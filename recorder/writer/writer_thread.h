@@ -1,0 +1,62 @@
+#ifndef JFRW_RECORDER_WRITER_WRITER_THREAD_H_
+#define JFRW_RECORDER_WRITER_WRITER_THREAD_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <thread>
+
+#include "absl/status/status.h"
+#include "recorder/buffers/lanes.h"
+#include "recorder/frame_resolver.h"
+#include "recorder/sinks/output_queue.h"
+#include "recorder/writer/chunk_writer.h"
+
+namespace jfrw::internal {
+
+// The thread that drains the lanes, and decides by time when to flush and to
+// end a chunk.
+class WriterThread {
+ public:
+  struct Schedule {
+    std::chrono::nanoseconds flush_period;
+    std::chrono::nanoseconds chunk_time;
+    Delivery delivery;
+  };
+
+  // `resolver` may be null.
+  WriterThread(Lanes& lanes, ChunkWriter& chunks, OutputQueue& output,
+               FrameResolver* resolver, Schedule schedule)
+      : lanes_(lanes),
+        chunks_(chunks),
+        output_(output),
+        resolver_(resolver),
+        schedule_(schedule) {}
+
+  absl::Status Start();
+
+  // Sends all that is committed to the output, then the mark that it returns.
+  // Any thread.
+  uint64_t RequestFlush();
+
+  // Drains once more, ends the recording and joins the thread. Once, after a
+  // successful Start().
+  absl::Status Stop();
+
+ private:
+  void Run();
+
+  Lanes& lanes_;
+  ChunkWriter& chunks_;
+  OutputQueue& output_;
+  FrameResolver* const resolver_;
+  const Schedule schedule_;
+  std::atomic<uint64_t> flush_requests_{0};
+  std::atomic<bool> stopping_{false};
+  absl::Status result_;  // The thread's, until it is joined.
+  std::thread thread_;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_WRITER_WRITER_THREAD_H_
