@@ -2,8 +2,6 @@
 #define JFRW_BASE_STATUS_H_
 
 #include <cerrno>
-#include <exception>
-#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,19 +32,31 @@ absl::Status SystemError(std::string_view action, int error = errno);
 // `text` in quotes, shortened and escaped so that a message stays one line.
 std::string Quote(std::string_view text);
 
-// Runs `body`, which returns a Status or a StatusOr, and turns an exception
-// into an error. Every way in from the host passes through this.
+// The exception being handled, as an error.
+absl::Status CurrentExceptionStatus() noexcept;
+
+// Holds back pthread_cancel() for a scope. Cancellation unwinds the stack, and
+// aborts the process if that meets a noexcept function.
+class DeferCancellation {
+ public:
+  DeferCancellation() noexcept;
+  DeferCancellation(const DeferCancellation&) = delete;
+  DeferCancellation& operator=(const DeferCancellation&) = delete;
+  ~DeferCancellation();
+
+ private:
+  int previous_ = 0;
+};
+
+// Runs `body`, which returns a Status or a StatusOr, to its end, and turns an
+// exception into an error. Every way in from the host passes through this.
 template <typename Body>
 auto NoThrow(Body&& body) noexcept -> decltype(body()) {
+  const DeferCancellation defer_cancellation;
   try {
     return body();
-  } catch (const std::bad_alloc&) {
-    // A Status without a message does not allocate.
-    return absl::Status(absl::StatusCode::kResourceExhausted, "");
-  } catch (const std::exception& error) {
-    return absl::InternalError(error.what());
   } catch (...) {
-    return absl::Status(absl::StatusCode::kInternal, "");
+    return CurrentExceptionStatus();
   }
 }
 

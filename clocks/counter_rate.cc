@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cmath>
 
+#include "base/status.h"
 #include "clocks/cpu_counter.h"
 
 namespace jfrw::internal {
@@ -31,6 +32,7 @@ int64_t CounterRate::Settle() {
 }
 
 int64_t CounterRate::MeasureOver(int64_t least_nanos) const {
+  const DeferCancellation defer_cancellation;
   const timespec until = ToTimespec(start_.nanos + least_nanos);
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) ==
          EINTR) {
