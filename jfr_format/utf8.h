@@ -19,7 +19,8 @@ inline std::string_view CutUtf8(std::string_view text, size_t limit) noexcept {
   for (int i = 0; i < 3 && limit > 0 && (text[limit] & 0xC0) == 0x80; ++i) {
     --limit;
   }
-  return {text.data(), limit};
+  text.remove_suffix(text.size() - limit);
+  return text;
 }
 
 }  // namespace jfrw::format

@@ -67,7 +67,6 @@ absl::StatusOr<EventGate*> Catalog::Declare(const EventType& type) {
   };
   EventGate& gate = event.gate;
   gate.timed = has(FieldKind::kDuration);
-  gate.only_scalars = std::ranges::all_of(event.value_kinds, IsScalar);
   gate.index = events_.size() - 1;
   gate.max_stack_depth = has(FieldKind::kStackTrace) ? max_stack_depth_ : 0;
   gate.clock = &clock_;

@@ -43,14 +43,15 @@ class EventBase {
   absl::Status SetSetting(std::string_view name,
                           std::string_view value) const noexcept;
 
- protected:
+ private:
+  template <FieldType... Fields>
+  friend class Event;
+  friend class Recorder;
+  friend struct internal::EventAccess;
+
   absl::Status Repeat(const internal::Value* values) const noexcept;
 
   internal::EventGate* gate_ = &internal::closed_gate;
-
- private:
-  friend class Recorder;
-  friend struct internal::EventAccess;
 };
 
 // An event type whose value fields have the types `Fields` (field_types.h).

@@ -25,6 +25,7 @@ struct FileOutput {
 using Output = std::variant<FileOutput>;
 
 // Called on any thread, never in a signal handler. The text is one line.
+// It must not call Flush() or Stop(), which may be waiting for that thread.
 using LogFunction = std::function<void(LogLevel, std::string_view)>;
 
 inline constexpr size_t kMinMemoryLimit = size_t{4} << 20;

@@ -29,7 +29,8 @@ RecorderOptions WithSafeLog(RecorderOptions options) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
-    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files) {
+    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
+    ConstantId first_id) {
   JFRW_RETURN_IF_ERROR(CheckOptions(options));
   JFRW_ASSIGN_OR_RETURN(auto sink, MakeSink(options, files));
   const SinkTraits traits = sink->traits();
@@ -38,7 +39,7 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
   JFRW_ASSIGN_OR_RETURN(auto shared, Mapping::Anonymous(plan.shared_blocks));
   std::unique_ptr<Pipeline> pipeline(
       new Pipeline(options, plan, traits, std::move(sink), std::move(leased),
-                   std::move(shared)));
+                   std::move(shared), first_id));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
@@ -49,7 +50,8 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
 
 Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    const SinkTraits& traits, std::unique_ptr<Sink> sink,
-                   Mapping leased_blocks, Mapping shared_blocks)
+                   Mapping leased_blocks, Mapping shared_blocks,
+                   ConstantId first_id)
     : options_(WithSafeLog(options)),
       budget_(plan.budget),
       lanes_(std::move(leased_blocks), std::move(shared_blocks)),
@@ -63,7 +65,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                                                  std::chrono::seconds(1)),
               options.output_timeout, options_.log})),
       timeline_(options_.clock),
-      constants_(options_.resolver.get(), handles_, budget_),
+      constants_(options_.resolver.get(), handles_, budget_, first_id),
       own_events_(catalog_, lanes_),
       chunks_(catalog_, constants_, own_events_, timeline_,
               {plan.segment, plan.chunk},

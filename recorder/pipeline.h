@@ -21,7 +21,8 @@ namespace jfrw::internal {
 class Pipeline {
  public:
   static absl::StatusOr<std::unique_ptr<Pipeline>> Start(
-      const RecorderOptions& options, const std::shared_ptr<FileSystem>& files);
+      const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
+      ConstantId first_id);
   ~Pipeline();
 
   absl::Status Flush();
@@ -38,7 +39,7 @@ class Pipeline {
  private:
   Pipeline(const RecorderOptions& options, const Plan& plan,
            const SinkTraits& traits, std::unique_ptr<Sink> sink,
-           Mapping leased_blocks, Mapping shared_blocks);
+           Mapping leased_blocks, Mapping shared_blocks, ConstantId first_id);
 
   const HomeProcess home_;
   const RecorderOptions options_;

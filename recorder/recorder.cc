@@ -27,8 +27,10 @@ auto AtHome(const Pipeline& pipeline, Body body) noexcept {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Recorder>> internal::RecorderAccess::Start(
-    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files) {
-  JFRW_ASSIGN_OR_RETURN(auto pipeline, Pipeline::Start(options, files));
+    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
+    ConstantId first_id) {
+  JFRW_ASSIGN_OR_RETURN(auto pipeline,
+                        Pipeline::Start(options, files, first_id));
   return std::unique_ptr<Recorder>(new Recorder(std::move(pipeline)));
 }
 

@@ -101,7 +101,7 @@ class Recorder {
   absl::Status Flush() noexcept;
 
   // Flushes, disables every event and closes the output. Later calls return
-  // the same result.
+  // the same result. A commit that overlaps it may be dropped uncounted.
   absl::Status Stop() noexcept;
 
   Statistics statistics() const noexcept;

@@ -6,15 +6,18 @@
 #include <span>
 #include <string_view>
 
+#include "jfr_format/checkpoint.h"
 #include "recorder/recorder.h"
 #include "recorder/sinks/file.h"
 
 namespace jfrw::internal {
 
 struct RecorderAccess {
-  // Recorder::Start() on another file system.
+  // Recorder::Start() on another file system, or with constant ids that start
+  // near their limit.
   static absl::StatusOr<std::unique_ptr<Recorder>> Start(
-      const RecorderOptions& options, const std::shared_ptr<FileSystem>& files);
+      const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
+      format::ConstantId first_id = 1);
 };
 
 }  // namespace jfrw::internal

@@ -20,7 +20,6 @@ class Lanes;
 struct EventGate {
   std::atomic<bool> enabled{false};
   bool timed = false;
-  bool only_scalars = false;
   uint8_t lease_slot = 0;
   uint16_t index = 0;            // In the order of declaration.
   uint16_t max_stack_depth = 0;  // 0 if the type has no stack.

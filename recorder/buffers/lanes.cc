@@ -125,7 +125,8 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
   }
   if (!stored) {
     gate.lost.fetch_add(options.repeat, memory_order_relaxed);
-    lost_bytes_.fetch_add(event.words() * 8, memory_order_release);
+    lost_bytes_.fetch_add(event.words() * 8 * options.repeat,
+                          memory_order_release);
   } else if (event.has_frames() && wake_on_frames_.load(memory_order_relaxed) &&
              wake_on_frames_.exchange(false)) {
     wakeup_.Notify();

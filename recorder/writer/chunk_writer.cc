@@ -10,6 +10,10 @@
 namespace jfrw::internal {
 namespace {
 
+// The most that a segment adds around its contents: the opening of its
+// checkpoint, and the pads that an output puts after it.
+constexpr size_t kSegmentOverhead = 48;
+
 format::MetadataStamp FirstStamp(int64_t epoch_nanos) {
   const time_t now = epoch_nanos / kNanosPerSecond;
   tm local{};
@@ -114,7 +118,7 @@ void ChunkWriter::Flush(End end) {
 
 void ChunkWriter::Cut(End end) {
   own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
-  chunk_room_ -= static_cast<int64_t>(PendingBytes());
+  chunk_room_ -= static_cast<int64_t>(PendingBytes() + kSegmentOverhead);
   format::Segment segment =
       TakeSegment(timeline_.Advance(/*ends=*/end != End::kSegment));
   if (end != End::kSegment) {

@@ -76,10 +76,11 @@ void WriterThread::Run() {
     }
 
     auto deadline = std::min(next_flush, chunk_deadline());
-    if (resolver_ != nullptr && chunks_.TakeSawFrames()) {
-      deadline = std::min(deadline, now + kResolveDelay);
-    } else if (resolver_ != nullptr && lanes_.WakeOnFrames()) {
-      continue;  // Drain what came before the request took effect.
+    // Poll while frames keep coming, and once more after asking to be woken:
+    // producers do not fence, so one may miss the request as we miss its event.
+    if (resolver_ != nullptr &&
+        (chunks_.TakeSawFrames() || lanes_.WakeOnFrames())) {
+      deadline = std::min(deadline, SteadyClock::now() + kResolveDelay);
     }
     lanes_.wakeup().WaitUntil(deadline);
   }
