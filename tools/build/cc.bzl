@@ -31,7 +31,8 @@ def jfrw_cc_test(name, copts = [], deps = [], **kwargs):
     """A cc_test with Catch2 and its main()."""
     cc_test(
         name = name,
-        copts = _COPTS + copts,
+        # Optimizing Catch2's macros takes longer than running them.
+        copts = _COPTS + ["-O0"] + copts,
         deps = deps + ["@catch2//:catch2_main"],
         **kwargs
     )

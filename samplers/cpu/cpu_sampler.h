@@ -1,0 +1,72 @@
+#ifndef JFRW_SAMPLERS_CPU_CPU_SAMPLER_H_
+#define JFRW_SAMPLERS_CPU_CPU_SAMPLER_H_
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "recorder/recorder.h"
+#include "samplers/stack_walker.h"
+
+namespace jfrw {
+
+inline constexpr std::chrono::microseconds kMinCpuInterval{10};
+inline constexpr std::chrono::hours kMaxCpuInterval{1};
+
+struct CpuSamplerOptions {
+  std::shared_ptr<StackWalker> walker;  // Required.
+  // A thread gets one sample each time it has used this much CPU.
+  std::chrono::nanoseconds interval = std::chrono::milliseconds(10);
+  // Writes jdk.CPUTimeSample in place of jdk.ExecutionSample.
+  bool cpu_time_events = false;
+  // 0 picks a real-time signal that nothing else handles. Our handler stays for
+  // good, and passes signals that are not ours to the one before.
+  int signal = 0;
+};
+
+struct CpuSamplerStatistics {
+  uint64_t samples = 0;
+  uint64_t failed_samples = 0;  // Among `samples`: their stack is incomplete.
+  uint64_t lost_samples = 0;    // CPU time, in intervals, that has no sample.
+};
+
+// Samples every thread of the process by its own CPU time. Any thread may call
+// it, but no signal handler. It never throws, and does nothing in a forked
+// child.
+class CpuSampler {
+ public:
+  // Refuses the interval or signal that Start() would, and claims the signal.
+  // Call it before starting a recorder that replaces a file.
+  static absl::Status Check(const CpuSamplerOptions& options) noexcept;
+
+  // `recorder` must outlive the sampler.
+  static absl::StatusOr<std::unique_ptr<CpuSampler>> Start(
+      Recorder& recorder, const CpuSamplerOptions& options) noexcept;
+  ~CpuSampler();
+
+  // The sampler finds a new thread by itself within some 100 ms, and reports
+  // what it used until then as lost. A thread that calls these as it starts and
+  // ends is sampled throughout, however short its life.
+  void AddCurrentThread() noexcept;
+  void RemoveCurrentThread() noexcept;
+
+  // Copies `thread` as the identity of kernel thread `thread.os_id`, and adds
+  // that if it is new. SetCurrentThread() takes precedence.
+  void NameThread(const Thread& thread) noexcept;
+
+  // On return no timer is left, and the walker is not running.
+  void Stop() noexcept;
+
+  CpuSamplerStatistics statistics() const noexcept;
+
+ private:
+  struct Parts;
+  explicit CpuSampler(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace jfrw
+
+#endif  // JFRW_SAMPLERS_CPU_CPU_SAMPLER_H_

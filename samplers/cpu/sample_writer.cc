@@ -1,0 +1,114 @@
+#include "samplers/cpu/sample_writer.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+
+namespace jfrw::internal {
+namespace {
+
+using std::memory_order_relaxed;
+
+// In the syntax of the JDK's settings.
+std::string SettingText(std::chrono::nanoseconds period) {
+  const int64_t nanos = period.count();
+  return nanos % 1'000'000 == 0 ? absl::StrCat(nanos / 1'000'000, " ms")
+                                : absl::StrCat(nanos, " ns");
+}
+
+}  // namespace
+
+SampleWriter::SampleWriter(Recorder& recorder, CpuSamplerOptions options)
+    : recorder_(recorder),
+      options_(std::move(options)),
+      depth_(recorder.max_stack_depth() + 1) {}
+
+SampleWriter::~SampleWriter() {
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.paid_for) recorder_.memory().Release(BufferBytes());
+  }
+}
+
+absl::Status SampleWriter::Prepare() {
+  JFRW_ASSIGN_OR_RETURN(frames_,
+                        Mapping::Anonymous(kBufferCount * BufferBytes()));
+  JFRW_RETURN_IF_ERROR(
+      recorder_.memory().Reserve(BufferBytes(), "the CPU sampler"));
+  buffers_[0].paid_for = true;
+  UpdatePeriod();
+  JFRW_ASSIGN_OR_RETURN(samples_lost_, recorder_.DeclareStandard<int32_t>(
+                                           "jdk.CPUTimeSamplesLost"));
+  const std::string period = SettingText(options_.interval);
+  if (options_.cpu_time_events) {
+    JFRW_ASSIGN_OR_RETURN(
+        cpu_time_sample_,
+        (recorder_.DeclareStandard<bool, uint64_t, bool>("jdk.CPUTimeSample")));
+    return cpu_time_sample_.SetSetting("throttle", period);
+  }
+  JFRW_ASSIGN_OR_RETURN(
+      execution_sample_,
+      recorder_.DeclareStandard<ThreadState>("jdk.ExecutionSample"));
+  return execution_sample_.SetSetting("period", period);
+}
+
+void SampleWriter::UpdatePeriod() {
+  period_ticks_.store(recorder_.clock().ToTicks(options_.interval),
+                      memory_order_relaxed);
+}
+
+void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
+                          uint16_t count) noexcept {
+  for (size_t i = 0; i < kBufferCount; ++i) {
+    Buffer& buffer = buffers_[i];
+    if (buffer.busy.exchange(true, std::memory_order_acquire)) continue;
+    if (!buffer.paid_for) {
+      buffer.paid_for = recorder_.memory().TryReserve(BufferBytes());
+    }
+    const bool usable = buffer.paid_for;
+    if (usable) {
+      const std::span frames(frames_.As<Frame>() + i * depth_, depth_);
+      Commit(thread, frames, options_.walker->Walk(context, frames), count);
+    }
+    buffer.busy.store(false, std::memory_order_release);
+    if (usable) return;
+  }
+  Lose(thread, count);
+}
+
+void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
+                          WalkResult walk, uint16_t count) noexcept {
+  const CommitOptions options{
+      .stack = frames.first(std::min(walk.depth, frames.size())),
+
+      .thread = &thread,
+      .repeat = count,
+      .from_signal = true};
+  const bool stored =
+      options_.cpu_time_events
+          ? cpu_time_sample_.CommitWith(
+                options, walk.failed, period_ticks_.load(memory_order_relaxed),
+                /*biased=*/false)
+          : execution_sample_.CommitWith(options, ThreadState::kDefault);
+  // The recorder writes its own losses into the recording.
+  (stored ? samples_ : lost_).fetch_add(count, memory_order_relaxed);
+  if (stored && walk.failed) failed_.fetch_add(count, memory_order_relaxed);
+}
+
+void SampleWriter::Lose(const Thread& thread, int64_t count) noexcept {
+  lost_.fetch_add(count, memory_order_relaxed);
+  for (; count > 0; count -= INT32_MAX) {
+    samples_lost_.CommitWith(
+        {.thread = &thread, .from_signal = true},
+        static_cast<int32_t>(std::min<int64_t>(count, INT32_MAX)));
+  }
+}
+
+CpuSamplerStatistics SampleWriter::statistics() const noexcept {
+  return {samples_.load(memory_order_relaxed),
+          failed_.load(memory_order_relaxed), lost_.load(memory_order_relaxed)};
+}
+
+}  // namespace jfrw::internal

@@ -1,0 +1,64 @@
+#ifndef JFRW_SAMPLERS_CPU_SAMPLE_WRITER_H_
+#define JFRW_SAMPLERS_CPU_SAMPLE_WRITER_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "base/mapping.h"
+#include "recorder/recorder.h"
+#include "samplers/cpu/cpu_sampler.h"
+
+namespace jfrw::internal {
+
+// Walks a stack and commits the sampler's events. Thread-safe.
+class SampleWriter {
+ public:
+  SampleWriter(Recorder& recorder, CpuSamplerOptions options);
+  ~SampleWriter();
+
+  // Declares the events and maps the memory. Once, before the rest.
+  absl::Status Prepare();
+
+  // Writes `count` samples of the calling thread. Async-signal-safe.
+  void Sample(const Thread& thread, const ucontext_t& context,
+              uint16_t count) noexcept;
+
+  // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
+  void Lose(const Thread& thread, int64_t count) noexcept;
+
+  // Follows a clock whose rate is still being measured.
+  void UpdatePeriod();
+
+  CpuSamplerStatistics statistics() const noexcept;
+
+ private:
+  // A stack does not fit on the sampled thread's own, so a handler borrows one
+  // of these buffers. Only those that were ever needed at once take memory.
+  static constexpr size_t kBufferCount = 64;
+  struct alignas(64) Buffer {
+    std::atomic<bool> busy{false};
+    bool paid_for = false;  // Guarded by `busy`.
+  };
+
+  size_t BufferBytes() const { return depth_ * sizeof(Frame); }
+  void Commit(const Thread& thread, std::span<const Frame> frames,
+              WalkResult walk, uint16_t count) noexcept;
+
+  Recorder& recorder_;
+  const CpuSamplerOptions options_;
+  const size_t depth_;
+  Mapping frames_;
+  Event<ThreadState> execution_sample_;
+  Event<bool, uint64_t, bool> cpu_time_sample_;
+  Event<int32_t> samples_lost_;
+  std::atomic<uint64_t> period_ticks_{0};
+  std::atomic<uint64_t> samples_{0};
+  std::atomic<uint64_t> failed_{0};
+  std::atomic<uint64_t> lost_{0};
+  std::array<Buffer, kBufferCount> buffers_;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CPU_SAMPLE_WRITER_H_

@@ -1,0 +1,175 @@
+#include "samplers/cpu/signal_gate.h"
+
+#include <atomic>
+#include <bit>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/keep_errno.h"
+#include "base/status.h"
+
+namespace jfrw::internal {
+namespace {
+
+constexpr uint32_t kRouteCount = 1 << 18;
+// Tells our signals from those of other timers. No user address has these bits.
+constexpr uint16_t kCookieTag = 0xC7F1;
+
+struct Cookie {
+  uint64_t index : 18;
+  uint64_t generation : 30;
+  uint64_t tag : 16;
+};
+
+struct Route {
+  static constexpr uint32_t kInUse = 1;  // By a handler.
+  static constexpr uint32_t kGenerationStep = 4;
+
+  // Sequentially consistent, like what receivers swap while it is not in use.
+  std::atomic<uint32_t> state;
+  std::atomic<SignalReceiver*> receiver;  // Null if the route is free.
+};
+
+// Zero pages cost nothing until they are touched. There is no mutex, because a
+// forked child may start a sampler of its own.
+constinit Route routes[kRouteCount] = {};
+constinit std::atomic<uint32_t> first_free_route{0};
+constinit std::atomic<const struct sigaction*> previous_actions[NSIG] = {};
+
+void Forward(int signal, siginfo_t* info, void* context) {
+  const struct sigaction* action = previous_actions[signal].load();
+  if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN) return;
+  if ((action->sa_flags & SA_SIGINFO) != 0) {
+    action->sa_sigaction(signal, info, context);
+  } else {
+    action->sa_handler(signal);
+  }
+}
+
+// The kernel leaves the stack aligned, but some sandboxes do not.
+[[gnu::force_align_arg_pointer]] void Handle(int signal, siginfo_t* info,
+                                             void* context) {
+  const auto cookie = std::bit_cast<Cookie>(info->si_value);
+  if (info->si_code != SI_TIMER || cookie.tag != kCookieTag) {
+    return Forward(signal, info, context);
+  }
+  Route& route = routes[cookie.index];
+  uint32_t idle = cookie.generation * Route::kGenerationStep;
+  if (!route.state.compare_exchange_strong(idle, idle | Route::kInUse)) return;
+  if (SignalReceiver* const receiver = route.receiver.load()) {
+    const KeepErrno keep_errno;
+    receiver->OnSignal(info->si_overrun, *static_cast<ucontext_t*>(context));
+  }
+  route.state.fetch_and(~Route::kInUse);
+}
+
+struct sigaction ActionOf(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action;
+}
+
+// A host that takes a signal with sigwait() or signalfd() has it blocked.
+int FindFreeSignal() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  int free_but_blocked = 0;
+  // The JDK and valgrind use the top few, and programs count up from SIGRTMIN.
+  for (int signal = SIGRTMAX - 4; signal >= SIGRTMIN; --signal) {
+    if (IsSignalOurs(signal)) return signal;
+    if (ActionOf(signal).sa_handler != SIG_DFL) continue;
+    if (sigismember(&blocked, signal) == 0) return signal;
+    if (free_but_blocked == 0) free_but_blocked = signal;
+  }
+  return free_but_blocked;
+}
+
+constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+
+bool IsUsable(int signal) {
+  for (const int fault : kFaults) {
+    if (signal == fault) return false;
+  }
+  return (signal > 0 && signal < 32 && signal != SIGKILL && signal != SIGSTOP &&
+          signal != SIGABRT) ||
+         (signal >= SIGRTMIN && signal <= SIGRTMAX);
+}
+
+}  // namespace
+
+bool IsSignalOurs(int signal) {
+  return ActionOf(signal).sa_sigaction == Handle;
+}
+
+absl::StatusOr<int> ClaimSignal(int wanted) {
+  const int signal = wanted != 0 ? wanted : FindFreeSignal();
+  if (signal == 0) {
+    return absl::ResourceExhaustedError(
+        "every real-time signal has a handler; choose a signal to share");
+  }
+  if (!IsUsable(signal)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("signal ", signal, " cannot carry samples; choose from ",
+                     SIGRTMIN, " to ", SIGRTMAX, ", or ", SIGPROF));
+  }
+  const struct sigaction previous = ActionOf(signal);
+  if (previous.sa_sigaction == Handle) return signal;
+  // That handler may forward to ours, which would then forward back.
+  if (previous_actions[signal].load() != nullptr &&
+      previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("another handler has taken signal ", signal,
+                     " from us; choose another"));
+  }
+  previous_actions[signal].store(new struct sigaction(previous));
+
+  struct sigaction ours{};
+  ours.sa_sigaction = Handle;
+  ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  // A handler that interrupted ours might never return to it.
+  sigfillset(&ours.sa_mask);
+  for (const int fault : kFaults) sigdelset(&ours.sa_mask, fault);
+  if (sigaction(signal, &ours, nullptr) != 0) {
+    return SystemError(absl::StrCat("cannot handle signal ", signal));
+  }
+  return signal;
+}
+
+absl::StatusOr<sigval> SignalRoute::Open(SignalReceiver& receiver) {
+  const uint32_t hint = first_free_route.load();
+  for (uint32_t i = 0; i < kRouteCount; ++i) {
+    const uint32_t index = (hint + i) % kRouteCount;
+    Route& route = routes[index];
+    SignalReceiver* none = nullptr;
+    if (route.receiver.load() != nullptr ||
+        !route.receiver.compare_exchange_strong(none, &receiver)) {
+      continue;
+    }
+    uint32_t unchanged = hint;
+    first_free_route.compare_exchange_strong(unchanged, index + 1);
+    index_ = index;
+    return std::bit_cast<sigval>(
+        Cookie{index, route.state.load() / Route::kGenerationStep, kCookieTag});
+  }
+  return absl::ResourceExhaustedError(
+      absl::StrCat("more than ", kRouteCount, " threads are being sampled"));
+}
+
+void SignalRoute::AwaitReceiver() const noexcept {
+  while ((routes[index_].state.load() & Route::kInUse) != 0) {
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+}
+
+void SignalRoute::Close() noexcept {
+  if (index_ == kClosed) return;
+  routes[index_].state.fetch_add(Route::kGenerationStep);
+  AwaitReceiver();
+  routes[index_].receiver.store(nullptr);
+  if (index_ < first_free_route.load()) first_free_route.store(index_);
+  index_ = kClosed;
+}
+
+}  // namespace jfrw::internal

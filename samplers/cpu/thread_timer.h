@@ -1,0 +1,80 @@
+#ifndef JFRW_SAMPLERS_CPU_THREAD_TIMER_H_
+#define JFRW_SAMPLERS_CPU_THREAD_TIMER_H_
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <optional>
+
+#include "clocks/thread_cpu_clock.h"
+#include "recorder/types.h"
+#include "samplers/cpu/expiry_grid.h"
+#include "samplers/cpu/sample_writer.h"
+#include "samplers/cpu/signal_gate.h"
+#include "samplers/owned_thread.h"
+
+namespace jfrw::internal {
+
+struct TimerSettings {
+  int signal;
+  int64_t interval;  // In nanoseconds, like `tick`.
+  int64_t tick;
+};
+
+// The timer on one thread's CPU clock. Invariant: each expiry is written once
+// at most, as a sample or as lost. One caller at a time, alongside the handler.
+class ThreadTimer final : private SignalReceiver {
+ public:
+  ThreadTimer(pid_t id, SampleWriter& samples, const TimerSettings& settings,
+              uint64_t random);
+  // Waits for a handler that is running.
+  ~ThreadTimer();
+
+  // NotFound if the thread has exited.
+  absl::Status Arm();
+
+  // False once the thread has exited, even if another has its id.
+  bool IsAlive() const;
+
+  void SetIdentity(const Thread& thread);
+  OwnedThread Identity() const;
+
+  // Returns the CPU time since Arm(), if the thread is there to ask. Reports
+  // expiries as lost if their signal is more than `grace` of CPU time late.
+  std::optional<int64_t> Settle(int64_t grace);
+
+  // The CPU time that the expiries so far stand for.
+  int64_t AccountedCpu() const;
+
+  // A signal that is later than this was blocked, so its stack says nothing
+  // about where the time went.
+  static constexpr int64_t kMaxDelay = 200'000'000;
+
+ private:
+  void OnSignal(int overruns, const ucontext_t& context) noexcept override;
+  // Takes the expiries up to number `due` that nobody has, and counts them.
+  int64_t Claim(int64_t due) noexcept;
+
+  const pid_t id_;
+  const ThreadCpuClock clock_;
+  SampleWriter& samples_;
+  const TimerSettings& settings_;
+  const ExpiryGrid grid_;
+  SignalRoute route_;
+  std::optional<timer_t> timer_;
+  int64_t origin_ = 0;              // The thread's clock at Arm().
+  std::atomic<bool> armed_{false};  // Publishes the two above to the handler.
+  std::atomic<const OwnedThread*> identity_{nullptr};  // Owned.
+  std::atomic<int64_t> claimed_;
+  std::atomic<int64_t> head_start_{0};
+
+  // The handler's.
+  bool on_grid_;
+  int64_t delivered_ = 0;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CPU_THREAD_TIMER_H_

@@ -1,0 +1,57 @@
+#ifndef JFRW_SAMPLERS_CPU_THREAD_WATCHER_H_
+#define JFRW_SAMPLERS_CPU_THREAD_WATCHER_H_
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include "base/wakeup.h"
+#include "recorder/recorder.h"
+#include "samplers/cpu/cpu_load.h"
+#include "samplers/cpu/thread_table.h"
+
+namespace jfrw::internal {
+
+// The sampler's own thread. It finds the threads that nobody announced, and
+// compares the process's CPU time with theirs to report what was missed.
+class ThreadWatcher {
+ public:
+  ThreadWatcher(Recorder& recorder, ThreadTable& threads, SampleWriter& samples,
+                CpuLoad& load, const TimerSettings& settings)
+      : recorder_(recorder),
+        threads_(threads),
+        samples_(samples),
+        load_(load),
+        settings_(settings) {}
+
+  // On return, every thread that exists has its timer.
+  absl::Status Start();
+
+  // Makes the last reports and joins the thread, if it runs.
+  void Stop();
+
+ private:
+  void Run();
+  // Returns how many threads were new.
+  absl::StatusOr<size_t> Scan();
+  void Audit(int64_t grace, bool with_thread_loads);
+
+  Recorder& recorder_;
+  ThreadTable& threads_;
+  SampleWriter& samples_;
+  CpuLoad& load_;
+  const TimerSettings settings_;
+  Event<int64_t> unsampled_threads_;
+  Wakeup wakeup_;
+  std::atomic<bool> stopping_{false};
+  std::thread thread_;
+
+  // The thread's.
+  int64_t explained_cpu_ = 0;  // Used before the start, or reported as lost.
+  int64_t refused_ = 0;
+  bool signal_is_ours_ = true;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CPU_THREAD_WATCHER_H_

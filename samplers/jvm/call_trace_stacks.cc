@@ -1,0 +1,135 @@
+#include "samplers/jvm/call_trace_stacks.h"
+
+#include <cstring>
+#include <iterator>
+
+#include "base/status.h"
+
+namespace jfrw::jvm {
+namespace {
+
+struct CallFrame {
+  jint bytecode_index;
+  jmethodID method;
+};
+static_assert(sizeof(CallFrame) == sizeof(Frame));
+
+// By the negated result of AsyncGetCallTrace.
+constexpr std::string_view kReasons[] = {
+    "[no Java frames]",
+    "[class load events are off]",
+    "[in garbage collection]",
+    "[outside Java, no frame found]",
+    "[outside Java, not walkable]",
+    "[in Java, no frame found]",
+    "[in Java, not walkable]",
+    "[unknown thread state]",
+    "[thread is exiting]",
+    "[in deoptimization]",
+    "[at a safepoint]",
+    "[unknown failure]",
+};
+
+// Marks a frame whose id is an index in kReasons.
+constexpr uint64_t kReasonDetail = uint64_t{1} << 32;
+
+// The walk reports only methods that already have an id.
+void MakeMethodIds(jvmtiEnv* jvmti, jclass type) {
+  JvmtiArray<jmethodID> methods(jvmti);
+  jint count = 0;
+  jvmti->GetClassMethods(type, &count, methods.out());
+}
+
+// Asks for the events that AsyncGetCallTrace depends on.
+absl::Status Subscribe(const Vm& vm) {
+  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti, vm.NewEnvironment());
+  jvmtiCapabilities capabilities{};
+  capabilities.can_generate_compiled_method_load_events = 1;
+  jvmti->AddCapabilities(&capabilities);
+  jvmtiEventCallbacks callbacks{};
+  callbacks.ClassLoad = [](jvmtiEnv*, JNIEnv*, jthread, jclass) {};
+  callbacks.ClassPrepare = [](jvmtiEnv* env, JNIEnv*, jthread, jclass type) {
+    MakeMethodIds(env, type);
+  };
+  // Makes the compilers describe the code between safepoints.
+  callbacks.CompiledMethodLoad = [](jvmtiEnv*, jmethodID, jint, const void*,
+                                    jint, const jvmtiAddrLocationMap*,
+                                    const void*) {};
+  jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
+  const auto enable = [&](jvmtiEvent event) {
+    return jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);
+  };
+  enable(JVMTI_EVENT_COMPILED_METHOD_LOAD);
+  enable(JVMTI_EVENT_CLASS_LOAD);
+  return Check(jvmti, enable(JVMTI_EVENT_CLASS_PREPARE),
+               "follow class loading");
+}
+
+}  // namespace
+
+struct CallTraceStacks::Trace {
+  JNIEnv* jni;
+  jint count;
+  void* frames;
+};
+
+absl::StatusOr<std::shared_ptr<CallTraceStacks>> CallTraceStacks::Create(
+    const Vm& vm, const VmThreads& threads) {
+  void* const function = vm.Symbol("AsyncGetCallTrace");
+  if (function == nullptr) {
+    return absl::FailedPreconditionError(
+        "this JVM has no AsyncGetCallTrace, so its stacks cannot be sampled");
+  }
+  // The events stay on: an environment cannot be disposed of without a race.
+  static const absl::Status* const subscribed = new absl::Status(Subscribe(vm));
+  JFRW_RETURN_IF_ERROR(*subscribed);
+  return std::shared_ptr<CallTraceStacks>(new CallTraceStacks(
+      vm, threads, reinterpret_cast<GetCallTrace>(function)));
+}
+
+void CallTraceStacks::OnLive(JNIEnv* jni) {
+  const LocalFrame frame(jni);
+  JvmtiArray<jclass> classes(vm_.jvmti());
+  jint count = 0;
+  vm_.jvmti()->GetLoadedClasses(&count, classes.out());
+  for (jclass type : std::span(classes.get(), count)) {
+    MakeMethodIds(vm_.jvmti(), type);
+  }
+  live_.store(true, std::memory_order_release);
+}
+
+WalkResult CallTraceStacks::Walk(const ucontext_t& context,
+                                 std::span<Frame> frames) noexcept {
+  Trace trace{nullptr, 0, frames.data()};
+  if (live_.load(std::memory_order_acquire) && threads_.Current() != 0) {
+    trace.jni = vm_.Jni();
+  }
+  if (trace.jni != nullptr) {
+    get_call_trace_(&trace, static_cast<jint>(frames.size()), &context);
+  }
+  if (trace.count <= 0) {
+    const uint64_t reason =
+        std::min<uint64_t>(-int64_t{trace.count}, std::size(kReasons) - 1);
+    frames[0] = {reason, kReasonDetail};
+    return {.depth = 1, .failed = reason != 0};
+  }
+  for (Frame& frame : frames.first(trace.count)) {
+    CallFrame call;
+    std::memcpy(&call, &frame, sizeof call);
+    frame = {reinterpret_cast<uint64_t>(call.method),
+             static_cast<uint32_t>(call.bytecode_index)};
+  }
+  return {.depth = static_cast<size_t>(trace.count)};
+}
+
+FrameInfo CallTraceStacks::Resolve(Frame frame) {
+  if (frame.detail == kReasonDetail) {
+    return {.class_name = "jfrw",
+            .method = kReasons[frame.id],
+            .type = FrameType::kNativeCode};
+  }
+  return methods_.Describe(reinterpret_cast<jmethodID>(frame.id),
+                           static_cast<int32_t>(frame.detail));
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,45 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_VM_THREADS_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_VM_THREADS_H_
+
+#include <jni.h>
+#include <pthread.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "samplers/jvm/hotspot/vm_structs.h"
+
+namespace jfrw::jvm {
+
+// Finds HotSpot's own object for a thread. On another JVM it finds nothing.
+class VmThreads {
+ public:
+  explicit VmThreads(const VmStructs& structs);
+
+  // Once, on an attached platform thread, as soon as the JVM is live.
+  void Learn(JNIEnv* jni, jthread current);
+
+  // The kernel's id of a platform thread, or 0. After Learn().
+  pid_t KernelId(JNIEnv* jni, jthread thread) const;
+
+  // The calling thread's object, 0 if the JVM does not know the thread, and
+  // nothing if we cannot tell. Async-signal-safe, which GetEnv() is not: on a
+  // thread that the JVM has never seen, it allocates thread-local storage.
+  std::optional<uintptr_t> Current() const noexcept {
+    const int key = key_.load(std::memory_order_acquire);
+    if (key < 0) return std::nullopt;
+    return reinterpret_cast<uintptr_t>(pthread_getspecific(key));
+  }
+
+ private:
+  const std::optional<VmStructs::Field> os_thread_;
+  const std::optional<VmStructs::Field> kernel_id_;
+  jfieldID pointer_field_ = nullptr;  // Of java.lang.Thread.
+  std::atomic<int> key_{-1};
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_VM_THREADS_H_

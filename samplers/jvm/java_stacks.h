@@ -1,0 +1,20 @@
+#ifndef JFRW_SAMPLERS_JVM_JAVA_STACKS_H_
+#define JFRW_SAMPLERS_JVM_JAVA_STACKS_H_
+
+#include <jni.h>
+
+#include "recorder/frame_resolver.h"
+#include "samplers/stack_walker.h"
+
+namespace jfrw::jvm {
+
+// Walks the threads of a JVM for one recording, and names what it finds.
+class JavaStacks : public StackWalker, public FrameResolver {
+ public:
+  // Once, on an attached thread, as soon as the JVM is live.
+  virtual void OnLive(JNIEnv* jni) = 0;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_JAVA_STACKS_H_

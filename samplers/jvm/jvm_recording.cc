@@ -1,0 +1,112 @@
+#include "samplers/jvm/jvm_recording.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status.h"
+#include "base/thread.h"
+#include "samplers/jvm/call_trace_stacks.h"
+#include "samplers/jvm/event_route.h"
+#include "samplers/jvm/jvm_information.h"
+
+namespace jfrw::jvm {
+namespace {
+
+using internal::SteadyClock;
+using ThreadRoute = EventRoute<JavaThreads>;
+
+absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
+  const auto prepare = [](jvmtiEnv* jvmti) {
+    jvmtiEventCallbacks callbacks{};
+    callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+      ThreadRoute::Deliver([&](JavaThreads& all) { all.OnStart(jni, thread); });
+    };
+    callbacks.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+      ThreadRoute::Deliver([&](JavaThreads& all) { all.OnEnd(jni, thread); });
+    };
+    return Check(jvmti, jvmti->SetEventCallbacks(&callbacks, sizeof callbacks),
+                 "follow its threads");
+  };
+  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
+                        ThreadRoute::Get().Environment(vm, prepare));
+  return SetEvents(jvmti, mode,
+                   {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END});
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
+    const JvmHost& host, JvmRecordingOptions options) {
+  // What can be refused comes before the recorder, which replaces the output.
+  if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
+  std::shared_ptr<JvmRecording> recording(new JvmRecording(host));
+  JFRW_ASSIGN_OR_RETURN(recording->stacks_,
+                        CallTraceStacks::Create(host.vm, host.threads));
+  options.recorder.resolver = recording->stacks_;
+  if (options.cpu) options.cpu->walker = recording->stacks_;
+  JFRW_ASSIGN_OR_RETURN(recording->recorder_,
+                        Recorder::Start(options.recorder));
+  JFRW_RETURN_IF_ERROR(recording->StartSamplers(options));
+  ThreadRoute::Get().Set({recording, recording->threads_.get()});
+  return recording;
+}
+
+absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
+  if (options.cpu) {
+    JFRW_ASSIGN_OR_RETURN(cpu_, CpuSampler::Start(*recorder_, *options.cpu));
+  }
+  threads_ = std::make_unique<JavaThreads>(host_.vm, host_.threads, cpu_.get());
+  return threads_->Declare(*recorder_);
+}
+
+void JvmRecording::OnLive(JNIEnv* jni) {
+  stacks_->OnLive(jni);
+  absl::Status status = SetThreadEvents(host_.vm, JVMTI_ENABLE);
+  threads_->AddExisting(jni);
+  status.Update(WriteJvmInformation(host_.vm, host_.structs, *recorder_));
+  if (cpu_ != nullptr) {
+    auto thread =
+        internal::StartThread("jfrw-names", [this] { FollowRenames(); });
+    status.Update(thread.status());
+    if (thread.ok()) rename_thread_ = *std::move(thread);
+  }
+  if (!status.ok())
+    recorder_->Log(LogLevel::kWarning, internal::Explain(status));
+}
+
+void JvmRecording::FollowRenames() {
+  constexpr SteadyClock::duration kPause = std::chrono::milliseconds(200);
+  JNIEnv* jni = nullptr;
+  uint64_t samples = 0;
+  auto pause = kPause;
+  for (;;) {
+    wakeup_.WaitUntil(SteadyClock::now() + pause);
+    if (stopping_.load()) break;
+    const uint64_t taken = cpu_->statistics().samples;
+    if (std::exchange(samples, taken) == taken) continue;
+    if (jni == nullptr) jni = host_.vm.AttachDaemon("jfrw-names");
+    if (jni == nullptr) continue;
+    const auto started = SteadyClock::now();
+    internal::NoThrow([&] {
+      threads_->RefreshNames(jni);
+      return absl::OkStatus();
+    }).IgnoreError();
+    // With thousands of threads, look less often.
+    pause =
+        std::clamp(1000 * (SteadyClock::now() - started), kPause, 25 * kPause);
+  }
+  if (jni != nullptr) host_.vm.java_vm()->DetachCurrentThread();
+}
+
+absl::Status JvmRecording::Stop() {
+  SetThreadEvents(host_.vm, JVMTI_DISABLE).IgnoreError();
+  ThreadRoute::Get().Set(nullptr);
+  stopping_.store(true);
+  wakeup_.Notify();
+  if (rename_thread_.joinable()) rename_thread_.join();
+  threads_->Close(host_.vm.Jni());
+  if (cpu_ != nullptr) cpu_->Stop();
+  return recorder_->Stop();
+}
+
+}  // namespace jfrw::jvm

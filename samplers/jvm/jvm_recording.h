@@ -1,0 +1,61 @@
+#ifndef JFRW_SAMPLERS_JVM_JVM_RECORDING_H_
+#define JFRW_SAMPLERS_JVM_JVM_RECORDING_H_
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "absl/status/statusor.h"
+#include "base/wakeup.h"
+#include "recorder/recorder.h"
+#include "samplers/cpu/cpu_sampler.h"
+#include "samplers/jvm/java_stacks.h"
+#include "samplers/jvm/java_threads.h"
+#include "samplers/jvm/jvm_host.h"
+
+namespace jfrw::jvm {
+
+// The resolver and the walker are chosen to suit the JVM.
+struct JvmRecordingOptions {
+  RecorderOptions recorder;
+  std::optional<CpuSamplerOptions> cpu;
+};
+
+// One recording of a JVM: a recorder, and the samplers that feed it. There is
+// one at a time. Calls must not overlap.
+class JvmRecording {
+ public:
+  // In Agent_OnLoad, or on an attached thread.
+  static absl::StatusOr<std::shared_ptr<JvmRecording>> Start(
+      const JvmHost& host, JvmRecordingOptions options);
+
+  // Once, on an attached thread, as soon as the JVM is live.
+  void OnLive(JNIEnv* jni);
+
+  // Before the JVM dies, and on an attached thread once it is live.
+  absl::Status Stop();
+
+  Recorder& recorder() { return *recorder_; }
+  const CpuSampler* cpu_sampler() const { return cpu_.get(); }
+
+ private:
+  explicit JvmRecording(const JvmHost& host) : host_(host) {}
+
+  absl::Status StartSamplers(const JvmRecordingOptions& options);
+  void FollowRenames();
+
+  const JvmHost& host_;
+  std::shared_ptr<JavaStacks> stacks_;
+  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<CpuSampler> cpu_;
+  std::unique_ptr<JavaThreads> threads_;
+
+  internal::Wakeup wakeup_;
+  std::atomic<bool> stopping_{false};
+  std::thread rename_thread_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_JVM_RECORDING_H_

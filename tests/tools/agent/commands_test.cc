@@ -1,0 +1,128 @@
+// Starting, stopping and getting it wrong, at launch and in a running JVM.
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "catch2/catch_test_macros.hpp"
+#include "catch2/generators/catch_generators.hpp"
+#include "catch2/matchers/catch_matchers_floating_point.hpp"
+#include "catch2/matchers/catch_matchers_string.hpp"
+#include "tests/support/readers.h"
+#include "tests/workloads/java.h"
+
+namespace jfrw::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::WithinRel;
+
+void Tell(Process& console, const std::string& command) {
+  console.WriteLine(command);
+  REQUIRE(console.ReadLine() == "done");
+}
+
+TEST_CASE("a mistake at launch stops the JVM and spares the old recording") {
+  const auto [options, message] = GENERATE(table<std::string, std::string>({
+      {"intervall=1ms",
+       R"(unknown option "intervall"; did you mean "interval"?)"},
+      {"interval=fast", R"(interval="fast" is not a time)"},
+      {"signal=9", "signal 9 cannot carry samples"},
+      {"stop", "at launch, write start"},
+      {"log=/no/such/folder/log", "No such file or directory"},
+  }));
+  const TempDir dir;
+  const std::string path = dir.Path("old.jfr");
+  WriteFile(path, "precious");
+  const ProcessResult run = Run(
+      JavaCommand(25, {AgentFlag("file=" + path + "," + options), "Console"}));
+  CHECK(run.exit_code != 0);
+  CHECK_THAT(run.out, !ContainsSubstring("ready"));
+  CHECK_THAT(run.err, ContainsSubstring(message));
+  CHECK(std::ranges::count(run.err, '\n') == 1);
+  CHECK(ReadFile(path) == "precious");
+}
+
+TEST_CASE("a path that cannot be written is named") {
+  const ProcessResult run = Run(
+      JavaCommand(17, {AgentFlag("file=/no/such/folder/a.jfr"), "Console"}));
+  CHECK(run.exit_code != 0);
+  CHECK_THAT(run.err,
+             ContainsSubstring(
+                 R"("/no/such/folder/a.jfr": No such file or directory)"));
+}
+
+TEST_CASE("with no options the recording is named after the process") {
+  const TempDir dir;
+  Process jvm(JavaCommand(17, {"-agentpath:" + AgentPath(), "Console"}),
+              {.cwd = dir.Path()});
+  const std::string prefix = absl::StrCat("jfrw-", jvm.pid(), "-20");
+  REQUIRE(jvm.Wait().exit_code == 0);
+  const std::filesystem::path file =
+      *std::filesystem::directory_iterator(dir.Path());
+  CHECK(file.filename().string().starts_with(prefix));
+  CHECK(ReadWith(Reader::kJdk17, file).Count("jdk.JVMInformation") == 1);
+}
+
+TEST_CASE("a running JVM is recorded twice, and outlives every mistake") {
+  const int jdk = GENERATE(17, 25);
+  CAPTURE(jdk);
+  const TempDir dir;
+  const std::string first = dir.Path("first.jfr");
+  const std::string second = dir.Path("second.jfr");
+  Process jvm(JavaCommand(jdk, {"Console"}));
+  REQUIRE(jvm.ReadLine() == "ready");
+  const std::string jcmd =
+      absl::StrCat("jcmd ", jvm.pid(), " JVMTI.agent_load");
+
+  CHECK_FALSE(Attach(jdk, jvm, "start,event=cpu", /*quoted=*/false));
+  CHECK_FALSE(Attach(jdk, jvm, "stop"));
+  REQUIRE(Attach(jdk, jvm, "start,file=" + first));
+  CHECK_FALSE(Attach(jdk, jvm, "start,file=" + first));
+  Tell(jvm, "burn 500");
+  CHECK(Attach(jdk, jvm, "status"));
+  CHECK(Attach(jdk, jvm, "stop"));
+  Tell(jvm, "burn 200");
+  REQUIRE(Attach(jdk, jvm, "start,clock=boottime,file=" + second));
+  Tell(jvm, "rename a new and longer name");
+  Tell(jvm, "burn 1000");
+  const ProcessResult run = jvm.Wait();
+
+  CHECK(run.exit_code == 0);
+  CHECK_THAT(run.err, ContainsSubstring(jcmd) &&
+                          ContainsSubstring(R"('"start,event=..."')") &&
+                          ContainsSubstring("no recording is running") &&
+                          ContainsSubstring("end it with stop first") &&
+                          ContainsSubstring("recording to " + first + " for"));
+  const auto recordings = ReadAllWith(Reader::kJdk25, {first, second});
+  const auto samples = SamplesOf(recordings[0], "main");
+  CHECK_THAT(samples.size() * 10, WithinRel(500, 0.1));
+  CHECK(samples.at(0).thread->java_id > 0);
+  CHECK(recordings[1].OfType("jfrw.Clock").at(0).Text("name") == "boottime");
+  CHECK_FALSE(SamplesOf(recordings[1], "a new and longer name").empty());
+}
+
+TEST_CASE("a recording ends by itself at its timeout") {
+  const TempDir dir;
+  const std::string path = dir.Path("short.jfr");
+  const std::string log = dir.Path("log");
+  Process jvm(JavaCommand(
+      25,
+      {AgentFlag("timeout=300ms,loglevel=info,file=" + path + ",log=" + log),
+       "Console"}));
+  REQUIRE(jvm.ReadLine() == "ready");
+  while (!absl::StrContains(ReadFile(log), "wrote " + path))
+    Tell(jvm, "burn 20");
+  const std::string finished = ReadFile(path);
+  Tell(jvm, "burn 100");
+  CHECK(jvm.Wait().exit_code == 0);
+  CHECK(ReadFile(path) == finished);
+  CHECK(ReadWith(Reader::kJdk25, path).Count("jdk.JVMInformation") == 1);
+}
+
+}  // namespace
+}  // namespace jfrw::test

@@ -1,0 +1,85 @@
+#include "tools/options/options.h"
+
+#include <csignal>
+#include <string>
+
+#include "catch2/catch_test_macros.hpp"
+#include "catch2/generators/catch_generators.hpp"
+#include "catch2/matchers/catch_matchers_string.hpp"
+#include "tools/options/values.h"
+
+namespace jfrw::tools {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using namespace std::chrono_literals;
+
+Options Parse(const std::string& text) {
+  const absl::StatusOr<Options> options = ParseOptions(text);
+  REQUIRE(options.status().message().empty());
+  return *options;
+}
+
+CpuSamplerOptions Cpu(const std::string& text) {
+  return Parse(text).cpu.value_or(CpuSamplerOptions{.interval = 0s});
+}
+
+TEST_CASE("no options start a CPU recording") {
+  CHECK(Parse("").action == Action::kStart);
+  CHECK(Cpu("").interval == 10ms);
+  CHECK(Parse("").recorder.clock.name() == "monotonic");
+}
+
+TEST_CASE("case, spaces, quotes, line ends and order change nothing") {
+  const std::string text = GENERATE(
+      "start,interval=2500us,file=My App.jfr,memlimit=8m",
+      " MemLimit = 8 MB , FILE = My App.jfr ,, Interval = 2.5 MS, START \r\n",
+      "\"jfr,event=ctimer,interval=2500000,file='My App.jfr',memlimit=8192k\"",
+      "\xEF\xBB\xBFinterval=2500\u00b5s\r\nfile=My "
+      "App.jfr\r\nmemlimit=8MiB\r\n");
+  CHECK(Cpu(text).interval == 2500us);
+  CHECK(Parse(text).file == "My App.jfr");
+  CHECK(Parse(text).recorder.memory_limit == 8 << 20);
+}
+
+TEST_CASE("values have async-profiler's meanings") {
+  CHECK(Parse("timeout=90").timeout == 90s);
+  CHECK(Parse("chunktime=5m").recorder.chunk_time == 5min);
+  CHECK(Cpu("signal=prof").signal == SIGPROF);
+  CHECK(Cpu("signal=SIGRTMIN+3").signal == SIGRTMIN + 3);
+  CHECK(Cpu("signal=40").signal == 40);
+  CHECK(Cpu("cputime").cpu_time_events);
+  CHECK_FALSE(Cpu("cputime=false").cpu_time_events);
+  CHECK_FALSE(Parse("loglevel=NONE").log_level);
+  CHECK(ExpandPath("a-%p-100%%.jfr", 42).value() == "a-42-100%.jfr");
+  CHECK(ExpandPath("%t", 42).value().size() == 15);
+}
+
+TEST_CASE("a mistake gets one line with the remedy") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"flie=a", "did you mean \"file\"?"},
+      {"alloc", "the options are start stop"},
+      {"interval=10", "from 10us to 1h (a bare number is nanoseconds)"},
+      {"interval=10m", "is ambiguous; write ms or min"},
+      {"interval=-1ms", "is not a time"},
+      {"interval=1e400", "is not a time"},
+      {"interval=99999999999999999999999d", "must be from"},
+      {"interval=", "needs a value, such as interval=10ms"},
+      {"interval=1ms,interval=2ms", R"(as both "1ms" and "2ms")"},
+      {"start,stop", "is a second action"},
+      {"start=now", "takes no value"},
+      {"event=wall", "is not supported"},
+      {"clock=sundial", "monotonic_raw"},
+      {"chunksize=lots", "is not a size"},
+      {"memlimit=1k", "must be from 4m to 16g"},
+      {"jstackdepth=0", "from 1 to 4096"},
+      {"signal=profile", "is not a signal"},
+      {"file=50%.jfr", "%% for a percent sign"},
+      {std::string(kMaxOptionBytes + 1, 'a'), "the limit is 65536"},
+  }));
+  const std::string said(ParseOptions(text).status().message());
+  CHECK_THAT(said, ContainsSubstring(message) && !ContainsSubstring("\n"));
+}
+
+}  // namespace
+}  // namespace jfrw::tools

@@ -1,0 +1,82 @@
+#include "tests/workloads/java.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "tests/support/jdks.h"
+
+namespace jfrw::test {
+
+std::string AgentPath() { return Runfile("tools/agent/libjfrw_agent.so"); }
+
+std::string AgentFlag(std::string_view options) {
+  return absl::StrCat("-agentpath:", AgentPath(), "=", options);
+}
+
+std::vector<std::string> JavaCommand(
+    int jdk, const std::vector<std::string>& arguments) {
+  std::vector<std::string> command = {JdkTool(jdk, "java"), "-cp",
+                                      Runfile("tests/workloads/workloads.jar")};
+  if (jdk >= 21) command.emplace_back("-XX:+EnableDynamicAgentLoading");
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+ProcessResult RunJava(int jdk, const std::vector<std::string>& arguments) {
+  const std::vector<std::string> command = JavaCommand(jdk, arguments);
+  ProcessResult result = Run(command);
+  if (result.exit_code != 0) {
+    throw std::runtime_error(Describe(absl::StrJoin(command, " "), result));
+  }
+  return result;
+}
+
+bool Attach(int jdk, const Process& jvm, std::string_view options,
+            bool quoted) {
+  const char* const quote = quoted ? "\"" : "";
+  const ProcessResult result =
+      Run({JdkTool(jdk, "jcmd"), absl::StrCat(jvm.pid()), "JVMTI.agent_load",
+           AgentPath(), absl::StrCat(quote, options, quote)});
+  if (!absl::StrContains(result.out, "return code: ")) {
+    throw std::runtime_error(Describe("jcmd", result));
+  }
+  return absl::StrContains(result.out, "return code: 0");
+}
+
+int64_t Reported(std::string_view output, std::string_view name) {
+  for (std::string_view line : absl::StrSplit(output, '\n')) {
+    int64_t value = 0;
+    if (absl::ConsumePrefix(&line, absl::StrCat(name, "=")) &&
+        absl::SimpleAtoi(line, &value)) {
+      return value;
+    }
+  }
+  throw std::runtime_error(absl::StrCat("no ", name, "= in: ", output));
+}
+
+std::vector<ReadEvent> SamplesOf(const Recording& recording,
+                                 std::string_view thread) {
+  std::vector<ReadEvent> samples;
+  for (const ReadEvent& event : recording.events) {
+    if ((event.type == "jdk.ExecutionSample" ||
+         event.type == "jdk.CPUTimeSample") &&
+        event.thread && event.thread->os_name == thread) {
+      samples.push_back(event);
+    }
+  }
+  return samples;
+}
+
+bool HasMethod(const ReadEvent& event, std::string_view method) {
+  return std::ranges::any_of(event.stack, [&](const ReadFrame& frame) {
+    return frame.method == method;
+  });
+}
+
+}  // namespace jfrw::test

@@ -1,0 +1,132 @@
+#include "tools/agent/agent.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "tools/options/setup.h"
+
+namespace jfrw::tools {
+
+using internal::Explain;
+using internal::SteadyClock;
+
+absl::StatusOr<std::string> Agent::Execute(const Options& options,
+                                           const LogFunction& log) {
+  const std::lock_guard lock(mutex_);
+  if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
+  if (options.action == Action::kStatus) return Status();
+  if (options.action == Action::kStart) {
+    JFRW_RETURN_IF_ERROR(Start(options, log));
+    return "";
+  }
+  if (running_ == nullptr) {
+    return absl::FailedPreconditionError(
+        "no recording is running; begin one with start");
+  }
+  JFRW_RETURN_IF_ERROR(options.action == Action::kStop
+                           ? Stop()
+                           : running_->recording->recorder().Flush());
+  return "";
+}
+
+absl::Status Agent::Start(const Options& options, const LogFunction& log) {
+  if (running_ != nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a recording to ", running_->destination,
+                     " is running; end it with stop first"));
+  }
+  auto running = std::make_shared<Running>();
+  JFRW_ASSIGN_OR_RETURN(running->destination, Destination(options));
+  JFRW_ASSIGN_OR_RETURN(
+      running->recording,
+      jvm::JvmRecording::Start(
+          host_, {MakeRecorderOptions(options, running->destination, log),
+                  options.cpu}));
+  running->log = log;
+  running->started = SteadyClock::now();
+  running->timeout = options.timeout;
+  running_ = std::move(running);
+  if (live_) GoLive(host_.vm.Jni());
+  log(LogLevel::kInfo, "recording to " + running_->destination);
+  return absl::OkStatus();
+}
+
+void Agent::OnLive(JNIEnv* jni) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(live_, true)) return;
+  host_.OnLive(jni);
+  if (running_ != nullptr) GoLive(jni);
+}
+
+void Agent::GoLive(JNIEnv* jni) {
+  running_->recording->OnLive(jni);
+  if (!running_->timeout) return;
+  auto thread =
+      internal::StartThread("jfrw-timeout", [this, running = running_] {
+        internal::NoThrow([&] {
+          StopAtTimeout(running);
+          return absl::OkStatus();
+        }).IgnoreError();
+      });
+  // Nobody joins it, since it may be waiting for the lock that they hold.
+  if (thread.ok()) return thread->detach();
+  running_->log(LogLevel::kError, Explain(thread.status()));
+}
+
+void Agent::StopAtTimeout(const std::shared_ptr<Running>& running) {
+  const auto deadline =
+      running->started + running->timeout.value_or(std::chrono::nanoseconds(0));
+  std::unique_lock lock(mutex_);
+  while (running_ == running && SteadyClock::now() < deadline) {
+    lock.unlock();
+    running->ended.WaitUntil(deadline);
+    lock.lock();
+  }
+  if (running_ != running) return;
+  const bool attached = host_.vm.AttachDaemon("jfrw-timeout") != nullptr;
+  StopAndLog();
+  if (attached) host_.vm.java_vm()->DetachCurrentThread();
+}
+
+absl::Status Agent::Stop() {
+  const std::shared_ptr<Running> running = std::exchange(running_, nullptr);
+  running->ended.Notify();
+  JFRW_RETURN_IF_ERROR(running->recording->Stop());
+  running->log(LogLevel::kInfo, "wrote " + running->destination);
+  return absl::OkStatus();
+}
+
+void Agent::StopAndLog() {
+  const LogFunction log = running_->log;
+  if (const absl::Status status = Stop(); !status.ok()) {
+    log(LogLevel::kError, Explain(status));
+  }
+}
+
+void Agent::OnDeath() {
+  const std::lock_guard lock(mutex_);
+  dead_ = true;
+  if (running_ != nullptr) StopAndLog();
+}
+
+std::string Agent::Status() const {
+  if (running_ == nullptr) return "no recording is running";
+  const auto age = duration_cast<std::chrono::seconds>(SteadyClock::now() -
+                                                       running_->started);
+  const Statistics written = running_->recording->recorder().statistics();
+  std::string text =
+      absl::StrCat("recording to ", running_->destination, " for ", age.count(),
+                   " s: ", written.events_written, " events written, ",
+                   written.events_lost, " lost");
+  if (const CpuSampler* const sampler = running_->recording->cpu_sampler()) {
+    const CpuSamplerStatistics cpu = sampler->statistics();
+    absl::StrAppend(&text, "; ", cpu.samples, " CPU samples, ",
+                    cpu.failed_samples, " incomplete, ", cpu.lost_samples,
+                    " lost");
+  }
+  return text;
+}
+
+}  // namespace jfrw::tools

@@ -1,0 +1,58 @@
+#ifndef JFRW_TOOLS_AGENT_AGENT_H_
+#define JFRW_TOOLS_AGENT_AGENT_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/wakeup.h"
+#include "samplers/jvm/jvm_host.h"
+#include "samplers/jvm/jvm_recording.h"
+#include "tools/options/options.h"
+
+namespace jfrw::tools {
+
+// Carries out commands on the JVM's one recording. Thread-safe, and never
+// destroyed.
+class Agent {
+ public:
+  explicit Agent(const jvm::Vm& vm) : host_(vm) {}
+
+  // Returns the answer to show the user, if there is one.
+  absl::StatusOr<std::string> Execute(const Options& options,
+                                      const LogFunction& log);
+
+  // On an attached thread, as soon as the JVM is live. Repeats do nothing.
+  void OnLive(JNIEnv* jni);
+  void OnDeath();
+
+ private:
+  struct Running {
+    std::shared_ptr<jvm::JvmRecording> recording;
+    std::string destination;
+    LogFunction log;
+    internal::SteadyClock::time_point started;
+    std::optional<std::chrono::nanoseconds> timeout;
+    internal::Wakeup ended;
+  };
+
+  // These need `mutex_`.
+  absl::Status Start(const Options& options, const LogFunction& log);
+  void GoLive(JNIEnv* jni);
+  absl::Status Stop();
+  void StopAndLog();
+  std::string Status() const;
+
+  void StopAtTimeout(const std::shared_ptr<Running>& running);
+
+  jvm::JvmHost host_;
+  std::mutex mutex_;  // Guards what follows.
+  bool live_ = false;
+  bool dead_ = false;
+  std::shared_ptr<Running> running_;
+};
+
+}  // namespace jfrw::tools
+
+#endif  // JFRW_TOOLS_AGENT_AGENT_H_

@@ -1,0 +1,7 @@
+{
+  global:
+    Agent_OnAttach;
+    Agent_OnLoad;
+  local:
+    *;
+};

@@ -1,0 +1,41 @@
+// The option string of the agent. docs/options.md is the reference.
+#ifndef JFRW_TOOLS_OPTIONS_OPTIONS_H_
+#define JFRW_TOOLS_OPTIONS_OPTIONS_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "recorder/options.h"
+#include "samplers/cpu/cpu_sampler.h"
+
+namespace jfrw::tools {
+
+inline constexpr size_t kMaxOptionBytes = size_t{64} << 10;
+
+enum class Action : uint8_t { kStart, kStop, kDump, kStatus };
+
+struct Options {
+  Action action = Action::kStart;
+  // Without an output, a log or a resolver.
+  RecorderOptions recorder;
+  std::optional<CpuSamplerOptions> cpu;  // Without a walker.
+  std::optional<std::chrono::nanoseconds> timeout;
+
+  // Paths may have placeholders. Empty if not given.
+  std::string file;
+  std::string log;
+  std::optional<LogLevel> log_level = LogLevel::kWarning;  // Nothing is silent.
+};
+
+// An error is one line that names the option and the remedy. Its code is
+// OutOfRange if the text ends just where a value should have followed.
+absl::StatusOr<Options> ParseOptions(std::string_view text);
+
+}  // namespace jfrw::tools
+
+#endif  // JFRW_TOOLS_OPTIONS_OPTIONS_H_

@@ -1,0 +1,76 @@
+#include "tools/options/setup.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/descriptor.h"
+#include "base/keep_errno.h"
+#include "base/status.h"
+#include "tools/options/values.h"
+
+namespace jfrw::tools {
+
+void PrintLine(int fd, std::string_view message) {
+  const internal::KeepErrno keep_errno;
+  const std::string line = absl::StrCat("jfrw: ", message, "\n");
+  sigset_t pipe;
+  sigset_t previous;
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, &previous);
+  if (TEMP_FAILURE_RETRY(write(fd, line.data(), line.size())) < 0 &&
+      errno == EPIPE) {
+    const timespec no_wait{};
+    sigtimedwait(&pipe, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+absl::StatusOr<LogFunction> OpenLog(const Options& options) {
+  auto file = std::make_shared<internal::Descriptor>();
+  if (!options.log.empty()) {
+    JFRW_ASSIGN_OR_RETURN(const std::string path,
+                          ExpandPath(options.log, getpid()));
+    *file = internal::Descriptor(
+        open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (!file->valid()) {
+      return internal::SystemError("cannot write the log " +
+                                   internal::Quote(path));
+    }
+  }
+  return
+      [file, most = options.log_level](LogLevel level, std::string_view text) {
+        if (most && level <= *most) {
+          PrintLine(file->valid() ? file->get() : STDERR_FILENO, text);
+        }
+      };
+}
+
+absl::StatusOr<std::string> Destination(const Options& options) {
+  JFRW_ASSIGN_OR_RETURN(
+      const std::string path,
+      ExpandPath(options.file.empty() ? "jfrw-%p-%t.jfr" : options.file,
+                 getpid()));
+  char folder[PATH_MAX];
+  if (path.starts_with('/') || getcwd(folder, sizeof folder) == nullptr) {
+    return path;
+  }
+  return absl::StrCat(folder, folder[1] == '\0' ? "" : "/", path);
+}
+
+RecorderOptions MakeRecorderOptions(const Options& options,
+                                    const std::string& destination,
+                                    LogFunction log) {
+  RecorderOptions recorder = options.recorder;
+  recorder.output = FileOutput{destination};
+  recorder.log = std::move(log);
+  return recorder;
+}
+
+}  // namespace jfrw::tools
