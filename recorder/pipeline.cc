@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/thread.h"
+#include "recorder/sinks/dump.h"
 #include "recorder/sinks/make_sink.h"
 
 namespace jfrw::internal {
@@ -38,8 +40,8 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
   JFRW_ASSIGN_OR_RETURN(auto leased, Mapping::Anonymous(plan.leased_blocks));
   JFRW_ASSIGN_OR_RETURN(auto shared, Mapping::Anonymous(plan.shared_blocks));
   std::unique_ptr<Pipeline> pipeline(
-      new Pipeline(options, plan, traits, std::move(sink), std::move(leased),
-                   std::move(shared), first_id));
+      new Pipeline(options, plan, traits, std::move(sink), files,
+                   std::move(leased), std::move(shared), first_id));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
@@ -50,9 +52,12 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
 
 Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    const SinkTraits& traits, std::unique_ptr<Sink> sink,
-                   Mapping leased_blocks, Mapping shared_blocks,
-                   ConstantId first_id)
+                   std::shared_ptr<FileSystem> files, Mapping leased_blocks,
+                   Mapping shared_blocks, ConstantId first_id)
     : options_(WithSafeLog(options)),
+      files_(std::move(files)),
+      can_dump_(traits.can_copy),
+      zstd_effort_(ZstdEffort::Within(plan.zstd)),
       budget_(plan.budget),
       lanes_(std::move(leased_blocks), std::move(shared_blocks)),
       catalog_(options_.clock, lanes_, budget_, options.max_stack_depth),
@@ -86,6 +91,24 @@ Pipeline::~Pipeline() {
 
 absl::Status Pipeline::Flush() {
   return output_->AwaitMark(writer_.RequestFlush());
+}
+
+absl::Status Pipeline::Dump(const std::string& path) {
+  if (!can_dump_) return NothingToCopy();
+  JFRW_RETURN_IF_ERROR(CheckPath("the dump", path));
+  JFRW_RETURN_IF_ERROR(Flush());
+  absl::Status status;
+  const auto dump = [&] {
+    status = NoThrow([&] {
+      return output_->WithSink([&](Sink& sink) {
+        return DumpSink(sink, path, zstd_effort_, *files_);
+      });
+    });
+  };
+  // On the caller's thread, a limit on file size would raise SIGXFSZ.
+  JFRW_ASSIGN_OR_RETURN(std::thread thread, StartThread("jfrw-dump", dump));
+  thread.join();
+  return status;
 }
 
 absl::Status Pipeline::Stop() {

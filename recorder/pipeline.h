@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "base/home_process.h"
@@ -13,6 +14,7 @@
 #include "recorder/plan.h"
 #include "recorder/sinks/file.h"
 #include "recorder/sinks/output_queue.h"
+#include "recorder/sinks/zstd_codec.h"
 #include "recorder/writer/writer_thread.h"
 
 namespace jfrw::internal {
@@ -26,6 +28,7 @@ class Pipeline {
   ~Pipeline();
 
   absl::Status Flush();
+  absl::Status Dump(const std::string& path);
   absl::Status Stop();
 
   const HomeProcess& home() const { return home_; }
@@ -39,10 +42,14 @@ class Pipeline {
  private:
   Pipeline(const RecorderOptions& options, const Plan& plan,
            const SinkTraits& traits, std::unique_ptr<Sink> sink,
-           Mapping leased_blocks, Mapping shared_blocks, ConstantId first_id);
+           std::shared_ptr<FileSystem> files, Mapping leased_blocks,
+           Mapping shared_blocks, ConstantId first_id);
 
   const HomeProcess home_;
   const RecorderOptions options_;
+  const std::shared_ptr<FileSystem> files_;
+  const bool can_dump_;
+  const ZstdEffort zstd_effort_;
   MemoryBudget budget_;
   Lanes lanes_;
   Catalog catalog_;

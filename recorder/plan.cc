@@ -59,6 +59,7 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink) {
   // The other outputs hold a chunk in memory, and nobody sees it until it ends.
   if (chunk_time == 0ns) chunk_time = 1min;
   chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
+  if (sink.compressed) zstd = limit / 12;
   budget -= sink.compressed ? limit / 4 : limit / 8;
 }
 

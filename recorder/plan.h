@@ -23,7 +23,8 @@ struct Plan {
   size_t segment;
   size_t output_queue;
   size_t chunk;
-  size_t budget;  // See MemoryBudget.
+  size_t zstd = 0;  // For its tables; a chunk's frame has a share like `chunk`.
+  size_t budget;    // See MemoryBudget.
   std::chrono::nanoseconds chunk_time;
 };
 

@@ -34,6 +34,11 @@ absl::StatusOr<std::unique_ptr<Recorder>> internal::RecorderAccess::Start(
   return std::unique_ptr<Recorder>(new Recorder(std::move(pipeline)));
 }
 
+absl::StatusOr<internal::EventGate*> internal::RecorderAccess::Declare(
+    Recorder& recorder, const EventType& type) {
+  return recorder.pipeline_->catalog().Declare(type);
+}
+
 absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Start(
     const RecorderOptions& options) noexcept {
   return NoThrow([&] {
@@ -115,6 +120,10 @@ absl::StatusOr<StackHandle> Recorder::RegisterStack(
 
 absl::Status Recorder::Flush() noexcept {
   return AtHome(*pipeline_, [&] { return pipeline_->Flush(); });
+}
+
+absl::Status Recorder::Dump(const std::string& path) noexcept {
+  return AtHome(*pipeline_, [&] { return pipeline_->Dump(path); });
 }
 
 absl::Status Recorder::Stop() noexcept {

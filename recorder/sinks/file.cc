@@ -127,6 +127,18 @@ std::shared_ptr<FileSystem> RealFileSystem() {
   return std::make_shared<RealFiles>();
 }
 
+absl::Status CheckPath(std::string_view owner, const std::string& path) {
+  if (path.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(owner, " has no path"));
+  }
+  // The system would stop at the NUL, and replace some other file.
+  if (path.find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(owner, "'s path has a NUL in it"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,
                        uint64_t end, ByteConsumer consume) {
   std::string piece(std::min<uint64_t>(end - begin, 64 << 10), '\0');

@@ -43,6 +43,9 @@ class FileSystem {
 
 std::shared_ptr<FileSystem> RealFileSystem();
 
+// Refuses a path that no system call should see. `owner` starts the message.
+absl::Status CheckPath(std::string_view owner, const std::string& path);
+
 // Lends the bytes of `fd` from `begin` to `end`; `path` is for errors.
 absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,
                        uint64_t end, ByteConsumer consume);

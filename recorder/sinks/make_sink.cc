@@ -1,18 +1,114 @@
 #include "recorder/sinks/make_sink.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "recorder/plan.h"
+#include "recorder/sinks/callback_target.h"
+#include "recorder/sinks/chunk_sink.h"
+#include "recorder/sinks/repository_target.h"
 #include "recorder/sinks/single_file_sink.h"
+#include "recorder/sinks/stream_target.h"
+#include "recorder/sinks/zstd_file_target.h"
 
 namespace jfrw::internal {
+namespace {
+
+// The descriptor that `path` stands for, or -1. If it leads to a regular file,
+// that file is the host's, and must not be replaced.
+int NamedDescriptor(absl::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  int fd = -1;
+  const bool numbered = absl::ConsumePrefix(&path, "/dev/fd/") ||
+                        absl::ConsumePrefix(&path, "/proc/self/fd/");
+  return numbered && absl::SimpleAtoi(path, &fd) ? fd : -1;
+}
+
+bool IsFifoOrDevice(const std::string& path) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 &&
+         (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+// Visits an Output.
+struct SinkMaker {
+  using Result = absl::StatusOr<std::unique_ptr<Sink>>;
+
+  Result operator()(const FileOutput& output) const {
+    const std::string& path = output.path;
+    JFRW_RETURN_IF_ERROR(CheckPath("the output", path));
+    SinkTraits traits = StreamTraits(path);
+    traits.compressed |= HasZstdName(path);
+    if (const int fd = NamedDescriptor(path); fd >= 0 || IsFifoOrDevice(path)) {
+      return Chunked(traits, std::make_unique<StreamTarget>(path, fd));
+    }
+    if (!traits.compressed)
+      return std::make_unique<SingleFileSink>(path, files);
+    traits.can_copy = true;
+    return Chunked(traits, std::make_unique<ZstdFileTarget>(path, files));
+  }
+
+  Result operator()(const RepositoryOutput& output) const {
+    JFRW_RETURN_IF_ERROR(CheckPath("the repository", output.directory));
+    if (output.max_age.count() < 0) {
+      return absl::InvalidArgumentError("the repository's max_age is negative");
+    }
+    return Chunked(
+        {.destination = output.directory,
+         .delivery = Delivery::kChunkEachFlush,
+         .compressed = options.compress,
+         .max_size = output.max_size,
+         .max_age = output.max_age},
+        std::make_unique<RepositoryTarget>(output, options.compress, files));
+  }
+
+  Result operator()(const StreamOutput& output) const {
+    if (output.fd < 0) {
+      return absl::InvalidArgumentError("the output has no descriptor");
+    }
+    const std::string name = absl::StrCat("descriptor ", output.fd);
+    return Chunked(StreamTraits(name),
+                   std::make_unique<StreamTarget>(name, output.fd));
+  }
+
+  Result operator()(const CallbackOutput& output) const {
+    if (!output.write) {
+      return absl::InvalidArgumentError("the output has no callback");
+    }
+    return Chunked(StreamTraits("callback"),
+                   std::make_unique<CallbackTarget>(output));
+  }
+
+  SinkTraits StreamTraits(const std::string& destination) const {
+    return {.destination = destination,
+            .delivery = Delivery::kChunks,
+            .compressed = options.compress,
+            .can_copy = false};
+  }
+
+  Result Chunked(const SinkTraits& traits,
+                 std::unique_ptr<ChunkTarget> target) const {
+    const Plan plan(options, traits);
+    return std::make_unique<ChunkSink>(
+        traits, plan.chunk, ZstdEffort::Within(plan.zstd), std::move(target));
+  }
+
+  const RecorderOptions& options;
+  const std::shared_ptr<FileSystem>& files;
+};
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Sink>> MakeSink(
     const RecorderOptions& options, const std::shared_ptr<FileSystem>& files) {
-  const std::string& path = std::get<FileOutput>(options.output).path;
-  if (path.empty()) return absl::InvalidArgumentError("the output has no path");
-  // The system would stop at the NUL, and replace some other file.
-  if (path.find('\0') != std::string::npos) {
-    return absl::InvalidArgumentError("the output's path has a NUL in it");
-  }
-  return std::make_unique<SingleFileSink>(path, files);
+  return std::visit(SinkMaker{options, files}, options.output);
 }
 
 }  // namespace jfrw::internal

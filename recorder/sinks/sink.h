@@ -25,7 +25,14 @@ struct SinkTraits {
   bool compressed = false;
   uint64_t max_size = 0;
   std::chrono::nanoseconds max_age{0};
+  bool can_copy = true;
 };
+
+inline absl::Status NothingToCopy() {
+  return absl::FailedPreconditionError(
+      "cannot dump a stream or callback output, which keeps nothing; record to "
+      "a file or a repository");
+}
 
 using ByteConsumer = absl::FunctionRef<absl::Status(std::string_view)>;
 
@@ -45,6 +52,9 @@ class Sink {
 
   // Lends the whole chunks that the destination holds, piece by piece.
   virtual absl::Status Copy(ByteConsumer consume) = 0;
+
+  // Whether `path` is one of the files that make up the destination.
+  virtual bool Owns(const std::string& /*path*/) const { return false; }
 };
 
 }  // namespace jfrw::internal

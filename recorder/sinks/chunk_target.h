@@ -1,0 +1,33 @@
+#ifndef JFRW_RECORDER_SINKS_CHUNK_TARGET_H_
+#define JFRW_RECORDER_SINKS_CHUNK_TARGET_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "recorder/sinks/sink.h"
+
+namespace jfrw::internal {
+
+// Where a ChunkSink puts whole chunks, each of which may be a zstd frame.
+class ChunkTarget {
+ public:
+  virtual ~ChunkTarget() = default;
+
+  // `placeholder` is a chunk without events, for a target that must never be
+  // empty. It is not part of the recording.
+  virtual absl::Status Open(std::string_view placeholder) = 0;
+
+  // After a failure, the next call passes the same chunk.
+  virtual absl::Status Write(std::string_view chunk, bool is_last) = 0;
+
+  // As in Sink.
+  virtual absl::Status Copy(ByteConsumer /*consume*/) {
+    return NothingToCopy();
+  }
+  virtual bool Owns(const std::string& /*path*/) const { return false; }
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_CHUNK_TARGET_H_

@@ -1,0 +1,48 @@
+#ifndef JFRW_RECORDER_SINKS_REPOSITORY_TARGET_H_
+#define JFRW_RECORDER_SINKS_REPOSITORY_TARGET_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "recorder/options.h"
+#include "recorder/sinks/chunk_target.h"
+#include "recorder/sinks/file.h"
+
+namespace jfrw::internal {
+
+// One file for each chunk. The names are a prefix that no other recorder has
+// and a serial number, so two numbers describe all the files that we hold.
+class RepositoryTarget : public ChunkTarget {
+ public:
+  RepositoryTarget(RepositoryOutput output, bool compressed,
+                   std::shared_ptr<FileSystem> files)
+      : output_(std::move(output)),
+        suffix_(compressed ? ".jfr.zst" : ".jfr"),
+        files_(std::move(files)) {}
+
+  absl::Status Open(std::string_view placeholder) override;
+  absl::Status Write(std::string_view chunk, bool is_last) override;
+  absl::Status Copy(ByteConsumer consume) override;
+  bool Owns(const std::string& path) const override;
+
+ private:
+  std::string PathOf(uint64_t serial) const;
+  // Deletes from the oldest file on, until the limits hold or one is left.
+  void Expire();
+  void Recount();
+
+  const RepositoryOutput output_;
+  const std::string suffix_;
+  const std::shared_ptr<FileSystem> files_;
+  std::string prefix_;  // An absolute path.
+  uint64_t oldest_ = 0;
+  uint64_t next_ = 0;
+  uint64_t total_size_ = 0;
+  bool overcounted_ = false;  // Another program has taken a file of ours.
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_RECORDER_SINKS_REPOSITORY_TARGET_H_
