@@ -25,10 +25,27 @@ absl::StatusOr<std::string> Agent::Execute(const Options& options,
     return absl::FailedPreconditionError(
         "no recording is running; begin one with start");
   }
-  JFRW_RETURN_IF_ERROR(options.action == Action::kStop
-                           ? Stop()
-                           : running_->recording->recorder().Flush());
+  JFRW_ASSIGN_OR_RETURN(std::string path, AbsolutePath(options.file));
+  if (path.empty()) path = running_->final_dump;
+  if (path == running_->destination && !running_->is_repository) path.clear();
+  if (options.action == Action::kDump) {
+    JFRW_RETURN_IF_ERROR(path.empty() ? running_->recording->recorder().Flush()
+                                      : Dump(path));
+    return "";
+  }
+  if (const absl::Status status = Dump(path); !status.ok()) {
+    return absl::Status(status.code(), absl::StrCat(Explain(status),
+                                                    "; the recording goes on"));
+  }
+  JFRW_RETURN_IF_ERROR(Stop());
   return "";
+}
+
+absl::Status Agent::Dump(const std::string& path) {
+  if (path.empty()) return absl::OkStatus();
+  JFRW_RETURN_IF_ERROR(running_->recording->recorder().Dump(path));
+  running_->log(LogLevel::kInfo, "wrote " + path);
+  return absl::OkStatus();
 }
 
 absl::Status Agent::Start(const Options& options, const LogFunction& log) {
@@ -39,6 +56,9 @@ absl::Status Agent::Start(const Options& options, const LogFunction& log) {
   }
   auto running = std::make_shared<Running>();
   JFRW_ASSIGN_OR_RETURN(running->destination, Destination(options));
+  running->is_repository = !options.repository.directory.empty();
+  JFRW_ASSIGN_OR_RETURN(running->final_dump,
+                        FinalDump(options, running->destination));
   JFRW_ASSIGN_OR_RETURN(
       running->recording,
       jvm::JvmRecording::Start(
@@ -100,8 +120,8 @@ absl::Status Agent::Stop() {
 
 void Agent::StopAndLog() {
   const LogFunction log = running_->log;
-  if (const absl::Status status = Stop(); !status.ok()) {
-    log(LogLevel::kError, Explain(status));
+  for (const absl::Status& status : {Dump(running_->final_dump), Stop()}) {
+    if (!status.ok()) log(LogLevel::kError, Explain(status));
   }
 }
 

@@ -31,6 +31,8 @@ class Agent {
   struct Running {
     std::shared_ptr<jvm::JvmRecording> recording;
     std::string destination;
+    bool is_repository = false;
+    std::string final_dump;  // Empty for none.
     LogFunction log;
     internal::SteadyClock::time_point started;
     std::optional<std::chrono::nanoseconds> timeout;
@@ -40,6 +42,7 @@ class Agent {
   // These need `mutex_`.
   absl::Status Start(const Options& options, const LogFunction& log);
   void GoLive(JNIEnv* jni);
+  absl::Status Dump(const std::string& path);  // Does nothing if it is empty.
   absl::Status Stop();
   void StopAndLog();
   std::string Status() const;

@@ -26,12 +26,24 @@ struct Draft : Options {
 
 template <typename Target, typename T>
 absl::Status Set(Target& target, absl::StatusOr<T> value) {
-  if (value.ok()) target = *std::move(value);
-  return value.status();
+  JFRW_RETURN_IF_ERROR(value.status());
+  target = *std::move(value);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::chrono::nanoseconds> LongTime(Text text) {
   return ParseTime(text, 1s, 1ms, 365 * 24h);
+}
+
+// For these two, 0 is no limit. A bare "250" is more likely a forgotten unit
+// than a size.
+absl::StatusOr<uint64_t> SizeLimit(Text text) {
+  if (ParseSize(text, 0, 0).ok()) return 0;
+  return ParseSize(text, kMinChunkSize, uint64_t{1} << 50);
+}
+
+absl::StatusOr<std::chrono::nanoseconds> AgeLimit(Text text) {
+  return ParseTime(text, 1s, 0s, 365 * 24h);
 }
 
 absl::StatusOr<std::string> Path(Text text) {
@@ -56,7 +68,7 @@ absl::Status SetEvent(Draft& /*draft*/, Text value) {
 }
 
 absl::Status SetClock(Draft& draft, Text value) {
-  const absl::Status status = Set(draft.recorder.clock, Clock::Named(value));
+  absl::Status status = Set(draft.recorder.clock, Clock::Named(value));
   if (status.ok()) return status;
   return {status.code(), absl::StrCat("cannot be used: ", status.message())};
 }
@@ -109,6 +121,18 @@ constexpr Option kOptions[] = {
     {"clock", Takes::kValue, "monotonic", SetClock},
     {"file", Takes::kValue, "app.jfr",
      [](Draft& draft, Text value) { return Set(draft.file, Path(value)); }},
+    {"repository", Takes::kValue, "recordings",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.directory, Path(value));
+     }},
+    {"maxsize", Takes::kValue, "250m",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.max_size, SizeLimit(value));
+     }},
+    {"maxage", Takes::kValue, "1h",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.max_age, AgeLimit(value));
+     }},
     {"flush", Takes::kValue, "1s",
      [](Draft& draft, Text value) {
        return Set(draft.recorder.flush_period, LongTime(value));
@@ -210,7 +234,7 @@ absl::Status Apply(Text item, bool is_last, Draft& draft,
         absl::StrCat("option ", name, " is given as both ", Quote(earlier),
                      " and ", Quote(value), "; keep one"));
   }
-  const absl::Status status = option->apply(draft, value);
+  absl::Status status = option->apply(draft, value);
   if (status.ok()) return status;
   return absl::InvalidArgumentError(absl::StrCat(
       name, value.empty() ? "" : "=" + Quote(value), " ", status.message()));
@@ -232,6 +256,17 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
   std::map<Text, Text> given;
   for (const Text& item : items) {
     JFRW_RETURN_IF_ERROR(Apply(item, &item == &items.back(), draft, given));
+  }
+  for (const Text limit : {"maxsize", "maxage"}) {
+    if (given.contains(limit) && !given.contains("repository")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "option ", limit, " limits a repository; add repository=DIR"));
+    }
+  }
+  if (given.contains("repository") && draft.action != Action::kStart) {
+    return absl::InvalidArgumentError(
+        "option repository goes with start; to copy a recording, give "
+        "file=PATH");
   }
   draft.cpu = draft.sampler;
   return static_cast<const Options&>(draft);

@@ -29,6 +29,7 @@ struct Options {
   // Paths may have placeholders. Empty if not given.
   std::string file;
   std::string log;
+  RepositoryOutput repository;
   std::optional<LogLevel> log_level = LogLevel::kWarning;  // Nothing is silent.
 };
 

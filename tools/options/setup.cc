@@ -1,6 +1,7 @@
 #include "tools/options/setup.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <climits>
@@ -52,11 +53,9 @@ absl::StatusOr<LogFunction> OpenLog(const Options& options) {
       };
 }
 
-absl::StatusOr<std::string> Destination(const Options& options) {
-  JFRW_ASSIGN_OR_RETURN(
-      const std::string path,
-      ExpandPath(options.file.empty() ? "jfrw-%p-%t.jfr" : options.file,
-                 getpid()));
+absl::StatusOr<std::string> AbsolutePath(std::string_view pattern) {
+  if (pattern.empty()) return "";
+  JFRW_ASSIGN_OR_RETURN(std::string path, ExpandPath(pattern, getpid()));
   char folder[PATH_MAX];
   if (path.starts_with('/') || getcwd(folder, sizeof folder) == nullptr) {
     return path;
@@ -64,11 +63,42 @@ absl::StatusOr<std::string> Destination(const Options& options) {
   return absl::StrCat(folder, folder[1] == '\0' ? "" : "/", path);
 }
 
+absl::StatusOr<std::string> Destination(const Options& options) {
+  if (!options.repository.directory.empty()) {
+    return AbsolutePath(options.repository.directory);
+  }
+  return AbsolutePath(options.file.empty() ? "jfrw-%p-%t.jfr" : options.file);
+}
+
+absl::StatusOr<std::string> FinalDump(const Options& options,
+                                      const std::string& destination) {
+  if (options.repository.directory.empty() || options.file.empty()) return "";
+  JFRW_ASSIGN_OR_RETURN(std::string path, AbsolutePath(options.file));
+  const std::string action = "cannot write " + internal::Quote(path);
+  struct stat file{};
+  if (path == destination ||
+      (stat(path.c_str(), &file) == 0 && S_ISDIR(file.st_mode))) {
+    return internal::SystemError(action, EISDIR);
+  }
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const bool made_by_repository = (destination + "/").starts_with(folder);
+  if (access(folder.c_str(), W_OK) == 0 ||
+      (errno == ENOENT && made_by_repository)) {
+    return path;
+  }
+  return internal::SystemError(action);
+}
+
 RecorderOptions MakeRecorderOptions(const Options& options,
                                     const std::string& destination,
                                     LogFunction log) {
   RecorderOptions recorder = options.recorder;
-  recorder.output = FileOutput{destination};
+  if (options.repository.directory.empty()) {
+    recorder.output = FileOutput{destination};
+  } else {
+    recorder.output = RepositoryOutput{destination, options.repository.max_size,
+                                       options.repository.max_age};
+  }
   recorder.log = std::move(log);
   return recorder;
 }

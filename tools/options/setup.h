@@ -16,8 +16,16 @@ void PrintLine(int fd, std::string_view message);
 // Opens `options.log` for appending, or else uses stderr.
 absl::StatusOr<LogFunction> OpenLog(const Options& options);
 
-// Where a recording goes, with placeholders filled in and as an absolute path.
+// `pattern` with its placeholders filled in. Empty if it is.
+absl::StatusOr<std::string> AbsolutePath(std::string_view pattern);
+
+// The repository or else the file that a recording goes to, as such a path.
 absl::StatusOr<std::string> Destination(const Options& options);
+
+// The file that the repository `destination` is dumped to at the end, or empty.
+// Fails now if its folder cannot be written, while there is nothing to lose.
+absl::StatusOr<std::string> FinalDump(const Options& options,
+                                      const std::string& destination);
 
 // `options.recorder` with the output `destination`, and `log`.
 RecorderOptions MakeRecorderOptions(const Options& options,

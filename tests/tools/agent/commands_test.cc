@@ -33,6 +33,7 @@ TEST_CASE("a mistake at launch stops the JVM and spares the old recording") {
       {"interval=fast", R"(interval="fast" is not a time)"},
       {"signal=9", "signal 9 cannot carry samples"},
       {"stop", "at launch, write start"},
+      {"maxage=1h", "add repository=DIR"},
       {"log=/no/such/folder/log", "No such file or directory"},
   }));
   const TempDir dir;
@@ -104,6 +105,42 @@ TEST_CASE("a running JVM is recorded twice, and outlives every mistake") {
   CHECK(samples.at(0).thread->java_id > 0);
   CHECK(recordings[1].OfType("jfrw.Clock").at(0).Text("name") == "boottime");
   CHECK_FALSE(SamplesOf(recordings[1], "a new and longer name").empty());
+}
+
+TEST_CASE("a recording is dumped on request, at stop and at exit") {
+  const TempDir dir;
+  Process jvm(
+      JavaCommand(25, {AgentFlag("repository=r/%p,maxsize=10m,maxage=1h,"
+                                 "file=unused.jfr"),
+                       "Console"}),
+      {.cwd = dir.Path()});
+  const std::string repository = dir.Path(absl::StrCat("r/", jvm.pid()));
+  REQUIRE(jvm.ReadLine() == "ready");
+  Tell(jvm, "burn 200");
+  CHECK(Attach(25, jvm, "dump,file=early.jfr"));
+  CHECK_FALSE(Attach(25, jvm, "stop,file=missing/late.jfr"));
+  Tell(jvm, "burn 200");
+  CHECK(Attach(25, jvm, "stop,file=late.jfr"));
+  CHECK_FALSE(Attach(25, jvm, "start,repository=r,file=missing/exit.jfr"));
+  REQUIRE(Attach(25, jvm, "start,file=own.jfr"));
+  CHECK(Attach(25, jvm, "stop,file=own.jfr"));
+  REQUIRE(Attach(25, jvm, "start,repository=r,file=exit.jfr"));
+  Tell(jvm, "burn 200");
+  const ProcessResult run = jvm.Wait();
+
+  CHECK(run.exit_code == 0);
+  CHECK_THAT(run.err, ContainsSubstring("directory; the recording goes on"));
+  CHECK_FALSE(std::filesystem::is_empty(repository));
+  CHECK_FALSE(std::filesystem::exists(dir.Path("unused.jfr")));
+  const auto read = ReadAllWith(
+      Reader::kJdk25,
+      {dir.Path("early.jfr"), dir.Path("late.jfr"), dir.Path("exit.jfr")});
+  CHECK_FALSE(SamplesOf(read[0], "main").empty());
+  CHECK(SamplesOf(read[1], "main").size() > SamplesOf(read[0], "main").size());
+  CHECK_FALSE(SamplesOf(read[2], "main").empty());
+  const ReadEvent active = read[1].OfType("jdk.ActiveRecording").at(0);
+  CHECK(active.Int("maxSize") == 10 << 20);
+  CHECK(active.Int("maxAge") == 3'600'000);
 }
 
 TEST_CASE("a recording ends by itself at its timeout") {

@@ -55,6 +55,14 @@ TEST_CASE("values have async-profiler's meanings") {
   CHECK(ExpandPath("%t", 42).value().size() == 15);
 }
 
+TEST_CASE("a repository has limits, and 0 is none") {
+  const auto limited = Parse("maxsize=1g,repository=r,maxage=2h").repository;
+  CHECK(limited.directory == "r");
+  CHECK(limited.max_size == 1 << 30);
+  CHECK(limited.max_age == 2h);
+  CHECK(Parse("repository=r,maxsize=0,maxage=0").repository.max_size == 0);
+}
+
 TEST_CASE("a mistake gets one line with the remedy") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"flie=a", "did you mean \"file\"?"},
@@ -74,6 +82,10 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"memlimit=1k", "must be from 4m to 16g"},
       {"jstackdepth=0", "from 1 to 4096"},
       {"signal=profile", "is not a signal"},
+      {"maxsize=1g", "add repository=DIR"},
+      {"file=a.jfr,maxage=1h", "add repository=DIR"},
+      {"repository=r,maxsize=250", "must be from 4k"},
+      {"dump,repository=r", "goes with start"},
       {"file=50%.jfr", "%% for a percent sign"},
       {std::string(kMaxOptionBytes + 1, 'a'), "the limit is 65536"},
   }));
