@@ -6,6 +6,7 @@ workspace(name = "jfrw")
 load("//tools/toolchain:compiler.bzl", "compiler_repository")
 load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
 load("//tools/toolchain:libraries.bzl", "abseil_repository", "catch2_repository", "zstd_repository")
+load("//tools/toolchain:prefix.bzl", "prefix_repository")
 
 compiler_repository(name = "gcc")
 
@@ -25,6 +26,16 @@ jdk_headers_repository(
 catch2_repository(name = "catch2")
 
 jars_repository(name = "jars")
+
+prefix_repository(
+    name = "cc_tools",
+    pin = "cc",
+)
+
+prefix_repository(
+    name = "vendor_tools",
+    pin = "vendor",
+)
 
 [
     jdk_repository(

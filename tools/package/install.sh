@@ -13,22 +13,28 @@ if [[ $prefix != /* ]]; then
 fi
 prefix=$(realpath -m -- "$prefix")
 
+tree=$(mktemp -d)
 staged=
-trap '[[ -z $staged ]] || rm -f -- "$staged"' EXIT
+trap 'rm -rf -- "$tree" ${staged:+"$staged"}' EXIT
+tar -xpzf tools/package/jfrw.tar.gz -C "$tree" --strip-components=1
+cd -- "$tree"
+mapfile -t paths < <(find . ! -type d -printf '%P\n' | sort)
 
-# Usage: put MODE RUNFILE FOLDER
-# Renames a finished copy into place. Writing over a library would crash a JVM
-# that has it mapped.
-put() {
-  local folder=$prefix/$3 name=${2##*/}
+# All folders first, so that a bad prefix leaves no half of a new version.
+umask 022
+for path in "${paths[@]}"; do
+  folder=$prefix/${path%/*}
   if ! mkdir -p -- "$folder" || [[ ! -w $folder ]]; then
     echo "cannot write to $folder; choose a PREFIX that you own" >&2
     exit 1
   fi
-  staged=$folder/.$name.$$
-  install -m "$1" -- "$2" "$staged"
-  mv -fT -- "$staged" "$folder/$name"
-  echo "Installed $folder/$name"
-}
+done
 
-put 755 tools/agent/libjfrw_agent.so lib
+# Renames finished copies into place. Writing over a library would crash a
+# process that has it mapped.
+for path in "${paths[@]}"; do
+  staged=$prefix/${path%/*}/.${path##*/}.$$
+  cp --no-dereference -- "$path" "$staged"
+  mv -fT -- "$staged" "$prefix/$path"
+  echo "Installed $prefix/$path"
+done

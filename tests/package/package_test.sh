@@ -1,0 +1,159 @@
+#!/usr/bin/env bash
+# Takes the tarball as a vendor would, in a folder outside the checkout.
+set -euo pipefail
+
+runfiles=$PWD
+cc=$(<../cc_tools/prefix)
+vendor=$(<../vendor_tools/prefix)
+jdk=$(<../jdk25/home)
+tool=$cc/bin/x86_64-conda-linux-gnu
+# Conda's own specs would put its libraries on every program's search path.
+gcc=("$tool-gcc" -specs=builtin.specs -std=c99)
+
+work=$(mktemp -d)
+trap 'rm -rf -- "$work"' EXIT
+cp examples/events.c tests/package/{CMakeLists.txt,host.cc} "$work"
+cd -- "$work"
+tar -xpzf "$runfiles/tools/package/jfrw.tar.gz"
+prefix=$work/moved
+mv jfrw-* "$prefix"
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# Usage: expect_only WHAT PATTERN. Stdin must have lines, and all must match.
+expect_only() {
+  local lines
+  lines=$(cat)
+  if grep -vxE -- "$2" <<<"$lines"; then fail "unexpected $1, above"; fi
+}
+
+needed() { "$tool-readelf" --dynamic "$1" | sed -nE 's/.*\(NEEDED\).*\[(.*)\]/\1/p'; }
+pkg_config() { PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig "$vendor/bin/pkg-config" "$@"; }
+
+expect_requests() {
+  "$jdk/bin/jfr" print --events example.Request "$1" >printed
+  grep -q '^example.Request {' printed || fail "$1 has no example.Request"
+}
+
+# Usage: expect_records shared|static PROGRAM
+expect_records() {
+  local linkage=static
+  if [[ $(needed "$2") == *libjfrw.so.0* ]]; then linkage=shared; fi
+  [[ $linkage == "$1" ]] || fail "$2 has the $linkage library"
+  "$2" "$2.jfr"
+  expect_requests "$2.jfr"
+}
+
+binaries_need_only_old_glibc() {
+  local file
+  for file in "${binaries[@]}"; do
+    needed "$file" |
+      expect_only "library for $file" '(lib(c|dl|m|pthread|rt)|ld-linux-x86-64)\.so\.[0-9]'
+    "$tool-readelf" --version-info "$file" | sed -nE 's/.*Name: (\S+) +Flags.*/\1/p' |
+      expect_only "version for $file" 'GLIBC_2\.([0-9]|1[0-7])(\.[0-9]+)?'
+    "$tool-readelf" --dynamic --section-headers --wide "$file" >headers
+    grep -q '\.symtab' headers || fail "$file has no symbol table"
+    if grep -E '\.debug_|RPATH|RUNPATH' headers; then fail "$file has the above"; fi
+  done
+}
+
+shared_libraries_export_only_their_interface() {
+  local file
+  for file in "$prefix"/lib/*.so; do
+    "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
+      expect_only "export of $file" 'jfrw_\w+|Agent_On(Load|Attach|Unload)'
+    "$tool-readelf" --dynamic "$file" >headers
+    grep -q 'Flags: NOW NODELETE' headers || fail "$file binds lazily or can be unloaded"
+  done
+}
+
+static_library_shares_only_the_c_abi() {
+  local archive=$prefix/lib/libjfrw.a
+  diff <("$tool-nm" --extern-only --defined-only --just-symbols "$archive") \
+    <("$tool-nm" --dynamic --defined-only --just-symbols "$prefix/lib/libjfrw.so")
+  "$tool-nm" --undefined-only --just-symbols "$archive" >undefined
+  if grep -E '^(_Z|ZSTD_|Absl|__gxx_)' undefined; then fail "the host must define the above"; fi
+  "$tool-readelf" --section-groups "$archive" >headers
+  if grep COMDAT headers; then fail "the host's linker could discard the above"; fi
+}
+
+# shellcheck disable=SC2046 # pkg-config prints words.
+links_through_pkg_config() {
+  "${gcc[@]}" events.c -o shared $(pkg_config --cflags --libs jfrw) "-Wl,-rpath,$prefix/lib"
+  expect_records shared ./shared
+  "${gcc[@]}" events.c -o static \
+    $(pkg_config --static --cflags --libs jfrw | sed s/-ljfrw/-l:libjfrw.a/)
+  expect_records static ./static
+}
+
+links_through_cmake() {
+  "$vendor/bin/cmake" -S . -B cmake -G Ninja "-DCMAKE_MAKE_PROGRAM=$vendor/bin/ninja" \
+    "-DCMAKE_C_COMPILER=$tool-gcc" -DCMAKE_C_FLAGS=-specs=builtin.specs \
+    "-DCMAKE_PREFIX_PATH=$prefix"
+  "$vendor/bin/cmake" --build cmake
+  expect_records shared cmake/shared
+  expect_records static cmake/static
+}
+
+# Usage: expect_host_works PREFIX_OF_ITS_LIBRARIES LINK_OPTION...
+expect_host_works() {
+  local status=0
+  "${gcc[@]}" -c events.c -Dmain=ExampleMain "-I$prefix/include"
+  "$tool-g++" -specs=builtin.specs -std=c++20 -isystem "$1/include" host.cc events.o \
+    -o host -Wl,--wrap=pthread_create "$prefix/lib/libjfrw.a" "${@:2}" -pthread -ldl -lrt
+  rm -f host.jfr
+  LC_ALL=C ./host host.jfr >out 2>err || status=$?
+  cat out err
+  grep -qx 'pthread_exit unwound' out || fail "pthread_exit ran no destructor"
+  grep -qx 'NOT_FOUND: caught' out || fail "the host lost its own exception"
+  ((status == 1)) || fail "with no threads to be had, the host ended with $status"
+  grep -q 'Resource temporarily unavailable' err || fail "our exception lost its reason"
+  expect_requests host.jfr
+}
+
+# The very archives that we are built from, so every name of ours is met twice.
+links_beside_the_same_static_libraries() {
+  expect_host_works "$cc" -static-libstdc++ \
+    -Wl,--whole-archive "$cc"/lib/lib{zstd,absl_status,absl_strings}.a -Wl,--no-whole-archive \
+    -Wl,--start-group "$cc"/lib/libabsl_*.a -Wl,--end-group
+}
+
+links_beside_newer_shared_libraries() {
+  expect_host_works "$vendor" "-L$vendor/lib" "-Wl,-rpath,$vendor/lib" \
+    -Wl,--as-needed "$vendor"/lib/libabsl_*.so -lzstd
+}
+
+install_gives_the_same_tree_and_spares_open_files() {
+  local library="a prefix/lib/libjfrw.so.0"
+  (cd "$runfiles" && BUILD_WORKING_DIRECTORY=$work tools/package/install "a prefix")
+  ln "$library" in_use
+  (cd "$runfiles" && tools/package/install "$work/a prefix")
+  [[ ! in_use -ef $library ]] || fail "the library was overwritten in place"
+  diff --recursive --no-dereference "$prefix" "a prefix"
+}
+
+tarball_records_no_time_or_user() {
+  TZ=UTC tar -tvzf "$runfiles/tools/package/jfrw.tar.gz" |
+    expect_only "entry" '\S+ 0/0 +[0-9]+ 2000-01-01 00:00 jfrw-.*'
+}
+
+mapfile -t binaries < <(find "$prefix" -type f -executable)
+((${#binaries[@]} >= 2)) || fail "the tarball lacks its shared libraries"
+
+for check in \
+  binaries_need_only_old_glibc \
+  shared_libraries_export_only_their_interface \
+  static_library_shares_only_the_c_abi \
+  tarball_records_no_time_or_user \
+  install_gives_the_same_tree_and_spares_open_files \
+  links_through_pkg_config \
+  links_through_cmake \
+  links_beside_the_same_static_libraries \
+  links_beside_newer_shared_libraries; do
+  echo "== $check"
+  "$check"
+done
+echo "All passed."

@@ -1,0 +1,6 @@
+{
+  global:
+    jfrw_*;
+  local:
+    *;
+};
