@@ -101,7 +101,7 @@ absl::Status SingleFileSink::Grow(uint64_t least_size) {
   page.resize(kPageSize);
   std::string pages;
   while (pages.size() < std::min(least_size - size_, kBatch)) pages += page;
-  for (uint64_t at = size_; at < least_size; at += kBatch) {
+  for (uint64_t at = std::max(size_, filled_); at < least_size; at += kBatch) {
     absl::Status status =
         file_->WriteAt(at, std::string_view(pages).substr(0, least_size - at));
     if (!status.ok()) {
@@ -110,6 +110,7 @@ absl::Status SingleFileSink::Grow(uint64_t least_size) {
       return status;
     }
   }
+  filled_ = least_size;
   JFRW_RETURN_IF_ERROR(WritePad(tail_.pad, least_size));
   JFRW_RETURN_IF_ERROR(WriteHeader(tail_, least_size));
   size_ = least_size;

@@ -51,7 +51,10 @@ class SingleFileSink : public Sink {
   const std::string path_;
   const std::shared_ptr<FileSystem> files_;
   std::unique_ptr<File> file_;
-  uint64_t size_ = 0;
+  uint64_t size_ = 0;  // Where the last chunk ends.
+  // Where the fillers after it end. After a failure the pad may cover them
+  // already, so a retry must not take them back.
+  uint64_t filled_ = 0;
   Tail tail_;
 };
 
