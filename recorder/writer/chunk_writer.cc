@@ -35,7 +35,9 @@ ChunkWriter::ChunkWriter(const Catalog& catalog, Constants& constants,
       timeline_(timeline),
       limits_(limits),
       emit_(std::move(emit)),
-      stamp_(FirstStamp(timeline.start_epoch_nanos())) {}
+      stamp_(FirstStamp(timeline.start_epoch_nanos())) {
+  constants_.set_names_per_stack(2 * limits.segment_bytes);
+}
 
 format::Segment ChunkWriter::Opening() {
   OpenChunk();
@@ -107,6 +109,9 @@ inline void ChunkWriter::CutForSize() {
 }
 
 void ChunkWriter::Flush(End end) {
+  constants_.CheckBudget();
+  if (!chunk_open_) constants_.ClearIfFull();
+  if (constants_.full()) end = std::max(end, End::kChunk);
   own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
   const bool due = bytes_.size() > 0 || own_.HasNews() ||
                    end == End::kRecording ||
@@ -126,6 +131,7 @@ void ChunkWriter::Cut(End end) {
     segment.ends_recording = end == End::kRecording;
     chunk_open_ = false;
     first_event_.reset();
+    constants_.ClearIfFull();
   }
   emit_(std::move(segment), std::exchange(events_, 0));
 }

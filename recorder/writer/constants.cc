@@ -20,9 +20,6 @@ struct Location {
   uint32_t type;
 };
 
-// How far one stack of new frames may take the tables past their budget.
-constexpr size_t kOvershoot = size_t{256} << 10;
-
 // Above every id that the kernel gives out.
 constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
 
@@ -50,17 +47,20 @@ bool Constants::BeginChunk() {
     full_ = true;
   }
   checkpoint_.AddEnumerations();
-  if (!std::exchange(full_, false)) return false;
-  bool restarted = false;
+  ClearIfFull();
+  return std::exchange(restarted_, false);
+}
+
+void Constants::ClearIfFull() {
+  if (!std::exchange(full_, false)) return;
   for (InternTable& table : tables_) {
     const bool restart = table.next_id() > kRestartId;
     table.Clear(restart ? 1 : table.next_id());
-    restarted = restarted || restart;
+    restarted_ = restarted_ || restart;
   }
   locations_ = {};
   stack_handles_ = {};
   string_handles_ = {};
-  return restarted;
 }
 
 size_t Constants::Memory() const {
@@ -75,7 +75,7 @@ size_t Constants::Memory() const {
 
 bool Constants::FirstUse(Table table, ConstantId id) {
   if (!tables_[table].FirstUse(id, chunk_)) return false;
-  NoteGrowth();
+  CheckBudget();
   return true;
 }
 
@@ -108,6 +108,11 @@ ConstantId Constants::Class(std::string_view name) {
 }
 
 ConstantId Constants::Stack(std::string_view frame_bytes, bool truncated) {
+  return UseStack(InternStack(frame_bytes, truncated));
+}
+
+ConstantId Constants::InternStack(std::string_view frame_bytes,
+                                  bool truncated) {
   stack_.clear();
   for (size_t at = 0; at < frame_bytes.size(); at += sizeof(Frame)) {
     Frame frame;
@@ -116,17 +121,20 @@ ConstantId Constants::Stack(std::string_view frame_bytes, bool truncated) {
     if (known != locations_.end()) {
       stack_.push_back(known->second);
     } else if (at > 0 && full_ &&
-               Memory() > budget_.unreserved() + kOvershoot) {
+               Memory() > budget_.unreserved() + names_per_stack_) {
       truncated = true;
       break;
     } else {
       stack_.push_back(Locate(frame));
     }
   }
+  return InternLocations(truncated);
+}
+
+ConstantId Constants::InternLocations(bool truncated) {
   stack_.push_back(truncated ? 1 : 0);
-  return UseStack(
-      tables_[kStacks].Intern({reinterpret_cast<const char*>(stack_.data()),
-                               stack_.size() * sizeof(ConstantId)}));
+  return tables_[kStacks].Intern({reinterpret_cast<const char*>(stack_.data()),
+                                  stack_.size() * sizeof(ConstantId)});
 }
 
 ConstantId Constants::RegisteredStack(uint64_t handle) {
@@ -134,8 +142,10 @@ ConstantId Constants::RegisteredStack(uint64_t handle) {
   if (known != stack_handles_.end()) return UseStack(known->second);
   const auto bytes = handles_.stacks.Find(handle);
   if (!bytes) return 0;
-  return stack_handles_[handle] =
-             Stack(bytes->substr(0, bytes->size() - 1), bytes->back() != 0);
+  const ConstantId id =
+      InternStack(bytes->substr(0, bytes->size() - 1), bytes->back() != 0);
+  stack_handles_[handle] = id;
+  return UseStack(id);
 }
 
 ConstantId Constants::RegisteredString(uint64_t handle) {
@@ -167,7 +177,7 @@ ConstantId Constants::Locate(Frame frame) {
   }
   const ConstantId location = InternLocation(info);
   locations_[{frame.id, frame.detail}] = location;
-  NoteGrowth();
+  CheckBudget();
   return location;
 }
 
@@ -225,7 +235,7 @@ ConstantId Constants::UseMethod(ConstantId id) {
 }
 
 ConstantId Constants::UseStack(ConstantId id) {
-  if (!FirstUse(kStacks, id)) return id;
+  if (tables_[kStacks].Used(id, chunk_)) return id;
   const std::string_view bytes = tables_[kStacks].Bytes(id);
   const auto element = [&](size_t index) {
     ConstantId value = 0;
@@ -235,11 +245,18 @@ ConstantId Constants::UseStack(ConstantId id) {
   const size_t depth = bytes.size() / sizeof(ConstantId) - 1;
   InternTable& locations = tables_[kLocations];
   // Methods first: nothing else may be added while a stack is.
+  const size_t most = checkpoint_.size() + names_per_stack_;
   for (size_t i = 0; i < depth; ++i) {
-    if (locations.FirstUse(element(i), chunk_)) {
-      UseMethod(locations.Struct<Location>(element(i)).method);
+    if (locations.Used(element(i), chunk_)) continue;
+    if (checkpoint_.size() > most) {
+      stack_.resize(i);
+      std::memcpy(stack_.data(), bytes.data(), i * sizeof(ConstantId));
+      return UseStack(InternLocations(/*truncated=*/true));
     }
+    locations.FirstUse(element(i), chunk_);
+    UseMethod(locations.Struct<Location>(element(i)).method);
   }
+  FirstUse(kStacks, id);
   checkpoint_.BeginStack(id, element(depth) != 0, depth);
   for (size_t i = 0; i < depth; ++i) {
     const auto at = locations.Struct<Location>(element(i));

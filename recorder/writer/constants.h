@@ -41,8 +41,17 @@ class Constants {
   // True when the tables have outgrown the budget: end the chunk.
   bool full() const { return full_; }
 
-  // Call between chunks; clears the tables if they are full. Returns true if
-  // ids started again, which readers accept only with a new metadata id.
+  // Updates full(). The budget can shrink while the tables stand still.
+  void CheckBudget() { full_ = full_ || Memory() > budget_.unreserved(); }
+
+  // The most bytes of names that one stack may add to a checkpoint, or to full
+  // tables. Its other frames are cut, until later stacks have added theirs.
+  void set_names_per_stack(size_t bytes) { names_per_stack_ = bytes; }
+
+  // Only between chunks.
+  void ClearIfFull();
+  // Returns true if ids have started again, which readers accept only with a
+  // new metadata id.
   bool BeginChunk();
 
   // Differs from chunk to chunk, and is never 0.
@@ -62,6 +71,9 @@ class Constants {
     kTableCount,
   };
 
+  ConstantId InternStack(std::string_view frame_bytes, bool truncated);
+  // Interns `stack_`, which holds only locations.
+  ConstantId InternLocations(bool truncated);
   ConstantId Locate(Frame frame);
   ConstantId InternLocation(const FrameInfo& info);
   ConstantId InternClass(std::string_view name);
@@ -75,7 +87,6 @@ class Constants {
 
   bool FirstUse(Table table, ConstantId id);
   size_t Memory() const;
-  void NoteGrowth() { full_ = full_ || Memory() > budget_.unreserved(); }
 
   FrameResolver* const resolver_;
   const Handles& handles_;
@@ -83,11 +94,13 @@ class Constants {
   format::Checkpoint checkpoint_;
   uint32_t chunk_ = 0;
   bool full_ = false;
+  bool restarted_ = false;
+  size_t names_per_stack_ = SIZE_MAX / 2;
   std::array<InternTable, kTableCount> tables_;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, ConstantId> locations_;
   // Paid for by the reservations of the handles themselves.
   absl::flat_hash_map<uint64_t, ConstantId> stack_handles_, string_handles_;
-  std::vector<ConstantId> stack_;  // Stack()'s own.
+  std::vector<ConstantId> stack_;  // The locations of the stack being interned.
 };
 
 }  // namespace jfrw::internal

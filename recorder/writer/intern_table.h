@@ -49,6 +49,10 @@ class InternTable {
     return std::exchange(entries_[id - first_id_].chunk, chunk) != chunk;
   }
 
+  bool Used(ConstantId id, uint32_t chunk) const {
+    return entries_[id - first_id_].chunk == chunk;
+  }
+
   // The memory held, and what growing the index would briefly add.
   size_t memory() const {
     return arena_bytes_ + entries_.size() * (sizeof(Entry) + 1) +
