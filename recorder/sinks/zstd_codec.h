@@ -33,7 +33,7 @@ absl::StatusOr<std::string> CompressFrame(std::string_view bytes,
 absl::Status Compress(ByteSource source, ZstdEffort effort,
                       ByteConsumer consume);
 
-// Takes frames that were made with `effort`, and empty skippable ones.
+// Takes frames that were made with `effort`, and skippable ones.
 absl::Status Decompress(ByteSource source, ZstdEffort effort,
                         ByteConsumer consume);
 

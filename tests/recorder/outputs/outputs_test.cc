@@ -192,7 +192,7 @@ TEST_CASE("a dump has all events so far, in the form that its name asks for") {
         const std::string name = dir.Path(std::to_string(dumps.size()));
         Stepper stepper(output, {.compress = compress, .memory_limit = memory});
         Must(stepper->Dump(empty_dumps.emplace_back(name + "-empty.jfr")));
-        // Where it fits, a chunk longer than the decompressor's ring.
+        // Where it fits, a chunk longer than zstd's window.
         const int batch = memory == kMinMemoryLimit ? 500 : 3500;
         stepper.Flush(batch, 3500 / batch);
         stepper.Commit(7);
