@@ -18,6 +18,10 @@ struct RecorderAccess {
   static absl::StatusOr<std::unique_ptr<Recorder>> Start(
       const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
       format::ConstantId first_id = 1);
+
+  // Declares a type whose fields are known only at run time.
+  static absl::StatusOr<EventGate*> Declare(Recorder& recorder,
+                                            const EventType& type);
 };
 
 }  // namespace jfrw::internal

@@ -23,6 +23,7 @@ inline constexpr size_t kMaxEventTypes = 4096;
 
 // A position in the runtime's code, which only its FrameResolver understands.
 // Equal frames must mean the same position for as long as the recorder runs.
+// The top byte of `detail` is reserved for our samplers: keep it below 0xF0.
 struct Frame {
   uint64_t id = 0;      // A function, say.
   uint64_t detail = 0;  // An offset in it, say.

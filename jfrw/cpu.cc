@@ -1,0 +1,80 @@
+// The C ABI's CPU sampler. A jfrw_cpu_sampler is a CpuSampler.
+
+#include "jfrw/boundary.h"
+#include "samplers/cpu/cpu_sampler.h"
+
+namespace jfrw::c {
+namespace {
+
+class CallbackWalker : public StackWalker {
+ public:
+  explicit CallbackWalker(const jfrw_cpu_options& options)
+      : walk_(options.walk), context_(options.context) {}
+
+  WalkResult Walk(const ucontext_t& context,
+                  std::span<Frame> frames) noexcept override {
+    WalkResult result;
+    result.depth =
+        walk_(context_, &context, reinterpret_cast<jfrw_frame*>(frames.data()),
+              frames.size(), &result.failed);
+    return result;
+  }
+
+ private:
+  const decltype(jfrw_cpu_options::walk) walk_;
+  void* const context_;
+};
+
+CpuSampler* Unwrap(jfrw_cpu_sampler* sampler) {
+  return reinterpret_cast<CpuSampler*>(sampler);
+}
+
+}  // namespace
+}  // namespace jfrw::c
+
+namespace c = jfrw::c;
+
+jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
+                           const jfrw_cpu_options* options,
+                           jfrw_cpu_sampler** sampler, jfrw_error* error) {
+  const auto start = [&] {
+    *sampler = nullptr;
+    JFRW_ASSIGN_OR_RETURN(const auto given,
+                          c::Read(*options, "jfrw_cpu_options"));
+    jfrw::CpuSamplerOptions converted{
+        .cpu_time_events = given.cpu_time_events != 0, .signal = given.signal};
+    if (given.interval_nanos != 0) {
+      converted.interval = std::chrono::nanoseconds(given.interval_nanos);
+    }
+    if (given.walk != nullptr)
+      converted.walker = std::make_shared<c::CallbackWalker>(given);
+    JFRW_ASSIGN_OR_RETURN(
+        auto started, jfrw::CpuSampler::Start(*recorder->recorder, converted));
+    *sampler = reinterpret_cast<jfrw_cpu_sampler*>(started.release());
+    return absl::OkStatus();
+  };
+  return c::Call(error, start, recorder, options, sampler);
+}
+
+void jfrw_cpu_add_current_thread(jfrw_cpu_sampler* sampler) {
+  if (sampler != nullptr) c::Unwrap(sampler)->AddCurrentThread();
+}
+
+void jfrw_cpu_remove_current_thread(jfrw_cpu_sampler* sampler) {
+  if (sampler != nullptr) c::Unwrap(sampler)->RemoveCurrentThread();
+}
+
+jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,
+                                    jfrw_cpu_statistics* statistics) {
+  if (sampler == nullptr) return JFRW_INVALID_ARGUMENT;
+  const auto now =
+      reinterpret_cast<const jfrw::CpuSampler*>(sampler)->statistics();
+  return c::CopyOut({0, now.samples, now.failed_samples, now.lost_samples},
+                    statistics);
+}
+
+void jfrw_cpu_stop(jfrw_cpu_sampler* sampler) {
+  if (sampler != nullptr) c::Unwrap(sampler)->Stop();
+}
+
+void jfrw_cpu_free(jfrw_cpu_sampler* sampler) { delete c::Unwrap(sampler); }

@@ -1,0 +1,193 @@
+// The C ABI's recorders and threads.
+
+#include <chrono>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "jfrw/boundary.h"
+
+namespace jfrw::c {
+namespace {
+
+using std::chrono::nanoseconds;
+
+class CallbackResolver : public FrameResolver {
+ public:
+  explicit CallbackResolver(const jfrw_options& options)
+      : resolve_(options.resolve), context_(options.context) {}
+
+  FrameInfo Resolve(Frame frame) override {
+    jfrw_frame_info info{.size = sizeof info, .line = -1};
+    if (resolve_ != nullptr)
+      resolve_(context_, {frame.id, frame.detail}, &info);
+    return {Text(info.class_name), Text(info.method),
+            Text(info.descriptor), info.line,
+            info.bytecode_index,   static_cast<FrameType>(info.type),
+            info.modifiers};
+  }
+
+ private:
+  const decltype(jfrw_options::resolve) resolve_;
+  void* const context_;
+};
+
+absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
+  const std::string path(Text(given.path));
+  if (given.output != JFRW_OUTPUT_REPOSITORY &&
+      (given.max_size != 0 || given.max_age_nanos != 0)) {
+    return absl::InvalidArgumentError(
+        "max_size and max_age_nanos need JFRW_OUTPUT_REPOSITORY");
+  }
+  switch (given.output) {
+    case JFRW_OUTPUT_FILE:
+      return FileOutput{path};
+    case JFRW_OUTPUT_REPOSITORY:
+      return RepositoryOutput{path, given.max_size,
+                              nanoseconds(given.max_age_nanos)};
+    case JFRW_OUTPUT_STREAM:
+      return StreamOutput{given.fd};
+    case JFRW_OUTPUT_CALLBACK:
+      if (given.write_chunk == nullptr) {
+        return absl::InvalidArgumentError(
+            "JFRW_OUTPUT_CALLBACK needs write_chunk");
+      }
+      return CallbackOutput{[write = given.write_chunk,
+                             context = given.context](std::string_view chunk) {
+        const int error = write(context, chunk.data(), chunk.size());
+        return error == 0 ? absl::OkStatus()
+                          : internal::SystemError("write_chunk failed", error);
+      }};
+    default:
+      return absl::InvalidArgumentError(absl::StrCat(
+          "output is ", given.output, ", which is no jfrw_output"));
+  }
+}
+
+absl::StatusOr<Clock> ToClock(const jfrw_options& given) {
+  if (given.read_clock != nullptr) {
+    return Clock::Custom(given.clock == nullptr ? "custom" : given.clock,
+                         given.read_clock, given.context,
+                         given.ticks_per_second);
+  }
+  return given.clock == nullptr ? Clock() : Clock::Named(given.clock);
+}
+
+template <typename Target, typename T>
+void SetUnlessZero(Target& target, T value) {
+  if (value != 0) target = Target(value);
+}
+
+absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given) {
+  RecorderOptions options;
+  JFRW_ASSIGN_OR_RETURN(options.output, ToOutput(given));
+  JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given));
+  options.compress = given.compress != 0;
+  options.resolver = std::make_shared<CallbackResolver>(given);
+  if (given.name != nullptr) options.name = given.name;
+  SetUnlessZero(options.flush_period, given.flush_nanos);
+  SetUnlessZero(options.chunk_time, given.chunk_nanos);
+  SetUnlessZero(options.output_timeout, given.output_timeout_nanos);
+  SetUnlessZero(options.chunk_size, given.chunk_size);
+  SetUnlessZero(options.memory_limit, given.memory_limit);
+  SetUnlessZero(options.max_stack_depth, given.max_stack_depth);
+  if (given.log != nullptr) {
+    options.log = [log = given.log, context = given.context](
+                      LogLevel level, std::string_view message) {
+      log(context, static_cast<jfrw_log_level>(level),
+          std::string(message).c_str());
+    };
+  }
+  return options;
+}
+
+template <typename Handle>
+absl::Status Store(const absl::StatusOr<Handle>& result, uint64_t* handle) {
+  if (result.ok()) *handle = result->value;
+  return result.status();
+}
+
+}  // namespace
+}  // namespace jfrw::c
+
+namespace c = jfrw::c;
+
+jfrw_result jfrw_start(const jfrw_options* options, jfrw_recorder** recorder,
+                       jfrw_error* error) {
+  const auto start = [&] {
+    *recorder = nullptr;
+    JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*options, "jfrw_options"));
+    JFRW_ASSIGN_OR_RETURN(const auto converted, c::ToOptions(given));
+    auto result = std::make_unique<jfrw_recorder>();
+    JFRW_ASSIGN_OR_RETURN(result->recorder, jfrw::Recorder::Start(converted));
+    *recorder = result.release();
+    return absl::OkStatus();
+  };
+  return c::Call(error, start, options, recorder);
+}
+
+jfrw_result jfrw_flush(jfrw_recorder* recorder, jfrw_error* error) {
+  return c::Call(error, [&] { return recorder->recorder->Flush(); }, recorder);
+}
+
+jfrw_result jfrw_dump(jfrw_recorder* recorder, const char* path,
+                      jfrw_error* error) {
+  return c::Call(
+      error, [&] { return recorder->recorder->Dump(path); }, recorder, path);
+}
+
+jfrw_result jfrw_stop(jfrw_recorder* recorder, jfrw_error* error) {
+  return c::Call(error, [&] { return recorder->recorder->Stop(); }, recorder);
+}
+
+void jfrw_free(jfrw_recorder* recorder) { delete recorder; }
+
+int64_t jfrw_now(const jfrw_recorder* recorder) {
+  return recorder == nullptr ? JFRW_NOW : recorder->recorder->clock().Now();
+}
+
+jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,
+                                jfrw_statistics* statistics) {
+  if (recorder == nullptr) return JFRW_INVALID_ARGUMENT;
+  const jfrw::Statistics now = recorder->recorder->statistics();
+  return c::CopyOut({0, now.events_written, now.events_lost, now.bytes_written,
+                     now.chunks_written, now.output_errors},
+                    statistics);
+}
+
+jfrw_result jfrw_register_string(jfrw_recorder* recorder, const char* text,
+                                 size_t size, uint64_t* handle,
+                                 jfrw_error* error) {
+  const auto add = [&] {
+    return c::Store(recorder->recorder->RegisterString({text, size}), handle);
+  };
+  return c::Call(error, add, recorder, text, handle);
+}
+
+jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
+                                const jfrw_frame* frames, size_t depth,
+                                uint64_t* handle, jfrw_error* error) {
+  const auto add = [&] {
+    return c::Store(recorder->recorder->RegisterStack(c::Frames(frames, depth)),
+                    handle);
+  };
+  return c::Call(error, add, recorder, handle);
+}
+
+jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,
+                            jfrw_error* error) {
+  const auto make = [&] {
+    *thread = nullptr;
+    JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*info, "jfrw_thread_info"));
+    *thread = new jfrw_thread{jfrw::internal::OwnedThread(
+        {c::Text(given.name), given.id, given.os_id, c::Text(given.group),
+         given.is_virtual != 0})};
+    return absl::OkStatus();
+  };
+  return c::Call(error, make, info, thread);
+}
+
+void jfrw_thread_free(jfrw_thread* thread) { delete thread; }
+
+void jfrw_set_current_thread(const jfrw_thread* thread) {
+  jfrw::SetCurrentThread(c::Identity(thread));
+}

@@ -1,0 +1,39 @@
+// What the parts of the benchmark share.
+#ifndef JFRW_TESTS_BENCH_BENCH_H_
+#define JFRW_TESTS_BENCH_BENCH_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jfrw::bench {
+
+// Each figure is measured this many times, with the contenders taking turns.
+inline constexpr int kRounds = 5;
+
+// One figure, a value for each round.
+class Series {
+ public:
+  void Add(double value) { values_.push_back(value); }
+  double Median() const;
+
+  // The ratio in each round.
+  Series operator/(const Series& other) const;
+
+  // "median (least-most)".
+  std::string Show(int decimals) const;
+
+ private:
+  std::vector<double> values_;
+};
+
+// Prints a Markdown table, a row at a time.
+void Heading(std::string_view title, const std::vector<std::string>& columns);
+void Row(const std::vector<std::string>& cells);
+
+// The parts.
+void CommitCost();
+
+}  // namespace jfrw::bench
+
+#endif  // JFRW_TESTS_BENCH_BENCH_H_
