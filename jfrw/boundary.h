@@ -13,9 +13,11 @@
 #include "base/status.h"
 #include "jfrw/jfrw.h"
 #include "recorder/recorder.h"
+#include "samplers/native/native_stacks.h"
 #include "samplers/owned_thread.h"
 
 struct jfrw_recorder {
+  std::shared_ptr<jfrw::NativeStacks> native;
   std::unique_ptr<jfrw::Recorder> recorder;
 };
 

@@ -46,6 +46,7 @@ jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
     if (given.interval_nanos != 0) {
       converted.interval = std::chrono::nanoseconds(given.interval_nanos);
     }
+    converted.walker = recorder->native;
     if (given.walk != nullptr)
       converted.walker = std::make_shared<c::CallbackWalker>(given);
     JFRW_ASSIGN_OR_RETURN(

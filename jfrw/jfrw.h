@@ -169,6 +169,12 @@ JFRW_API jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
                                          const jfrw_frame* frames, size_t depth,
                                          uint64_t* handle, jfrw_error* error);
 
+/* Stores the calling thread's C, C++ and Rust frames, leaf first, and returns
+ * how many. The recorder names them itself. It starts at the ucontext_t that a
+ * signal handler was given, or if that is null at the caller. Signal-safe. */
+JFRW_API size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
+                                  jfrw_frame* frames, size_t capacity);
+
 /* ---- Threads */
 
 typedef struct jfrw_thread_info {
@@ -357,7 +363,8 @@ typedef struct jfrw_cpu_options {
   int32_t signal;          /* A free real-time signal. */
   /* Stores up to `capacity` frames, leaf first, and returns how many. Sets
    * `*failed` if it could not reach the root. It runs in a signal handler on
-   * the sampled thread, whose ucontext_t it is given. */
+   * the sampled thread, whose ucontext_t it is given. The default walks native
+   * code. */
   size_t (*walk)(void* context, const void* ucontext, jfrw_frame* frames,
                  size_t capacity, bool* failed);
   void* context;

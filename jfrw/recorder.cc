@@ -11,12 +11,20 @@ namespace {
 
 using std::chrono::nanoseconds;
 
+// Names native frames itself, and asks the caller for the rest.
 class CallbackResolver : public FrameResolver {
  public:
-  explicit CallbackResolver(const jfrw_options& options)
-      : resolve_(options.resolve), context_(options.context) {}
+  CallbackResolver(const jfrw_options& options,
+                   std::shared_ptr<NativeStacks> native)
+      : resolve_(options.resolve),
+        context_(options.context),
+        native_(std::move(native)) {}
+
+  void Begin(MemoryBudget& memory) noexcept override { native_->Begin(memory); }
+  void Finish() noexcept override { native_->Finish(); }
 
   FrameInfo Resolve(Frame frame) override {
+    if (NativeStacks::IsNative(frame)) return native_->Resolve(frame);
     jfrw_frame_info info{.size = sizeof info, .line = -1};
     if (resolve_ != nullptr)
       resolve_(context_, {frame.id, frame.detail}, &info);
@@ -29,6 +37,7 @@ class CallbackResolver : public FrameResolver {
  private:
   const decltype(jfrw_options::resolve) resolve_;
   void* const context_;
+  const std::shared_ptr<NativeStacks> native_;
 };
 
 absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
@@ -82,7 +91,6 @@ absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given) {
   JFRW_ASSIGN_OR_RETURN(options.output, ToOutput(given));
   JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given));
   options.compress = given.compress != 0;
-  options.resolver = std::make_shared<CallbackResolver>(given);
   if (given.name != nullptr) options.name = given.name;
   SetUnlessZero(options.flush_period, given.flush_nanos);
   SetUnlessZero(options.chunk_time, given.chunk_nanos);
@@ -116,8 +124,11 @@ jfrw_result jfrw_start(const jfrw_options* options, jfrw_recorder** recorder,
   const auto start = [&] {
     *recorder = nullptr;
     JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*options, "jfrw_options"));
-    JFRW_ASSIGN_OR_RETURN(const auto converted, c::ToOptions(given));
+    JFRW_ASSIGN_OR_RETURN(auto converted, c::ToOptions(given));
     auto result = std::make_unique<jfrw_recorder>();
+    JFRW_ASSIGN_OR_RETURN(result->native, jfrw::NativeStacks::Create());
+    converted.resolver =
+        std::make_shared<c::CallbackResolver>(given, result->native);
     JFRW_ASSIGN_OR_RETURN(result->recorder, jfrw::Recorder::Start(converted));
     *recorder = result.release();
     return absl::OkStatus();
@@ -171,6 +182,20 @@ jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
                     handle);
   };
   return c::Call(error, add, recorder, handle);
+}
+
+size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
+                         jfrw_frame* frames, size_t capacity) {
+  if (recorder == nullptr || frames == nullptr) return 0;
+  const std::span out(reinterpret_cast<jfrw::Frame*>(frames), capacity);
+  if (ucontext != nullptr) {
+    return recorder->native
+        ->Walk(*static_cast<const ucontext_t*>(ucontext), out)
+        .depth;
+  }
+  const size_t depth = recorder->native->WalkFromCaller(out, /*skip=*/1).depth;
+  asm volatile("");  // No tail call, which would take away the frame to skip.
+  return depth;
 }
 
 jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,

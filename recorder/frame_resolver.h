@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "jfr_format/frame_type.h"
+#include "recorder/memory_budget.h"
 #include "recorder/types.h"
 
 namespace jfrw {
@@ -28,6 +29,10 @@ struct FrameInfo {
 class FrameResolver {
  public:
   virtual ~FrameResolver() = default;
+
+  // The first call. Until Finish(), what the resolver keeps can be reserved
+  // from `memory`, so that the recorder's limit covers it.
+  virtual void Begin(MemoryBudget& /*memory*/) noexcept {}
 
   // Called within some 50 ms of a frame's first commit, and again for the same
   // frame only after the recorder has cleared its tables. The text must stay

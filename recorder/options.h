@@ -10,6 +10,7 @@
 #include <string_view>
 #include <variant>
 
+#include "absl/status/status.h"
 #include "clocks/clock.h"
 #include "recorder/frame_resolver.h"
 #include "recorder/types.h"
@@ -22,7 +23,27 @@ struct FileOutput {
   std::string path;
 };
 
-using Output = std::variant<FileOutput>;
+// One file for each chunk, in a folder that EventStream.openRepository() can
+// follow. The oldest of our files go when a limit is passed; 0 is no limit.
+struct RepositoryOutput {
+  std::string directory;
+  uint64_t max_size = 0;
+  std::chrono::nanoseconds max_age{0};
+};
+
+// Whole chunks to a pipe, socket or file. The recorder duplicates `fd`.
+struct StreamOutput {
+  int fd = -1;
+};
+
+// Whole chunks to a function, one call each, on a thread of the recorder's. A
+// chunk that fails is offered again.
+struct CallbackOutput {
+  std::function<absl::Status(std::string_view chunk)> write;
+};
+
+using Output =
+    std::variant<FileOutput, RepositoryOutput, StreamOutput, CallbackOutput>;
 
 // Called on any thread, never in a signal handler. The text is one line.
 // It must not call Flush() or Stop(), which may be waiting for that thread.
@@ -35,6 +56,8 @@ inline constexpr size_t kMaxChunkSize = size_t{1} << 30;
 
 struct RecorderOptions {
   Output output;
+  // Makes each chunk a zstd frame. A file whose name ends in ".zst" always is.
+  bool compress = false;
   Clock clock;
   // Without one, frames are shown as numbers.
   std::shared_ptr<FrameResolver> resolver;

@@ -77,7 +77,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               [this](format::Segment segment, uint64_t events) {
                 output_->Push(std::move(segment), events);
               }),
-      writer_(lanes_, chunks_, *output_, options_.resolver.get(),
+      writer_(lanes_, chunks_, *output_, options_.resolver.get(), budget_,
               {options.flush_period, plan.chunk_time, traits.delivery}) {}
 
 Pipeline::~Pipeline() {

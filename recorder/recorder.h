@@ -100,6 +100,10 @@ class Recorder {
   // Returns when the output has every event whose commit returned before.
   absl::Status Flush() noexcept;
 
+  // Flushes, then copies what a file or repository holds to one new file, which
+  // is compressed if its name ends in ".zst".
+  absl::Status Dump(const std::string& path) noexcept;
+
   // Flushes, disables every event and closes the output. Later calls return
   // the same result. A commit that overlaps it may be dropped uncounted.
   absl::Status Stop() noexcept;

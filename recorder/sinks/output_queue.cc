@@ -162,6 +162,7 @@ void OutputQueue::WriteFront(Lock& lock) {
 
   if (status.ok()) {
     opened_ = true;
+    failing_ = false;
     ++progress_;
     counts_.events_written += item.events;
     counts_.bytes_written += item.segment.bytes.size();
@@ -173,7 +174,9 @@ void OutputQueue::WriteFront(Lock& lock) {
     return;
   }
   ++counts_.failures;
-  const bool is_news = std::exchange(last_failure_, status) != status;
+  const bool is_news = !failing_ || last_failure_ != status;
+  failing_ = true;
+  last_failure_ = status;
   if (last_try) return GiveUp(status);
   if (is_news) {
     lock.unlock();

@@ -97,6 +97,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool sink_busy_ = false;
   int sink_borrowers_ = 0;  // Waiting in WithSink().
   bool opened_ = false;
+  bool failing_ = false;
   bool retry_now_ = false;
   bool closing_ = false;
   bool input_ended_ = false;

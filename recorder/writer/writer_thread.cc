@@ -17,6 +17,7 @@ constexpr auto kResolveDelay = std::chrono::milliseconds(50);
 
 absl::Status WriterThread::Start() {
   JFRW_ASSIGN_OR_RETURN(thread_, StartThread("jfrw-writer", [this] {
+                          if (resolver_ != nullptr) resolver_->Begin(budget_);
                           result_ = NoThrow([this] {
                             Run();
                             return absl::OkStatus();

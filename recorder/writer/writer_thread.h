@@ -26,11 +26,12 @@ class WriterThread {
 
   // `resolver` may be null.
   WriterThread(Lanes& lanes, ChunkWriter& chunks, OutputQueue& output,
-               FrameResolver* resolver, Schedule schedule)
+               FrameResolver* resolver, MemoryBudget& budget, Schedule schedule)
       : lanes_(lanes),
         chunks_(chunks),
         output_(output),
         resolver_(resolver),
+        budget_(budget),
         schedule_(schedule) {}
 
   absl::Status Start();
@@ -50,6 +51,7 @@ class WriterThread {
   ChunkWriter& chunks_;
   OutputQueue& output_;
   FrameResolver* const resolver_;
+  MemoryBudget& budget_;
   const Schedule schedule_;
   std::atomic<uint64_t> flush_requests_{0};
   std::atomic<bool> stopping_{false};

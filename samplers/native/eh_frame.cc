@@ -1,0 +1,96 @@
+#include "samplers/native/eh_frame.h"
+
+namespace jfrw::native {
+namespace {
+
+// The address of the last FDE that starts at or before `pc`, or 0.
+uintptr_t SearchIndex(Extent memory, uintptr_t index, uintptr_t pc) {
+  constexpr uint8_t kOffsetsFromIndex = 0x3B;  // What every linker writes.
+  DwarfReader in(memory, index);
+  const uint8_t version = in.Byte();
+  const uint8_t section_encoding = in.Byte();
+  const uint8_t count_encoding = in.Byte();
+  const uint8_t table_encoding = in.Byte();
+  in.Pointer(section_encoding);
+  uint64_t count = in.Pointer(count_encoding);
+  uintptr_t first = in.position();
+  if (version != 1 || table_encoding != kOffsetsFromIndex || count == 0 ||
+      count > UINT32_MAX || !in.Take(8 * count).ok()) {
+    return 0;
+  }
+  const auto address_at = [&](uintptr_t place) {
+    int32_t offset = 0;
+    std::memcpy(&offset, reinterpret_cast<const void*>(place), sizeof offset);
+    return index + offset;
+  };
+  while (count > 1) {
+    const uint64_t half = count / 2;
+    first += address_at(first + 8 * half) <= pc ? 8 * half : 0;
+    count -= half;
+  }
+  return address_at(first + 4);
+}
+
+DwarfReader EntryAt(Extent memory, uintptr_t address) {
+  DwarfReader in(memory, address);
+  return in.Take(in.Fixed<uint32_t>());
+}
+
+struct Cie {
+  DwarfReader instructions;
+  uint64_t code_factor = 0;
+  int64_t data_factor = 0;
+  uint8_t pointer_encoding = 0;
+  bool has_augmentation = false;
+  bool is_signal_frame = false;
+};
+
+Cie ReadCie(DwarfReader in) {
+  Cie cie{in};
+  if (in.Fixed<uint32_t>() != 0) in.Fail();
+  const uint8_t version = in.Byte();
+  DwarfReader letters = in;
+  while (in.Byte() != 0) {
+  }
+  cie.code_factor = in.Unsigned();
+  cie.data_factor = in.Signed();
+  if ((version == 1 ? in.Byte() : in.Unsigned()) != kRip) in.Fail();
+  const uint8_t first_letter = letters.Byte();
+  cie.has_augmentation = first_letter == 'z';
+  if (cie.has_augmentation) {
+    DwarfReader data = in.Take(in.Unsigned());
+    for (uint8_t letter = letters.Byte(); letter != 0;
+         letter = letters.Byte()) {
+      if (letter == 'R') cie.pointer_encoding = data.Byte();
+      if (letter == 'L') data.Byte();
+      if (letter == 'P') data.Pointer(data.Byte() & 0x0F);
+      if (letter == 'S') cie.is_signal_frame = true;
+    }
+  } else if (first_letter != 0) {
+    in.Fail();
+  }
+  cie.instructions = in;
+  return cie;
+}
+
+}  // namespace
+
+std::optional<FunctionRule> FindRule(Extent memory, uintptr_t index,
+                                     uintptr_t pc) noexcept {
+  DwarfReader fde = EntryAt(memory, SearchIndex(memory, index, pc));
+  const uintptr_t link = fde.position();
+  const Cie cie = ReadCie(EntryAt(memory, link - fde.Fixed<uint32_t>()));
+  const uintptr_t start = fde.Pointer(cie.pointer_encoding);
+  const uint64_t size = fde.Pointer(cie.pointer_encoding & 0x0F);
+  if (cie.has_augmentation) fde.Take(fde.Unsigned());
+  if (!fde.ok() || !cie.instructions.ok() || pc - start >= size)
+    return std::nullopt;
+  // Its entry starts one byte early, for those who look up a return address.
+  if (cie.is_signal_frame)
+    return FunctionRule{start + 1, {.kind = UnwindRule::kSignal}};
+  const FrameProgram program{cie.instructions, fde, start, cie.code_factor,
+                             cie.data_factor};
+  return FunctionRule{start, program.RuleAt(pc)};
+}
+
+}  // namespace jfrw::native

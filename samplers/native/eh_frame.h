@@ -1,0 +1,24 @@
+#ifndef JFRW_SAMPLERS_NATIVE_EH_FRAME_H_
+#define JFRW_SAMPLERS_NATIVE_EH_FRAME_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "samplers/native/dwarf_reader.h"
+#include "samplers/native/frame_program.h"
+
+namespace jfrw::native {
+
+struct FunctionRule {
+  uintptr_t function;  // Where it starts.
+  UnwindRule rule;
+};
+
+// Looks `pc` up in the .eh_frame_hdr at `index`. Nothing if no function has it.
+// Async-signal-safe. Whatever the tables hold, it reads only within `memory`.
+std::optional<FunctionRule> FindRule(Extent memory, uintptr_t index,
+                                     uintptr_t pc) noexcept;
+
+}  // namespace jfrw::native
+
+#endif  // JFRW_SAMPLERS_NATIVE_EH_FRAME_H_

@@ -1,0 +1,71 @@
+#ifndef JFRW_SAMPLERS_NATIVE_MODULES_H_
+#define JFRW_SAMPLERS_NATIVE_MODULES_H_
+
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/mapping.h"
+#include "samplers/native/dwarf_reader.h"
+#include "samplers/native/module_file.h"
+
+namespace jfrw::native {
+
+// A program or library as it lies in memory.
+struct Module {
+  // Whether it is still there. Async-signal-safe; a system call if not pinned.
+  bool IsLoaded() const noexcept;
+
+  uint32_t id = 0;  // Rises from 1.
+  bool pinned = false;
+  uintptr_t bias = 0;  // Added to the addresses in its file.
+  uintptr_t header = 0;
+  Extent code;
+  Extent tables;  // The segment with .eh_frame.
+  uintptr_t eh_frame_index = 0;
+  Fingerprint fingerprint;
+};
+
+// The modules of this process. It takes none of the loader's locks after its
+// construction, and keeps nothing loaded: a handler that meets unknown code
+// reads the loader's list for itself. The latest kCapacity are remembered.
+class Modules {
+ public:
+  static constexpr uint32_t kCapacity = 1024;
+  static size_t MemorySize();
+
+  // `memory` is zeroed. The modules that hold the addresses in `pinned` are
+  // never unloaded, nor are the program, the C library and our own.
+  Modules(internal::Mapping memory, std::span<const uintptr_t> pinned);
+
+  // These two are async-signal-safe.
+  std::optional<Module> Get(uint32_t id) const noexcept;
+  std::optional<Module> Holding(uintptr_t pc) noexcept;
+
+  std::optional<ModuleFile> FileOf(uint32_t id) const;
+
+ private:
+  struct Slot;
+
+  Slot& SlotOf(uint32_t id) const noexcept;
+  std::optional<Module> Known(uintptr_t pc) const noexcept;
+  // These need `adding_`.
+  std::optional<Module> Discover(uintptr_t pc) noexcept;
+  Module Add(Module module, std::string_view path) noexcept;
+
+  const internal::Mapping memory_;
+  std::atomic<uint32_t> last_id_{0};
+  std::atomic<bool> adding_{false};
+  // Guarded by `adding_`.
+  int64_t next_discovery_ = 0;
+  alignas(8) char first_page_[4096];
+  char path_[512];
+};
+
+}  // namespace jfrw::native
+
+#endif  // JFRW_SAMPLERS_NATIVE_MODULES_H_

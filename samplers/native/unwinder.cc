@@ -1,0 +1,97 @@
+#include "samplers/native/unwinder.h"
+
+#include "base/status.h"
+#include "samplers/native/eh_frame.h"
+
+namespace jfrw::native {
+namespace {
+
+using Result = Unwinder::Result;
+
+uintptr_t Recover(UnwindRule::Saved where, uintptr_t present, uintptr_t frame,
+                  Cursor& cursor) {
+  if (where == UnwindRule::kUnchanged) return present;
+  uintptr_t value = 0;
+  if (where == UnwindRule::kAtRbp) cursor.Read(cursor.fp, value);
+  if (where < 0) cursor.Read(frame + where, value);
+  return value;
+}
+
+Result Follow(const UnwindRule& rule, Cursor& cursor) {
+  if (rule.kind == UnwindRule::kRoot) return Result::kRoot;
+  if (rule.kind == UnwindRule::kNone) return Result::kStuck;
+  uintptr_t word = 0;
+  if (rule.kind == UnwindRule::kSignal) {
+    const uintptr_t last =
+        cursor.sp + offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t) - 8;
+    if (!cursor.Read(cursor.sp, word) || !cursor.Read(last, word))
+      return Result::kStuck;
+    cursor.Resume(*reinterpret_cast<const ucontext_t*>(cursor.sp));
+    return Result::kMoved;
+  }
+  uintptr_t frame = cursor.Get(rule.base) + rule.offset;
+  if (rule.kind == UnwindRule::kIndirect) {
+    if (!cursor.Read(frame, word)) return Result::kStuck;
+    frame = word + rule.addend;
+  }
+  if (frame <= cursor.sp || !cursor.Read(frame - 8, word))
+    return Result::kStuck;
+  cursor.rbx = Recover(rule.rbx, cursor.rbx, frame, cursor);
+  cursor.fp = Recover(rule.rbp, cursor.fp, frame, cursor);
+  cursor.pc = word;
+  cursor.sp = frame;
+  cursor.context = nullptr;
+  return Result::kMoved;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Unwinder>> Unwinder::Create(
+    std::span<const uintptr_t> pinned) {
+  JFRW_ASSIGN_OR_RETURN(internal::Mapping modules,
+                        internal::Mapping::Anonymous(Modules::MemorySize()));
+  JFRW_ASSIGN_OR_RETURN(internal::Mapping rules,
+                        internal::Mapping::Anonymous(size_t{256} << 10));
+  return std::unique_ptr<Unwinder>(
+      new Unwinder(std::move(modules), std::move(rules), pinned));
+}
+
+bool Unwinder::IsLoaded(uint32_t module, Cursor& cursor) const noexcept {
+  uint32_t& checked =
+      cursor.loaded_modules[module % std::size(cursor.loaded_modules)];
+  if (checked == module) return true;
+  const std::optional<Module> known = modules_.Get(module);
+  if (!known || !known->IsLoaded()) return false;
+  checked = module;
+  return true;
+}
+
+bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
+  const uintptr_t pc = cursor.Instruction();
+  const std::optional<Module> module = modules_.Holding(pc);
+  if (!module) return false;
+  site = {pc - module->bias, module->id};
+  if (const auto found = FindRule(module->tables, module->eh_frame_index, pc)) {
+    site.function = found->function - module->bias;
+    site.rule = found->rule;
+  } else if (cursor.context != nullptr && internal::IsReadable(pc) &&
+             internal::IsReadable(pc + 7) &&
+             IsJumpStub(reinterpret_cast<const uint8_t*>(pc))) {
+    site.rule = {.offset = 8, .kind = UnwindRule::kOffset};
+  }
+  // Interrupted instructions seldom repeat, and would crowd out the calls.
+  if (cursor.context == nullptr) rules_.Store(pc, site);
+  return true;
+}
+
+Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
+  Site site;
+  const bool cached = cursor.context == nullptr &&
+                      rules_.Find(cursor.Instruction(), site) &&
+                      IsLoaded(site.module, cursor);
+  if (!cached && !LookUp(cursor, site)) return Result::kForeign;
+  frame = {site.function, kNativeFrame | site.module};
+  return Follow(site.rule, cursor);
+}
+
+}  // namespace jfrw::native

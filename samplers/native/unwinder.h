@@ -1,0 +1,61 @@
+#ifndef JFRW_SAMPLERS_NATIVE_UNWINDER_H_
+#define JFRW_SAMPLERS_NATIVE_UNWINDER_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "recorder/types.h"
+#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/modules.h"
+#include "samplers/shared_cache.h"
+
+namespace jfrw::native {
+
+// A native frame's id is its function's address in the file, and its detail is
+// this with the module's id. Without a module, the id is a Placeholder.
+inline constexpr uint64_t kNativeFrame = uint64_t{0xFF} << 56;
+enum Placeholder : uint8_t { kUnknownCode, kBrokenStack };
+
+// Steps from a frame to its caller by .eh_frame. Any number of threads may use
+// it at once, in signal handlers.
+class Unwinder {
+ public:
+  // See Modules for `pinned`.
+  static absl::StatusOr<std::unique_ptr<Unwinder>> Create(
+      std::span<const uintptr_t> pinned);
+
+  enum class Result : uint8_t {
+    kMoved,    // The cursor is in the caller.
+    kRoot,     // There is no caller.
+    kStuck,    // The caller cannot be found.
+    kForeign,  // The code is in no module; `frame` is not set.
+  };
+  // Sets `frame` to the function at the cursor, and moves on.
+  Result Step(Cursor& cursor, Frame& frame) noexcept;
+
+  const Modules& modules() const { return modules_; }
+  size_t cache_bytes() const { return rules_.bytes(); }
+
+ private:
+  struct Site {
+    uintptr_t function;
+    uint32_t module;
+    UnwindRule rule;
+  };
+
+  Unwinder(internal::Mapping modules, internal::Mapping rules,
+           std::span<const uintptr_t> pinned)
+      : modules_(std::move(modules), pinned), rules_(std::move(rules)) {}
+
+  bool IsLoaded(uint32_t module, Cursor& cursor) const noexcept;
+  bool LookUp(const Cursor& cursor, Site& site) noexcept;
+
+  Modules modules_;
+  internal::SharedCache<Site> rules_;  // By return address.
+};
+
+}  // namespace jfrw::native
+
+#endif  // JFRW_SAMPLERS_NATIVE_UNWINDER_H_
