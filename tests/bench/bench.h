@@ -32,6 +32,7 @@ void Heading(std::string_view title, const std::vector<std::string>& columns);
 void Row(const std::vector<std::string>& cells);
 
 // The parts.
+void Accuracy();
 void CommitCost();
 
 }  // namespace jfrw::bench

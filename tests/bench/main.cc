@@ -16,6 +16,7 @@ struct Part {
 };
 
 constexpr Part kParts[] = {
+    {"accuracy", jfrw::bench::Accuracy},
     {"commit", jfrw::bench::CommitCost},
 };
 

@@ -15,6 +15,7 @@ namespace jfrw::test {
 namespace {
 
 using Catch::Matchers::WithinRel;
+using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 std::map<std::string, int> SamplesByThread(const std::string& path) {
@@ -24,6 +25,17 @@ std::map<std::string, int> SamplesByThread(const std::string& path) {
       ++counts[event.thread->os_name];
   }
   return counts;
+}
+
+// Spins until the thread's CPU clock shows `time`. It seldom reads that clock,
+// because on a busy machine each reading lets the scheduler switch threads just
+// ahead of the tick.
+void BurnUntil(std::chrono::nanoseconds time) {
+  for (auto left = time - ThreadCpu(); left > 0ns; left = time - ThreadCpu()) {
+    for (const auto end = steady_clock::now() + left;
+         steady_clock::now() < end;) {
+    }
+  }
 }
 
 TEST_CASE("a sleeping thread gets no samples while another burns") {
@@ -39,13 +51,85 @@ TEST_CASE("a sleeping thread gets no samples while another burns") {
   const auto sampler = StartSampler(recorder);
   NamedThread("burner", [&] {
     sampler->AddCurrentThread();
-    Burn(1s);
+    BurnUntil(1s);
   }).join();
   sampler->Stop();
   finished.count_down();
   auto counts = SamplesByThread(recorder.Finish());
   CHECK_THAT(counts["burner"], WithinRel(100, 0.03));
   CHECK(counts["sleeper"] == 0);
+}
+
+TEST_CASE("a long thread's samples add up at any interval") {
+  // The count is off by at most one interval and a tick or two, never by
+  // chance.
+  const auto [micros, millis] = GENERATE(table<int, int>(
+      {{100, 800}, {1000, 800}, {10'000, 1200}, {100'000, 5500}}));
+  CAPTURE(micros);
+  const std::chrono::microseconds interval(micros);
+  const std::chrono::milliseconds life(millis);
+  TestRecorder recorder;
+  const auto sampler = StartSampler(recorder, {.interval = interval});
+  NamedThread("burner", [&] {
+    sampler->AddCurrentThread();
+    BurnUntil(life);
+    sampler->RemoveCurrentThread();
+  }).join();
+  sampler->Stop();
+  CHECK_THAT(SamplesByThread(recorder.Finish())["burner"],
+             WithinRel(static_cast<double>(life / interval), 0.02));
+}
+
+TEST_CASE("the samples of many short threads add up") {
+  // A thread's count is off by half a tick at most, as one sigma. For these 300
+  // threads at a tick of 4 ms, that makes 0.9% of the total.
+  constexpr auto kInterval = 500us;
+  TestRecorder recorder;
+  const auto sampler = StartSampler(recorder, {.interval = kInterval});
+  std::chrono::nanoseconds cpu{};
+  const auto start = steady_clock::now();
+  for (int i = 0; i < 300; ++i) {
+    NamedThread("burner", [&] {
+      sampler->AddCurrentThread();
+      BurnUntil(500us * (1 + i * 37 % 50));
+      cpu += ThreadCpu();
+      sampler->RemoveCurrentThread();
+    }).join();
+  }
+  const auto waited = steady_clock::now() - start - cpu;
+  sampler->Stop();
+  const auto lost = static_cast<int64_t>(sampler->statistics().lost_samples);
+  const int64_t samples = SamplesByThread(recorder.Finish())["burner"];
+  const int64_t owed = cpu / kInterval;
+  CHECK(samples < owed * 105 / 100);
+  // A thread that waits for a processor tends to get it just after a tick, and
+  // so meets too few. What that costs must be reported.
+  CHECK(samples > owed * 95 / 100 - waited / kInterval);
+  CHECK(samples + lost > owed * 95 / 100);
+}
+
+TEST_CASE("CPU that short threads use between ticks is reported as lost") {
+  constexpr auto kInterval = 100us;
+  TestRecorder recorder;
+  const auto sampler = StartSampler(recorder, {.interval = kInterval});
+  std::chrono::nanoseconds cpu{};
+  for (int i = 0; i < 400; ++i) {
+    NamedThread("dodger", [&] {
+      const int64_t tick = internal::ReadNanos(CLOCK_MONOTONIC_COARSE);
+      while (internal::ReadNanos(CLOCK_MONOTONIC_COARSE) == tick)
+        std::this_thread::sleep_for(50us);
+      sampler->AddCurrentThread();
+      BurnUntil(ThreadCpu() + 2ms);
+      cpu += ThreadCpu();
+      sampler->RemoveCurrentThread();
+    }).join();
+  }
+  sampler->Stop();
+  // The sampler keeps quiet about a shortfall that chance could explain: here,
+  // at most 164 ms at a tick of 4 ms.
+  const CpuSamplerStatistics total = sampler->statistics();
+  CHECK(static_cast<int64_t>(total.samples + total.lost_samples) >
+        cpu / kInterval * 3 / 4);
 }
 
 TEST_CASE("the grid is fair to threads of any length") {
