@@ -82,7 +82,6 @@ void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
                           WalkResult walk, uint16_t count) noexcept {
   const CommitOptions options{
       .stack = frames.first(std::min(walk.depth, frames.size())),
-
       .thread = &thread,
       .repeat = count,
       .from_signal = true};

@@ -1,5 +1,7 @@
 #include "samplers/cpu/signal_gate.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <bit>
 #include <chrono>
@@ -14,18 +16,16 @@ namespace jfrw::internal {
 namespace {
 
 constexpr uint32_t kRouteCount = 1 << 18;
-// Tells our signals from those of other timers. No user address has these bits.
-constexpr uint16_t kCookieTag = 0xC7F1;
 
 struct Cookie {
   uint64_t index : 18;
-  uint64_t generation : 30;
-  uint64_t tag : 16;
+  uint64_t generation : 20;
+  uint64_t tag : 26;
 };
 
 struct Route {
-  static constexpr uint32_t kInUse = 1;  // By a handler.
-  static constexpr uint32_t kGenerationStep = 4;
+  static constexpr uint32_t kInUse = 1;                 // By a handler.
+  static constexpr uint32_t kGenerationStep = 1 << 12;  // Leaves 20 bits.
 
   // Sequentially consistent, like what receivers swap while it is not in use.
   std::atomic<uint32_t> state;
@@ -37,6 +37,30 @@ struct Route {
 constinit Route routes[kRouteCount] = {};
 constinit std::atomic<uint32_t> first_free_route{0};
 constinit std::atomic<const struct sigaction*> previous_actions[NSIG] = {};
+
+// Tells our signals from those of other timers, even another copy of jfrw's:
+// two tables cannot overlap. The top bit keeps a cookie from being an address.
+uint64_t CookieTag() {
+  static_assert(sizeof routes == 1 << 22);  // So 25 bits of 47 remain.
+  return 1 << 25 | reinterpret_cast<uintptr_t>(routes) / sizeof routes;
+}
+
+// A lock that is free in a forked child, whoever held it in the parent.
+class ClaimLock {
+ public:
+  ClaimLock() {
+    const pid_t self = getpid();
+    while (holder_.exchange(self) == self) {
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+  }
+  ClaimLock(const ClaimLock&) = delete;
+  ClaimLock& operator=(const ClaimLock&) = delete;
+  ~ClaimLock() { holder_.store(0); }
+
+ private:
+  static constinit inline std::atomic<pid_t> holder_{0};
+};
 
 void Forward(int signal, siginfo_t* info, void* context) {
   const struct sigaction* action = previous_actions[signal].load();
@@ -52,7 +76,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
 [[gnu::force_align_arg_pointer]] void Handle(int signal, siginfo_t* info,
                                              void* context) {
   const auto cookie = std::bit_cast<Cookie>(info->si_value);
-  if (info->si_code != SI_TIMER || cookie.tag != kCookieTag) {
+  if (info->si_code != SI_TIMER || cookie.tag != CookieTag()) {
     return Forward(signal, info, context);
   }
   Route& route = routes[cookie.index];
@@ -104,6 +128,7 @@ bool IsSignalOurs(int signal) {
 }
 
 absl::StatusOr<int> ClaimSignal(int wanted) {
+  const ClaimLock lock;
   const int signal = wanted != 0 ? wanted : FindFreeSignal();
   if (signal == 0) {
     return absl::ResourceExhaustedError(
@@ -150,8 +175,8 @@ absl::StatusOr<sigval> SignalRoute::Open(SignalReceiver& receiver) {
     uint32_t unchanged = hint;
     first_free_route.compare_exchange_strong(unchanged, index + 1);
     index_ = index;
-    return std::bit_cast<sigval>(
-        Cookie{index, route.state.load() / Route::kGenerationStep, kCookieTag});
+    return std::bit_cast<sigval>(Cookie{
+        index, route.state.load() / Route::kGenerationStep, CookieTag()});
   }
   return absl::ResourceExhaustedError(
       absl::StrCat("more than ", kRouteCount, " threads are being sampled"));

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
 
@@ -39,32 +37,46 @@ ThreadTimer* ThreadTable::Arm(pid_t id) {
   }
   if (absl::IsNotFound(status)) {
     entries_.erase(id);
-  } else if (!std::exchange(warned_, true)) {
-    recorder_.Log(LogLevel::kWarning,
-                  absl::StrCat("some threads are not sampled, and their CPU is "
-                               "reported as lost: ",
-                               Explain(status)));
+  } else {
+    refusal_ = std::move(status);
   }
   return nullptr;
 }
 
-void ThreadTable::Drop(Entries::iterator entry, std::optional<int64_t> cpu) {
+void ThreadTable::Drop(Entries::iterator entry) {
   if (const ThreadTimer* const timer = entry->second.timer.get()) {
-    departed_.cpu += cpu ? *cpu : timer->AccountedCpu();
-    departed_.estimates += cpu ? 0 : 1;
+    departed_.cpu += timer->AccountedCpu();
+    ++departed_.estimates;
     recorder_.memory().Release(kBytesPerTimer);
+  } else {
+    ++departed_.refused;
   }
   entries_.erase(entry);
+}
+
+void ThreadTable::Reap(size_t count) {
+  for (count = std::min(count, entries_.size()); count > 0; --count) {
+    auto entry = entries_.upper_bound(last_reaped_);
+    if (entry == entries_.end()) entry = entries_.begin();
+    last_reaped_ = entry->first;
+    const ThreadTimer* const timer = entry->second.timer.get();
+    if (timer != nullptr ? !timer->IsAlive() : !ThreadExists(entry->first)) {
+      Drop(entry);
+    }
+  }
 }
 
 void ThreadTable::Add(pid_t id, const Thread* identity) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
+  // Threads can leave unannounced faster than the watcher may look. Checking
+  // three for each that comes keeps their timers fewer than those in use.
+  Reap(3);
   const auto known = entries_.find(id);
   ThreadTimer* timer =
       known == entries_.end() ? nullptr : known->second.timer.get();
   if (timer != nullptr && !timer->IsAlive()) {  // The id was reused.
-    Drop(known, std::nullopt);
+    Drop(known);
     timer = nullptr;
   }
   if (timer == nullptr) timer = Arm(id);
@@ -82,7 +94,7 @@ void ThreadTable::Remove(pid_t id, const CpuLoad& load) {
     load.ReportThread(id, *cpu, entry->second.usage,
                       [&] { return timer->Identity(); });
   }
-  Drop(entry, cpu);
+  Drop(entry);
 }
 
 std::vector<pid_t> ThreadTable::Ids() const {
@@ -99,7 +111,7 @@ size_t ThreadTable::Match(std::span<const pid_t> ids) {
     if (std::ranges::binary_search(ids, id)) continue;
     const std::lock_guard lock(mutex_);
     const auto entry = entries_.find(id);
-    if (entry != entries_.end() && !ThreadExists(id)) Drop(entry, std::nullopt);
+    if (entry != entries_.end() && !ThreadExists(id)) Drop(entry);
   }
   size_t added = 0;
   bool may_retry = true;
@@ -129,7 +141,7 @@ ThreadTable::Coverage ThreadTable::Settle(int64_t grace, const CpuLoad* load) {
     }
     const auto cpu = timer->IsAlive() ? timer->Settle(grace) : std::nullopt;
     if (!cpu) {
-      Drop(entry, std::nullopt);
+      Drop(entry);
       continue;
     }
     live.cpu += *cpu;
@@ -141,7 +153,8 @@ ThreadTable::Coverage ThreadTable::Settle(int64_t grace, const CpuLoad* load) {
   // A thread that left during the pass counts twice, until the next pass. That
   // can only delay a report of lost time.
   const std::lock_guard lock(mutex_);
-  return {live.cpu + departed_.cpu, departed_.estimates, live.refused};
+  return {live.cpu + departed_.cpu, departed_.estimates,
+          live.refused + std::exchange(departed_.refused, 0)};
 }
 
 size_t ThreadTable::size() const {
@@ -149,10 +162,15 @@ size_t ThreadTable::size() const {
   return entries_.size();
 }
 
+absl::Status ThreadTable::refusal() const {
+  const std::lock_guard lock(mutex_);
+  return refusal_;
+}
+
 void ThreadTable::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  while (!entries_.empty()) Drop(entries_.begin(), std::nullopt);
+  while (!entries_.empty()) Drop(entries_.begin());
 }
 
 }  // namespace jfrw::internal

@@ -4,15 +4,15 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <random>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_load.h"
 #include "samplers/cpu/thread_timer.h"
@@ -39,15 +39,19 @@ class ThreadTable {
   struct Coverage {
     // CPU time used by threads while they had a timer, in nanoseconds.
     int64_t cpu = 0;
-    // Threads whose part of that is estimated, since they left unannounced.
+    // Threads that have left. Their part of that is what was written for them.
     int64_t estimates = 0;
-    int64_t refused = 0;  // Threads that have no timer now.
+    // Threads that have no timer, or left without one since the last call.
+    int64_t refused = 0;
   };
   // Reads every thread's clock; see ThreadTimer::Settle(). Also reports each
   // thread's load to `load`, if that is not null.
   Coverage Settle(int64_t grace, const CpuLoad* load);
 
   size_t size() const;
+
+  // Why a thread was last refused a timer, or OK if none has been.
+  absl::Status refusal() const;
 
   // Deletes every timer, and adds no more.
   void Close();
@@ -57,11 +61,13 @@ class ThreadTable {
     std::unique_ptr<ThreadTimer> timer;  // Null if it was refused.
     CpuLoad::ThreadUsage usage;
   };
-  using Entries = std::unordered_map<pid_t, Entry>;
+  using Entries = std::map<pid_t, Entry>;
 
   // These need `mutex_`.
   ThreadTimer* Arm(pid_t id);
-  void Drop(Entries::iterator entry, std::optional<int64_t> cpu);
+  void Drop(Entries::iterator entry);
+  // Looks at the next `count` entries in turn, and drops the exited.
+  void Reap(size_t count);
 
   std::vector<pid_t> Ids() const;
 
@@ -73,7 +79,8 @@ class ThreadTable {
   Entries entries_;
   Coverage departed_;
   std::mt19937_64 random_;
-  bool warned_ = false;
+  pid_t last_reaped_ = 0;
+  absl::Status refusal_;
   bool closed_ = false;
 };
 

@@ -122,6 +122,7 @@ void ThreadWatcher::Run() {
         if (Scan().value_or(0) > 0) eager_until = now + 100ms;
       });
     }
+    WarnOfRefusal();
     const uint64_t taken = samples_.statistics().samples;
     const bool busy = std::exchange(samples, taken) != taken;
     const auto pause = now < eager_until ? 5ms : busy ? 40ms : 100ms;
@@ -129,6 +130,18 @@ void ThreadWatcher::Run() {
   }
   load_.ReportProcess();
   Audit(3 * settings_.tick, /*with_thread_loads=*/true);
+  WarnOfRefusal();
+}
+
+void ThreadWatcher::WarnOfRefusal() {
+  if (warned_of_refusal_) return;
+  const absl::Status refusal = threads_.refusal();
+  if (refusal.ok()) return;
+  warned_of_refusal_ = true;
+  recorder_.Log(LogLevel::kWarning,
+                absl::StrCat("some threads are not sampled, and their CPU is "
+                             "reported as lost: ",
+                             Explain(refusal)));
 }
 
 void ThreadWatcher::Audit(int64_t grace, bool with_thread_loads) {

@@ -35,6 +35,9 @@ class ThreadWatcher {
   // Returns how many threads were new.
   absl::StatusOr<size_t> Scan();
   void Audit(int64_t grace, bool with_thread_loads);
+  // From here, so that the log never runs under a lock or on a thread that is
+  // starting.
+  void WarnOfRefusal();
 
   Recorder& recorder_;
   ThreadTable& threads_;
@@ -49,6 +52,7 @@ class ThreadWatcher {
   // The thread's.
   int64_t explained_cpu_ = 0;  // Used before the start, or reported as lost.
   int64_t refused_ = 0;
+  bool warned_of_refusal_ = false;
   bool signal_is_ours_ = true;
 };
 
