@@ -24,25 +24,69 @@ absl::Status FileError(std::string_view verb, const std::string& path,
   return SystemError(absl::StrCat("cannot ", verb, " ", Quote(path)), error);
 }
 
-// Holds an flock on the file, which tells other recorders that it is in use.
+// A descriptor that the host may close, as daemons do, and whose number it may
+// then give to a file of its own. Holds an flock, which tells other recorders
+// that the file is in use.
+class HeldDescriptor {
+ public:
+  explicit HeldDescriptor(Descriptor fd) {
+    fstat(fd.get(), &file_);
+    Hold(std::move(fd));
+  }
+  HeldDescriptor(const HeldDescriptor&) = delete;
+  HeldDescriptor& operator=(const HeldDescriptor&) = delete;
+
+  ~HeldDescriptor() {
+    if (!LeadsToFile(fd_)) return;
+    flock(fd_, LOCK_UN);  // A forked child would keep the lock.
+    close(fd_);
+  }
+
+  // Opens `path` again if need be. -1 if that is no longer the file either.
+  int Get(const std::string& path) {
+    if (LeadsToFile(fd_)) return fd_;
+    fd_ = -1;
+    Descriptor again(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK));
+    if (LeadsToFile(again.get())) Hold(std::move(again));
+    return fd_;
+  }
+
+ private:
+  // The host gets the lowest free number, so it is unlikely to take one this
+  // high between our check and our write.
+  static constexpr int kHighNumber = 512;
+
+  void Hold(Descriptor fd) {
+    fd_ = fcntl(fd.get(), F_DUPFD_CLOEXEC, kHighNumber);
+    if (fd_ < 0) fd_ = fcntl(fd.get(), F_DUPFD_CLOEXEC, 0);
+    flock(fd_, LOCK_EX | LOCK_NB);
+  }
+
+  bool LeadsToFile(int fd) const {
+    struct stat now{};
+    return fstat(fd, &now) == 0 && now.st_dev == file_.st_dev &&
+           now.st_ino == file_.st_ino;
+  }
+
+  struct stat file_{};
+  int fd_ = -1;
+};
+
 class RealFile : public File {
  public:
   RealFile(Descriptor fd, std::string path, std::string temporary_path)
       : fd_(std::move(fd)),
         path_(std::move(path)),
-        temporary_path_(std::move(temporary_path)) {
-    flock(fd_.get(), LOCK_EX | LOCK_NB);
-  }
+        temporary_path_(std::move(temporary_path)) {}
 
   ~RealFile() override {
     if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
-    flock(fd_.get(), LOCK_UN);  // A forked child would keep the lock.
   }
 
   absl::Status WriteAt(uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(pwrite(
-          fd_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+      const ssize_t count = TEMP_FAILURE_RETRY(
+          pwrite(Fd(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
       if (count <= 0) return FileError("write", path_, count < 0 ? errno : EIO);
       offset += count;
       bytes.remove_prefix(count);
@@ -51,11 +95,10 @@ class RealFile : public File {
   }
 
   absl::Status Truncate(uint64_t size) override {
-    return Check(
-        TEMP_FAILURE_RETRY(ftruncate(fd_.get(), static_cast<off_t>(size))));
+    return Check(TEMP_FAILURE_RETRY(ftruncate(Fd(), static_cast<off_t>(size))));
   }
 
-  absl::Status Sync() override { return Check(fdatasync(fd_.get())); }
+  absl::Status Sync() override { return Check(fdatasync(Fd())); }
 
   absl::Status Publish() override {
     JFRW_RETURN_IF_ERROR(Check(rename(temporary_path_.c_str(), path_.c_str())));
@@ -65,15 +108,19 @@ class RealFile : public File {
 
   absl::Status Read(uint64_t begin, uint64_t end,
                     ByteConsumer consume) override {
-    return ReadRange(fd_.get(), path_, begin, end, consume);
+    return ReadRange(Fd(), path_, begin, end, consume);
   }
 
  private:
+  int Fd() {
+    return fd_.Get(temporary_path_.empty() ? path_ : temporary_path_);
+  }
+
   absl::Status Check(int64_t result) const {
     return result == 0 ? absl::OkStatus() : FileError("write", path_);
   }
 
-  const Descriptor fd_;
+  HeldDescriptor fd_;
   const std::string path_;
   std::string temporary_path_;
 };

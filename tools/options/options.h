@@ -1,4 +1,5 @@
-// The option string of the agent. docs/options.md is the reference.
+// The options of the agent and the preload library.
+// docs/options.md is the reference.
 #ifndef JFRW_TOOLS_OPTIONS_OPTIONS_H_
 #define JFRW_TOOLS_OPTIONS_OPTIONS_H_
 

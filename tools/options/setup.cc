@@ -6,7 +6,6 @@
 
 #include <climits>
 #include <csignal>
-#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -34,23 +33,27 @@ void PrintLine(int fd, std::string_view message) {
 }
 
 absl::StatusOr<LogFunction> OpenLog(const Options& options) {
-  auto file = std::make_shared<internal::Descriptor>();
-  if (!options.log.empty()) {
-    JFRW_ASSIGN_OR_RETURN(const std::string path,
-                          ExpandPath(options.log, getpid()));
-    *file = internal::Descriptor(
-        open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file->valid()) {
-      return internal::SystemError("cannot write the log " +
-                                   internal::Quote(path));
-    }
+  JFRW_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(options.log));
+  // Opened for each message, since the host may close a descriptor that we keep
+  // and give its number to a file of its own.
+  const auto open_log = [path] {
+    return internal::Descriptor(
+        open(path.c_str(),
+             O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
+             0666));
+  };
+  if (!path.empty() && !open_log().valid()) {
+    return internal::SystemError("cannot write the log " +
+                                 internal::Quote(path));
   }
-  return
-      [file, most = options.log_level](LogLevel level, std::string_view text) {
-        if (most && level <= *most) {
-          PrintLine(file->valid() ? file->get() : STDERR_FILENO, text);
-        }
-      };
+  return [open_log, to_file = !path.empty(), most = options.log_level](
+             LogLevel level, std::string_view text) {
+    if (!most || level > *most) return;
+    const internal::KeepErrno keep_errno;
+    const internal::Descriptor file =
+        to_file ? open_log() : internal::Descriptor();
+    PrintLine(file.valid() ? file.get() : STDERR_FILENO, text);
+  };
 }
 
 absl::StatusOr<std::string> AbsolutePath(std::string_view pattern) {
@@ -67,7 +70,7 @@ absl::StatusOr<std::string> Destination(const Options& options) {
   if (!options.repository.directory.empty()) {
     return AbsolutePath(options.repository.directory);
   }
-  return AbsolutePath(options.file.empty() ? "jfrw-%p-%t.jfr" : options.file);
+  return AbsolutePath(options.file.empty() ? kDefaultFile : options.file);
 }
 
 absl::StatusOr<std::string> FinalDump(const Options& options,

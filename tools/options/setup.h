@@ -10,10 +10,12 @@
 
 namespace jfrw::tools {
 
+inline constexpr char kDefaultFile[] = "jfrw-%p-%t.jfr";
+
 // Writes "jfrw: MESSAGE" and a newline in one write, and never raises SIGPIPE.
 void PrintLine(int fd, std::string_view message);
 
-// Opens `options.log` for appending, or else uses stderr.
+// Appends to `options.log`, or else uses stderr.
 absl::StatusOr<LogFunction> OpenLog(const Options& options);
 
 // `pattern` with its placeholders filled in. Empty if it is.
