@@ -61,10 +61,14 @@ binaries_need_only_old_glibc() {
 }
 
 shared_libraries_export_only_their_interface() {
-  local file
+  local file exports
   for file in "$prefix"/lib/*.so; do
+    exports='jfrw_\w+|Agent_On(Load|Attach|Unload)'
+    if [[ $file == */libjfrw_preload.so ]]; then
+      exports='_[eE]xit|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
+    fi
     "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
-      expect_only "export of $file" 'jfrw_\w+|Agent_On(Load|Attach|Unload)'
+      expect_only "export of $file" "$exports"
     "$tool-readelf" --dynamic "$file" >headers
     grep -q 'Flags: NOW NODELETE' headers || fail "$file binds lazily or can be unloaded"
   done

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/files.h"
+#include "tests/support/readers.h"
+
+namespace jfrw::test {
+namespace {
+
+using Names = std::set<std::string>;
+constexpr char kSample[] = "jdk.ExecutionSample";
+
+std::string Program() { return Runfile("tests/tools/preload/program"); }
+
+std::string Preload() {
+  return "LD_PRELOAD=" + Runfile("tools/preload/libjfrw_preload.so");
+}
+
+ProcessOptions Profiled(const TempDir& dir, const std::string& options) {
+  return {.env = {Preload(), "JFRW_OPTIONS=" + options},
+          .cwd = dir.Path(),
+          .timeout = absl::Minutes(1)};
+}
+
+// Returns its stdout.
+std::string Profile(const TempDir& dir, const std::string& options,
+                    const std::vector<std::string>& command) {
+  const ProcessResult result = Run(command, Profiled(dir, options));
+  INFO(Describe(command.back(), result));
+  CHECK(result.exit_code == 0);
+  CHECK(result.err.empty());
+  return result.out;
+}
+
+Names List(const std::string& folder) {
+  Names names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    names.insert(entry.path().filename());
+  }
+  return names;
+}
+
+bool Has(const ReadEvent& event, const std::string& function) {
+  return std::ranges::any_of(event.stack, [&](const ReadFrame& frame) {
+    return frame.method.starts_with(function);
+  });
+}
+
+// Checks that each file holds so many of the program's 100 ms pieces of work.
+void CheckWork(const TempDir& dir, const std::map<std::string, int>& pieces) {
+  std::vector<std::string> paths;
+  paths.reserve(pieces.size());
+  for (const auto& [name, count] : pieces) paths.push_back(dir.Path(name));
+  const std::vector<Recording> recordings = ReadAllWith(Reader::kJdk25, paths);
+  auto recording = recordings.begin();
+  for (const auto& [name, count] : pieces) {
+    // Once main has left, the program's functions may have no names.
+    const std::string mark =
+        name == "main-leaves.jfr" ? "start_thread" : "Burn";
+    const auto samples = std::ranges::count_if(
+        recording++->OfType(kSample),
+        [&](const ReadEvent& event) { return Has(event, mark); });
+    CAPTURE(name, samples, count);
+    CHECK(std::abs(samples - 10L * count) <= 4);
+  }
+}
+
+TEST_CASE("a program behaves as ever, and all its work is recorded") {
+  const TempDir dir;
+  std::map<std::string, int> pieces;
+  for (const auto& [mode, count] :
+       std::map<std::string, int>{{"work", 1},
+                                  {"block", 2},
+                                  {"reset", 2},
+                                  {"handle", 1},
+                                  {"close", 2},
+                                  {"main-leaves", 1},
+                                  {"_Exit", 1},
+                                  {"vfork", 1},
+                                  {"missing-command", 2},
+                                  {"failed-exec", 1},
+                                  {"exec", 1}}) {
+    // Only a finished recording has anything in it.
+    const std::string out =
+        Profile(dir, "flush=1h,loglevel=info,log=log,file=" + mode + ".jfr",
+                {Program(), mode});
+    CHECK(out == (mode == "main-leaves" ? "last\n" : ""));
+    CHECK(absl::StrContains(ReadFile(dir.Path("log")),
+                            "wrote " + dir.Path(mode + ".jfr")));
+    pieces[mode + ".jfr"] = count;
+  }
+  pieces["failed-exec-2.jfr"] = 1;
+  CHECK(List(dir.Path()).size() == pieces.size() + 2);
+  CHECK(ReadFile(dir.Path("own")).empty());
+  CheckWork(dir, pieces);
+}
+
+TEST_CASE("_exit in a handler that interrupts malloc leaves a valid file") {
+  const TempDir dir;
+  Profile(dir, "file=app.jfr", {Program(), "exit-in-handler"});
+  CHECK_NOTHROW(ReadWith(Reader::kJmc, dir.Path("app.jfr")));
+}
+
+TEST_CASE("the samples of brief threads add up to their CPU time") {
+  const TempDir dir;
+  const double micros = std::stod(Profile(
+      dir, "interval=500us,loglevel=error,file=app.jfr", {Program(), "brief"}));
+  double samples = 0;
+  double direct = 0;
+  for (const ReadEvent& event :
+       ReadWith(Reader::kJdk25, dir.Path("app.jfr")).OfType(kSample)) {
+    if (!Has(event, "Brief")) continue;
+    ++samples;
+    direct += Has(event, "RunProgramThread") ? 0 : 1;
+  }
+  CAPTURE(samples * 500, micros);
+  CHECK(std::abs(samples * 500 / micros - 1) < 0.05);
+#ifdef NDEBUG
+  CHECK(direct == samples);
+#endif
+}
+
+TEST_CASE("descendants record to their own files") {
+  const TempDir dir;
+  std::map<std::string, int> pieces{{"w.jfr", 1}, {"d.jfr", 1}, {"s.jfr", 1}};
+  const std::string workers =
+      Profile(dir, "file=w.jfr", {Program(), "workers"});
+  for (const auto pid : absl::StrSplit(workers, '\n', absl::SkipEmpty())) {
+    pieces[absl::StrCat("w.", pid, ".jfr")] = 1;
+  }
+  CHECK(pieces.size() == 8);
+
+  // The pipe to cat closes when the daemon, which outlives its parent, ends.
+  const ProcessResult daemon =
+      Run({"sh", "-c", R"(env "$0" JFRW_OPTIONS=file=d.jfr "$1" daemon | cat)",
+           Preload(), Program()},
+          {.cwd = dir.Path()});
+  pieces[absl::StrCat("d.", std::stoi(daemon.out), ".jfr")] = 2;
+
+  const std::string child = Profile(
+      dir, "file=s.jfr",
+      {"sh", "-c", R"(cd /; "$0" reset & echo $!; wait; exec env "$0" work)",
+       Program()});
+  pieces[absl::StrCat("s.", std::stoi(child), ".jfr")] = 2;
+
+  CHECK(List(dir.Path()).size() == pieces.size());
+  CheckWork(dir, pieces);
+}
+
+TEST_CASE("a descendant's repository is its own, and a name with %p is kept") {
+  const TempDir dir;
+  const std::string out =
+      Profile(dir, "repository=r/,file=%p.jfr",
+              {"sh", "-c", R"("$0" work & echo $$ $!; wait)", Program()});
+  const std::vector<std::string> pids =
+      absl::StrSplit(out, absl::ByAnyChar(" \n"));
+  CHECK(List(dir.Path()) ==
+        Names{"r", "r." + pids[1], pids[0] + ".jfr", pids[1] + ".jfr"});
+  CheckWork(dir, {{pids[0] + ".jfr", 0}, {pids[1] + ".jfr", 1}});
+}
+
+TEST_CASE("a timeout finishes the recording while the program goes on") {
+  const TempDir dir;
+  Profile(dir, "timeout=2s,file=app.jfr", {Program(), "idle"});
+  CheckWork(dir, {{"app.jfr", 1}});
+}
+
+TEST_CASE("bad options get one line, and the program does not start") {
+  const TempDir dir;
+  WriteFile(dir.Path("old.jfr"), "old");
+  for (const auto& [options, cause] : std::map<std::string, std::string>{
+           {"file=old.jfr,intervl=1ms", "interval"},
+           {"file=old.jfr,signal=9", "signal 9"},
+           {"file=old.jfr,stop", "stop"},
+           {"file=old.jfr,log=no/log", "no/log"},
+           {"file=no/app.jfr", "no/app.jfr"}}) {
+    const ProcessResult result = Run({"echo", "ran"}, Profiled(dir, options));
+    INFO(Describe(options, result));
+    CHECK(result.exit_code == 1);
+    CHECK(result.out.empty());
+    CHECK(std::ranges::count(result.err, '\n') == 1);
+    CHECK(absl::StrContains(result.err, cause));
+  }
+  CHECK(ReadFile(dir.Path("old.jfr")) == "old");
+}
+
+TEST_CASE("gzip is profiled with no options at all") {
+  const TempDir dir;
+  const TempDir input;
+  std::string text;
+  for (uint64_t i = 0; text.size() < 6'000'000; ++i)
+    absl::StrAppend(&text, i * i % 1000003);
+  WriteFile(input.Path("text"), text);
+  Process gzip({"gzip", "-9", input.Path("text")},
+               {.env = {Preload()}, .cwd = dir.Path()});
+  CHECK(gzip.Wait().exit_code == 0);
+  CHECK(Run({"gzip", "-t", input.Path("text.gz")}).exit_code == 0);
+  const Names names = List(dir.Path());
+  REQUIRE(names.size() == 1);
+  CHECK(names.begin()->starts_with(absl::StrCat("jfrw-", gzip.pid(), "-")));
+  CHECK(std::ranges::any_of(
+      ReadEverywhere(dir.Path(*names.begin())).OfType(kSample),
+      [](const ReadEvent& event) { return Has(event, "__libc_start_main"); }));
+}
+
+}  // namespace
+}  // namespace jfrw::test

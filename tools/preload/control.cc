@@ -1,0 +1,158 @@
+#include "tools/preload/control.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include <atomic>
+#include <climits>
+#include <optional>
+
+#include "base/home_process.h"
+#include "base/status.h"
+#include "base/thread.h"
+#include "base/wakeup.h"
+#include "tools/options/setup.h"
+#include "tools/preload/interpose.h"
+#include "tools/preload/lineage.h"
+#include "tools/preload/signals.h"
+
+namespace jfrw::preload {
+namespace {
+
+using internal::SteadyClock;
+constexpr auto kNever = SteadyClock::time_point::max();
+
+// Opens once, for any number of waiters. Async-signal-safe, and no
+// cancellation point.
+class Latch {
+ public:
+  // False if it was open already.
+  bool Open() {
+    const bool was_open = open_.exchange(1) != 0;
+    syscall(SYS_futex, &open_, FUTEX_WAKE_PRIVATE, INT_MAX);
+    return !was_open;
+  }
+
+  void WaitUntil(SteadyClock::time_point deadline) {
+    const int64_t nanos = deadline.time_since_epoch().count();
+    const timespec until{nanos / 1'000'000'000, nanos % 1'000'000'000};
+    while (open_.load() == 0 && SteadyClock::now() < deadline) {
+      syscall(SYS_futex, &open_, FUTEX_WAIT_BITSET_PRIVATE, 0, &until, nullptr,
+              FUTEX_BITSET_MATCH_ANY);
+    }
+  }
+
+ private:
+  std::atomic<uint32_t> open_{0};
+};
+
+// Never destroyed, since any thread may be about to use it.
+struct Control {
+  const Lineage& lineage;
+  const int attempt;
+  const internal::HomeProcess home;
+  std::atomic<Recording*> recording{nullptr};
+  Latch started;  // Or failed to.
+  Latch stop;
+  Latch finished;
+};
+
+constinit std::atomic<Control*> current{nullptr};
+
+Control* ControlAtHome() {
+  Control* const control = current.load();
+  return control != nullptr && control->home.IsCurrent() ? control : nullptr;
+}
+
+absl::Status Record(Control& control) {
+  JFRW_ASSIGN_OR_RETURN(const std::optional<tools::Options> options,
+                        control.lineage.OptionsHere(control.attempt));
+  if (!options) return absl::OkStatus();
+  JFRW_ASSIGN_OR_RETURN(auto recording, Recording::Start(*options));
+  control.recording.store(recording.release());
+  control.started.Open();
+  control.stop.WaitUntil(
+      options->timeout ? SteadyClock::now() + *options->timeout : kNever);
+  control.stop.Open();
+  control.recording.load()->Finish();
+  return absl::OkStatus();
+}
+
+void Conclude(Control& control, const absl::Status& status) {
+  if (!status.ok()) tools::PrintLine(STDERR_FILENO, internal::Explain(status));
+  control.stop.Open();
+  control.started.Open();
+  control.finished.Open();
+}
+
+Control& Start(const Lineage& lineage, int attempt,
+               SteadyClock::time_point deadline) {
+  auto* const control = new Control{lineage, attempt};
+  current.store(control);
+  // Our threads must not take a signal that the program's have all blocked.
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) {
+    sigdelset(&blocked, fault);
+  }
+  Next().pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+  auto thread = internal::StartThread("jfrw-control", [control] {
+    Conclude(*control, internal::NoThrow([&] { return Record(*control); }));
+  });
+  Next().pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (thread.ok()) {
+    thread->detach();
+  } else {
+    Conclude(*control, thread.status());
+  }
+  control->started.WaitUntil(deadline);
+  UnblockReservedSignal();
+  return *control;
+}
+
+void StartAfter(const Control& earlier, int attempt) {
+  const OwnCode own_code;
+  internal::NoThrow([&] {
+    Start(earlier.lineage, attempt, SteadyClock::now() + kShortPatience);
+    return absl::OkStatus();
+  }).IgnoreError();
+}
+
+}  // namespace
+
+void StartAtLoad() {
+  const OwnCode own_code;
+  const auto* const lineage = new Lineage(Lineage::FromEnvironment());
+  const Control& control = Start(*lineage, 1, kNever);
+  // A program that is under way must not fail because of a descendant's file.
+  if (control.recording.load() == nullptr && !lineage->inherited()) {
+    Next()._exit(1);
+  }
+}
+
+void StartInForkedChild() {
+  if (const Control* const parent = current.load()) StartAfter(*parent, 1);
+}
+
+void StartAgain() {
+  if (const Control* const last = ControlAtHome())
+    StartAfter(*last, last->attempt + 1);
+}
+
+bool FinishRecording(std::chrono::seconds patience) {
+  const internal::KeepErrno keep_errno;
+  Control* const control = ControlAtHome();
+  // A handler that has interrupted our code would wait for itself.
+  if (control == nullptr || in_own_code) return false;
+  const bool was_running = control->stop.Open();
+  control->finished.WaitUntil(SteadyClock::now() + patience);
+  return was_running;
+}
+
+Recording* CurrentRecording() {
+  const Control* const control = ControlAtHome();
+  return control != nullptr ? control->recording.load() : nullptr;
+}
+
+}  // namespace jfrw::preload

@@ -1,0 +1,33 @@
+// The life of this process's recording. A thread of ours starts and finishes
+// it, and the program's threads only wait for that, for a limited time: in a
+// signal handler or a forked child, a lock that the work needs may never be
+// released.
+#ifndef JFRW_TOOLS_PRELOAD_CONTROL_H_
+#define JFRW_TOOLS_PRELOAD_CONTROL_H_
+
+#include <chrono>
+
+#include "tools/preload/recording.h"
+
+namespace jfrw::preload {
+
+// For a caller that is likely to be a signal handler or a forked child.
+inline constexpr std::chrono::seconds kShortPatience{2};
+inline constexpr std::chrono::seconds kLongPatience{30};
+
+// Ends the process with status 1 if new options cannot be carried out.
+void StartAtLoad();
+void StartInForkedChild();
+// After a FinishRecording() for an exec that then failed. Takes new names.
+void StartAgain();
+
+// Returns whether this call ended a recording. Async-signal-safe, and does
+// nothing in the child of a vfork.
+bool FinishRecording(std::chrono::seconds patience);
+
+// Null if this process has none. It is never destroyed.
+Recording* CurrentRecording();
+
+}  // namespace jfrw::preload
+
+#endif  // JFRW_TOOLS_PRELOAD_CONTROL_H_

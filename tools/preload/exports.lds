@@ -1,0 +1,27 @@
+{
+  global:
+    _Exit;
+    __sysv_signal;
+    _exit;
+    daemon;
+    execl;
+    execle;
+    execlp;
+    execv;
+    execve;
+    execvp;
+    execvpe;
+    fexecve;
+    fork;
+    pthread_create;
+    pthread_sigmask;
+    sigaction;
+    signal;
+    signalfd;
+    sigprocmask;
+    sigtimedwait;
+    sigwait;
+    sigwaitinfo;
+  local:
+    *;
+};

@@ -1,0 +1,115 @@
+#include "tools/preload/lineage.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/descriptor.h"
+#include "base/status.h"
+#include "tools/options/setup.h"
+#include "tools/preload/interpose.h"
+
+namespace jfrw::preload {
+namespace {
+
+constexpr char kVariable[] = "JFRW_OPTIONS";
+constexpr char kNote[] = "owner=";
+
+// The pid and the start time, which exec keeps and a reused pid does not have.
+std::string ThisProcess() {
+  constexpr size_t kStartTimeAfterName = 20;
+  const std::string status =
+      internal::ReadFileStart("/proc/self/stat", 1024).value_or("");
+  std::vector<std::string> fields =
+      absl::StrSplit(status.substr(status.rfind(')') + 1), ' ');
+  fields.resize(kStartTimeAfterName + 1);
+  return absl::StrCat(getpid(), "-", fields.back());
+}
+
+bool HasPid(const std::string& pattern) {
+  const std::string codes = absl::StrReplaceAll(pattern, {{"%%", ""}});
+  return absl::StrContains(codes, "%p") || absl::StrContains(codes, "%P");
+}
+
+bool IsStream(const std::string& path) {
+  struct stat file{};
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/") ||
+         (stat(path.c_str(), &file) == 0 &&
+          (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode)));
+}
+
+// Puts `tag` before the endings that readers go by.
+void Insert(const std::string& tag, std::string& path) {
+  absl::string_view stem = path;
+  while (absl::ConsumeSuffix(&stem, "/")) {
+  }
+  absl::ConsumeSuffix(&stem, ".zst");
+  absl::ConsumeSuffix(&stem, ".jfr");
+  path.insert(stem.size(), tag);
+}
+
+}  // namespace
+
+Lineage Lineage::FromEnvironment() {
+  const char* const given = Next().getenv(kVariable);
+  std::vector<std::string> items = absl::StrSplit(given ? given : "", ',');
+  Lineage lineage;
+  std::erase_if(items, [&](absl::string_view item) {
+    if (!absl::ConsumePrefix(&item, kNote)) return false;
+    const std::vector<std::string> parts = absl::StrSplit(item, ':');
+    if (parts.size() != 2 ||
+        !absl::WebSafeBase64Unescape(parts[1], &lineage.folder_)) {
+      return false;
+    }
+    lineage.owner_ = parts[0];
+    return lineage.inherited_ = true;
+  });
+  lineage.text_ = absl::StrJoin(items, ",");
+  if (lineage.inherited_) return lineage;
+
+  lineage.owner_ = ThisProcess();
+  lineage.folder_ = tools::AbsolutePath(".").value_or(".");
+  lineage.folder_.pop_back();
+  const std::string noted = absl::StrCat(
+      kNote, lineage.owner_, ":", absl::WebSafeBase64Escape(lineage.folder_),
+      ",", lineage.text_);
+  Next().setenv(kVariable, noted.c_str(), 1);
+  return lineage;
+}
+
+absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
+    int attempt) const {
+  JFRW_ASSIGN_OR_RETURN(tools::Options options, tools::ParseOptions(text_));
+  if (options.action != tools::Action::kStart) {
+    return absl::InvalidArgumentError(
+        "stop, dump and status need a running JVM; leave them out of "
+        "JFRW_OPTIONS");
+  }
+  std::string& repository = options.repository.directory;
+  if (options.file.empty() && repository.empty())
+    options.file = tools::kDefaultFile;
+  for (std::string* const path : {&options.file, &repository, &options.log}) {
+    if (path->empty() || path->starts_with('/')) continue;
+    path->insert(0, absl::StrReplaceAll(folder_, {{"%", "%%"}}));
+  }
+  const bool is_owner = owner_ == ThisProcess();
+  if (is_owner && attempt == 1) return options;
+  if (IsStream(options.file)) return std::nullopt;
+  for (std::string* const path : {&options.file, &repository}) {
+    if (path->empty()) continue;
+    if (!is_owner && !HasPid(*path)) Insert(".%p", *path);
+    if (attempt > 1) Insert(absl::StrCat("-", attempt), *path);
+  }
+  return options;
+}
+
+}  // namespace jfrw::preload

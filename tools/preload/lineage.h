@@ -1,0 +1,37 @@
+// Which of the processes that inherit JFRW_OPTIONS writes where.
+#ifndef JFRW_TOOLS_PRELOAD_LINEAGE_H_
+#define JFRW_TOOLS_PRELOAD_LINEAGE_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "tools/options/options.h"
+
+namespace jfrw::preload {
+
+// The first process to read the options owns the names in them. It notes that
+// in the variable itself, so that whatever passes them on passes the note too.
+class Lineage {
+ public:
+  // Reads JFRW_OPTIONS, and adds the note if it has none.
+  static Lineage FromEnvironment();
+
+  // Whether an earlier program has read these options.
+  bool inherited() const { return inherited_; }
+
+  // The options, with absolute paths that are the calling process's alone. An
+  // `attempt` after the first gets new names. Nothing if the output is a
+  // stream, and this process or attempt may not share it.
+  absl::StatusOr<std::optional<tools::Options>> OptionsHere(int attempt) const;
+
+ private:
+  std::string text_;
+  std::string owner_;
+  std::string folder_;  // Where the owner started.
+  bool inherited_ = false;
+};
+
+}  // namespace jfrw::preload
+
+#endif  // JFRW_TOOLS_PRELOAD_LINEAGE_H_

@@ -1,0 +1,37 @@
+// A recorder and its samplers, for native code.
+#ifndef JFRW_TOOLS_PRELOAD_RECORDING_H_
+#define JFRW_TOOLS_PRELOAD_RECORDING_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "recorder/recorder.h"
+#include "samplers/cpu/cpu_sampler.h"
+#include "tools/options/options.h"
+
+namespace jfrw::preload {
+
+class Recording {
+ public:
+  static absl::StatusOr<std::unique_ptr<Recording>> Start(
+      const tools::Options& options);
+
+  // From the thread that starts or ends. Harmless after Finish().
+  void OnThreadStart();
+  void OnThreadEnd();
+
+  // Logs what fails.
+  void Finish();
+
+ private:
+  LogFunction log_;
+  std::string destination_;
+  std::string final_dump_;
+  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<CpuSampler> cpu_;  // Null if it was not asked for.
+};
+
+}  // namespace jfrw::preload
+
+#endif  // JFRW_TOOLS_PRELOAD_RECORDING_H_

@@ -1,0 +1,141 @@
+#include "tools/preload/signals.h"
+
+#include <atomic>
+
+#include "base/status.h"
+#include "tools/preload/interpose.h"
+
+namespace jfrw::preload {
+namespace {
+
+constinit std::atomic<int> reserved{0};
+// The child of a vfork shares this memory, but has handlers of its own.
+constinit std::atomic<pid_t> reserved_in{0};
+
+// What the program believes to be the reserved signal's action.
+constinit std::atomic<sighandler_t> program_handler{nullptr};
+constinit std::atomic<int> program_flags{0};
+
+void CallProgramHandler(int signal, siginfo_t* info, void* context) {
+  const sighandler_t handler = program_handler.load();
+  if (handler == SIG_DFL || handler == SIG_IGN) return;
+  // Like the kernel, pass all three whichever kind of handler it is.
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_sigaction(signal, info, context);
+}
+
+bool IsReserved(int signal) {
+  return signal == reserved.load() && !in_own_code &&
+         getpid() == reserved_in.load();
+}
+
+// A copy of a set, or of null, without the reserved signal.
+class WithoutReserved {
+ public:
+  explicit WithoutReserved(const sigset_t* set) : given_(set) {
+    const int signal = reserved.load();
+    if (set == nullptr || signal == 0 || in_own_code) return;
+    copy_ = *set;
+    sigdelset(&copy_, signal);
+    is_copy_ = true;
+  }
+  const sigset_t* get() const { return is_copy_ ? &copy_ : given_; }
+
+ private:
+  const sigset_t* given_;
+  sigset_t copy_{};
+  bool is_copy_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<int> ReserveSignal(CpuSamplerOptions options) {
+  // One below the agent's first choice, which may be in the same process.
+  if (options.signal == 0) options.signal = SIGRTMAX - 5;
+  if (reserved.load() == 0) {
+    // The sampler passes what is not its own to the handler that it replaces.
+    struct sigaction relay{};
+    struct sigaction previous{};
+    relay.sa_sigaction = CallProgramHandler;
+    relay.sa_flags = SA_SIGINFO;
+    Next().sigaction(options.signal, &relay, &previous);
+    program_handler.store(previous.sa_handler);
+    program_flags.store(previous.sa_flags);
+  }
+  JFRW_RETURN_IF_ERROR(CpuSampler::Check(options));
+  reserved_in.store(getpid());
+  reserved.store(options.signal);
+  UnblockReservedSignal();
+  return options.signal;
+}
+
+void UnblockReservedSignal() {
+  const int signal = reserved.load();
+  if (signal == 0) return;
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  Next().pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
+// NOLINTBEGIN(readability-*,bugprone-reserved-identifier): libc's names.
+
+JFRW_INTERPOSE int sigaction(int signal, const struct sigaction* action,
+                             struct sigaction* previous) noexcept {
+  if (!IsReserved(signal)) return Next().sigaction(signal, action, previous);
+  struct sigaction before{};
+  before.sa_handler = program_handler.load();
+  before.sa_flags = program_flags.load();
+  if (action != nullptr) {
+    program_handler.store(action->sa_handler);
+    program_flags.store(action->sa_flags);
+  }
+  if (previous != nullptr) *previous = before;
+  return 0;
+}
+
+JFRW_INTERPOSE sighandler_t signal(int number, sighandler_t handler) noexcept {
+  return IsReserved(number) ? program_handler.exchange(handler)
+                            : Next().signal(number, handler);
+}
+
+// What signal() is in a program compiled as strict C.
+JFRW_INTERPOSE sighandler_t __sysv_signal(int number,
+                                          sighandler_t handler) noexcept {
+  return IsReserved(number) ? program_handler.exchange(handler)
+                            : Next().sysv_signal(number, handler);
+}
+
+JFRW_INTERPOSE int pthread_sigmask(int how, const sigset_t* set,
+                                   sigset_t* previous) noexcept {
+  return Next().pthread_sigmask(how, WithoutReserved(set).get(), previous);
+}
+
+JFRW_INTERPOSE int sigprocmask(int how, const sigset_t* set,
+                               sigset_t* previous) noexcept {
+  return Next().sigprocmask(how, WithoutReserved(set).get(), previous);
+}
+
+// A thread that waits for any signal must not be handed a sample.
+
+JFRW_INTERPOSE int signalfd(int fd, const sigset_t* set, int flags) noexcept {
+  return Next().signalfd(fd, WithoutReserved(set).get(), flags);
+}
+
+JFRW_INTERPOSE int sigwait(const sigset_t* set, int* signal) {
+  return Next().sigwait(WithoutReserved(set).get(), signal);
+}
+
+JFRW_INTERPOSE int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+  return Next().sigwaitinfo(WithoutReserved(set).get(), info);
+}
+
+JFRW_INTERPOSE int sigtimedwait(const sigset_t* set, siginfo_t* info,
+                                const timespec* timeout) {
+  return Next().sigtimedwait(WithoutReserved(set).get(), info, timeout);
+}
+
+// NOLINTEND(readability-*,bugprone-reserved-identifier)
+
+}  // namespace jfrw::preload

@@ -1,0 +1,21 @@
+// Keeps the sampler's signal working whatever the program does to its own.
+#ifndef JFRW_TOOLS_PRELOAD_SIGNALS_H_
+#define JFRW_TOOLS_PRELOAD_SIGNALS_H_
+
+#include "absl/status/statusor.h"
+#include "samplers/cpu/cpu_sampler.h"
+
+namespace jfrw::preload {
+
+// Claims a signal for `options`, unblocks it in this thread and returns it.
+// From now on the program can neither block it nor remove the handler; a
+// handler that it sets gets the signals that are not samples. Call it from our
+// own code, and again in a forked child.
+absl::StatusOr<int> ReserveSignal(CpuSamplerOptions options);
+
+// In the calling thread, if one is reserved.
+void UnblockReservedSignal();
+
+}  // namespace jfrw::preload
+
+#endif  // JFRW_TOOLS_PRELOAD_SIGNALS_H_

@@ -1,0 +1,107 @@
+#include "tools/preload/threads.h"
+
+#include <atomic>
+#include <cerrno>
+#include <new>
+
+#include "tools/preload/control.h"
+#include "tools/preload/interpose.h"
+#include "tools/preload/signals.h"
+
+namespace jfrw::preload {
+namespace {
+
+struct Routine {
+  void* (*function)(void*);
+  void* argument;
+};
+
+// Those that have been created and have not ended.
+constinit std::atomic<int> program_threads{1};
+
+// The values of the key: its destructor lets a round pass, in which the
+// program's own destructors run.
+constexpr char kRunning = 0;
+constexpr char kEnding = 1;
+
+pthread_key_t EndKey();
+
+void OnThreadEnd(void* state) {
+  if (state == &kRunning) {
+    pthread_setspecific(EndKey(), &kEnding);
+    return;
+  }
+  if (Recording* const recording = CurrentRecording()) {
+    const OwnCode own_code;
+    recording->OnThreadEnd();
+  }
+  // After main's pthread_exit, our threads would keep the process alive.
+  if (program_threads.fetch_sub(1) == 1) FinishRecording(kLongPatience);
+}
+
+// A destructor in the frame around the start routine would not do: our static
+// unwinder aborts when libc's, in pthread_exit, runs into it.
+pthread_key_t EndKey() {
+  static const pthread_key_t key = [] {
+    pthread_key_t created = 0;
+    pthread_key_create(&created, OnThreadEnd);
+    return created;
+  }();
+  return key;
+}
+
+Routine Take(void* routine) {
+  const Routine taken = *static_cast<Routine*>(routine);
+  delete static_cast<Routine*>(routine);
+  return taken;
+}
+
+[[gnu::noinline]] Routine Announce(void* routine) noexcept {
+  const OwnCode own_code;
+  pthread_setspecific(EndKey(), &kRunning);
+  UnblockReservedSignal();
+  if (Recording* const recording = CurrentRecording())
+    recording->OnThreadStart();
+  return Take(routine);
+}
+
+// Ends in a tail call, which keeps it out of the thread's stacks.
+void* RunProgramThread(void* routine) {
+  const Routine taken = Announce(routine);
+  return taken.function(taken.argument);
+}
+
+void* RunOwnThread(void* routine) {
+  in_own_code = true;
+  const Routine taken = Take(routine);
+  return taken.function(taken.argument);
+}
+
+}  // namespace
+
+void AdoptMainThread() { pthread_setspecific(EndKey(), &kRunning); }
+
+void AdoptForkedThread() {
+  program_threads.store(1);
+  AdoptMainThread();
+}
+
+// NOLINTNEXTLINE(readability-*): libc's name.
+JFRW_INTERPOSE int pthread_create(pthread_t* thread,
+                                  const pthread_attr_t* attributes,
+                                  void* (*function)(void*),
+                                  void* argument) noexcept {
+  auto* const routine = new (std::nothrow) Routine{function, argument};
+  if (routine == nullptr) return EAGAIN;
+  const bool is_own = in_own_code;
+  if (!is_own) ++program_threads;
+  const int error = Next().pthread_create(
+      thread, attributes, is_own ? RunOwnThread : RunProgramThread, routine);
+  if (error != 0) {
+    delete routine;
+    if (!is_own) --program_threads;
+  }
+  return error;
+}
+
+}  // namespace jfrw::preload
