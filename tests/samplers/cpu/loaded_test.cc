@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "base/thread.h"
 #include "jfrw/jfrw.h"
@@ -56,8 +57,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`.
 #define JFRW_IMPORT(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(Find(#name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The library, with a running recorder.
 struct Library {
@@ -217,7 +220,7 @@ TEST_CASE("the handler neither allocates nor locks") {
   if (RanInOwnProcess()) return;
   const auto allocate = [] {
     for (size_t size = 16; size < 1 << 20; size *= 2) {
-      const std::string text(size, 'x');
+      std::ignore = std::string(size, 'x');
     }
   };
   // It is older than the library, so it has none of its lazy TLS.
