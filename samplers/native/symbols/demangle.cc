@@ -43,8 +43,8 @@ std::string MaskOperators(std::string text) {
     const std::string_view rest = std::string_view(text).substr(at);
     size_t size = rest.starts_with(' ') ? rest.find('(') : 0;
     for (const std::string_view name :
-         {"()", "<=>", "<<=", "<< ", "<<", "<=", "< ", "<", ">>=", ">>", ">=",
-          ">", "->", "\"\" "}) {
+         {"()", "<=>", "<<=", "<< ", "<<", "<=", "< ", "<", ">>=", ">>",
+          ">=", ">", "->", "\"\" "}) {
       if (size == 0 && rest.starts_with(name)) size = name.size();
     }
     if (size != kNone) text.replace(at, size, size, '_');

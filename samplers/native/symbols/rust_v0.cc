@@ -56,8 +56,8 @@ std::optional<std::string> DecodePunycode(std::string_view text) {
 
 std::string_view BasicType(char tag) {
   constexpr std::string_view kByLetter[26] = {
-      "i8",    "bool", "char", "f64", "str",  "f32",  "",    "u8",  "isize",
-      "usize", "",     "i32",  "u32", "i128", "u128", "_",   "",    "",
+      "i8",    "bool", "char", "f64", "str",  "f32",  "",    "u8", "isize",
+      "usize", "",     "i32",  "u32", "i128", "u128", "_",   "",   "",
       "i16",   "u16",  "()",   "...", "",     "i64",  "u64", "!"};
   return absl::ascii_islower(tag) ? kByLetter[tag - 'a'] : "";
 }

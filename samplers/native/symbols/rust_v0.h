@@ -7,8 +7,8 @@
 
 namespace jfrw::native {
 
-// Decodes "_R...". Nothing for other symbols, and for one that nests too deeply.
-// A name of more than 2 KiB is cut and ends in "...".
+// Decodes "_R...". Nothing for other symbols, and for one that nests too
+// deeply. A name of more than 2 KiB is cut and ends in "...".
 std::optional<std::string> DemangleRustV0(std::string_view symbol);
 
 }  // namespace jfrw::native

@@ -1,0 +1,85 @@
+#include "tests/samplers/native/subjects.h"
+
+#include <alloca.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <ctime>
+
+namespace subject {
+namespace {
+
+Callback pending = nullptr;
+
+void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
+
+}  // namespace
+
+[[gnu::noipa]] void Spin() {
+  for (int i = 0; i < 1'000'000; ++i) asm volatile("");
+}
+
+[[gnu::noipa]] void Nothing() {}
+
+[[gnu::noipa]] void Inner(Callback callback) {
+  // What a walk by frame pointers would follow.
+  asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx");
+  callback();
+}
+
+[[gnu::noipa]] void Middle(Callback callback) {
+  char several_pages[20'000];
+  Keep(several_pages);
+  Inner(callback);
+}
+
+[[gnu::noipa]] void Outer(Callback callback) { Middle(callback); }
+
+[[gnu::noipa]] int Compare(const void* /*left*/, const void* /*right*/) {
+  pending();
+  return 0;
+}
+
+[[gnu::noipa]] void Sort(Callback callback) {
+  pending = callback;
+  int values[4] = {};
+  std::qsort(values, 4, sizeof(int), Compare);
+}
+
+// With both kinds of variable, the frame's address is kept in memory.
+[[gnu::noipa]] void Realign(Callback callback, size_t levels) {
+  alignas(128) char aligned[128];
+  Keep(aligned);
+  Keep(alloca(levels * 24));
+  levels > 1 ? Realign(callback, levels - 1) : Inner(callback);
+}
+
+[[gnu::noipa]] void Realigned(Callback callback) { Realign(callback, 2); }
+
+[[gnu::noipa]] void OnSignal(int /*signal*/) { pending(); }
+
+[[gnu::noipa]] void Raise(Callback callback) {
+  pending = callback;
+  const auto before = std::signal(SIGUSR1, OnSignal);
+  std::raise(SIGUSR1);
+  std::signal(SIGUSR1, before);
+}
+
+[[gnu::noipa]] void ReadClock() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC, &resolution);
+}
+
+// The processor's trap flag takes effect one instruction late.
+[[gnu::naked, gnu::noipa]] void FlipTrapFlag() {
+  asm("pushfq; .cfi_adjust_cfa_offset 8; xorq $0x100, (%rsp);"
+      "popfq; .cfi_adjust_cfa_offset -8; ret");
+}
+
+[[gnu::noipa]] void SingleStep(Callback body) {
+  FlipTrapFlag();
+  body();
+  FlipTrapFlag();
+}
+
+}  // namespace subject
