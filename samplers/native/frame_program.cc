@@ -55,9 +55,10 @@ bool Evaluate(DwarfReader in, uintptr_t pc, Term& result) {
     Term& left = stack[size - 1];
     if (op == 0x22 || op == 0x23) {  // plus, plus_uconst
       (left.indirect ? left.addend : left.value) += right.value;
-    } else if (left.base != Term::kConstant || left.indirect) {
-      return false;
-    } else if (op == 0x1A) {
+      continue;
+    }
+    if (left.base != Term::kConstant || left.indirect) return false;
+    if (op == 0x1A) {
       left.value &= right.value;
     } else if (op == 0x2A) {
       left.value = left.value >= right.value ? 1 : 0;

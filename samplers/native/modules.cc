@@ -163,9 +163,10 @@ Modules::Slot& Modules::SlotOf(uint32_t id) const noexcept {
 Module Modules::Add(Module module, std::string_view path) noexcept {
   // The first modules include those that only the constructor can describe.
   module.id = last_id_.load();
-  while (++module.id % kCapacity == 0 ||
-         Get(SlotOf(module.id).id.load()).value_or(Module{}).pinned) {
-  }
+  do {
+    ++module.id;
+  } while (module.id % kCapacity == 0 ||
+           Get(SlotOf(module.id).id.load()).value_or(Module{}).pinned);
   Slot& slot = SlotOf(module.id);
   slot.id.store(0);
   slot.code_begin.store(module.code.begin);

@@ -1,5 +1,10 @@
 // A library to load. Its builds differ in a hidden function's name and frame.
 
+#ifndef INNER
+#define INNER First
+#define FRAME_BYTES 256
+#endif
+
 namespace plugin {
 
 [[gnu::noipa]] void INNER(void (*callback)()) {
