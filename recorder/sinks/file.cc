@@ -15,6 +15,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "recorder/sinks/held_descriptor.h"
 
 namespace jfrw::internal {
 namespace {
@@ -24,58 +25,10 @@ absl::Status FileError(std::string_view verb, const std::string& path,
   return SystemError(absl::StrCat("cannot ", verb, " ", Quote(path)), error);
 }
 
-// A descriptor that the host may close, as daemons do, and whose number it may
-// then give to a file of its own. Holds an flock, which tells other recorders
-// that the file is in use.
-class HeldDescriptor {
- public:
-  explicit HeldDescriptor(Descriptor fd) {
-    fstat(fd.get(), &file_);
-    Hold(std::move(fd));
-  }
-  HeldDescriptor(const HeldDescriptor&) = delete;
-  HeldDescriptor& operator=(const HeldDescriptor&) = delete;
-
-  ~HeldDescriptor() {
-    if (!LeadsToFile(fd_)) return;
-    flock(fd_, LOCK_UN);  // A forked child would keep the lock.
-    close(fd_);
-  }
-
-  // Opens `path` again if need be. -1 if that is no longer the file either.
-  int Get(const std::string& path) {
-    if (LeadsToFile(fd_)) return fd_;
-    fd_ = -1;
-    Descriptor again(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK));
-    if (LeadsToFile(again.get())) Hold(std::move(again));
-    return fd_;
-  }
-
- private:
-  // The host gets the lowest free number, so it is unlikely to take one this
-  // high between our check and our write.
-  static constexpr int kHighNumber = 512;
-
-  void Hold(Descriptor fd) {
-    fd_ = fcntl(fd.get(), F_DUPFD_CLOEXEC, kHighNumber);
-    if (fd_ < 0) fd_ = fcntl(fd.get(), F_DUPFD_CLOEXEC, 0);
-    flock(fd_, LOCK_EX | LOCK_NB);
-  }
-
-  bool LeadsToFile(int fd) const {
-    struct stat now{};
-    return fstat(fd, &now) == 0 && now.st_dev == file_.st_dev &&
-           now.st_ino == file_.st_ino;
-  }
-
-  struct stat file_{};
-  int fd_ = -1;
-};
-
 class RealFile : public File {
  public:
   RealFile(Descriptor fd, std::string path, std::string temporary_path)
-      : fd_(std::move(fd)),
+      : fd_(std::move(fd), /*lock=*/true),
         path_(std::move(path)),
         temporary_path_(std::move(temporary_path)) {}
 

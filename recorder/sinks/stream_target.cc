@@ -21,22 +21,25 @@ absl::Status StreamTarget::Open(std::string_view /*placeholder*/) {
                      ": it has no reader; start the reader first"));
   }
   if (fd < 0) return Error(errno);
-  fd_ = Descriptor(fd);
+  Descriptor opened(fd);
   if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
     return absl::InvalidArgumentError(absl::StrCat(
         "cannot write ", Quote(name_), ": it is open only for reading"));
   }
+  fd_.emplace(std::move(opened), /*lock=*/false);
   return absl::OkStatus();
 }
 
 absl::Status StreamTarget::Write(std::string_view chunk, bool /*is_last*/) {
   while (written_ < chunk.size()) {
+    // A stream that the host has closed has ended: there is no path to reopen.
+    const int fd = fd_ ? fd_->Get("") : -1;
     const ssize_t count = TEMP_FAILURE_RETRY(
-        write(fd_.get(), chunk.data() + written_, chunk.size() - written_));
+        write(fd, chunk.data() + written_, chunk.size() - written_));
     if (count > 0) {
       written_ += count;
     } else if (count < 0 && errno == EAGAIN) {
-      pollfd room{.fd = fd_.get(), .events = POLLOUT};
+      pollfd room{.fd = fd, .events = POLLOUT};
       if (TEMP_FAILURE_RETRY(poll(&room, 1, -1)) < 0) return Error(errno);
     } else {
       return Error(count < 0 ? errno : EIO);

@@ -2,11 +2,12 @@
 #define JFRW_RECORDER_SINKS_STREAM_TARGET_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include "base/descriptor.h"
 #include "recorder/sinks/chunk_target.h"
+#include "recorder/sinks/held_descriptor.h"
 
 namespace jfrw::internal {
 
@@ -26,7 +27,7 @@ class StreamTarget : public ChunkTarget {
 
   const std::string name_;
   const int given_fd_;
-  Descriptor fd_;
+  std::optional<HeldDescriptor> fd_;
   size_t written_ = 0;  // Of the current chunk.
 };
 

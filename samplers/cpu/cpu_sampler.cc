@@ -86,12 +86,10 @@ absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
     JFRW_RETURN_IF_ERROR(parts.load.Prepare());
     JFRW_RETURN_IF_ERROR(parts.watcher.Start());
     if (settings.interval < settings.tick) {
-      recorder.Log(
-          LogLevel::kWarning,
-          absl::StrCat("the kernel checks CPU timers only every ",
-                       static_cast<double>(settings.tick) / 1e6,
-                       " ms, so each stack is written several times; the "
-                       "totals stay exact"));
+      recorder.Log(LogLevel::kWarning,
+                   absl::StrCat("the kernel checks CPU timers only every ",
+                                static_cast<double>(settings.tick) / 1e6,
+                                " ms, so each stack is written several times"));
     }
     return sampler;
   });

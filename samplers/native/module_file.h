@@ -15,7 +15,10 @@ namespace jfrw::native {
 struct Fingerprint {
   // Async-signal-safe.
   static uint64_t Hash(const char* bytes, size_t size) noexcept {
-    uint64_t hash = size;
+    return Extend(size, bytes, size);
+  }
+  static uint64_t Extend(uint64_t hash, const char* bytes,
+                         size_t size) noexcept {
     for (size_t at = 0; at + 8 <= size; at += 8) {
       uint64_t word = 0;
       std::memcpy(&word, bytes + at, 8);

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/thread.h"
 #include "clocks/posix_clock.h"
 #include "samplers/readable.h"
 
@@ -25,7 +26,8 @@ size_t CopyFrom(uintptr_t address, void* out, size_t size) {
   const iovec from[] = {
       {reinterpret_cast<void*>(address), in_page},
       {reinterpret_cast<void*>(address + in_page), size - in_page}};
-  return std::max<ssize_t>(process_vm_readv(getpid(), &to, 1, from, 2, 0), 0);
+  return std::max<ssize_t>(
+      process_vm_readv(internal::CurrentThreadId(), &to, 1, from, 2, 0), 0);
 }
 
 // The first page holds the build id, in a note of its own, if there is one.
@@ -121,10 +123,17 @@ struct Modules::Slot {
 };
 
 bool Module::IsLoaded() const noexcept {
-  return pinned || (internal::IsReadable(header) &&
-                    Fingerprint::Hash(reinterpret_cast<const char*>(
-                                          header + fingerprint.offset),
-                                      fingerprint.size) == fingerprint.hash);
+  if (pinned) return true;
+  // In pieces, to spare the handler's stack.
+  char piece[512];
+  uint64_t hash = fingerprint.size;
+  for (size_t at = 0; at < fingerprint.size; at += sizeof piece) {
+    const size_t size = std::min(fingerprint.size - at, sizeof piece);
+    if (CopyFrom(header + fingerprint.offset + at, piece, size) != size)
+      return false;
+    hash = Fingerprint::Extend(hash, piece, size);
+  }
+  return hash == fingerprint.hash;
 }
 
 size_t Modules::MemorySize() { return kCapacity * sizeof(Slot); }
@@ -242,6 +251,10 @@ std::optional<ModuleFile> Modules::FileOf(uint32_t id) const {
   if (!module || SlotOf(id).id.load() != id) return std::nullopt;
   ModuleFile file{.path = {path, strnlen(path, sizeof path)},
                   .fingerprint = module->fingerprint};
+  // The main thread's link goes when that thread exits.
+  if (id == 1)
+    file.path = "/proc/self/task/" +
+                std::to_string(internal::CurrentThreadId()) + "/exe";
   if (module->header == getauxval(AT_SYSINFO_EHDR)) {
     const auto* const header =
         reinterpret_cast<const Elf64_Ehdr*>(module->header);

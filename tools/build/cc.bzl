@@ -26,7 +26,8 @@ _C_COPTS = [
 ]
 
 # Our shared libraries export only what is marked for export.
-_HIDDEN = ["-fvisibility=hidden"]
+# Without a PLT, a signal handler never enters the loader to bind a call.
+_HIDDEN = ["-fvisibility=hidden", "-fno-plt"]
 
 def jfrw_cc_library(name, copts = [], **kwargs):
     """A cc_library whose symbols are hidden."""

@@ -14,7 +14,7 @@ namespace jfrw::native {
 namespace {
 
 std::string BaseName(std::string path) {
-  if (path == "/proc/self/exe") {
+  if (path.starts_with("/proc/self/") && path.ends_with("/exe")) {
     constexpr std::string_view kDeleted = " (deleted)";
     std::string target(PATH_MAX, '\0');
     const ssize_t size = readlink(path.c_str(), target.data(), target.size());
