@@ -78,7 +78,7 @@ absl::StatusOr<std::shared_ptr<CallTraceStacks>> CallTraceStacks::Create(
   void* const function = vm.Symbol("AsyncGetCallTrace");
   if (function == nullptr) {
     return absl::FailedPreconditionError(
-        "this JVM has no AsyncGetCallTrace, so its stacks cannot be sampled");
+        "it has no AsyncGetCallTrace, so it cannot be profiled");
   }
   // The events stay on: an environment cannot be disposed of without a race.
   static const absl::Status* const subscribed = new absl::Status(Subscribe(vm));
@@ -87,7 +87,7 @@ absl::StatusOr<std::shared_ptr<CallTraceStacks>> CallTraceStacks::Create(
       vm, threads, reinterpret_cast<GetCallTrace>(function)));
 }
 
-void CallTraceStacks::OnLive(JNIEnv* jni) {
+absl::Status CallTraceStacks::OnLive(JNIEnv* jni) {
   const LocalFrame frame(jni);
   JvmtiArray<jclass> classes(vm_.jvmti());
   jint count = 0;
@@ -96,6 +96,20 @@ void CallTraceStacks::OnLive(JNIEnv* jni) {
     MakeMethodIds(vm_.jvmti(), type);
   }
   live_.store(true, std::memory_order_release);
+  return absl::OkStatus();
+}
+
+WalkResult CallTraceStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
+  // A jvmtiFrameInfo is a method and a position, as our frames are.
+  static_assert(sizeof(jvmtiFrameInfo) == sizeof(Frame));
+  jint count = 0;
+  const jvmtiError error = vm_.jvmti()->GetStackTrace(
+      nullptr, 0, static_cast<jint>(frames.size()),
+      reinterpret_cast<jvmtiFrameInfo*>(frames.data()), &count);
+  for (Frame& frame : frames.first(count))
+    frame.detail = static_cast<uint32_t>(frame.detail);
+  return {.depth = static_cast<size_t>(count),
+          .failed = error != JVMTI_ERROR_NONE};
 }
 
 WalkResult CallTraceStacks::Walk(const ucontext_t& context,

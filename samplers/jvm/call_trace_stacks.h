@@ -20,7 +20,8 @@ class CallTraceStacks final : public JavaStacks {
   static absl::StatusOr<std::shared_ptr<CallTraceStacks>> Create(
       const Vm& vm, const VmThreads& threads);
 
-  void OnLive(JNIEnv* jni) override;
+  absl::Status OnLive(JNIEnv* jni) override;
+  WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
   FrameInfo Resolve(Frame frame) override;

@@ -3,6 +3,7 @@
 
 #include <jni.h>
 
+#include "absl/status/status.h"
 #include "recorder/frame_resolver.h"
 #include "samplers/stack_walker.h"
 
@@ -12,7 +13,10 @@ namespace jfrw::jvm {
 class JavaStacks : public StackWalker, public FrameResolver {
  public:
   // Once, on an attached thread, as soon as the JVM is live.
-  virtual void OnLive(JNIEnv* jni) = 0;
+  virtual absl::Status OnLive(JNIEnv* jni) = 0;
+
+  // The Java frames of a thread that has called us through JNI or JVMTI.
+  virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
 };
 
 }  // namespace jfrw::jvm

@@ -24,12 +24,17 @@ const ThreadFields& Fields(JNIEnv* jni) {
   return fields;
 }
 
-jobject NameObject(JNIEnv* jni, jthread thread) {
+}  // namespace
+
+jobject NameOfThread(JNIEnv* jni, jthread thread) {
   jfieldID field = Fields(jni).name;
   return field == nullptr ? nullptr : jni->GetObjectField(thread, field);
 }
 
-}  // namespace
+int64_t IdOfThread(JNIEnv* jni, jthread thread) {
+  jfieldID field = Fields(jni).id;
+  return field == nullptr ? 0 : jni->GetLongField(thread, field);
+}
 
 std::optional<OwnedThread> DescribeThread(const Vm& vm, JNIEnv* jni,
                                           jthread thread, pid_t os_id) {
@@ -45,9 +50,8 @@ std::optional<OwnedThread> DescribeThread(const Vm& vm, JNIEnv* jni,
     jvmti->GetThreadGroupInfo(info.thread_group, &group);
   }
   const JvmtiArray<char> group_name(jvmti, group.name);
-  jfieldID id = Fields(jni).id;
   return OwnedThread({.name = name.text(),
-                      .id = id == nullptr ? 0 : jni->GetLongField(thread, id),
+                      .id = IdOfThread(jni, thread),
                       .os_id = os_id,
                       .group = group_name.text()});
 }
@@ -65,7 +69,7 @@ std::optional<OwnedThread> JavaThreads::Watch(JNIEnv* jni, jthread thread,
                                               pid_t id) {
   const LocalFrame frame(jni);
   // Before the text, so that a change in between shows at the next look.
-  jobject name = NameObject(jni, thread);
+  jobject name = NameOfThread(jni, thread);
   std::optional<OwnedThread> identity = DescribeThread(vm_, jni, thread, id);
   if (!identity || sampler_ == nullptr) return identity;
   sampler_->NameThread(identity->get());
@@ -133,8 +137,8 @@ void JavaThreads::RefreshNames(JNIEnv* jni) {
       if (entry == watched_.end()) continue;
       thread = jni->NewLocalRef(entry->second.thread);
       if (thread == nullptr) Forget(jni, id);
-      if (thread == nullptr ||
-          jni->IsSameObject(NameObject(jni, thread), entry->second.name) != 0) {
+      if (thread == nullptr || jni->IsSameObject(NameOfThread(jni, thread),
+                                                 entry->second.name) != 0) {
         continue;
       }
     }

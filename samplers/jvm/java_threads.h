@@ -16,6 +16,10 @@
 
 namespace jfrw::jvm {
 
+// These read the thread's fields. The name is a string, or null.
+jobject NameOfThread(JNIEnv* jni, jthread thread);
+int64_t IdOfThread(JNIEnv* jni, jthread thread);
+
 // A Java thread's name, group and id, as they are now. Nothing if the JVM does
 // not say.
 std::optional<internal::OwnedThread> DescribeThread(const Vm& vm, JNIEnv* jni,

@@ -12,15 +12,6 @@ struct JvmHost {
   explicit JvmHost(const Vm& connected)
       : vm(connected), structs(vm), threads(structs) {}
 
-  // Once, on an attached thread, as soon as the JVM is live.
-  void OnLive(JNIEnv* jni) {
-    const LocalFrame frame(jni);
-    jthread current = nullptr;
-    if (vm.jvmti()->GetCurrentThread(&current) == JVMTI_ERROR_NONE) {
-      threads.Learn(jni, current);
-    }
-  }
-
   const Vm vm;
   const VmStructs structs;
   VmThreads threads;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "samplers/jvm/call_trace_stacks.h"
 #include "samplers/jvm/event_route.h"
+#include "samplers/jvm/hotspot/hotspot_stacks.h"
 #include "samplers/jvm/jvm_information.h"
+#include "samplers/jvm/virtual_threads.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -33,20 +36,44 @@ absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
                    {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END});
 }
 
+// Sets `remark` if the JVM gets the lesser walker.
+absl::StatusOr<std::shared_ptr<JavaStacks>> MakeStacks(
+    const JvmHost& host, const JvmRecordingOptions& options,
+    std::string& remark) {
+  const absl::StatusOr<Layout> layout = Layout::Of(host.structs);
+  if (layout.ok()) {
+    return HotSpotStacks::Create(
+        host, *layout, {options.recorder.memory_limit, options.native_frames});
+  }
+  const std::string unknown =
+      absl::StrCat("we cannot read this JVM's stacks ourselves: ",
+                   layout.status().message());
+  const auto stacks = CallTraceStacks::Create(host.vm, host.threads);
+  if (!stacks.ok())
+    return absl::FailedPreconditionError(
+        absl::StrCat(unknown, "; and ", stacks.status().message()));
+  remark = unknown +
+           "; using AsyncGetCallTrace, which fails more often and gives no "
+           "native frames";
+  return stacks;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
     const JvmHost& host, JvmRecordingOptions options) {
   // What can be refused comes before the recorder, which replaces the output.
   if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
-  std::shared_ptr<JvmRecording> recording(new JvmRecording(host));
-  JFRW_ASSIGN_OR_RETURN(recording->stacks_,
-                        CallTraceStacks::Create(host.vm, host.threads));
+  std::shared_ptr<JvmRecording> recording(
+      new JvmRecording(host, options.virtual_threads));
+  std::string remark;
+  JFRW_ASSIGN_OR_RETURN(recording->stacks_, MakeStacks(host, options, remark));
   options.recorder.resolver = recording->stacks_;
   if (options.cpu) options.cpu->walker = recording->stacks_;
   JFRW_ASSIGN_OR_RETURN(recording->recorder_,
                         Recorder::Start(options.recorder));
   JFRW_RETURN_IF_ERROR(recording->StartSamplers(options));
+  if (!remark.empty()) recording->recorder_->Log(LogLevel::kWarning, remark);
   ThreadRoute::Get().Set({recording, recording->threads_.get()});
   return recording;
 }
@@ -60,9 +87,10 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
 }
 
 void JvmRecording::OnLive(JNIEnv* jni) {
-  stacks_->OnLive(jni);
-  absl::Status status = SetThreadEvents(host_.vm, JVMTI_ENABLE);
+  absl::Status status = stacks_->OnLive(jni);
+  status.Update(SetThreadEvents(host_.vm, JVMTI_ENABLE));
   threads_->AddExisting(jni);
+  if (virtual_threads_) status.Update(FollowVirtualThreads(host_.vm, nullptr));
   status.Update(WriteJvmInformation(host_.vm, host_.structs, *recorder_));
   if (cpu_ != nullptr) {
     auto thread =
@@ -101,6 +129,7 @@ void JvmRecording::FollowRenames() {
 absl::Status JvmRecording::Stop() {
   SetThreadEvents(host_.vm, JVMTI_DISABLE).IgnoreError();
   ThreadRoute::Get().Set(nullptr);
+  UnfollowVirtualThreads();
   stopping_.store(true);
   wakeup_.Notify();
   if (rename_thread_.joinable()) rename_thread_.join();

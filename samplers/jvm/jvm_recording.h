@@ -20,6 +20,8 @@ namespace jfrw::jvm {
 struct JvmRecordingOptions {
   RecorderOptions recorder;
   std::optional<CpuSamplerOptions> cpu;
+  bool native_frames = true;
+  bool virtual_threads = false;
 };
 
 // One recording of a JVM: a recorder, and the samplers that feed it. There is
@@ -40,12 +42,14 @@ class JvmRecording {
   const CpuSampler* cpu_sampler() const { return cpu_.get(); }
 
  private:
-  explicit JvmRecording(const JvmHost& host) : host_(host) {}
+  JvmRecording(const JvmHost& host, bool virtual_threads)
+      : host_(host), virtual_threads_(virtual_threads) {}
 
   absl::Status StartSamplers(const JvmRecordingOptions& options);
   void FollowRenames();
 
   const JvmHost& host_;
+  const bool virtual_threads_;
   std::shared_ptr<JavaStacks> stacks_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<CpuSampler> cpu_;

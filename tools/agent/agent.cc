@@ -62,8 +62,9 @@ absl::Status Agent::Start(const Options& options, const LogFunction& log) {
   JFRW_ASSIGN_OR_RETURN(
       running->recording,
       jvm::JvmRecording::Start(
-          host_, {MakeRecorderOptions(options, running->destination, log),
-                  options.cpu}));
+          host_,
+          {MakeRecorderOptions(options, running->destination, log), options.cpu,
+           options.native_frames, options.virtual_threads}));
   running->log = log;
   running->started = SteadyClock::now();
   running->timeout = options.timeout;
@@ -76,7 +77,7 @@ absl::Status Agent::Start(const Options& options, const LogFunction& log) {
 void Agent::OnLive(JNIEnv* jni) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(live_, true)) return;
-  host_.OnLive(jni);
+  host_.threads.Learn(host_.vm, jni);
   if (running_ != nullptr) GoLive(jni);
 }
 

@@ -67,6 +67,16 @@ absl::Status SetEvent(Draft& /*draft*/, Text value) {
   return absl::InvalidArgumentError("is not supported; write cpu");
 }
 
+absl::Status SetNativeFrames(Draft& draft, Text value) {
+  // async-profiler's ways of getting them; we have one.
+  const std::string way = absl::AsciiStrToLower(value);
+  if (way == "fp" || way == "dwarf" || way == "vm" || way == "vmx")
+    return absl::OkStatus();
+  if (Set(draft.native_frames, ParseSwitch(value)).ok())
+    return absl::OkStatus();
+  return absl::InvalidArgumentError("must be yes or no");
+}
+
 absl::Status SetClock(Draft& draft, Text value) {
   absl::Status status = Set(draft.recorder.clock, Clock::Named(value));
   if (status.ok()) return status;
@@ -113,6 +123,11 @@ constexpr Option kOptions[] = {
     {"cputime", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.cpu_time_events, ParseSwitch(value));
+     }},
+    {"cstack", Takes::kValue, "no", SetNativeFrames},
+    {"vthreads", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.virtual_threads, ParseSwitch(value));
      }},
     {"signal", Takes::kValue, "SIGPROF",
      [](Draft& draft, Text value) {

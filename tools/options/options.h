@@ -26,6 +26,8 @@ struct Options {
   RecorderOptions recorder;
   std::optional<CpuSamplerOptions> cpu;  // Without a walker.
   std::optional<std::chrono::nanoseconds> timeout;
+  bool native_frames = true;
+  bool virtual_threads = false;
 
   // Paths may have placeholders. Empty if not given.
   std::string file;

@@ -20,11 +20,16 @@ VmThreads::VmThreads(const VmStructs& structs)
     : os_thread_(structs.Find({"JavaThread::_osthread", "Thread::_osthread"})),
       kernel_id_(structs.Find({"OSThread::_thread_id"})) {}
 
-void VmThreads::Learn(JNIEnv* jni, jthread current) {
+void VmThreads::Learn(const Vm& vm, JNIEnv* jni) {
+  const LocalFrame frame(jni);
+  jthread current = nullptr;
+  if (vm.jvmti()->GetCurrentThread(&current) != JVMTI_ERROR_NONE) return;
   pointer_field_ = FindField(jni, "java/lang/Thread", "eetop", "J");
   if (pointer_field_ == nullptr) return;
   const auto self =
       static_cast<uintptr_t>(jni->GetLongField(current, pointer_field_));
+  jni_offset_ = reinterpret_cast<uintptr_t>(jni) - self;
+  jni_functions_ = jni->functions;
   for (int key = 0; self != 0 && key < PTHREAD_KEYS_MAX; ++key) {
     if (reinterpret_cast<uintptr_t>(pthread_getspecific(key)) == self) {
       return key_.store(key, std::memory_order_release);

@@ -19,7 +19,7 @@ class VmThreads {
   explicit VmThreads(const VmStructs& structs);
 
   // Once, on an attached platform thread, as soon as the JVM is live.
-  void Learn(JNIEnv* jni, jthread current);
+  void Learn(const Vm& vm, JNIEnv* jni);
 
   // The kernel's id of a platform thread, or 0. After Learn().
   pid_t KernelId(JNIEnv* jni, jthread thread) const;
@@ -33,11 +33,24 @@ class VmThreads {
     return reinterpret_cast<uintptr_t>(pthread_getspecific(key));
   }
 
+  // The same if the thread can run Java code, and else 0. Only inside
+  // Guarded().
+  uintptr_t CurrentJavaThread() const noexcept {
+    const uintptr_t thread = Current().value_or(0);
+    return thread != 0 && reinterpret_cast<const JNIEnv*>(thread + jni_offset_)
+                                  ->functions == jni_functions_
+               ? thread
+               : 0;
+  }
+
  private:
   const std::optional<VmStructs::Field> os_thread_;
   const std::optional<VmStructs::Field> kernel_id_;
   jfieldID pointer_field_ = nullptr;  // Of java.lang.Thread.
-  std::atomic<int> key_{-1};
+  // Such a thread has its JNIEnv inside it.
+  uintptr_t jni_offset_ = 0;
+  const JNINativeInterface_* jni_functions_ = nullptr;
+  std::atomic<int> key_{-1};  // Publishes the three above.
 };
 
 }  // namespace jfrw::jvm

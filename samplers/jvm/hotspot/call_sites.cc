@@ -1,0 +1,76 @@
+#include "samplers/jvm/hotspot/call_sites.h"
+
+#include <algorithm>
+
+#include "samplers/jvm/hotspot/frames.h"
+
+namespace jfrw::jvm {
+
+CallSites::Result CallSites::Recall(uintptr_t return_address,
+                                    std::span<Frame> out) const noexcept {
+  Site site;
+  if (!cache_.Find(return_address, site) || site.count == 0 ||
+      Blob(layout_, return_address - site.blob_distance).Identity() !=
+          site.identity) {
+    return {};
+  }
+  const size_t count = std::min<size_t>(site.count, out.size());
+  for (size_t i = 0; i < count; ++i) {
+    const NameRing::Id method = names_.Fresh(site.methods[i]);
+    if (method == 0) return {};
+    out[i] = JavaFrame(
+        method, i + 1 == site.count ? site.outermost : FrameType::kInlined,
+        site.bytecode_indexes[i]);
+  }
+  return {count, 8 * site.frame_words, site.role};
+}
+
+CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
+                                    uintptr_t return_address,
+                                    std::span<Frame> out) noexcept {
+  Site site{};
+  Blob::Scope at{scope, blob.method(), 0};
+  size_t count = 0;
+  do {
+    if (at.outer != 0) at = blob.ReadScope(at.outer);
+    const Methods::Method method = methods_.Identify(at.method);
+    if (method.id == 0) return {};
+    site.outermost =
+        method.is_native ? FrameType::kNativeMethod : FrameType::kCompiled;
+    site.role = method.role;
+    if (count < Site::kMaxFrames) {
+      site.methods[count] = static_cast<uint32_t>(method.id);
+      site.bytecode_indexes[count] = at.bytecode_index;
+    }
+    out[count++] = JavaFrame(
+        method.id, at.outer == 0 ? site.outermost : FrameType::kInlined,
+        at.bytecode_index);
+  } while (at.outer != 0 && count < out.size());
+
+  const int32_t frame_size = blob.frame_size();
+  site.frame_words = static_cast<uint16_t>(frame_size / 8);
+  if (return_address != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
+      8 * site.frame_words == frame_size) {
+    site.blob_distance = return_address - blob.address();
+    site.identity = blob.Identity();
+    site.count = count;
+    cache_.Store(return_address, site);
+  }
+  return {count, frame_size, site.role};
+}
+
+Frame CallSites::Stub(const Blob& blob, uintptr_t pc) noexcept {
+  const char* const text = blob.name();
+  // No code is at a name's address, so the two kinds of key do not meet.
+  const auto key = reinterpret_cast<uintptr_t>(text);
+  Site site{};
+  NameRing::Id name =
+      cache_.Find(key, site) ? names_.Fresh(site.methods[0]) : 0;
+  if (name == 0) {
+    name = names_.Add({{text, strnlen(text, 200)}});
+    cache_.Store(key, {.methods = {static_cast<uint32_t>(name)}});
+  }
+  return StubFrame(pc, name);
+}
+
+}  // namespace jfrw::jvm

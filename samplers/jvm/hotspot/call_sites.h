@@ -1,0 +1,72 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_CALL_SITES_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_CALL_SITES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "recorder/types.h"
+#include "samplers/jvm/hotspot/code_cache.h"
+#include "samplers/jvm/hotspot/methods.h"
+#include "samplers/shared_cache.h"
+
+namespace jfrw::jvm {
+
+// Turns addresses in generated code into frames. It remembers the calls in
+// compiled methods, so that a known one costs one lookup however much was
+// inlined there. Use it only inside Guarded(). Async-signal-safe.
+class CallSites {
+ public:
+  CallSites(const Layout& layout, Methods& methods, NameRing& names,
+            internal::Mapping cache)
+      : layout_(layout),
+        methods_(methods),
+        names_(names),
+        cache_(std::move(cache)) {}
+
+  // `out` is not empty. What does not fit in it is left out.
+  struct Result {
+    size_t count = 0;  // 0 on failure.
+    int32_t frame_size = 0;
+    Role role = Role::kNone;
+  };
+
+  // The frames of a call that Expand() was told to remember.
+  Result Recall(uintptr_t return_address, std::span<Frame> out) const noexcept;
+  void Prefetch(uintptr_t return_address) const noexcept {
+    cache_.Prefetch(return_address);
+  }
+
+  // The frames of `scope`, or if that is 0 the method alone. Remembers them for
+  // `return_address` unless that is 0.
+  Result Expand(const Blob& blob, uint32_t scope, uintptr_t return_address,
+                std::span<Frame> out) noexcept;
+
+  Frame Stub(const Blob& blob, uintptr_t pc) noexcept;
+
+  size_t cache_bytes() const { return cache_.bytes(); }
+
+ private:
+  // Fills a cache line with its key.
+  struct Site {
+    static constexpr size_t kMaxFrames = 7;
+    uint32_t blob_distance;  // Back from the return address.
+    uint32_t identity;
+    uint32_t methods[kMaxFrames];  // For a stub, the first is its name.
+    uint16_t bytecode_indexes[kMaxFrames];
+    uint16_t frame_words;
+    uint8_t count;
+    FrameType outermost;
+    Role role;
+  };
+  static_assert(sizeof(Site) == 56);
+
+  const Layout& layout_;
+  Methods& methods_;
+  NameRing& names_;
+  internal::SharedCache<Site> cache_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_CALL_SITES_H_

@@ -1,0 +1,108 @@
+// Views of the code that HotSpot generates. Apart from CodeCache's constructor,
+// use them only inside Guarded(). Async-signal-safe.
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_CODE_CACHE_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_CODE_CACHE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "samplers/jvm/hotspot/layout.h"
+#include "samplers/jvm/hotspot/vm_memory.h"
+#include "samplers/native/dwarf_reader.h"
+
+namespace jfrw::jvm {
+
+using native::Extent;
+
+// One compiled method, or one or more stubs.
+class Blob {
+ public:
+  Blob(const Layout& layout, uintptr_t address) noexcept
+      : layout_(layout), address_(address) {}
+
+  explicit operator bool() const noexcept { return address_ != 0; }
+  uintptr_t address() const noexcept { return address_; }
+
+  const char* name() const noexcept {
+    return Load<const char*>(address_ + layout_.blob.name);
+  }
+  Extent extent() const noexcept {
+    return {address_, address_ + Load<int32_t>(address_ + layout_.blob.size)};
+  }
+  // With the return address. Not positive if the code has no fixed frame.
+  int32_t frame_size() const noexcept {
+    return 8 * Load<int32_t>(address_ + layout_.blob.frame_words);
+  }
+  bool IsCompiledMethod() const noexcept;
+
+  // The rest is for a compiled method.
+  uintptr_t method() const noexcept {
+    return Load(address_ + layout_.nmethod.method);
+  }
+  // Never the same for two, and 0 once this one is freed.
+  uint32_t Identity() const noexcept {
+    return Load<uint8_t>(address_ + layout_.code.block_used) != 0
+               ? Load<uint32_t>(address_ + layout_.nmethod.compile_id) + 1
+               : 0;
+  }
+  bool InStubs(uintptr_t pc) const noexcept {
+    return pc >= Locate(address_, layout_.nmethod.stubs);
+  }
+  // Where a deoptimized frame keeps the return address that was replaced.
+  int32_t original_pc_offset() const noexcept {
+    return Load<int32_t>(address_ + layout_.nmethod.original_pc);
+  }
+
+  // A scope is a place in a method, perhaps inlined into another; 0 is none.
+  // Each record covers the code that ends at its address.
+  struct Record {
+    uint32_t scope = 0;
+    bool exact = false;  // It ends right at the address asked for.
+  };
+  Record RecordUpTo(uintptr_t pc) const noexcept;
+
+  struct Scope {
+    uint32_t outer;
+    uintptr_t method;
+    uint16_t bytecode_index;
+  };
+  Scope ReadScope(uint32_t scope) const noexcept;
+
+ private:
+  const Layout& layout_;
+  const uintptr_t address_;
+};
+
+class CodeCache {
+ public:
+  // Once the JVM is live.
+  explicit CodeCache(const Layout& layout);
+
+  bool Holds(uintptr_t pc) const noexcept { return all_.Holds(pc); }
+  uintptr_t begin() const noexcept { return all_.begin; }
+  Extent interpreter() const noexcept { return interpreter_; }
+  // Where Java code returns to when native code has called it.
+  uintptr_t call_stub_return() const noexcept { return call_stub_return_; }
+
+  Blob Find(uintptr_t pc) const noexcept;
+
+ private:
+  struct Heap {
+    Extent reserved;
+    uintptr_t committed_end_field;
+    uintptr_t segment_map;
+    int segment_shift;
+  };
+  void AddHeap(uintptr_t heap);
+
+  const Layout& layout_;
+  Extent all_{UINTPTR_MAX, 0};
+  Extent interpreter_;
+  uintptr_t call_stub_return_;
+  size_t heap_count_ = 0;
+  Heap heaps_[4] = {};
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_CODE_CACHE_H_

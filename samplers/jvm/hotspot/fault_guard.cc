@@ -1,0 +1,101 @@
+#include "samplers/jvm/hotspot/fault_guard.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/status.h"
+
+namespace jfrw::jvm {
+namespace {
+
+// For __builtin_setjmp(), which saves no signal mask and makes no system call.
+struct Escape {
+  void* buffer[5];
+};
+
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local std::atomic<Escape*> innermost{
+    nullptr};
+
+constinit struct sigaction previous_segv = {};
+constinit struct sigaction previous_bus = {};
+
+[[noreturn, gnu::noinline]] void Leave(Escape* escape) {
+  __builtin_longjmp(escape->buffer, 1);
+}
+
+void HandleFault(int signal, siginfo_t* info, void* context) {
+  Escape* const escape = innermost.load(std::memory_order_relaxed);
+  if (escape != nullptr && info->si_code > 0) {
+    // Leave through the kernel, which restores the signal mask.
+    greg_t* const registers =
+        static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    registers[REG_RIP] = reinterpret_cast<greg_t>(&Leave);
+    registers[REG_RDI] = reinterpret_cast<greg_t>(escape);
+    return;
+  }
+  const struct sigaction& previous =
+      signal == SIGBUS ? previous_bus : previous_segv;
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
+    sigaction(signal, &previous, nullptr);  // The fault repeats.
+  } else if ((previous.sa_flags & SA_SIGINFO) != 0) {
+    previous.sa_sigaction(signal, info, context);
+  } else {
+    previous.sa_handler(signal);
+  }
+}
+
+absl::Status Install(int signal, struct sigaction& previous) {
+  sigaction(signal, nullptr, &previous);
+  struct sigaction ours =
+      previous;  // The JVM's handler needs its mask and flags.
+  ours.sa_sigaction = HandleFault;
+  ours.sa_flags |= SA_SIGINFO;
+  if (sigaction(signal, &ours, nullptr) == 0) return absl::OkStatus();
+  return internal::SystemError("cannot guard against faults");
+}
+
+// A fault that is blocked kills the process. The mask comes back when the
+// handler returns.
+[[gnu::noinline]] void UnblockFaults() {
+  sigset_t faults;
+  sigemptyset(&faults);
+  sigaddset(&faults, SIGSEGV);
+  sigaddset(&faults, SIGBUS);
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+}
+
+}  // namespace
+
+absl::Status InstallFaultGuard() {
+  static const absl::Status* const status = [] {
+    auto* const result = new absl::Status(Install(SIGSEGV, previous_segv));
+    result->Update(Install(SIGBUS, previous_bus));
+    return result;
+  }();
+  return *status;
+}
+
+bool Guarded(const ucontext_t* interrupted,
+             absl::FunctionRef<void()> body) noexcept {
+  constexpr uint64_t kFaults =
+      uint64_t{1} << (SIGSEGV - 1) | uint64_t{1} << (SIGBUS - 1);
+  if (interrupted != nullptr &&
+      (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
+    UnblockFaults();
+  }
+  Escape escape;
+  Escape* const volatile outer = innermost.load(std::memory_order_relaxed);
+  if (__builtin_setjmp(escape.buffer) != 0) {
+    innermost.store(outer);
+    return false;
+  }
+  innermost.store(&escape, std::memory_order_release);
+  body();
+  innermost.store(outer, std::memory_order_release);
+  return true;
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,151 @@
+#include "samplers/jvm/hotspot/hotspot_stacks.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/status.h"
+#include "recorder/options.h"
+#include "samplers/jvm/event_route.h"
+#include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/stub_names.h"
+#include "samplers/jvm/hotspot/vm_flags.h"
+
+namespace jfrw::jvm {
+namespace {
+
+using internal::Mapping;
+
+// By Remark.
+constexpr std::string_view kRemarks[] = {
+    "[no Java frames]", "[caller not found]",  "[bad pointer]",
+    "[JVM starting]",   "[in deoptimization]", "[switching virtual threads]",
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
+    const JvmHost& host, const Layout& layout, Options options) {
+  const size_t unit =
+      std::bit_floor(
+          std::clamp(options.memory_limit, kMinMemoryLimit, size_t{1} << 30)) /
+      64;
+  Memory memory;
+  JFRW_ASSIGN_OR_RETURN(
+      memory.names, Mapping::Anonymous(unit < 256 << 10 ? 2 * unit : 8 * unit));
+  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Anonymous(unit));
+  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Anonymous(unit));
+  const uintptr_t in_jvm[] = {
+      reinterpret_cast<uintptr_t>(host.vm.java_vm()->functions->GetEnv)};
+  JFRW_ASSIGN_OR_RETURN(auto native, native::Access::Create(in_jvm));
+  // Makes the compilers describe the code between safepoints. It changes what
+  // they record, and not the code.
+  VmFlags(host.structs).TurnOnByDefault("DebugNonSafepoints");
+  std::shared_ptr<HotSpotStacks> stacks(
+      new HotSpotStacks(host, layout, options.native_frames, std::move(native),
+                        std::move(memory)));
+  if (host.vm.Jni() == nullptr) PublishWithInterpreter(stacks);
+  return stacks;
+}
+
+// At launch, Java code runs for some tens of milliseconds before the JVM is
+// live.
+void HotSpotStacks::PublishWithInterpreter(
+    const std::shared_ptr<HotSpotStacks>& stacks) {
+  using Route = EventRoute<HotSpotStacks>;
+  const auto prepare = [](jvmtiEnv* jvmti) {
+    jvmtiEventCallbacks callbacks{};
+    callbacks.DynamicCodeGenerated = [](jvmtiEnv*, const char* name,
+                                        const void*, jint) {
+      if (std::string_view(name) != "Interpreter") return;
+      Route::Deliver([](HotSpotStacks& self) {
+        self.Publish(self.early_tools_, std::nullopt).IgnoreError();
+      });
+      Route::Get().Set(nullptr);
+    };
+    jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
+    return SetEvents(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_DYNAMIC_CODE_GENERATED});
+  };
+  if (Route::Get().Environment(stacks->host_.vm, prepare).ok())
+    Route::Get().Set(stacks);
+}
+
+absl::Status HotSpotStacks::Publish(std::optional<WalkTools>& tools,
+                                    const std::optional<StackChunks>& chunks) {
+  JFRW_RETURN_IF_ERROR(InstallFaultGuard());
+  live_tools_.store(
+      &tools.emplace(WalkTools{layout_, host_.threads, CodeCache(layout_),
+                               chunks, methods_, sites_,
+                               native::Access::UnwinderOf(*native_)}),
+      std::memory_order_release);
+  return absl::OkStatus();
+}
+
+HotSpotStacks::HotSpotStacks(const JvmHost& host, const Layout& layout,
+                             bool native_frames,
+                             std::shared_ptr<NativeStacks> native,
+                             Memory memory)
+    : host_(host),
+      layout_(layout),
+      native_frames_(native_frames),
+      native_(std::move(native)),
+      names_(std::move(memory.names)),
+      methods_(layout_, names_, std::move(memory.methods)),
+      sites_(layout_, methods_, names_, std::move(memory.sites)) {}
+
+absl::Status HotSpotStacks::OnLive(JNIEnv* jni) {
+  if (native_frames_) CollectStubNames(host_.vm);
+  return Publish(tools_,
+                 StackChunks::Learn(host_.vm, host_.structs, layout_, jni));
+}
+
+WalkResult HotSpotStacks::Walk(const ucontext_t& context,
+                               std::span<Frame> frames) noexcept {
+  if (const WalkTools* const tools =
+          live_tools_.load(std::memory_order_acquire)) {
+    return jvm::Walk(*tools, native_frames_, native::Cursor(context), frames)
+        .Run();
+  }
+  const WalkResult result =
+      native_frames_ ? native_->Walk(context, frames) : WalkResult{1, true};
+  if (result.failed)
+    frames[result.depth - 1] = RemarkFrame(Remark::kJvmStarting);
+  return result;
+}
+
+WalkResult HotSpotStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
+  const WalkTools* const tools = live_tools_.load(std::memory_order_acquire);
+  if (tools == nullptr) return {.failed = true};
+  return jvm::Walk(*tools, /*native_frames=*/false, native::Cursor::Here(),
+                   frames)
+      .Run();
+}
+
+void HotSpotStacks::Begin(MemoryBudget& memory) noexcept {
+  memory.TryReserve(names_.bytes() + methods_.cache_bytes() +
+                    sites_.cache_bytes());
+  native_->Begin(memory);
+}
+
+FrameInfo HotSpotStacks::Resolve(Frame frame) {
+  if (NativeStacks::IsNative(frame)) return native_->Resolve(frame);
+  if (KindOf(frame) == FrameKind::kRemark) {
+    return {.class_name = "jfrw",
+            .method = kRemarks[frame.id],
+            .type = FrameType::kNativeCode};
+  }
+  if (KindOf(frame) == FrameKind::kStub) {
+    text_ = StubNameAt(frame.id);
+    if (text_.empty() &&
+        !names_.Read(frame.detail - Tag(FrameKind::kStub), text_, parts_))
+      text_.clear();
+    return {
+        .class_name = "stub", .method = text_, .type = FrameType::kNativeCode};
+  }
+  FrameInfo info =
+      methods_.Describe(frame.id, static_cast<uint16_t>(frame.detail));
+  info.type = static_cast<FrameType>(frame.detail >> 16);
+  return info;
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,71 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_HOTSPOT_STACKS_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_HOTSPOT_STACKS_H_
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "samplers/jvm/hotspot/walk.h"
+#include "samplers/jvm/java_stacks.h"
+#include "samplers/jvm/jvm_host.h"
+#include "samplers/native/native_stacks.h"
+
+namespace jfrw::jvm {
+
+// Mixed Java and native stacks, read from HotSpot's own data.
+class HotSpotStacks final : public JavaStacks {
+ public:
+  struct Options {
+    size_t memory_limit;  // Of the recording; the tables take a share of it.
+    bool native_frames;
+  };
+  // `host` must outlive the result.
+  static absl::StatusOr<std::shared_ptr<HotSpotStacks>> Create(
+      const JvmHost& host, const Layout& layout, Options options);
+
+  absl::Status OnLive(JNIEnv* jni) override;
+  WalkResult Walk(const ucontext_t& context,
+                  std::span<Frame> frames) noexcept override;
+  WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
+
+  void Begin(MemoryBudget& memory) noexcept override;
+  FrameInfo Resolve(Frame frame) override;
+  void Finish() noexcept override { native_->Finish(); }
+
+ private:
+  struct Memory {
+    internal::Mapping names;
+    internal::Mapping methods;
+    internal::Mapping sites;
+  };
+  HotSpotStacks(const JvmHost& host, const Layout& layout, bool native_frames,
+                std::shared_ptr<NativeStacks> native, Memory memory);
+
+  // Lets walks begin. The JVM has its interpreter and signal handlers by now.
+  absl::Status Publish(std::optional<WalkTools>& tools,
+                       const std::optional<StackChunks>& chunks);
+  static void PublishWithInterpreter(
+      const std::shared_ptr<HotSpotStacks>& stacks);
+
+  const JvmHost& host_;
+  const Layout layout_;
+  const bool native_frames_;
+  const std::shared_ptr<NativeStacks> native_;
+  NameRing names_;
+  Methods methods_;
+  CallSites sites_;
+  std::optional<WalkTools> early_tools_;
+  std::optional<WalkTools> tools_;
+  std::atomic<const WalkTools*> live_tools_{nullptr};
+
+  // The writer's.
+  std::string text_;
+  std::vector<std::string_view> parts_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_HOTSPOT_STACKS_H_

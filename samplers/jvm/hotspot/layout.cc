@@ -1,0 +1,189 @@
+#include "samplers/jvm/hotspot/layout.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+
+namespace jfrw::jvm {
+namespace {
+
+constexpr int kNewestVersion = 25;
+
+using Names = std::initializer_list<std::string_view>;
+
+// Looks things up, and remembers the first that is missing.
+class Finder {
+ public:
+  explicit Finder(const VmStructs& structs) : structs_(structs) {}
+
+  bool Has(std::string_view name) const {
+    return structs_.Find({name}).has_value();
+  }
+  int32_t Offset(Names names) {
+    return static_cast<int32_t>(Field(names).offset);
+  }
+  uintptr_t Address(Names names) { return Field(names).address; }
+  int32_t Size(std::string_view type) {
+    return Need(structs_.SizeOf(type), type);
+  }
+  int32_t Constant(std::string_view name) {
+    return Need(structs_.Constant(name), name);
+  }
+
+  // The offset of a field that we read as an int.
+  int32_t Int(Names names) {
+    const VmStructs::Field field = Field(names);
+    if (field.type != "int") Miss(*names.begin());
+    return static_cast<int32_t>(field.offset);
+  }
+
+  const std::string& missing() const { return missing_; }
+
+ private:
+  void Miss(std::string_view name) {
+    if (missing_.empty()) missing_ = name;
+  }
+
+  VmStructs::Field Field(Names names) {
+    const auto field = structs_.Find(names);
+    if (!field) Miss(*names.begin());
+    return field.value_or(VmStructs::Field{});
+  }
+
+  int32_t Need(std::optional<int64_t> value, std::string_view name) {
+    if (!value) Miss(name);
+    return static_cast<int32_t>(value.value_or(0));
+  }
+
+  const VmStructs& structs_;
+  std::string missing_;
+};
+
+void FindFrames(Finder& find, Layout& out) {
+  out.thread = {find.Offset({"JavaThread::_anchor"}),
+                find.Offset({"JavaThread::_stack_base"}),
+                find.Offset({"JavaThread::_stack_size"}),
+                find.Offset({"JavaThread::_vframe_array_head"})};
+  out.anchor = {find.Offset({"JavaFrameAnchor::_last_Java_sp"}),
+                find.Offset({"JavaFrameAnchor::_last_Java_pc"}),
+                find.Offset({"JavaFrameAnchor::_last_Java_fp"}),
+                find.Offset({"JavaCallWrapper::_anchor"})};
+  // The tables lack these. JDK 9 added a slot below the method.
+  const int32_t locals = out.version == 8 ? -48 : -56;
+  out.frame = {-8, -24, locals, locals - 8,
+               8 * find.Constant("frame::entry_frame_call_wrapper_offset")};
+}
+
+void FindCodeCache(Finder& find, Layout& out) {
+  auto& code = out.code;
+  (out.version == 8 ? code.heap : code.heaps) =
+      find.Address({"CodeCache::_heaps", "CodeCache::_heap"});
+  code.interpreter = find.Address({"AbstractInterpreter::_code"});
+  code.call_stub_return =
+      find.Address({"StubRoutines::_call_stub_return_address"});
+  code.array_length =
+      find.Int({"GrowableArrayBase::_len", "GenericGrowableArray::_len"});
+  code.array_data = find.Offset({"GrowableArray<int>::_data"});
+  code.heap_memory = find.Offset({"CodeHeap::_memory"});
+  code.heap_segment_map = find.Offset({"CodeHeap::_segmap"});
+  code.heap_segment_shift = find.Int({"CodeHeap::_log2_segment_size"});
+  code.space_low = find.Offset({"VirtualSpace::_low"});
+  code.space_high = find.Offset({"VirtualSpace::_high"});
+  code.space_limit = find.Offset({"VirtualSpace::_high_boundary"});
+  code.queue_buffer = find.Offset({"StubQueue::_stub_buffer"});
+  code.queue_limit = find.Int({"StubQueue::_buffer_limit"});
+  code.block_header_size = find.Size("HeapBlock");
+  code.block_used =
+      find.Offset({"HeapBlock::Header::_used"}) - code.block_header_size;
+
+  out.blob = {find.Offset({"CodeBlob::_name"}), find.Int({"CodeBlob::_size"}),
+              find.Int({"CodeBlob::_frame_size"}), -1};
+  if (out.version >= 25) {
+    out.blob.kind = find.Offset({"CodeBlob::_kind"});
+    out.blob.nmethod_kind = find.Constant("CodeBlobKind::Nmethod");
+  }
+  if (find.Has("CodeBlob::_code_begin")) {
+    out.blob.code.base = find.Offset({"CodeBlob::_code_begin"});
+  } else {
+    out.blob.code.offset = find.Int({"CodeBlob::_code_offset"});
+  }
+}
+
+void FindCompiledMethods(Finder& find, Layout& out) {
+  auto& nmethod = out.nmethod;
+  nmethod.method = find.Offset({"nmethod::_method", "CompiledMethod::_method"});
+  nmethod.compile_id = find.Int({"nmethod::_compile_id"});
+  nmethod.original_pc = find.Int({"nmethod::_orig_pc_offset"});
+  nmethod.stubs.offset = find.Int({"nmethod::_stub_offset"});
+  nmethod.pcs.offset = find.Int({"nmethod::_scopes_pcs_offset"});
+  if (find.Has("CompiledMethod::_scopes_data_begin")) {
+    nmethod.scopes.base = find.Offset({"CompiledMethod::_scopes_data_begin"});
+  } else {
+    nmethod.scopes.offset = find.Int({"nmethod::_scopes_data_offset"});
+  }
+  if (find.Has(
+          "nmethod::_immutable_data")) {  // Moved out of the blob in JDK 23.
+    nmethod.pcs.base = nmethod.scopes.base =
+        find.Offset({"nmethod::_immutable_data"});
+    nmethod.pcs_end = nmethod.scopes;
+    nmethod.metadata = {find.Offset({"CodeBlob::_mutable_data"}),
+                        find.Int({"CodeBlob::_relocation_size"})};
+  } else {
+    nmethod.pcs_end.offset = find.Int({"nmethod::_dependencies_offset"});
+    nmethod.metadata.offset = find.Int({"nmethod::_metadata_offset"});
+  }
+  out.pc_descriptor = {find.Size("PcDesc"), find.Int({"PcDesc::_pc_offset"}),
+                       find.Int({"PcDesc::_scope_decode_offset"})};
+  out.excluded_bytes = out.version >= 20 ? 1 : 0;
+}
+
+void FindMethods(Finder& find, Layout& out) {
+  out.method = {find.Offset({"Method::_constMethod"}),
+                find.Offset({"Method::_access_flags"})};
+  out.const_method = {
+      find.Size("ConstMethod"),
+      find.Offset({"ConstMethod::_constants"}),
+      find.Offset({"ConstMethod::_flags", "ConstMethod::_flags._flags"}),
+      find.Offset({"ConstMethod::_code_size"}),
+      find.Offset({"ConstMethod::_name_index"}),
+      find.Offset({"ConstMethod::_signature_index"})};
+  out.pool = {find.Size("ConstantPool"), find.Int({"ConstantPool::_length"}),
+              find.Offset({"ConstantPool::_pool_holder"})};
+  out.klass = {find.Offset({"Klass::_name"}),
+               find.Offset({"InstanceKlass::_constants"})};
+  // We read 16 bits of the hash: later versions keep a count in the other half.
+  out.symbol = {find.Offset({"Symbol::_length"}),
+                find.Has("Symbol::_identity_hash")
+                    ? find.Offset({"Symbol::_identity_hash"})
+                    : find.Offset({"Symbol::_hash_and_refcount"}) + 2,
+                find.Offset({"Symbol::_body"})};
+}
+
+}  // namespace
+
+absl::StatusOr<Layout> Layout::Of(const VmStructs& structs) {
+  const auto version = structs.Find({"Abstract_VM_Version::_vm_major_version"});
+  if (!version)
+    return absl::UnimplementedError(
+        "it does not describe itself as HotSpot does");
+  Finder find(structs);
+  Layout layout;
+  // JDK 8 calls itself 25.
+  layout.version = find.Has("CodeCache::_heap")
+                       ? 8
+                       : *reinterpret_cast<const int*>(version->address);
+  if (layout.version < 8 || layout.version > kNewestVersion) {
+    return absl::UnimplementedError(
+        absl::StrCat("it is version ", layout.version, ", and we know 8 to ",
+                     kNewestVersion));
+  }
+  FindFrames(find, layout);
+  FindCodeCache(find, layout);
+  FindCompiledMethods(find, layout);
+  FindMethods(find, layout);
+  if (find.missing().empty()) return layout;
+  return absl::UnimplementedError(
+      absl::StrCat("its tables lack ", find.missing()));
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,159 @@
+#include "samplers/jvm/hotspot/methods.h"
+
+#include "samplers/jvm/hotspot/vm_memory.h"
+
+namespace jfrw::jvm {
+namespace {
+
+constexpr uint16_t kNativeModifier = 0x100;
+constexpr uint16_t kWrittenModifiers = 0x1DFF;
+
+// The parts of a method's entry in the ring.
+enum Part : uint8_t {
+  kClassName,
+  kName,
+  kDescriptor,
+  kModifiers,
+  kLines,
+  kPartCount
+};
+
+// Calls `visit(bytecode_index, line)` for the entries that start before `end`.
+// A byte holds both changes, or is 0xFF before two numbers, or 0 at the end.
+template <typename Visit>
+void ReadLines(NumberStream& in, uintptr_t end, Visit visit) {
+  uint32_t start = 0;
+  uint32_t line = 0;
+  while (in.position() < end) {
+    const uint8_t byte = in.Byte();
+    if (byte == 0) return;
+    start += byte == 0xFF ? in.Signed() : byte >> 3;
+    line += byte == 0xFF ? in.Signed() : byte & 7;
+    visit(static_cast<int32_t>(start), static_cast<int32_t>(line));
+  }
+}
+
+}  // namespace
+
+uint16_t Methods::HashOf(uintptr_t symbol) const noexcept {
+  return Load<uint16_t>(symbol + layout_.symbol.hash);
+}
+
+// The addresses come from the entry, so the processor fetches them all at once.
+inline bool Methods::StillHolds(uintptr_t address,
+                                const Entry& entry) const noexcept {
+  const auto& fields = layout_.const_method;
+  return Load(address + layout_.method.constant_part) == entry.constant_part &&
+         Load(entry.constant_part + fields.pool) == entry.pool &&
+         Load<uint16_t>(entry.constant_part + fields.code_size) ==
+             entry.code_size &&
+         Load<uint16_t>(entry.constant_part + fields.name) ==
+             entry.name_index &&
+         Load<uint16_t>(entry.constant_part + fields.descriptor) ==
+             entry.descriptor_index &&
+         Load(entry.pool + layout_.pool.holder) == entry.holder &&
+         Load(entry.holder + layout_.klass.name) == entry.class_name &&
+         SymbolAt(layout_, entry.pool, entry.name_index) == entry.name &&
+         HashOf(entry.class_name) == entry.class_name_hash &&
+         HashOf(entry.name) == entry.name_hash;
+}
+
+Methods::Method Methods::Identify(uintptr_t address) noexcept {
+  Entry entry;
+  NameRing::Id id = 0;
+  if (cache_.Find(address, entry) && StillHolds(address, entry))
+    id = names_.Fresh(entry.id);
+  if (id == 0) id = Learn(address, entry);
+  if (id == 0) return {};
+  return {id, entry.constant_part + layout_.const_method.size, entry.code_size,
+          entry.is_native, entry.role};
+}
+
+std::string_view Methods::LineTable(const Entry& entry) const noexcept {
+  constexpr uint16_t kHasLineTable = 1;
+  if ((Load<uint16_t>(entry.constant_part + layout_.const_method.flags) &
+       kHasLineTable) == 0) {
+    return {};
+  }
+  const uintptr_t table =
+      entry.constant_part + layout_.const_method.size + entry.code_size;
+  NumberStream in(table, layout_.excluded_bytes);
+  ReadLines(in, table + UINT16_MAX, [](int32_t, int32_t) {});
+  return {reinterpret_cast<const char*>(table), in.position() - table};
+}
+
+NameRing::Id Methods::Learn(uintptr_t address, Entry& entry) noexcept {
+  const auto& fields = layout_.const_method;
+  if (address == 0 || address % 8 != 0) return 0;
+  entry.constant_part = Load(address + layout_.method.constant_part);
+  entry.pool = Load(entry.constant_part + fields.pool);
+  entry.holder = Load(entry.pool + layout_.pool.holder);
+  entry.code_size = Load<uint16_t>(entry.constant_part + fields.code_size);
+  entry.name_index = Load<uint16_t>(entry.constant_part + fields.name);
+  entry.descriptor_index =
+      Load<uint16_t>(entry.constant_part + fields.descriptor);
+  const int32_t pool_length = Load<int32_t>(entry.pool + layout_.pool.length);
+  // The class has another pool by now if it was redefined.
+  if (Load(Load(entry.holder + layout_.klass.pool) + layout_.pool.holder) !=
+          entry.holder ||
+      entry.name_index >= pool_length ||
+      entry.descriptor_index >= pool_length) {
+    return 0;
+  }
+  entry.class_name = Load(entry.holder + layout_.klass.name);
+  entry.name = SymbolAt(layout_, entry.pool, entry.name_index);
+  entry.class_name_hash = HashOf(entry.class_name);
+  entry.name_hash = HashOf(entry.name);
+  const std::string_view descriptor =
+      TextOf(layout_, SymbolAt(layout_, entry.pool, entry.descriptor_index));
+  if (!descriptor.starts_with('(')) return 0;
+  const uint16_t modifiers =
+      Load<uint16_t>(address + layout_.method.access_flags) & kWrittenModifiers;
+  entry.is_native = (modifiers & kNativeModifier) != 0;
+  entry.role = Role::kNone;
+  if (entry.is_native &&
+      TextOf(layout_, entry.class_name) == "jdk/internal/vm/Continuation") {
+    if (TextOf(layout_, entry.name) == "enterSpecial")
+      entry.role = Role::kEnter;
+    if (TextOf(layout_, entry.name) == "doYield") entry.role = Role::kYield;
+  }
+  const NameRing::Id id =
+      names_.Add({TextOf(layout_, entry.class_name),
+                  TextOf(layout_, entry.name),
+                  descriptor,
+                  {reinterpret_cast<const char*>(&modifiers), sizeof modifiers},
+                  LineTable(entry)});
+  entry.id = static_cast<uint32_t>(id);
+  cache_.Store(address, entry);
+  return id;
+}
+
+FrameInfo Methods::Describe(NameRing::Id id, int32_t bytecode_index) {
+  // A number that a cut has left unfinished must not run off the end.
+  constexpr size_t kLongestEntry = 11;
+  if (!names_.Read(id, storage_, parts_) || parts_.size() != kPartCount) {
+    return {"jfrw", "[name lost; raise memlimit]"};
+  }
+  FrameInfo info{.class_name = parts_[kClassName],
+                 .method = parts_[kName],
+                 .descriptor = parts_[kDescriptor],
+                 .bytecode_index = bytecode_index,
+                 .modifiers = Load<uint16_t>(
+                     reinterpret_cast<uintptr_t>(parts_[kModifiers].data()))};
+  std::string lines(parts_[kLines]);
+  lines.append(kLongestEntry, '\0');
+  const auto begin = reinterpret_cast<uintptr_t>(lines.data());
+  NumberStream in(begin, layout_.excluded_bytes);
+  int32_t nearest = -1;
+  ReadLines(in, begin + parts_[kLines].size(),
+            [&](int32_t start, int32_t line) {
+              if (start > bytecode_index || start < nearest ||
+                  nearest == bytecode_index)
+                return;
+              nearest = start;
+              info.line = line;
+            });
+  return info;
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,76 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_METHODS_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_METHODS_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "recorder/frame_resolver.h"
+#include "samplers/jvm/hotspot/layout.h"
+#include "samplers/jvm/hotspot/name_ring.h"
+#include "samplers/shared_cache.h"
+
+namespace jfrw::jvm {
+
+// What a method does for virtual threads.
+enum class Role : uint8_t { kNone, kEnter, kYield };
+
+// Gives ids to HotSpot's methods in signal handlers, and names them on the
+// writer. It needs no jmethodIDs, and keeps no class loaded.
+class Methods {
+ public:
+  Methods(const Layout& layout, NameRing& names, internal::Mapping cache)
+      : layout_(layout), names_(names), cache_(std::move(cache)) {}
+
+  struct Method {
+    NameRing::Id id = 0;  // 0 if that is no method.
+    uintptr_t bytecodes = 0;
+    uint16_t code_size = 0;
+    bool is_native = false;
+    Role role = Role::kNone;
+  };
+  // `address` is a Method* that the calling thread's stack keeps alive. Only
+  // inside Guarded(). Async-signal-safe.
+  Method Identify(uintptr_t address) noexcept;
+  void Prefetch(uintptr_t address) const noexcept { cache_.Prefetch(address); }
+
+  // All but the frame's type. Valid until the next call. The writer only.
+  FrameInfo Describe(NameRing::Id id, int32_t bytecode_index);
+
+  size_t cache_bytes() const { return cache_.bytes(); }
+
+ private:
+  // After unloading, another method can take the same address, as can each of
+  // the things that it points to. So an entry has all of the way to the names.
+  struct Entry {
+    uintptr_t constant_part;
+    uintptr_t pool;
+    uintptr_t holder;
+    uintptr_t class_name;
+    uintptr_t name;
+    uint32_t id;
+    uint16_t code_size;
+    uint16_t name_index;
+    uint16_t descriptor_index;
+    uint16_t class_name_hash;
+    uint16_t name_hash;
+    bool is_native;
+    Role role;
+  };
+
+  bool StillHolds(uintptr_t address, const Entry& entry) const noexcept;
+  NameRing::Id Learn(uintptr_t address, Entry& entry) noexcept;
+  uint16_t HashOf(uintptr_t symbol) const noexcept;
+  std::string_view LineTable(const Entry& entry) const noexcept;
+
+  const Layout& layout_;
+  NameRing& names_;
+  internal::SharedCache<Entry> cache_;
+  std::string storage_;
+  std::vector<std::string_view> parts_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_METHODS_H_

@@ -1,0 +1,64 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_STACK_CHUNKS_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_STACK_CHUNKS_H_
+
+#include <jni.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "samplers/jvm/hotspot/vm_memory.h"
+#include "samplers/jvm/vm.h"
+
+namespace jfrw::jvm {
+
+// When a virtual thread resumes, HotSpot copies only its top few frames back to
+// the stack. The last of those returns to a barrier, and the others wait in
+// chunks on the Java heap. This finds them.
+//
+// Apart from Learn(), use it only inside Guarded(). Async-signal-safe.
+class StackChunks {
+ public:
+  // Nothing if the JVM has no such chunks. Initializes no class.
+  static std::optional<StackChunks> Learn(const Vm& vm,
+                                          const VmStructs& structs,
+                                          const Layout& layout, JNIEnv* jni);
+
+  // If `pc` is the barrier, the stack pointer of the frame in which `thread`
+  // entered the continuation. Else 0.
+  static uintptr_t EntryBehind(uintptr_t pc, uintptr_t thread) noexcept;
+
+  // The compiled method that such a frame belongs to.
+  uintptr_t EntryCode() const noexcept { return Load(entry_code_field_); }
+
+  struct Chunk {
+    uintptr_t object = 0;  // 0 after the last.
+    uintptr_t sp = 0;
+    uintptr_t end = 0;
+  };
+  Chunk First(uintptr_t entry) const noexcept;
+  Chunk Next(const Chunk& chunk) const noexcept {
+    return At(chunk.object + parent_);
+  }
+
+ private:
+  enum class References : uint8_t { kPlain, kCompressed, kColored };
+
+  Chunk At(uintptr_t field) const noexcept;
+
+  uintptr_t entry_code_field_ = 0;
+  References references_ = References::kPlain;
+  uintptr_t heap_base_ = 0;
+  int heap_shift_ = 0;
+  // Offsets. Before JDK 23 a chunk has no `bottom`, and says what lies past it.
+  int64_t tail_ = -1;
+  int64_t parent_ = -1;
+  int64_t size_ = -1;
+  int64_t sp_ = -1;
+  int64_t bottom_ = -1;
+  int64_t arguments_ = -1;
+  int64_t frames_ = -1;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_STACK_CHUNKS_H_

@@ -1,0 +1,72 @@
+#include "samplers/jvm/hotspot/stub_names.h"
+
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace jfrw::jvm {
+namespace {
+
+// Stubs are never freed. A JVM has some hundreds.
+struct Stubs {
+  struct Stub {
+    uintptr_t begin;
+    std::string name;
+  };
+  std::mutex mutex;
+  std::map<uintptr_t, Stub> by_end;
+};
+
+Stubs& All() {
+  static auto* const stubs = new Stubs;
+  return *stubs;
+}
+
+void Add(std::string_view name, uintptr_t begin, uintptr_t end) {
+  constexpr size_t kMaxStubs = 2000;
+  // Whole blobs have their own names; some come by the thousand, or are freed.
+  for (const char* blob : {"I2C/C2I", "StubRoutines", "Interpreter", "nep_",
+                           "upcall", "vtable", "itable"}) {
+    if (name.starts_with(blob)) return;
+  }
+  Stubs& stubs = All();
+  const std::lock_guard lock(stubs.mutex);
+  if (stubs.by_end.size() < kMaxStubs)
+    stubs.by_end.insert({end, {begin, std::string(name)}});
+}
+
+}  // namespace
+
+void CollectStubNames(const Vm& vm) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    jvmtiEnv* const jvmti = vm.NewEnvironment().value_or(nullptr);
+    if (jvmti == nullptr) return;
+    jvmtiEventCallbacks callbacks{};
+    callbacks.DynamicCodeGenerated = [](jvmtiEnv*, const char* name,
+                                        const void* address, jint size) {
+      internal::NoThrow([&] {
+        const auto begin = reinterpret_cast<uintptr_t>(address);
+        Add(name, begin, begin + size);
+        return absl::OkStatus();
+      }).IgnoreError();
+    };
+    jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
+    jvmti->SetEventNotificationMode(
+        JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, nullptr);
+    jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+  });
+}
+
+std::string StubNameAt(uintptr_t pc) {
+  Stubs& stubs = All();
+  const std::lock_guard lock(stubs.mutex);
+  const auto next = stubs.by_end.upper_bound(pc);
+  return next != stubs.by_end.end() && next->second.begin <= pc
+             ? next->second.name
+             : "";
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,21 @@
+#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_STUB_NAMES_H_
+#define JFRW_SAMPLERS_JVM_HOTSPOT_STUB_NAMES_H_
+
+#include <cstdint>
+#include <string>
+
+#include "samplers/jvm/vm.h"
+
+namespace jfrw::jvm {
+
+// Most intrinsics share a few large blobs, and only JVMTI tells them apart.
+
+// Starts collecting their names, for good. On an attached thread.
+void CollectStubNames(const Vm& vm);
+
+// The stub that holds `pc`, or nothing. Any thread.
+std::string StubNameAt(uintptr_t pc);
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_STUB_NAMES_H_

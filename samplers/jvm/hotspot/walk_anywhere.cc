@@ -1,0 +1,135 @@
+// The frames that HotSpot does not describe: code that was interrupted, or that
+// called a helper which the JVM never expects to be walked through.
+
+#include "samplers/jvm/hotspot/walk.h"
+
+namespace jfrw::jvm {
+
+using Event = Lookahead::Event;
+
+std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
+  Lookahead ahead(cursor_, tools_.code.interpreter(), 24);
+  const Event event = ahead.Run();
+  const uintptr_t sp = ahead.Get(Lookahead::kRsp);
+  const uintptr_t sender_sp = ahead.Get(Lookahead::kR13);
+  const auto add_callee = [&](uintptr_t address) {
+    const Methods::Method method = tools_.methods.Identify(address);
+    if (method.id == 0) return false;
+    Add(JavaFrame(
+        method.id,
+        method.is_native ? FrameType::kNativeMethod : FrameType::kInterpreted,
+        0));
+    return true;
+  };
+  const bool interrupted = cursor_.context != nullptr;
+  // A method's entry, before its frame: rbx has the method. One way leads to
+  // the frame, and the other to a StackOverflowError.
+  if (interrupted && (event == Event::kEnter || event == Event::kJumpOut)) {
+    const bool entered = event == Event::kEnter;
+    const uintptr_t pc = ahead.Word(entered ? sp + 8 : sp);
+    if (tools_.code.Holds(pc) && add_callee(cursor_.Get(native::kRbx))) {
+      return MoveTo(pc, sender_sp, entered ? ahead.Word(sp) : cursor_.fp, true);
+    }
+  }
+  // The frame is gone, or this intrinsic never had one.
+  if (event == Event::kJumpToRegister &&
+      tools_.code.Holds(ahead.jump_target())) {
+    return MoveTo(ahead.jump_target(), std::max(sp, cursor_.sp),
+                  ahead.Get(Lookahead::kRbp), true);
+  }
+  if (!interrupted) return std::nullopt;
+
+  // The frame is being filled from the top, or the bytecode pointer is in r13.
+  const uintptr_t fp = cursor_.fp;
+  const auto filled = [&](int32_t slot) { return fp + slot >= cursor_.sp; };
+  if (fp < cursor_.sp) return Next::kStuck;
+  const uintptr_t address = filled(layout_.frame.method)
+                                ? Word(fp + layout_.frame.method)
+                                : cursor_.Get(native::kRbx);
+  const uintptr_t r13 = cursor_.Get(13);
+  const Methods::Method method = tools_.methods.Identify(address);
+  if (r13 - method.bytecodes < method.code_size) {
+    Add(JavaFrame(method.id, FrameType::kInterpreted, r13 - method.bytecodes));
+  } else if (filled(layout_.frame.bytecode)) {
+    return std::nullopt;
+  } else if (!add_callee(address)) {
+    return Next::kStuck;
+  }
+  return MoveTo(Word(fp + 8),
+                filled(layout_.frame.sender_sp)
+                    ? Word(fp + layout_.frame.sender_sp)
+                    : r13,
+                Word(fp), true);
+}
+
+Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
+  const bool in_stubs = blob.InStubs(cursor_.pc);
+  if (in_stubs && cursor_.context == nullptr) {  // A deoptimized frame.
+    at_java_call_ = true;
+    return Compiled(blob);
+  }
+  const int32_t frame_size = blob.frame_size();
+  Lookahead ahead(cursor_, blob.extent(), 32);
+  Event event = ahead.Run();
+  while (event == Event::kEnter || event == Event::kLeave ||
+         (event == Event::kCall && !blob.RecordUpTo(ahead.pc()).exact)) {
+    event = ahead.Run();
+  }
+  // An indirect jump is a switch, except in a method handle's frameless linker.
+  const bool leaves =
+      event == Event::kReturn || event == Event::kJumpOut || frame_size < 16;
+  const uintptr_t sp = ahead.Get(Lookahead::kRsp) + (leaves ? 8 : frame_size);
+  const uintptr_t fp =
+      leaves ? ahead.Get(Lookahead::kRbp) : ahead.Word(sp - 16);
+  // Among the stubs, a jump out is this method's own call on its way.
+  if (!in_stubs || !leaves) {
+    const bool whole = sp - cursor_.sp >= static_cast<uintptr_t>(frame_size);
+    const uint32_t scope =
+        whole ? blob.RecordUpTo(cursor_.Instruction() + 1).scope : 0;
+    const size_t count = tools_.sites.Expand(blob, scope, 0, room()).count;
+    if (count == 0) return Next::kStuck;
+    depth_ += count;
+  }
+  return MoveTo(ahead.Word(sp - 8), sp, fp, true);
+}
+
+// HotSpot's copying loops are assembly without unwind rules.
+bool Walk::LeaveAssembly() noexcept {
+  constexpr uintptr_t kReach = 2048;
+  Lookahead ahead(cursor_, {cursor_.pc - kReach, cursor_.pc + kReach}, 500);
+  if (ahead.Run() != Event::kReturn) return false;
+  const uintptr_t sp = ahead.Get(Lookahead::kRsp);
+  MoveTo(ahead.Word(sp), sp + 8, ahead.Get(Lookahead::kRbp), false);
+  return true;
+}
+
+Walk::Next Walk::StubAnywhere(const Blob& blob) noexcept {
+  Lookahead ahead(cursor_, blob.extent(), 2000);
+  Event event = ahead.Run();
+  while (event == Event::kEnter || event == Event::kLeave ||
+         event == Event::kCall) {
+    event = ahead.Run();
+  }
+  if (event == Event::kLost || event == Event::kCalm) return Next::kStuck;
+  // On the way to an exception handler, the return address has been taken off.
+  if (event == Event::kJumpToRegister &&
+      tools_.code.Holds(ahead.just_popped())) {
+    return MoveTo(ahead.just_popped(), ahead.Get(Lookahead::kRsp),
+                  ahead.Get(Lookahead::kRbp), true);
+  }
+  // It returns, or jumps on with the return address in place.
+  uintptr_t sp = ahead.Get(Lookahead::kRsp) + 8;
+  const uintptr_t pc = ahead.Word(sp - 8);
+  // On the way to the interpreter, the arguments have moved and r13 has the
+  // caller's stack pointer.
+  if (event == Event::kJumpToRegister && !tools_.code.interpreter().Holds(pc) &&
+      std::strstr(blob.name(), "I2C/C2I") != nullptr &&
+      ahead.Get(Lookahead::kR13) - sp < 1 << 12) {
+    sp = ahead.Get(Lookahead::kR13);
+  }
+  const bool to_barrier = tools_.chunks && tools_.code.Holds(pc) &&
+                          StackChunks::EntryBehind(pc, thread_) != 0;
+  return MoveTo(pc, sp, ahead.Get(Lookahead::kRbp), to_barrier);
+}
+
+}  // namespace jfrw::jvm
