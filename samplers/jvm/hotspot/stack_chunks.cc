@@ -97,8 +97,7 @@ std::optional<StackChunks> StackChunks::Learn(const Vm& vm,
   out.parent_ = unsafe.FieldOffset(chunk, "parent");
   out.size_ = unsafe.FieldOffset(chunk, "size");
   out.sp_ = unsafe.FieldOffset(chunk, "sp");
-  if (structs.Find({"nmethod::_immutable_data"}))
-    out.bottom_ = unsafe.FieldOffset(chunk, "bottom");
+  out.bottom_ = unsafe.FieldOffset(chunk, "bottom");
   if (out.bottom_ < 0) out.arguments_ = unsafe.FieldOffset(chunk, "argsize");
   const auto klass_of = [&](jclass type) {
     return unsafe.ReadLong(type, Load<int32_t>(klass_field->address));
@@ -134,7 +133,7 @@ uintptr_t StackChunks::EntryBehind(uintptr_t pc, uintptr_t thread) noexcept {
 }
 
 StackChunks::Chunk StackChunks::First(uintptr_t entry) const noexcept {
-  constexpr int kContinuationField = 8;
+  constexpr int kContinuationField = 16;
   return At(Load(entry + kContinuationField) + tail_);
 }
 
@@ -149,12 +148,13 @@ StackChunks::Chunk StackChunks::At(uintptr_t field) const noexcept {
     object >>= 13 + std::countr_zero((object >> 12 & 0xF) | 0x8);
   }
   if (object == 0) return {};
+  const int64_t size = Load<int32_t>(object + size_);
+  const int64_t sp = Load<int32_t>(object + sp_);
   const int64_t end = bottom_ >= 0 ? Load<int32_t>(object + bottom_)
-                                   : Load<int32_t>(object + size_) -
-                                         Load<int32_t>(object + arguments_);
+                                   : size - Load<int32_t>(object + arguments_);
   const uintptr_t frames = object + frames_;
-  return {object, frames + int64_t{8} * Load<int32_t>(object + sp_),
-          frames + 8 * end};
+  return {object, frames + 8 * sp, frames + 8 * end,
+          0 < sp && sp <= size && 0 < end && end <= size};
 }
 
 }  // namespace jfrw::jvm

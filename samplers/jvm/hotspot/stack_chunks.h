@@ -34,6 +34,8 @@ class StackChunks {
     uintptr_t object = 0;  // 0 after the last.
     uintptr_t sp = 0;
     uintptr_t end = 0;
+    // A concurrent collector may have moved it, and reused its memory.
+    bool plausible = false;
   };
   Chunk First(uintptr_t entry) const noexcept;
   Chunk Next(const Chunk& chunk) const noexcept {
@@ -49,7 +51,7 @@ class StackChunks {
   References references_ = References::kPlain;
   uintptr_t heap_base_ = 0;
   int heap_shift_ = 0;
-  // Offsets. Before JDK 23 a chunk has no `bottom`, and says what lies past it.
+  // Offsets. An older chunk has no `bottom`, and says what lies past it.
   int64_t tail_ = -1;
   int64_t parent_ = -1;
   int64_t size_ = -1;

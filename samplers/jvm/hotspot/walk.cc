@@ -225,7 +225,7 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
   size_t count = 0;
   for (auto chunk = chunks->First(entry); chunk.object != 0;
        chunk = chunks->Next(chunk)) {
-    if (++count > 100'000) return Next::kStuck;
+    if (!chunk.plausible || ++count > 100'000) return Next::kStuck;
     uintptr_t sp = chunk.sp;
     for (uintptr_t link = sp; link < chunk.end;) {
       if (room().empty()) return Next::kCaller;
