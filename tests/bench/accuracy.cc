@@ -56,9 +56,7 @@ Result Measure(Contender contender, const Case& each) {
           static_cast<double>(test::Reported(out, "before_run")) / cpu};
 }
 
-}  // namespace
-
-void Accuracy() {
+void PrintRound() {
   std::vector<std::string> columns = {"Threads", "Interval"};
   for (const Contender contender : kContenders)
     columns.push_back(Name(contender));
@@ -79,6 +77,12 @@ void Accuracy() {
     cells.push_back(absl::StrFormat("%.1f%%", 100 * before_run));
     Row(cells);
   }
+}
+
+}  // namespace
+
+void Accuracy(int rounds) {
+  for (int round = 0; round < rounds; ++round) PrintRound();
 }
 
 }  // namespace jfrw::bench

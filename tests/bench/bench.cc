@@ -11,8 +11,11 @@ namespace jfrw::bench {
 double Series::Median() const {
   std::vector<double> sorted = values_;
   std::ranges::sort(sorted);
-  return sorted.at(sorted.size() / 2);
+  return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) /
+         2;
 }
+
+double Series::Least() const { return std::ranges::min(values_); }
 
 Series Series::operator/(const Series& other) const {
   Series ratios;
@@ -23,8 +26,8 @@ Series Series::operator/(const Series& other) const {
 
 std::string Series::Show(int decimals) const {
   const auto [least, most] = std::ranges::minmax(values_);
-  return absl::StrFormat("%.*f (%.*f-%.*f)", decimals, Median(), decimals,
-                         least, decimals, most);
+  return absl::StrFormat("%.*f (%.*f%s%.*f)", decimals, Median(), decimals,
+                         least, least < 0 ? " to " : "-", decimals, most);
 }
 
 void Heading(std::string_view title, const std::vector<std::string>& columns) {

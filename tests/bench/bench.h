@@ -8,14 +8,12 @@
 
 namespace jfrw::bench {
 
-// Each figure is measured this many times, with the contenders taking turns.
-inline constexpr int kRounds = 5;
-
 // One figure, a value for each round.
 class Series {
  public:
   void Add(double value) { values_.push_back(value); }
   double Median() const;
+  double Least() const;
 
   // The ratio in each round.
   Series operator/(const Series& other) const;
@@ -31,9 +29,14 @@ class Series {
 void Heading(std::string_view title, const std::vector<std::string>& columns);
 void Row(const std::vector<std::string>& cells);
 
-// The parts.
-void Accuracy();
-void CommitCost();
+// The parts. Each measures its figures `rounds` times, with the contenders
+// taking turns.
+void Accuracy(int rounds);
+void CommitCost(int rounds);
+void Stacks(int rounds);
+void Handler(int rounds);
+void Footprint(int rounds);
+void Growth(int rounds);
 
 }  // namespace jfrw::bench
 

@@ -146,7 +146,7 @@ int HighestLosslessRate(const Clock& clock) {
 
 }  // namespace
 
-void CommitCost() {
+void CommitCost(int rounds) {
   const Clock tsc = Must(Clock::Named("tsc"));
   struct Case {
     const char* name;
@@ -171,7 +171,7 @@ void CommitCost() {
       {"C ABI, disabled", [&] { return MeasureC(false); }},
   };
   std::map<std::string, Series> jdk;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const test::TempDir dir;
     const std::string out = test::Run({test::JdkTool(25, "java"), "-cp",
                                        test::Runfile("tests/bench/peers.jar"),

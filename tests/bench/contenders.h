@@ -4,7 +4,10 @@
 
 #include <chrono>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "tests/support/recording.h"
 
 namespace jfrw::bench {
 
@@ -17,12 +20,26 @@ enum class Contender {
 inline constexpr Contender kContenders[] = {
     Contender::kJfrw, Contender::kAsyncProfiler, Contender::kJdk};
 
+// Those that are JVM agents.
+inline constexpr Contender kAgents[] = {Contender::kJfrw,
+                                        Contender::kAsyncProfiler};
+
+// Just over a 4 ms kernel tick, so that each sample has a signal of its own.
+inline constexpr std::chrono::milliseconds kDenseInterval(5);
+
 std::string Name(Contender contender);
 
+std::string LibraryOf(Contender agent);
+
 // The JVM's flags that make `contender` sample from launch to exit into `path`.
+// An agent also gets `more_options`, each after a comma.
 std::vector<std::string> ProfilerFlags(Contender contender,
                                        std::chrono::microseconds interval,
-                                       const std::string& path);
+                                       const std::string& path,
+                                       std::string_view more_options = "");
+
+// The CPU samples in any contender's file. There must be some.
+std::vector<test::ReadEvent> ReadSamples(const std::string& path);
 
 }  // namespace jfrw::bench
 

@@ -1,4 +1,5 @@
 // Measures jfrw beside its peers. With no arguments it runs every part.
+// Usage: compare [--rounds=N] [PART...]
 
 #include <algorithm>
 #include <exception>
@@ -6,24 +7,41 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "tests/bench/bench.h"
 
 namespace {
 
 struct Part {
   std::string_view name;
-  void (*run)();
+  void (*run)(int rounds);
+  int default_rounds;
 };
 
 constexpr Part kParts[] = {
-    {"accuracy", jfrw::bench::Accuracy},
-    {"commit", jfrw::bench::CommitCost},
+    {"accuracy", jfrw::bench::Accuracy, 1},
+    {"commit", jfrw::bench::CommitCost, 5},
+    {"stacks", jfrw::bench::Stacks, 2},
+    {"handler", jfrw::bench::Handler, 2},
+    {"footprint", jfrw::bench::Footprint, 2},
+    {"growth", jfrw::bench::Growth, 1},
 };
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string_view> wanted(argv + 1, argv + argc);
+  std::vector<std::string_view> wanted;
+  int rounds = 0;
+  for (int i = 1; i < argc; ++i) {
+    std::string_view argument = argv[i];
+    if (!absl::ConsumePrefix(&argument, "--rounds=")) {
+      wanted.push_back(argument);
+    } else if (!absl::SimpleAtoi(argument, &rounds) || rounds < 1) {
+      std::cerr << argv[i] << ": write a whole number, 1 or more\n";
+      return 2;
+    }
+  }
   for (const std::string_view name : wanted) {
     if (std::ranges::count(kParts, name, &Part::name) != 0) continue;
     std::cerr << "no part is called " << name << "; there are";
@@ -33,7 +51,7 @@ int main(int argc, char** argv) try {
   }
   for (const Part& part : kParts) {
     if (wanted.empty() || std::ranges::count(wanted, part.name) != 0)
-      part.run();
+      part.run(rounds != 0 ? rounds : part.default_rounds);
   }
   return 0;
 } catch (const std::exception& error) {

@@ -1,0 +1,43 @@
+#include "tests/bench/usage.h"
+
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "clocks/posix_clock.h"
+#include "tests/support/files.h"
+
+namespace jfrw::bench {
+
+double CpuMicros(pid_t pid) {
+  clockid_t clock = 0;
+  if (clock_getcpuclockid(pid, &clock) != 0)
+    throw std::runtime_error(absl::StrCat("process ", pid, " has ended"));
+  return static_cast<double>(internal::ReadNanos(clock)) / 1000;
+}
+
+double ThreadsCpuMicros(pid_t pid, std::string_view prefix) {
+  double total = 0;
+  for (const auto& task : std::filesystem::directory_iterator(
+           absl::StrCat("/proc/", pid, "/task"))) {
+    std::string name;  // Stays empty if the thread has just ended.
+    std::getline(std::ifstream(task.path() / "comm"), name);
+    if (name.starts_with(prefix))
+      total += std::stod(test::ReadFile(task.path() / "schedstat"));
+  }
+  if (total == 0)
+    throw std::runtime_error(absl::StrCat("no thread is called ", prefix, "*"));
+  return total / 1000;
+}
+
+double ResidentMegabytes(pid_t pid) {
+  constexpr std::string_view kKey = "\nRss:";
+  const std::string text =
+      test::ReadFile(absl::StrCat("/proc/", pid, "/smaps_rollup"));
+  return std::stod(text.substr(text.find(kKey)).substr(kKey.size())) / 1024;
+}
+
+}  // namespace jfrw::bench

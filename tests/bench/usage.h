@@ -1,0 +1,21 @@
+// What a running process has used, seen from outside. Failures throw.
+#ifndef JFRW_TESTS_BENCH_USAGE_H_
+#define JFRW_TESTS_BENCH_USAGE_H_
+
+#include <sys/types.h>
+
+#include <string_view>
+
+namespace jfrw::bench {
+
+// Includes threads that have ended.
+double CpuMicros(pid_t pid);
+
+// Of the live threads whose names start with `prefix`. There must be one.
+double ThreadsCpuMicros(pid_t pid, std::string_view prefix);
+
+double ResidentMegabytes(pid_t pid);
+
+}  // namespace jfrw::bench
+
+#endif  // JFRW_TESTS_BENCH_USAGE_H_

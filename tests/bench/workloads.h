@@ -1,0 +1,34 @@
+// The Java programs that the profilers are compared on. Failures throw.
+#ifndef JFRW_TESTS_BENCH_WORKLOADS_H_
+#define JFRW_TESTS_BENCH_WORKLOADS_H_
+
+#include <string>
+#include <vector>
+
+#include "tests/support/files.h"
+
+namespace jfrw::bench {
+
+// JVM flags, or a main class and its arguments.
+using Arguments = std::vector<std::string>;
+
+// A cold javac, which works in `dir`.
+Arguments Javac(const test::TempDir& dir);
+
+struct LoopShape {
+  int threads = 1;  // All but one are parked.
+  int depth = 20;
+  int stacks = 1;
+  int cpu_millis = 2000;
+};
+
+Arguments Loop(const LoopShape& shape);
+
+Arguments Command(int jdk, const Arguments& flags, const Arguments& workload);
+
+// Runs that command, which must exit with 0.
+void RunToEnd(int jdk, const Arguments& flags, const Arguments& workload);
+
+}  // namespace jfrw::bench
+
+#endif  // JFRW_TESTS_BENCH_WORKLOADS_H_
