@@ -28,6 +28,7 @@ typedef struct jfrw_recorder jfrw_recorder;
 typedef struct jfrw_event jfrw_event;
 typedef struct jfrw_thread jfrw_thread;
 typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
+typedef struct jfrw_lock_sampler jfrw_lock_sampler;
 
 /* ---- Errors */
 
@@ -395,6 +396,42 @@ JFRW_API jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,
 JFRW_API void jfrw_cpu_stop(jfrw_cpu_sampler* sampler);
 /* Stops if need be. No other thread may still use the sampler. */
 JFRW_API void jfrw_cpu_free(jfrw_cpu_sampler* sampler);
+
+/* ---- The lock sampler */
+
+typedef struct jfrw_lock_options {
+  size_t size;
+  /* A wait this long is always recorded: 10 us. Of shorter ones, one is
+   * recorded, with this duration, each time that they add up to it. */
+  int64_t threshold_nanos;
+} jfrw_lock_options;
+
+typedef struct jfrw_lock_info {
+  size_t size;
+  uint64_t id; /* The same for every wait on this lock. */
+  const char* class_name;
+  const jfrw_thread* owner;
+  const jfrw_thread* waiter; /* The default is the calling thread. */
+  const jfrw_frame* frames;  /* Leaf first. */
+  size_t depth;
+} jfrw_lock_info;
+
+JFRW_API jfrw_result jfrw_lock_start(jfrw_recorder* recorder,
+                                     const jfrw_lock_options* options,
+                                     jfrw_lock_sampler** sampler,
+                                     jfrw_error* error);
+
+/* Call the first after a try-lock has failed. Then fill in `info`, block, and
+ * call the second, which returns JFRW_OK if it chose this wait. Neither takes a
+ * lock. */
+JFRW_API int64_t jfrw_lock_begin(jfrw_lock_sampler* sampler);
+JFRW_API jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
+                                   const jfrw_lock_info* info);
+
+/* Later waits are ignored. Tells the log if none was recorded. */
+JFRW_API void jfrw_lock_stop(jfrw_lock_sampler* sampler);
+/* No other thread may still use the sampler. */
+JFRW_API void jfrw_lock_free(jfrw_lock_sampler* sampler);
 
 #ifdef __cplusplus
 }

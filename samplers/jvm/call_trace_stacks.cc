@@ -136,6 +136,15 @@ WalkResult CallTraceStacks::Walk(const ucontext_t& context,
   return {.depth = static_cast<size_t>(trace.count)};
 }
 
+std::string_view CallTraceStacks::ClassOf(Frame frame,
+                                          std::string& storage) const {
+  const LocalFrame locals(vm_.Jni());
+  jclass type = nullptr;
+  vm_.jvmti()->GetMethodDeclaringClass(reinterpret_cast<jmethodID>(frame.id),
+                                       &type);
+  return storage = NameOfClass(vm_.jvmti(), type);
+}
+
 FrameInfo CallTraceStacks::Resolve(Frame frame) {
   if (frame.detail == kReasonDetail) {
     return {.class_name = "jfrw",

@@ -24,6 +24,7 @@ class CallTraceStacks final : public JavaStacks {
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
+  std::string_view ClassOf(Frame frame, std::string& storage) const override;
   FrameInfo Resolve(Frame frame) override;
   void Finish() noexcept override { methods_.Finish(); }
 

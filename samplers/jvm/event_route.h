@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_JVM_EVENT_ROUTE_H_
 
 #include <jvmti.h>
+#include <pthread.h>
 
 #include <initializer_list>
 #include <memory>
@@ -37,9 +38,22 @@ class EventRoute {
     return jvmti_;
   }
 
-  void Set(std::shared_ptr<Target> target) {
-    const std::lock_guard lock(mutex_);
-    target_.swap(target);
+  void Set(const std::shared_ptr<Target>& target) {
+    for (Shard& shard : shards_) {
+      // With a count of its own, which threads of other shards never touch.
+      std::shared_ptr<Target> copy;
+      if (target != nullptr)
+        copy = {std::make_shared<Holder>(target), target.get()};
+      const std::lock_guard lock(shard.mutex);
+      shard.target.swap(copy);
+    }
+  }
+
+  // Null if there is no target.
+  std::shared_ptr<Target> Share() noexcept {
+    Shard& shard = shards_[pthread_self() * 0x9E3779B97F4A7C15 >> 60];
+    const std::lock_guard lock(shard.mutex);
+    return shard.target;
   }
 
   // Calls `use` with the target, if there is one. Nothing is thrown.
@@ -52,14 +66,17 @@ class EventRoute {
   }
 
  private:
-  std::shared_ptr<Target> Share() {
-    const std::lock_guard lock(mutex_);
-    return target_;
-  }
+  struct alignas(64) Holder {
+    std::shared_ptr<Target> target;
+  };
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    std::shared_ptr<Target> target;
+  };
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards `jvmti_`.
   jvmtiEnv* jvmti_ = nullptr;
-  std::shared_ptr<Target> target_;
+  Shard shards_[16];
 };
 
 inline absl::Status SetEvents(jvmtiEnv* jvmti, jvmtiEventMode mode,

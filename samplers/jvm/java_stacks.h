@@ -17,6 +17,9 @@ class JavaStacks : public StackWalker, public FrameResolver {
 
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
+
+  // The class of one of those frames, on the same thread; or else empty.
+  virtual std::string_view ClassOf(Frame frame, std::string& storage) const = 0;
 };
 
 }  // namespace jfrw::jvm

@@ -1,5 +1,6 @@
 #include "samplers/jvm/java_threads.h"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -36,24 +37,22 @@ int64_t IdOfThread(JNIEnv* jni, jthread thread) {
   return field == nullptr ? 0 : jni->GetLongField(thread, field);
 }
 
-std::optional<OwnedThread> DescribeThread(const Vm& vm, JNIEnv* jni,
-                                          jthread thread, pid_t os_id) {
-  jvmtiEnv* const jvmti = vm.jvmti();
+JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
+                                            pid_t os_id) const {
+  jvmtiEnv* const jvmti = vm_.jvmti();
   const LocalFrame frame(jni);
   jvmtiThreadInfo info{};
-  if (jvmti->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) {
-    return std::nullopt;
-  }
+  if (jvmti->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) return nullptr;
   const JvmtiArray<char> name(jvmti, info.name);
   jvmtiThreadGroupInfo group{};
-  if (info.thread_group != nullptr) {
+  if (info.thread_group != nullptr)
     jvmti->GetThreadGroupInfo(info.thread_group, &group);
-  }
   const JvmtiArray<char> group_name(jvmti, group.name);
-  return OwnedThread({.name = name.text(),
-                      .id = IdOfThread(jni, thread),
-                      .os_id = os_id,
-                      .group = group_name.text()});
+  const bool is_virtual = os_id == 0 && jni->GetVersion() >= JNI_VERSION_19 &&
+                          jni->IsVirtualThread(thread) != 0;
+  return std::make_shared<OwnedThread>(Thread{name.text(),
+                                              IdOfThread(jni, thread), os_id,
+                                              group_name.text(), is_virtual});
 }
 
 absl::Status JavaThreads::Declare(Recorder& recorder) {
@@ -65,52 +64,55 @@ absl::Status JavaThreads::Declare(Recorder& recorder) {
   return absl::OkStatus();
 }
 
-std::optional<OwnedThread> JavaThreads::Watch(JNIEnv* jni, jthread thread,
-                                              pid_t id) {
+JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
+                                         pid_t os_id) {
   const LocalFrame frame(jni);
   // Before the text, so that a change in between shows at the next look.
   jobject name = NameOfThread(jni, thread);
-  std::optional<OwnedThread> identity = DescribeThread(vm_, jni, thread, id);
-  if (!identity || sampler_ == nullptr) return identity;
-  sampler_->NameThread(identity->get());
+  Identity identity = Describe(jni, thread, os_id);
+  if (identity == nullptr) return nullptr;
+  if (sampler_ != nullptr) sampler_->NameThread(identity->get());
+  const int64_t java_id = identity->get().id;
+  const uintptr_t vm_thread = vm_threads_.Of(jni, thread);
   const std::lock_guard lock(mutex_);
   if (closed_) return identity;
-  Forget(jni, id);
-  watched_[id] = {jni->NewWeakGlobalRef(thread), jni->NewWeakGlobalRef(name)};
+  Forget(jni, java_id);
+  watched_[java_id] = {jni->NewWeakGlobalRef(thread),
+                       jni->NewWeakGlobalRef(name), vm_thread, identity};
+  if (vm_thread != 0) by_vm_thread_[vm_thread] = java_id;
   return identity;
 }
 
 // Needs `mutex_`.
-void JavaThreads::Forget(JNIEnv* jni, pid_t id) {
-  const auto node = watched_.extract(id);
+void JavaThreads::Forget(JNIEnv* jni, int64_t java_id) {
+  const auto node = watched_.extract(java_id);
   if (node.empty()) return;
+  const auto indexed = by_vm_thread_.find(node.mapped().vm_thread);
+  if (indexed != by_vm_thread_.end() && indexed->second == java_id)
+    by_vm_thread_.erase(indexed);
   for (jweak reference : {node.mapped().thread, node.mapped().name}) {
     if (reference != nullptr) jni->DeleteWeakGlobalRef(reference);
   }
 }
 
 void JavaThreads::OnStart(JNIEnv* jni, jthread thread) {
-  if (const auto identity = Watch(jni, thread, internal::CurrentThreadId())) {
+  if (const Identity identity =
+          Watch(jni, thread, internal::CurrentThreadId())) {
     started_.CommitWith({.thread = &identity->get()}, &identity->get(),
                         nullptr);
   }
 }
 
 void JavaThreads::OnEnd(JNIEnv* jni, jthread thread) {
-  const pid_t id = internal::CurrentThreadId();
-  if (const auto identity = DescribeThread(vm_, jni, thread, id)) {
+  if (const Identity identity = Identify(jni, thread)) {
     ended_.CommitWith({.thread = &identity->get()}, &identity->get());
-  }
-  if (sampler_ == nullptr) return;
-  {
     const std::lock_guard lock(mutex_);
-    Forget(jni, id);
+    Forget(jni, identity->get().id);
   }
-  sampler_->RemoveCurrentThread();
+  if (sampler_ != nullptr) sampler_->RemoveCurrentThread();
 }
 
 void JavaThreads::AddExisting(JNIEnv* jni) {
-  if (sampler_ == nullptr) return;
   const LocalFrame frame(jni);
   JvmtiArray<jthread> threads(vm_.jvmti());
   jint count = 0;
@@ -122,28 +124,58 @@ void JavaThreads::AddExisting(JNIEnv* jni) {
   }
 }
 
+JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
+  std::unique_lock lock(mutex_);
+  const auto entry = watched_.find(java_id);
+  if (entry == watched_.end()) return nullptr;
+  Identity identity = entry->second.identity;
+  jthread thread = jni->NewLocalRef(entry->second.thread);
+  if (thread == nullptr) {
+    Forget(jni, java_id);
+  } else if (jni->IsSameObject(NameOfThread(jni, thread), entry->second.name) ==
+             0) {
+    lock.unlock();
+    return Watch(jni, thread, static_cast<pid_t>(identity->get().os_id));
+  }
+  return identity;
+}
+
 void JavaThreads::RefreshNames(JNIEnv* jni) {
-  std::vector<pid_t> ids;
+  std::vector<int64_t> ids;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [id, watched] : watched_) ids.push_back(id);
   }
-  for (const pid_t id : ids) {
+  for (const int64_t id : ids) {
     const LocalFrame frame(jni);
-    jthread thread = nullptr;
-    {
-      const std::lock_guard lock(mutex_);
-      const auto entry = watched_.find(id);
-      if (entry == watched_.end()) continue;
-      thread = jni->NewLocalRef(entry->second.thread);
-      if (thread == nullptr) Forget(jni, id);
-      if (thread == nullptr || jni->IsSameObject(NameOfThread(jni, thread),
-                                                 entry->second.name) != 0) {
-        continue;
-      }
-    }
-    Watch(jni, thread, id);
+    Refresh(jni, id);
   }
+}
+
+JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, jthread thread) {
+  const Identity watched = Refresh(jni, IdOfThread(jni, thread));
+  return watched != nullptr
+             ? watched
+             : Describe(jni, thread, vm_threads_.KernelId(jni, thread));
+}
+
+JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, int64_t java_id) {
+  const Identity watched = Refresh(jni, java_id);
+  return watched != nullptr ? watched
+                            : std::make_shared<OwnedThread>(
+                                  Thread{.id = java_id, .is_virtual = true});
+}
+
+JavaThreads::Found JavaThreads::Find(
+    uintptr_t address, absl::FunctionRef<bool(uintptr_t)> matches) {
+  const std::lock_guard lock(mutex_);
+  auto found = by_vm_thread_.find(address);
+  if (found == by_vm_thread_.end()) {
+    found = std::ranges::find_if(
+        by_vm_thread_, [&](const auto& each) { return matches(each.first); });
+  }
+  return found == by_vm_thread_.end() ? Found{}
+                                      : Found{found->first, found->second};
 }
 
 void JavaThreads::Close(JNIEnv* jni) {

@@ -3,11 +3,12 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 
+#include "absl/functional/function_ref.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/jvm/hotspot/vm_threads.h"
@@ -20,16 +21,12 @@ namespace jfrw::jvm {
 jobject NameOfThread(JNIEnv* jni, jthread thread);
 int64_t IdOfThread(JNIEnv* jni, jthread thread);
 
-// A Java thread's name, group and id, as they are now. Nothing if the JVM does
-// not say.
-std::optional<internal::OwnedThread> DescribeThread(const Vm& vm, JNIEnv* jni,
-                                                    jthread thread,
-                                                    pid_t os_id);
-
 // Follows the platform threads of a JVM for one recording: writes their starts
-// and ends, and tells the CPU sampler their names. Any attached thread.
+// and ends, and tells the samplers who they are. Any attached thread.
 class JavaThreads {
  public:
+  using Identity = std::shared_ptr<const internal::OwnedThread>;
+
   // `sampler` may be null.
   JavaThreads(const Vm& vm, const VmThreads& vm_threads, CpuSampler* sampler)
       : vm_(vm), vm_threads_(vm_threads), sampler_(sampler) {}
@@ -46,19 +43,37 @@ class JavaThreads {
   // JVMTI has no event for Thread.setName(), so this looks for changes.
   void RefreshNames(JNIEnv* jni);
 
+  // A platform or virtual thread as it is now. Null if the JVM does not say.
+  Identity Identify(JNIEnv* jni, jthread thread);
+  // The same by Java id. One that we do not follow is taken to be virtual, and
+  // has no name.
+  Identity Identify(JNIEnv* jni, int64_t java_id);
+
+  struct Found {
+    uintptr_t vm_thread = 0;
+    int64_t java_id = 0;
+  };
+  // The thread whose JavaThread is `address`, or else one that `matches`.
+  Found Find(uintptr_t address,
+             absl::FunctionRef<bool(uintptr_t vm_thread)> matches);
+
   // Frees the references to threads, and takes no more.
   void Close(JNIEnv* jni);
 
  private:
-  // Weak, so that a thread whose end we miss can still be collected.
   struct Watched {
+    // Weak, so that a thread whose end we miss can still be collected.
     jweak thread;
     jweak name;
+    uintptr_t vm_thread;
+    Identity identity;
   };
 
-  std::optional<internal::OwnedThread> Watch(JNIEnv* jni, jthread thread,
-                                             pid_t id);
-  void Forget(JNIEnv* jni, pid_t id);
+  Identity Describe(JNIEnv* jni, jthread thread, pid_t os_id) const;
+  Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id);
+  // Null unless the thread is watched.
+  Identity Refresh(JNIEnv* jni, int64_t java_id);
+  void Forget(JNIEnv* jni, int64_t java_id);
 
   const Vm& vm_;
   const VmThreads& vm_threads_;
@@ -69,7 +84,8 @@ class JavaThreads {
   // Guards what follows. Its holders are in native code, and the JVM waits for
   // none of them, so they may call JNI.
   std::mutex mutex_;
-  std::unordered_map<pid_t, Watched> watched_;
+  std::unordered_map<int64_t, Watched> watched_;  // By Java id.
+  std::unordered_map<uintptr_t, int64_t> by_vm_thread_;
   bool closed_ = false;
 };
 

@@ -64,6 +64,7 @@ absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
     const JvmHost& host, JvmRecordingOptions options) {
   // What can be refused comes before the recorder, which replaces the output.
   if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
+  if (options.locks) JFRW_RETURN_IF_ERROR(LockSampler::Check(*options.locks));
   std::shared_ptr<JvmRecording> recording(
       new JvmRecording(host, options.virtual_threads));
   std::string remark;
@@ -83,6 +84,13 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
     JFRW_ASSIGN_OR_RETURN(cpu_, CpuSampler::Start(*recorder_, *options.cpu));
   }
   threads_ = std::make_unique<JavaThreads>(host_.vm, host_.threads, cpu_.get());
+  if (options.locks) {
+    JFRW_ASSIGN_OR_RETURN(lock_sampler_,
+                          LockSampler::Start(*recorder_, *options.locks));
+    locks_ =
+        std::make_unique<JavaLocks>(host_, *recorder_, *lock_sampler_, *stacks_,
+                                    *threads_, options.locks->park_events);
+  }
   return threads_->Declare(*recorder_);
 }
 
@@ -90,7 +98,12 @@ void JvmRecording::OnLive(JNIEnv* jni) {
   absl::Status status = stacks_->OnLive(jni);
   status.Update(SetThreadEvents(host_.vm, JVMTI_ENABLE));
   threads_->AddExisting(jni);
-  if (virtual_threads_) status.Update(FollowVirtualThreads(host_.vm, nullptr));
+  std::shared_ptr<JavaLocks> locks;
+  if (locks_ != nullptr) {
+    locks = {shared_from_this(), locks_.get()};
+    status.Update(JavaLocks::Subscribe(jni, locks));
+  }
+  if (virtual_threads_) status.Update(FollowVirtualThreads(host_.vm, locks));
   status.Update(WriteJvmInformation(host_.vm, host_.structs, *recorder_));
   if (cpu_ != nullptr) {
     auto thread =
@@ -98,8 +111,9 @@ void JvmRecording::OnLive(JNIEnv* jni) {
     status.Update(thread.status());
     if (thread.ok()) rename_thread_ = *std::move(thread);
   }
-  if (!status.ok())
+  if (!status.ok()) {
     recorder_->Log(LogLevel::kWarning, internal::Explain(status));
+  }
 }
 
 void JvmRecording::FollowRenames() {
@@ -130,6 +144,10 @@ absl::Status JvmRecording::Stop() {
   SetThreadEvents(host_.vm, JVMTI_DISABLE).IgnoreError();
   ThreadRoute::Get().Set(nullptr);
   UnfollowVirtualThreads();
+  if (locks_ != nullptr) {
+    locks_->Unsubscribe();
+    lock_sampler_->Stop();
+  }
   stopping_.store(true);
   wakeup_.Notify();
   if (rename_thread_.joinable()) rename_thread_.join();

@@ -13,6 +13,7 @@
 #include "samplers/jvm/java_stacks.h"
 #include "samplers/jvm/java_threads.h"
 #include "samplers/jvm/jvm_host.h"
+#include "samplers/jvm/locks/java_locks.h"
 
 namespace jfrw::jvm {
 
@@ -20,13 +21,14 @@ namespace jfrw::jvm {
 struct JvmRecordingOptions {
   RecorderOptions recorder;
   std::optional<CpuSamplerOptions> cpu;
+  std::optional<LockSamplerOptions> locks;
   bool native_frames = true;
   bool virtual_threads = false;
 };
 
 // One recording of a JVM: a recorder, and the samplers that feed it. There is
 // one at a time. Calls must not overlap.
-class JvmRecording {
+class JvmRecording : public std::enable_shared_from_this<JvmRecording> {
  public:
   // In Agent_OnLoad, or on an attached thread.
   static absl::StatusOr<std::shared_ptr<JvmRecording>> Start(
@@ -54,6 +56,8 @@ class JvmRecording {
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<CpuSampler> cpu_;
   std::unique_ptr<JavaThreads> threads_;
+  std::unique_ptr<LockSampler> lock_sampler_;
+  std::unique_ptr<JavaLocks> locks_;
 
   internal::Wakeup wakeup_;
   std::atomic<bool> stopping_{false};

@@ -107,11 +107,11 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
 
 }  // namespace
 
-absl::Status FollowVirtualThreads(const Vm& vm,
-                                  std::shared_ptr<MountListener> listener) {
+absl::Status FollowVirtualThreads(
+    const Vm& vm, const std::shared_ptr<MountListener>& listener) {
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
                         Route::Get().Environment(vm, Prepare));
-  Route::Get().Set(std::move(listener));
+  Route::Get().Set(listener);
   return SetEvents(jvmti, JVMTI_ENABLE,
                    {static_cast<jvmtiEvent>(events.unmount),
                     static_cast<jvmtiEvent>(events.mount)});

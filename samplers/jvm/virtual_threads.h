@@ -21,8 +21,8 @@ class MountListener {
 // Makes a virtual thread its carrier's CurrentThread() from its next mount on.
 // This slows every switch for the rest of the JVM's life, so only `vthreads`
 // asks for it. Unimplemented if the JVM has none. `listener` may be null.
-absl::Status FollowVirtualThreads(const Vm& vm,
-                                  std::shared_ptr<MountListener> listener);
+absl::Status FollowVirtualThreads(
+    const Vm& vm, const std::shared_ptr<MountListener>& listener);
 
 void UnfollowVirtualThreads();
 

@@ -64,7 +64,7 @@ absl::Status Agent::Start(const Options& options, const LogFunction& log) {
       jvm::JvmRecording::Start(
           host_,
           {MakeRecorderOptions(options, running->destination, log), options.cpu,
-           options.native_frames, options.virtual_threads}));
+           options.locks, options.native_frames, options.virtual_threads}));
   running->log = log;
   running->started = SteadyClock::now();
   running->timeout = options.timeout;

@@ -21,6 +21,9 @@ using namespace std::chrono_literals;
 // The options so far, and what is settled only once all are known.
 struct Draft : Options {
   CpuSamplerOptions sampler;
+  LockSamplerOptions lock_sampler;
+  bool cpu_event = false;
+  bool lock_event = false;
   std::optional<Action> chosen_action;
 };
 
@@ -61,10 +64,13 @@ absl::Status SetAction(Draft& draft, Text /*value*/) {
   return absl::OkStatus();
 }
 
-absl::Status SetEvent(Draft& /*draft*/, Text value) {
+absl::Status SetEvent(Draft& draft, Text value) {
   const std::string event = absl::AsciiStrToLower(value);
-  if (event == "cpu" || event == "ctimer") return absl::OkStatus();
-  return absl::InvalidArgumentError("is not supported; write cpu");
+  if (event != "cpu" && event != "ctimer" && event != "lock") {
+    return absl::InvalidArgumentError("is not supported; write cpu or lock");
+  }
+  (event == "lock" ? draft.lock_event : draft.cpu_event) = true;
+  return absl::OkStatus();
 }
 
 absl::Status SetNativeFrames(Draft& draft, Text value) {
@@ -123,6 +129,15 @@ constexpr Option kOptions[] = {
     {"cputime", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.cpu_time_events, ParseSwitch(value));
+     }},
+    {"lock", Takes::kOptionalValue, "10us",
+     [](Draft& draft, Text value) {
+       return Set(draft.lock_sampler.threshold,
+                  ParseTime(value, 1ns, 0ns, kMaxLockThreshold));
+     }},
+    {"parkevents", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.lock_sampler.park_events, ParseSwitch(value));
      }},
     {"cstack", Takes::kValue, "no", SetNativeFrames},
     {"vthreads", Takes::kOptionalValue, "true",
@@ -283,7 +298,15 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
         "option repository goes with start; to copy a recording, give "
         "file=PATH");
   }
-  draft.cpu = draft.sampler;
+  if (draft.lock_event || given.contains("lock")) {
+    draft.locks = draft.lock_sampler;
+  } else if (draft.lock_sampler.park_events) {
+    return absl::InvalidArgumentError("option parkevents needs lock as well");
+  }
+  if (!draft.locks || draft.cpu_event || given.contains("interval") ||
+      draft.sampler.cpu_time_events) {
+    draft.cpu = draft.sampler;
+  }
   return static_cast<const Options&>(draft);
 }
 

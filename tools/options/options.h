@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "recorder/options.h"
 #include "samplers/cpu/cpu_sampler.h"
+#include "samplers/lock/lock_sampler.h"
 
 namespace jfrw::tools {
 
@@ -25,6 +26,7 @@ struct Options {
   // Without an output, a log or a resolver.
   RecorderOptions recorder;
   std::optional<CpuSamplerOptions> cpu;  // Without a walker.
+  std::optional<LockSamplerOptions> locks;
   std::optional<std::chrono::nanoseconds> timeout;
   bool native_frames = true;
   bool virtual_threads = false;

@@ -31,6 +31,11 @@ class HotSpotStacks final : public JavaStacks {
                   std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
 
+  std::string_view ClassOf(Frame frame,
+                           std::string& /*storage*/) const override {
+    return KindOf(frame) == FrameKind::kJava ? names_.PeekFirst(frame.id) : "";
+  }
+
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
   void Finish() noexcept override { native_->Finish(); }

@@ -26,6 +26,13 @@ NameRing::Id NameRing::Add(
   return header.id;
 }
 
+std::string_view NameRing::PeekFirst(Id id) const noexcept {
+  Header header{};
+  std::memcpy(&header, At(id), sizeof header);
+  if (header.id != id) return {};
+  return {At(id) + sizeof header, header.sizes[0]};
+}
+
 bool NameRing::Read(Id id, std::string& storage,
                     std::vector<std::string_view>& parts) const {
   const size_t room = bytes() - (At(id) - At(0));

@@ -41,6 +41,9 @@ class NameRing {
   bool Read(Id id, std::string& storage,
             std::vector<std::string_view>& parts) const;
 
+  // The first part of an entry that was fresh a moment ago, where it lies.
+  std::string_view PeekFirst(Id id) const noexcept;
+
   size_t bytes() const { return memory_.size(); }
 
  private:

@@ -40,6 +40,7 @@ void VmThreads::Learn(const Vm& vm, JNIEnv* jni) {
 pid_t VmThreads::KernelId(JNIEnv* jni, jthread thread) const {
   if (pointer_field_ == nullptr || !os_thread_ || !kernel_id_) return 0;
   const jlong pointer = jni->GetLongField(thread, pointer_field_);
+  if (pointer == 0) return 0;
   const auto os_thread = ReadOrZero<uintptr_t>(pointer + os_thread_->offset);
   const auto id = ReadOrZero<pid_t>(os_thread + kernel_id_->offset);
   // A thread clears the field before it frees what we have just read.

@@ -21,7 +21,12 @@ class VmThreads {
   // Once, on an attached platform thread, as soon as the JVM is live.
   void Learn(const Vm& vm, JNIEnv* jni);
 
-  // The kernel's id of a platform thread, or 0. After Learn().
+  // A platform thread's object and its id in the kernel, or 0. After Learn().
+  uintptr_t Of(JNIEnv* jni, jthread thread) const {
+    return pointer_field_ == nullptr
+               ? 0
+               : jni->GetLongField(thread, pointer_field_);
+  }
   pid_t KernelId(JNIEnv* jni, jthread thread) const;
 
   // The calling thread's object, 0 if the JVM does not know the thread, and

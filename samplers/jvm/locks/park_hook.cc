@@ -1,0 +1,103 @@
+#include "samplers/jvm/locks/park_hook.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "samplers/jvm/vm.h"
+
+namespace jfrw::jvm {
+namespace {
+
+// `final class jfrw.ParkHook { static native void bind(); }`. HotSpot warns
+// when a JDK method is rebound, unless the caller is in the boot loader, as
+// this is.
+constexpr char kClassFile[] =
+    "\xCA\xFE\xBA\xBE\0\0\0\x34"  // Java 8.
+    "\0\x07"                      // Six constants:
+    "\x01\0\x0D"
+    "jfrw/ParkHook"
+    "\x07\0\x01"
+    "\x01\0\x10"
+    "java/lang/Object"
+    "\x07\0\x03"
+    "\x01\0\x04"
+    "bind"
+    "\x01\0\x03()V"
+    "\0\x30\0\x02\0\x04\0\0\0\0"      // The class; no interfaces or fields.
+    "\0\x01\x01\x08\0\x05\0\x06\0\0"  // The method.
+    "\0\0";
+
+constinit std::atomic<ParkFunction> original{nullptr};
+
+// Used only by the one thread that binds.
+constinit ParkFunction replacement = nullptr;
+constinit const JNINativeInterface_* real_functions = nullptr;
+constinit bool bound = false;
+
+jint RegisterOnlyPark(JNIEnv* jni, jclass type, const JNINativeMethod* methods,
+                      jint count) {
+  for (JNINativeMethod method : std::span(methods, count)) {
+    if (bound || std::string_view(method.name) != "park") continue;
+    original.store(reinterpret_cast<ParkFunction>(method.fnPtr));
+    method.fnPtr = reinterpret_cast<void*>(replacement);
+    bound = real_functions->RegisterNatives(jni, type, &method, 1) == JNI_OK;
+    jni->ExceptionClear();
+  }
+  return JNI_OK;
+}
+
+// The JVM does not export its function, but offers it again when Unsafe
+// registers its natives. Only this thread's JNI table is changed to hear that.
+void Bind(JNIEnv* jni, jclass /*self*/) {
+  jclass unsafe = FindClass(jni, "jdk/internal/misc/Unsafe");
+  if (unsafe == nullptr) unsafe = FindClass(jni, "sun/misc/Unsafe");
+  jmethodID again = unsafe == nullptr ? nullptr
+                                      : jni->GetStaticMethodID(
+                                            unsafe, "registerNatives", "()V");
+  if (again == nullptr) return;
+  real_functions = jni->functions;
+  // An older JVM has a shorter table, and we need only its first part.
+  JNINativeInterface_ listening{};
+  std::copy_n(reinterpret_cast<const char*>(real_functions),
+              offsetof(JNINativeInterface_, GetObjectRefType),
+              reinterpret_cast<char*>(&listening));
+  listening.RegisterNatives = RegisterOnlyPark;
+  jni->functions = &listening;
+  jni->CallStaticVoidMethod(unsafe, again);
+  jni->functions = real_functions;
+}
+
+bool DefineAndBind(JNIEnv* jni, ParkFunction hook) {
+  const LocalFrame frame(jni);
+  replacement = hook;
+  char name[] = "bind";
+  char descriptor[] = "()V";
+  const JNINativeMethod method{name, descriptor,
+                               reinterpret_cast<void*>(&Bind)};
+  jclass type = jni->DefineClass("jfrw/ParkHook", nullptr,
+                                 reinterpret_cast<const jbyte*>(kClassFile),
+                                 sizeof kClassFile - 1);
+  if (type != nullptr && jni->RegisterNatives(type, &method, 1) == JNI_OK) {
+    jmethodID bind = jni->GetStaticMethodID(type, name, descriptor);
+    if (bind != nullptr) jni->CallStaticVoidMethod(type, bind);
+  }
+  jni->ExceptionClear();
+  return bound;
+}
+
+}  // namespace
+
+absl::Status HookPark(JNIEnv* jni, ParkFunction hook) {
+  static const bool hooked = DefineAndBind(jni, hook);
+  if (hooked) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "cannot rebind Unsafe.park, so java.util.concurrent locks are not "
+      "recorded");
+}
+
+ParkFunction OriginalPark() { return original.load(std::memory_order_acquire); }
+
+}  // namespace jfrw::jvm

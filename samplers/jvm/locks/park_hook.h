@@ -1,0 +1,23 @@
+#ifndef JFRW_SAMPLERS_JVM_LOCKS_PARK_HOOK_H_
+#define JFRW_SAMPLERS_JVM_LOCKS_PARK_HOOK_H_
+
+#include <jni.h>
+
+#include "absl/status/status.h"
+
+namespace jfrw::jvm {
+
+// The native code of Unsafe.park().
+using ParkFunction = void (*)(JNIEnv*, jobject unsafe, jboolean absolute,
+                              jlong time);
+
+// Binds Unsafe.park() to `hook` for good: each rebinding leaks a compiled
+// wrapper. Later calls repeat the first one's result.
+absl::Status HookPark(JNIEnv* jni, ParkFunction hook);
+
+// What the hook has to call.
+ParkFunction OriginalPark();
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_LOCKS_PARK_HOOK_H_
