@@ -23,8 +23,11 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
   };
   const bool interrupted = cursor_.context != nullptr;
   // A method's entry, before its frame: rbx has the method. One way leads to
-  // the frame, and the other to a StackOverflowError.
-  if (interrupted && (event == Event::kEnter || event == Event::kJumpOut)) {
+  // the frame, and the other to a StackOverflowError, with the stack cut back
+  // to the caller's. Any other jump out is from a whole frame, for an
+  // exception.
+  const bool overflows = event == Event::kJumpOut && sp + 8 == sender_sp;
+  if (interrupted && (event == Event::kEnter || overflows)) {
     const bool entered = event == Event::kEnter;
     const uintptr_t pc = ahead.Word(entered ? sp + 8 : sp);
     if (tools_.code.Holds(pc) && add_callee(cursor_.Get(native::kRbx))) {
