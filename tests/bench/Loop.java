@@ -42,7 +42,8 @@ public final class Loop {
     int paths = Integer.parseInt(args[2]);
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     long end = threads.getCurrentThreadCpuTime() + Long.parseLong(args[3]) * 1_000_000;
-    for (int i = 0; threads.getCurrentThreadCpuTime() < end; i++) {
+    // Reading the clock lets a busy scheduler switch threads between ticks, so do it seldom.
+    for (int i = 0; i % 64 != 0 || threads.getCurrentThreadCpuTime() < end; i++) {
       sink = descend(depth, i % paths);
     }
   }

@@ -14,11 +14,13 @@ void Handler(int rounds) {
   const auto measure = [&](const std::string& name, Contender agent,
                            const Arguments& workload) {
     const SamplingCost cost = MeasureSampling(agent, workload);
+    table.Add(name + ": handler, for each call", agent, cost.micros_a_call);
     table.Add(name + ": handler", agent, cost.handler);
     table.Add(name + ": own threads", agent, cost.own_threads);
     table.Add(name + ": stop", agent, cost.stop);
     table.Add(name + ": all CPU", agent, cost.AllCpu());
     table.Add(name + ": samples", agent, cost.samples, 0);
+    table.Add(name + ": calls", agent, cost.calls, 0);
     table.Add(name + ": calls timed", agent, cost.timed_calls, 0);
   };
   for (int round = 0; round < rounds; ++round) {

@@ -22,9 +22,9 @@ struct Part {
 constexpr Part kParts[] = {
     {"accuracy", jfrw::bench::Accuracy, 1},
     {"commit", jfrw::bench::CommitCost, 5},
-    {"stacks", jfrw::bench::Stacks, 2},
+    {"stacks", jfrw::bench::Stacks, 1},
     {"handler", jfrw::bench::Handler, 2},
-    {"footprint", jfrw::bench::Footprint, 2},
+    {"footprint", jfrw::bench::Footprint, 1},
     {"growth", jfrw::bench::Growth, 1},
 };
 

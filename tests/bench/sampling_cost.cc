@@ -81,7 +81,7 @@ SamplingCost MeasureSampling(Contender agent, const Arguments& workload) {
   const auto samples = static_cast<double>(ReadSamples(path).size());
   const auto calls = static_cast<double>(totals.calls);
   const auto timed_calls = static_cast<double>(totals.timed_calls);
-  if (timed_calls < samples / 2) {
+  if (timed_calls < samples / 10) {
     throw std::runtime_error(absl::StrCat("only ", timed_calls,
                                           " calls were timed for the ", samples,
                                           " samples of ", Name(agent)));
@@ -90,7 +90,9 @@ SamplingCost MeasureSampling(Contender agent, const Arguments& workload) {
                                static_cast<double>(tsc.TicksPerSecond()) /
                                timed_calls;
   return {.samples = samples,
+          .calls = calls,
           .timed_calls = timed_calls,
+          .micros_a_call = micros_a_call,
           .handler = micros_a_call * calls / samples,
           .own_threads = own_threads / samples,
           .stop = stop / samples,

@@ -9,7 +9,9 @@ namespace jfrw::bench {
 
 struct SamplingCost {
   double samples;
-  double timed_calls;  // Of the handler.
+  double calls;  // Of the handler. A late signal may stand for several samples.
+  double timed_calls;
+  double micros_a_call;
   // In microseconds for each sample.
   double handler;
   double own_threads;
