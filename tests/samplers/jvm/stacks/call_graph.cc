@@ -14,7 +14,8 @@ std::vector<std::string> NamesBeforeParentheses(std::string_view text) {
   std::string word;
   for (const char c : text) {
     if (c == '(' && !word.empty()) names.push_back(word);
-    word = absl::ascii_isalnum(c) ? word + c : "";
+    word += c;
+    if (!absl::ascii_isalnum(c)) word.clear();
   }
   return names;
 }
@@ -88,7 +89,8 @@ std::string CallGraph::Fault(const ReadStack& stack) const {
     // A method handle's own frames differ from one JDK to the next.
     if (line->callees.contains("invokeExact")) {
       while (java[i + 1]->class_name.starts_with("java.lang.invoke.")) {
-        if (++i + 1 == java.size() || IsLinking(*java[i])) return "";
+        ++i;
+        if (i + 1 == java.size() || IsLinking(*java[i])) return "";
       }
     }
     if (!line->callees.contains(java[i + 1]->method))
