@@ -65,7 +65,7 @@ absl::Status JavaThreads::Declare(Recorder& recorder) {
 }
 
 JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
-                                         pid_t os_id) {
+                                         pid_t os_id, bool renamed) {
   const LocalFrame frame(jni);
   // Before the text, so that a change in between shows at the next look.
   jobject name = NameOfThread(jni, thread);
@@ -75,7 +75,7 @@ JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
   const int64_t java_id = identity->get().id;
   const uintptr_t vm_thread = vm_threads_.Of(jni, thread);
   const std::lock_guard lock(mutex_);
-  if (closed_) return identity;
+  if (closed_ || (renamed && !watched_.contains(java_id))) return identity;
   Forget(jni, java_id);
   watched_[java_id] = {jni->NewWeakGlobalRef(thread),
                        jni->NewWeakGlobalRef(name), vm_thread, identity};
@@ -135,7 +135,7 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
   } else if (jni->IsSameObject(NameOfThread(jni, thread), entry->second.name) ==
              0) {
     lock.unlock();
-    return Watch(jni, thread, static_cast<pid_t>(identity->get().os_id));
+    return Watch(jni, thread, static_cast<pid_t>(identity->get().os_id), true);
   }
   return identity;
 }

@@ -70,7 +70,9 @@ class JavaThreads {
   };
 
   Identity Describe(JNIEnv* jni, jthread thread, pid_t os_id) const;
-  Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id);
+  // A `renamed` thread that has ended meanwhile stays forgotten.
+  Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id,
+                 bool renamed = false);
   // Null unless the thread is watched.
   Identity Refresh(JNIEnv* jni, int64_t java_id);
   void Forget(JNIEnv* jni, int64_t java_id);
