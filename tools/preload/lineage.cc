@@ -57,6 +57,13 @@ void Insert(const std::string& tag, std::string& path) {
   path.insert(stem.size(), tag);
 }
 
+// Null if there is none.
+const char* JavaOnlyOption(const tools::Options& options) {
+  if (options.virtual_threads) return "vthreads";
+  if (options.locks && options.locks->park_events) return "parkevents";
+  return options.native_frames ? nullptr : "cstack=no";
+}
+
 }  // namespace
 
 Lineage Lineage::FromEnvironment() {
@@ -93,6 +100,10 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
     return absl::InvalidArgumentError(
         "stop, dump and status need a running JVM; leave them out of "
         "JFRW_OPTIONS");
+  }
+  if (const char* const option = JavaOnlyOption(options)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "option ", option, " is for Java code; leave it out of JFRW_OPTIONS"));
   }
   std::string& repository = options.repository.directory;
   if (options.file.empty() && repository.empty())

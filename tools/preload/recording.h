@@ -9,11 +9,13 @@
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "tools/options/options.h"
+#include "tools/preload/lock_waits.h"
 
 namespace jfrw::preload {
 
 class Recording {
  public:
+  // The result must never be destroyed.
   static absl::StatusOr<std::unique_ptr<Recording>> Start(
       const tools::Options& options);
 
@@ -28,8 +30,11 @@ class Recording {
   LogFunction log_;
   std::string destination_;
   std::string final_dump_;
+  std::shared_ptr<NativeStacks> stacks_;
   std::unique_ptr<Recorder> recorder_;
-  std::unique_ptr<CpuSampler> cpu_;  // Null if it was not asked for.
+  // Each is null if it was not asked for.
+  std::unique_ptr<CpuSampler> cpu_;
+  std::unique_ptr<LockWaits> locks_;
 };
 
 }  // namespace jfrw::preload

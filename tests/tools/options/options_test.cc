@@ -55,6 +55,25 @@ TEST_CASE("values have async-profiler's meanings") {
   CHECK(ExpandPath("%t", 42).value().size() == 15);
 }
 
+TEST_CASE("lock has a threshold, and alone starts no CPU sampler") {
+  const auto locks = [](const std::string& text) {
+    return Parse(text).locks.value_or(LockSamplerOptions{.threshold = -1ns});
+  };
+  CHECK_FALSE(Parse("").locks);
+  CHECK(locks("lock").threshold == 10us);
+  CHECK(locks("event=lock").threshold == 10us);
+  CHECK(locks("lock=0").threshold == 0ns);
+  CHECK(locks("lock=500").threshold == 500ns);
+  CHECK(locks("event=lock,lock=10ms").threshold == 10ms);
+  CHECK_FALSE(locks("lock").park_events);
+  CHECK(locks("parkevents,lock").park_events);
+  CHECK_FALSE(Parse("lock").cpu);
+  CHECK_FALSE(Parse("event=lock").cpu);
+  CHECK(Parse("event=cpu,event=lock").cpu);
+  CHECK(Parse("lock,cputime").cpu);
+  CHECK(Cpu("lock,interval=1ms").interval == 1ms);
+}
+
 TEST_CASE("a repository has limits, and 0 is none") {
   const auto limited = Parse("maxsize=1g,repository=r,maxage=2h").repository;
   CHECK(limited.directory == "r");
@@ -74,6 +93,10 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"interval=99999999999999999999999d", "must be from"},
       {"interval=", "needs a value, such as interval=10ms"},
       {"interval=1ms,interval=2ms", R"(as both "1ms" and "2ms")"},
+      {"lock=2h", "must be from"},
+      {"lock=-1ms", "is not a time"},
+      {"lock=", "needs a value, such as lock=10us"},
+      {"parkevents", "needs lock as well"},
       {"start,stop", "is a second action"},
       {"start=now", "takes no value"},
       {"event=wall", "is not supported"},

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,9 @@ namespace {
 
 using Names = std::set<std::string>;
 constexpr char kSample[] = "jdk.ExecutionSample";
+constexpr char kWait[] = "jdk.JavaMonitorEnter";
 
+std::string Locking() { return Runfile("tests/tools/preload/locking"); }
 std::string Program() { return Runfile("tests/tools/preload/program"); }
 
 std::string Preload() {
@@ -183,6 +186,89 @@ TEST_CASE("a timeout finishes the recording while the program goes on") {
   CheckWork(dir, {{"app.jfr", 1}});
 }
 
+// `line` is the program's own account of one way to wait.
+void CheckWaits(const Recording& recording, const std::string& line) {
+  std::string site;
+  int64_t address = 0;
+  double measured = 0;
+  std::istringstream(line) >> site >> address >> measured;
+  CAPTURE(line);
+  double recorded = 0;
+  for (const ReadEvent& event : recording.OfType(kWait)) {
+    if (event.stack.empty() || event.stack.front().method != site) continue;
+    recorded += static_cast<double>(event.duration_nanos);
+    CHECK(event.Int("address") == address);
+    CHECK(event.Text("monitorClass") == (absl::StrContains(site, "Mutex")
+                                             ? "pthread_mutex_t"
+                                             : "pthread_rwlock_t"));
+    CHECK(event.Text("previousOwner") ==
+          (site == "WriteAfterRead" ? "<null>" : "fifteen letters"));
+    CHECK(event.thread.value_or(ReadThread{}).os_name == "locking");
+    CHECK(Has(event, "__libc_start_main"));
+  }
+  CAPTURE(recorded);
+  CHECK(std::abs(recorded / measured - 1) < 0.1);
+}
+
+TEST_CASE("waits for each kind of lock add up, with their owners and stacks") {
+  const TempDir dir;
+  const std::string out = Profile(dir, "lock,file=a.jfr", {Locking(), "kinds"});
+  const Recording recording = ReadEverywhere(dir.Path("a.jfr"));
+  const std::vector<std::string> lines =
+      absl::StrSplit(out, '\n', absl::SkipEmpty());
+  CHECK(lines.size() == 12);
+  for (const std::string& line : lines) CheckWaits(recording, line);
+  CHECK(recording.Count(kSample) == 0);
+}
+
+TEST_CASE("short waits add up too, beside CPU samples and in a forked child") {
+  const TempDir dir;
+  const std::string brief =
+      Profile(dir, "lock=10ms,event=cpu,file=b.jfr", {Locking(), "brief"});
+  const std::vector<std::string> forked = absl::StrSplit(
+      Profile(dir, "lock,file=f.jfr", {Locking(), "fork"}), '\n');
+  const std::vector<Recording> recordings =
+      ReadAllWith(Reader::kJdk25, {dir.Path("b.jfr"), dir.Path("f.jfr"),
+                                   dir.Path("f." + forked.at(1) + ".jfr")});
+  CheckWaits(recordings[0], brief);
+  CHECK(recordings[0].Count(kSample) > 0);
+  CheckWaits(recordings[1], forked.at(2));
+  CheckWaits(recordings[2], forked.at(0));
+}
+
+TEST_CASE("locks keep their results, and a refusal is no contention") {
+  const TempDir dir;
+  CHECK(Run({Locking(), "results"}).exit_code == 0);
+  Profile(dir, "file=cpu.jfr", {Locking(), "results"});
+  Profile(dir, "lock=0,log=log,file=a.jfr", {Locking(), "results"});
+  CHECK(absl::StrContains(ReadFile(dir.Path("log")),
+                          "no lock contention was seen"));
+  CHECK(ReadWith(Reader::kJdk25, dir.Path("a.jfr")).Count(kWait) == 0);
+}
+
+TEST_CASE("malloc's lock is recorded, but not on our threads") {
+  const TempDir dir;
+  Profile(dir, "lock=0,flush=10ms,file=a.jfr", {Locking(), "malloc"});
+  Names waiters;
+  size_t depth = 0;
+  for (const ReadEvent& event :
+       ReadWith(Reader::kJdk25, dir.Path("a.jfr")).OfType(kWait)) {
+    waiters.insert(event.thread.value_or(ReadThread{}).os_name);
+    if (Has(event, "malloc")) depth = std::max(depth, event.stack.size());
+  }
+  waiters.erase("locking");
+  CHECK(waiters == Names{"small"});
+  CHECK(depth > 100);
+}
+
+TEST_CASE("a thread may be cancelled, or the process end, during a wait") {
+  const TempDir dir;
+  Profile(dir, "lock,flush=1h,file=a.jfr", {Locking(), "interrupt"});
+  CHECK(std::ranges::any_of(
+      ReadWith(Reader::kJdk25, dir.Path("a.jfr")).OfType(kWait),
+      [](const ReadEvent& event) { return Has(event, "Cancelled"); }));
+}
+
 TEST_CASE("bad options get one line, and the program does not start") {
   const TempDir dir;
   WriteFile(dir.Path("old.jfr"), "old");
@@ -190,6 +276,9 @@ TEST_CASE("bad options get one line, and the program does not start") {
            {"file=old.jfr,intervl=1ms", "interval"},
            {"file=old.jfr,signal=9", "signal 9"},
            {"file=old.jfr,stop", "stop"},
+           {"file=old.jfr,vthreads", "vthreads is for Java"},
+           {"file=old.jfr,lock,parkevents", "parkevents is for Java"},
+           {"file=old.jfr,cstack=no", "cstack=no is for Java"},
            {"file=old.jfr,log=no/log", "no/log"},
            {"file=no/app.jfr", "no/app.jfr"}}) {
     const ProcessResult result = Run({"echo", "ran"}, Profiled(dir, options));

@@ -1,0 +1,194 @@
+#include "tools/preload/locks.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cerrno>
+#include <string_view>
+
+#include "tools/preload/interpose.h"
+
+namespace jfrw::preload {
+namespace {
+
+using Mutex = pthread_mutex_t;
+using RwLock = pthread_rwlock_t;
+using Deadline = const timespec*;
+
+constinit std::atomic<LockWaits*> watcher{nullptr};
+
+// Keeps a thread from coming back here. Unlike `in_own_code`, it lets a signal
+// handler finish the recording.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool busy = false;
+
+// A function that we hide. Next() will not do: looking up may allocate, and the
+// allocator may lock, even before our constructor has run.
+template <typename Lock, typename... Limit>
+struct Hidden {
+  using Function = int (*)(Lock*, Limit...) noexcept;
+
+  Function LookUp() noexcept {
+    const internal::KeepErrno keep_errno;
+    busy = true;
+    function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
+    busy = false;
+    return function;
+  }
+
+  [[gnu::noinline]] int CallFirst(Lock* lock, Limit... limit) noexcept {
+    if (!busy) {
+      const Function found = LookUp();
+      return found != nullptr ? found(lock, limit...) : ENOSYS;
+    }
+    int result = 0;
+    while ((result = try_lock(lock)) == EBUSY) sched_yield();
+    return result;
+  }
+
+  const char* name;
+  int (*try_lock)(Lock*) noexcept;
+  std::atomic<Function> function{nullptr};
+};
+
+constinit Hidden<Mutex> mutex_lock{"pthread_mutex_lock", pthread_mutex_trylock};
+constinit Hidden<Mutex, Deadline> mutex_timed{"pthread_mutex_timedlock",
+                                              pthread_mutex_trylock};
+constinit Hidden<Mutex, clockid_t, Deadline> mutex_clock{
+    "pthread_mutex_clocklock", pthread_mutex_trylock};
+constinit Hidden<RwLock> read_lock{"pthread_rwlock_rdlock",
+                                   pthread_rwlock_tryrdlock};
+constinit Hidden<RwLock, Deadline> read_timed{"pthread_rwlock_timedrdlock",
+                                              pthread_rwlock_tryrdlock};
+constinit Hidden<RwLock, clockid_t, Deadline> read_clock{
+    "pthread_rwlock_clockrdlock", pthread_rwlock_tryrdlock};
+constinit Hidden<RwLock> write_lock{"pthread_rwlock_wrlock",
+                                    pthread_rwlock_trywrlock};
+constinit Hidden<RwLock, Deadline> write_timed{"pthread_rwlock_timedwrlock",
+                                               pthread_rwlock_trywrlock};
+constinit Hidden<RwLock, clockid_t, Deadline> write_clock{
+    "pthread_rwlock_clockwrlock", pthread_rwlock_trywrlock};
+
+// Later, dlsym could wait for a dlopen that waits for the caller.
+[[gnu::constructor]] void LookUpAll() {
+  [](auto&... each) { (each.LookUp(), ...); }(
+      mutex_lock, mutex_timed, mutex_clock, read_lock, read_timed, read_clock,
+      write_lock, write_timed, write_clock);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it for each thread.
+  dlerror();  // Before glibc 2.30, some are missing.
+}
+
+int Peek(const int& field) { return __atomic_load_n(&field, __ATOMIC_RELAXED); }
+
+// glibc's try-lock leaves an unrecoverable robust mutex locked for ever.
+bool IsRobust(const Mutex* mutex) {
+  constexpr int kRobustKind = 16;
+  return (Peek(mutex->__data.__kind) & kRobustKind) != 0;
+}
+bool IsRobust(const RwLock* /*lock*/) { return false; }
+
+pid_t OwnerOf(const Mutex* mutex) {
+  return IsRobust(mutex) ? Peek(mutex->__data.__lock) & FUTEX_TID_MASK
+                         : Peek(mutex->__data.__owner);
+}
+pid_t OwnerOf(const RwLock* lock) {
+  // `__writer` became `__cur_writer` in glibc 2.25, and kept its place.
+  return Peek(reinterpret_cast<const int*>(lock)[6]);
+}
+
+std::string_view ClassOf(const Mutex* /*mutex*/) { return "pthread_mutex_t"; }
+std::string_view ClassOf(const RwLock* /*lock*/) { return "pthread_rwlock_t"; }
+
+// glibc may refuse a bad limit even if the lock is free.
+bool IsValid() { return true; }
+bool IsValid(Deadline deadline) {
+  return deadline->tv_nsec >= 0 && deadline->tv_nsec < 1'000'000'000;
+}
+bool IsValid(clockid_t clock, Deadline deadline) {
+  return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) &&
+         IsValid(deadline);
+}
+
+// Inlined, so that one frame lies between the program and Begin(). It has no
+// destructors, for a thread that is cancelled or exits while it is blocked.
+template <typename Lock, typename... Limit>
+[[gnu::always_inline]] inline int Acquire(Hidden<Lock, Limit...>& hidden,
+                                          Lock* lock, Limit... limit) noexcept {
+  const auto block = hidden.function.load(std::memory_order_relaxed);
+  if (block == nullptr) return hidden.CallFirst(lock, limit...);
+  LockWaits* const waits = watcher.load(std::memory_order_acquire);
+  if (waits == nullptr || in_own_code || busy || !IsValid(limit...))
+    return block(lock, limit...);
+  if (IsRobust(lock)) {
+    const pid_t holder = OwnerOf(lock);
+    if (holder == 0 || holder == internal::CurrentThreadId())
+      return block(lock, limit...);
+  } else if (const int tried = hidden.try_lock(lock); tried != EBUSY) {
+    return tried;
+  }
+  const pid_t owner = OwnerOf(lock);
+  if (!waits->IsAtHome()) return block(lock, limit...);
+
+  LockWaits::Wait wait;
+  busy = true;
+  waits->Begin(owner, wait);
+  busy = false;
+  const int result = block(lock, limit...);
+  busy = true;
+  waits->End(wait, result == 0 || result == ETIMEDOUT || result == EOWNERDEAD,
+             lock, ClassOf(lock));
+  busy = false;
+  return result;
+}
+
+}  // namespace
+
+void WatchLocks(LockWaits* waits) { watcher.store(waits); }
+
+// NOLINTBEGIN(readability-*): libc's names.
+
+JFRW_INTERPOSE int pthread_mutex_lock(Mutex* mutex) noexcept {
+  return Acquire(mutex_lock, mutex);
+}
+
+JFRW_INTERPOSE int pthread_mutex_timedlock(Mutex* mutex,
+                                           Deadline deadline) noexcept {
+  return Acquire(mutex_timed, mutex, deadline);
+}
+
+JFRW_INTERPOSE int pthread_mutex_clocklock(Mutex* mutex, clockid_t clock,
+                                           Deadline deadline) noexcept {
+  return Acquire(mutex_clock, mutex, clock, deadline);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_rdlock(RwLock* lock) noexcept {
+  return Acquire(read_lock, lock);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_timedrdlock(RwLock* lock,
+                                              Deadline deadline) noexcept {
+  return Acquire(read_timed, lock, deadline);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_clockrdlock(RwLock* lock, clockid_t clock,
+                                              Deadline deadline) noexcept {
+  return Acquire(read_clock, lock, clock, deadline);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_wrlock(RwLock* lock) noexcept {
+  return Acquire(write_lock, lock);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_timedwrlock(RwLock* lock,
+                                              Deadline deadline) noexcept {
+  return Acquire(write_timed, lock, deadline);
+}
+
+JFRW_INTERPOSE int pthread_rwlock_clockwrlock(RwLock* lock, clockid_t clock,
+                                              Deadline deadline) noexcept {
+  return Acquire(write_clock, lock, clock, deadline);
+}
+
+// NOLINTEND(readability-*)
+
+}  // namespace jfrw::preload
