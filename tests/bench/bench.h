@@ -37,6 +37,7 @@ void Stacks(int rounds);
 void Handler(int rounds);
 void Footprint(int rounds);
 void Growth(int rounds);
+void Locks(int rounds);
 
 }  // namespace jfrw::bench
 

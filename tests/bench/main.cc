@@ -26,6 +26,7 @@ constexpr Part kParts[] = {
     {"handler", jfrw::bench::Handler, 2},
     {"footprint", jfrw::bench::Footprint, 1},
     {"growth", jfrw::bench::Growth, 1},
+    {"locks", jfrw::bench::Locks, 3},
 };
 
 }  // namespace
