@@ -243,7 +243,8 @@ TEST_CASE_METHOD(Workload, "a slow lock ranks first, and a rare one shows") {
   const Events deep = WaitsOf(recording, "deep");
   CHECK(std::ranges::any_of(
       deep, [](const ReadEvent& wait) { return wait.stack.size() > 1500; }));
-  CHECK(Total(WaitsOf(recording, "slow")) > Total(deep));
+  // Taking the deep stacks under the lock would bring the two about level.
+  CHECK(Total(WaitsOf(recording, "slow")) > 2 * Total(deep));
   const Events rare = WaitsOf(recording, "rare");
   REQUIRE(rare.size() == 1);
   CHECK(rare[0].duration_nanos > 25 * kMillisecond);
