@@ -21,6 +21,9 @@ namespace jfrw {
 // `path`, unless another recorder is writing that.
 struct FileOutput {
   std::string path;
+  // If set, an empty file that is open for reading and writing, as a sandbox
+  // may have been handed. The recorder duplicates it, and `path` only names it.
+  int fd = -1;
 };
 
 // One file for each chunk, in a folder that EventStream.openRepository() can

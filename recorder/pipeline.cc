@@ -93,7 +93,8 @@ absl::Status Pipeline::Flush() {
   return output_->AwaitMark(writer_.RequestFlush());
 }
 
-absl::Status Pipeline::Dump(const std::string& path) {
+absl::Status Pipeline::Dump(const FileOutput& file) {
+  const std::string& path = file.path;
   if (!can_dump_) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", path));
   JFRW_RETURN_IF_ERROR(Flush());
@@ -101,7 +102,8 @@ absl::Status Pipeline::Dump(const std::string& path) {
   const auto dump = [&] {
     status = NoThrow([&] {
       return output_->WithSink([&](Sink& sink) {
-        return DumpSink(sink, path, zstd_effort_, *files_);
+        return DumpSink(sink, path, zstd_effort_,
+                        file.fd < 0 ? *files_ : *GivenFile(file.fd));
       });
     });
   };

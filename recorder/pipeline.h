@@ -28,7 +28,7 @@ class Pipeline {
   ~Pipeline();
 
   absl::Status Flush();
-  absl::Status Dump(const std::string& path);
+  absl::Status Dump(const FileOutput& file);
   absl::Status Stop();
 
   const HomeProcess& home() const { return home_; }

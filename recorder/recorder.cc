@@ -123,7 +123,11 @@ absl::Status Recorder::Flush() noexcept {
 }
 
 absl::Status Recorder::Dump(const std::string& path) noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Dump(path); });
+  return AtHome(*pipeline_, [&] { return pipeline_->Dump({path}); });
+}
+
+absl::Status Recorder::DumpTo(const FileOutput& file) noexcept {
+  return AtHome(*pipeline_, [&] { return pipeline_->Dump(file); });
 }
 
 absl::Status Recorder::Stop() noexcept {

@@ -103,6 +103,7 @@ class Recorder {
   // Flushes, then copies what a file or repository holds to one new file, which
   // is compressed if its name ends in ".zst".
   absl::Status Dump(const std::string& path) noexcept;
+  absl::Status DumpTo(const FileOutput& file) noexcept;
 
   // Flushes, disables every event and closes the output. Later calls return
   // the same result. A commit that overlaps it may be dropped uncounted.

@@ -53,7 +53,10 @@ class RealFile : public File {
 
   absl::Status Sync() override { return Check(fdatasync(Fd())); }
 
+  int descriptor() override { return Fd(); }
+
   absl::Status Publish() override {
+    if (temporary_path_.empty()) return absl::OkStatus();
     JFRW_RETURN_IF_ERROR(Check(rename(temporary_path_.c_str(), path_.c_str())));
     temporary_path_.clear();
     return absl::OkStatus();
@@ -121,7 +124,33 @@ class RealFiles : public FileSystem {
   }
 };
 
+class GivenFiles : public FileSystem {
+ public:
+  explicit GivenFiles(int fd) : fd_(fd) {}
+
+  absl::StatusOr<std::unique_ptr<File>> Create(
+      const std::string& path) override {
+    Descriptor copy(fcntl(fd_, F_DUPFD_CLOEXEC, 0));
+    struct stat status{};
+    if (fstat(copy.get(), &status) != 0) return FileError("write", path);
+    if (!S_ISREG(status.st_mode) || status.st_size != 0 ||
+        (fcntl(fd_, F_GETFL) & (O_ACCMODE | O_APPEND)) != O_RDWR) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "cannot write ", Quote(path),
+          ": its descriptor is not an empty file opened with O_RDWR alone"));
+    }
+    return std::make_unique<RealFile>(std::move(copy), path, "");
+  }
+
+ private:
+  const int fd_;
+};
+
 }  // namespace
+
+std::shared_ptr<FileSystem> GivenFile(int fd) {
+  return std::make_shared<GivenFiles>(fd);
+}
 
 std::shared_ptr<FileSystem> RealFileSystem() {
   return std::make_shared<RealFiles>();

@@ -26,6 +26,7 @@ class File {
   virtual absl::Status WriteAt(uint64_t offset, std::string_view bytes) = 0;
   virtual absl::Status Truncate(uint64_t size) = 0;
   virtual absl::Status Sync() = 0;
+  virtual int descriptor() { return -1; }
   // Gives the file its name, in one step.
   virtual absl::Status Publish() = 0;
   virtual absl::Status Read(uint64_t begin, uint64_t end,
@@ -42,6 +43,9 @@ class FileSystem {
 };
 
 std::shared_ptr<FileSystem> RealFileSystem();
+
+// Gives a duplicate of `fd` whatever the path is; publishing it does nothing.
+std::shared_ptr<FileSystem> GivenFile(int fd);
 
 // Refuses a path that no system call should see. `owner` starts the message.
 absl::Status CheckPath(std::string_view owner, const std::string& path);

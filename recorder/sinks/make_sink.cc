@@ -46,13 +46,16 @@ struct SinkMaker {
     JFRW_RETURN_IF_ERROR(CheckPath("the output", path));
     SinkTraits traits = StreamTraits(path);
     traits.compressed |= HasZstdName(path);
-    if (const int fd = NamedDescriptor(path); fd >= 0 || IsFifoOrDevice(path)) {
+    const auto place = output.fd < 0 ? files : GivenFile(output.fd);
+    if (const int fd = NamedDescriptor(path);
+        output.fd < 0 && (fd >= 0 || IsFifoOrDevice(path))) {
       return Chunked(traits, std::make_unique<StreamTarget>(path, fd));
     }
-    if (!traits.compressed)
-      return std::make_unique<SingleFileSink>(path, files);
+    if (!traits.compressed) {
+      return std::make_unique<SingleFileSink>(path, place);
+    }
     traits.can_copy = true;
-    return Chunked(traits, std::make_unique<ZstdFileTarget>(path, files));
+    return Chunked(traits, std::make_unique<ZstdFileTarget>(path, place));
   }
 
   Result operator()(const RepositoryOutput& output) const {

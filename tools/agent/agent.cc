@@ -12,13 +12,13 @@ namespace jfrw::tools {
 using internal::Explain;
 using internal::SteadyClock;
 
-absl::StatusOr<std::string> Agent::Execute(const Options& options,
-                                           const LogFunction& log) {
+absl::StatusOr<std::string> Agent::Execute(const Request& request) {
+  const Options& options = request.options;
   const std::lock_guard lock(mutex_);
   if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
   if (options.action == Action::kStatus) return Status();
   if (options.action == Action::kStart) {
-    JFRW_RETURN_IF_ERROR(Start(options, log));
+    JFRW_RETURN_IF_ERROR(Start(request));
     return "";
   }
   if (running_ == nullptr) {
@@ -28,27 +28,31 @@ absl::StatusOr<std::string> Agent::Execute(const Options& options,
   JFRW_ASSIGN_OR_RETURN(std::string path, AbsolutePath(options.file));
   if (path.empty()) path = running_->final_dump;
   if (path == running_->destination && !running_->is_repository) path.clear();
+  const FileOutput file = request.open_file.value_or(FileOutput{path});
   if (options.action == Action::kDump) {
-    JFRW_RETURN_IF_ERROR(path.empty() ? running_->recording->recorder().Flush()
-                                      : Dump(path));
+    JFRW_RETURN_IF_ERROR(file.path.empty()
+                             ? running_->recording->recorder().Flush()
+                             : Dump(file));
     return "";
   }
-  if (const absl::Status status = Dump(path); !status.ok()) {
+  if (const absl::Status status = Dump(file); !status.ok()) {
     return absl::Status(status.code(), absl::StrCat(Explain(status),
                                                     "; the recording goes on"));
   }
-  JFRW_RETURN_IF_ERROR(Stop());
+  JFRW_RETURN_IF_ERROR(Stop(/*log_failure=*/false));
   return "";
 }
 
-absl::Status Agent::Dump(const std::string& path) {
-  if (path.empty()) return absl::OkStatus();
-  JFRW_RETURN_IF_ERROR(running_->recording->recorder().Dump(path));
-  running_->log(LogLevel::kInfo, "wrote " + path);
+absl::Status Agent::Dump(const FileOutput& file) {
+  if (file.path.empty()) return absl::OkStatus();
+  JFRW_RETURN_IF_ERROR(running_->recording->recorder().DumpTo(file));
+  running_->log(LogLevel::kInfo, "wrote " + file.path);
   return absl::OkStatus();
 }
 
-absl::Status Agent::Start(const Options& options, const LogFunction& log) {
+absl::Status Agent::Start(const Request& request) {
+  const Options& options = request.options;
+  const LogFunction& log = request.log;
   if (running_ != nullptr) {
     return absl::FailedPreconditionError(
         absl::StrCat("a recording to ", running_->destination,
@@ -59,13 +63,19 @@ absl::Status Agent::Start(const Options& options, const LogFunction& log) {
   running->is_repository = !options.repository.directory.empty();
   JFRW_ASSIGN_OR_RETURN(running->final_dump,
                         FinalDump(options, running->destination));
+  RecorderOptions recorder =
+      MakeRecorderOptions(options, running->destination, log);
+  if (request.open_file) {
+    recorder.output = *request.open_file;
+    running->destination = request.open_file->path;
+  }
   JFRW_ASSIGN_OR_RETURN(
       running->recording,
       jvm::JvmRecording::Start(
-          host_,
-          {MakeRecorderOptions(options, running->destination, log), options.cpu,
-           options.locks, options.native_frames, options.virtual_threads}));
+          host_, {recorder, options.cpu, options.locks, options.native_frames,
+                  options.virtual_threads}));
   running->log = log;
+  running->on_end = request.on_end;
   running->started = SteadyClock::now();
   running->timeout = options.timeout;
   running_ = std::move(running);
@@ -111,19 +121,23 @@ void Agent::StopAtTimeout(const std::shared_ptr<Running>& running) {
   if (attached) host_.vm.java_vm()->DetachCurrentThread();
 }
 
-absl::Status Agent::Stop() {
+absl::Status Agent::Stop(bool log_failure) {
   const std::shared_ptr<Running> running = std::exchange(running_, nullptr);
   running->ended.Notify();
-  JFRW_RETURN_IF_ERROR(running->recording->Stop());
-  running->log(LogLevel::kInfo, "wrote " + running->destination);
-  return absl::OkStatus();
+  absl::Status status = running->recording->Stop();
+  if (status.ok())
+    running->log(LogLevel::kInfo, "wrote " + running->destination);
+  if (!status.ok() && log_failure)
+    running->log(LogLevel::kError, Explain(status));
+  if (running->on_end) running->on_end();
+  return status;
 }
 
 void Agent::StopAndLog() {
-  const LogFunction log = running_->log;
-  for (const absl::Status& status : {Dump(running_->final_dump), Stop()}) {
-    if (!status.ok()) log(LogLevel::kError, Explain(status));
+  if (const absl::Status status = Dump({running_->final_dump}); !status.ok()) {
+    running_->log(LogLevel::kError, Explain(status));
   }
+  Stop(/*log_failure=*/true).IgnoreError();
 }
 
 void Agent::OnDeath() {

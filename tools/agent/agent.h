@@ -13,6 +13,15 @@
 
 namespace jfrw::tools {
 
+struct Request {
+  Options options;
+  LogFunction log;
+  // From the jfrw command, in place of `options.file`.
+  std::optional<FileOutput> open_file;
+  // Called when the recording that this starts has ended. May be empty.
+  std::function<void()> on_end;
+};
+
 // Carries out commands on the JVM's one recording. Thread-safe, and never
 // destroyed.
 class Agent {
@@ -20,8 +29,7 @@ class Agent {
   explicit Agent(const jvm::Vm& vm) : host_(vm) {}
 
   // Returns the answer to show the user, if there is one.
-  absl::StatusOr<std::string> Execute(const Options& options,
-                                      const LogFunction& log);
+  absl::StatusOr<std::string> Execute(const Request& request);
 
   // On an attached thread, as soon as the JVM is live. Repeats do nothing.
   void OnLive(JNIEnv* jni);
@@ -34,16 +42,17 @@ class Agent {
     bool is_repository = false;
     std::string final_dump;  // Empty for none.
     LogFunction log;
+    std::function<void()> on_end;
     internal::SteadyClock::time_point started;
     std::optional<std::chrono::nanoseconds> timeout;
     internal::Wakeup ended;
   };
 
   // These need `mutex_`.
-  absl::Status Start(const Options& options, const LogFunction& log);
+  absl::Status Start(const Request& request);
   void GoLive(JNIEnv* jni);
-  absl::Status Dump(const std::string& path);  // Does nothing if it is empty.
-  absl::Status Stop();
+  absl::Status Dump(const FileOutput& file);  // Does nothing without a path.
+  absl::Status Stop(bool log_failure);
   void StopAndLog();
   std::string Status() const;
 

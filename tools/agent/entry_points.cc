@@ -12,6 +12,8 @@
 #include "base/status.h"
 #include "samplers/jvm/event_route.h"
 #include "tools/agent/agent.h"
+#include "tools/agent/callers.h"
+#include "tools/control/channel.h"
 #include "tools/options/setup.h"
 
 namespace jfrw::tools {
@@ -64,6 +66,11 @@ absl::Status WithJcmdAdvice(const absl::Status& status, std::string_view text) {
 // Sets `answer` as soon as the options say where messages go.
 absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
                  LogFunction& answer) {
+  if (attaching && text.starts_with(control::kOptionPrefix)) {
+    JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
+    return ServeCaller(*agent,
+                       std::string(text.substr(control::kOptionPrefix.size())));
+  }
   absl::StatusOr<Options> options = ParseOptions(text);
   if (attaching && absl::IsOutOfRange(options.status()) &&
       text.find_first_of("=\n\r") == std::string_view::npos) {
@@ -82,7 +89,8 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
     JFRW_ASSIGN_OR_RETURN(answer, OpenLog(*options));
   }
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
-  JFRW_ASSIGN_OR_RETURN(const std::string reply, agent->Execute(*options, log));
+  JFRW_ASSIGN_OR_RETURN(const std::string reply,
+                        agent->Execute({*options, AlsoToCaller(log)}));
   if (!reply.empty()) answer(LogLevel::kInfo, reply);
   return absl::OkStatus();
 }

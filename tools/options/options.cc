@@ -272,6 +272,12 @@ absl::Status Apply(Text item, bool is_last, Draft& draft,
 
 }  // namespace
 
+bool NeedsValue(std::string_view name) {
+  const Option* const option = std::ranges::find(kOptions, name, &Option::name);
+  return option != std::end(kOptions) &&
+         (option->takes == Takes::kValue || option->takes == Takes::kValues);
+}
+
 absl::StatusOr<Options> ParseOptions(std::string_view text) {
   if (text.size() > kMaxOptionBytes) {
     return absl::InvalidArgumentError(

@@ -42,6 +42,9 @@ struct Options {
 // OutOfRange if the text ends just where a value should have followed.
 absl::StatusOr<Options> ParseOptions(std::string_view text);
 
+// Whether there is such an option, and it cannot stand alone.
+bool NeedsValue(std::string_view name);
+
 }  // namespace jfrw::tools
 
 #endif  // JFRW_TOOLS_OPTIONS_OPTIONS_H_

@@ -1,0 +1,79 @@
+#ifndef JFRW_JFR_FORMAT_READER_BYTE_READER_H_
+#define JFRW_JFR_FORMAT_READER_BYTE_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace jfrw::format {
+
+// Thrown inside the reader, and never out of it.
+struct Damage {
+  const char* at;
+  const char* what;
+};
+
+// Takes JFR's encodings from the front of some bytes. Throws Damage.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes)
+      : at_(bytes.data()), end_(at_ + bytes.size()) {}
+
+  std::string_view rest() const {
+    return {at_, static_cast<size_t>(end_ - at_)};
+  }
+  const char* position() const { return at_; }
+  [[noreturn]] void Fail(const char* what) const { throw Damage{at_, what}; }
+
+  uint8_t Byte() { return static_cast<uint8_t>(Take(1)[0]); }
+
+  std::string_view Take(uint64_t size) {
+    if (size > rest().size()) Fail("a value runs past the end of its record");
+    at_ += size;
+    return {at_ - size, size};
+  }
+
+  uint64_t Varint() {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 56; shift += 7) {
+      const uint8_t byte = Byte();
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    return value | uint64_t{Byte()} << 56;
+  }
+
+  uint64_t BigEndian(size_t size) {
+    uint64_t value = 0;
+    for (const char byte : Take(size))
+      value = value << 8 | static_cast<uint8_t>(byte);
+    return value;
+  }
+
+  // Of things that take at least a byte each.
+  size_t Count() {
+    const uint64_t count = Varint();
+    if (count > rest().size()) Fail("a count is larger than its record");
+    return count;
+  }
+
+  // A record, from its type on.
+  ByteReader Record() {
+    ByteReader inside = *this;
+    const uint64_t size = inside.Varint();
+    if (size > rest().size() ||
+        size <= static_cast<uint64_t>(inside.at_ - at_)) {
+      Fail("a record's size is wrong");
+    }
+    inside.end_ = at_ += size;
+    return inside;
+  }
+
+ private:
+  const char* at_;
+  const char* end_;
+};
+
+}  // namespace jfrw::format
+
+#endif  // JFRW_JFR_FORMAT_READER_BYTE_READER_H_

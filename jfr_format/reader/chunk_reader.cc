@@ -1,0 +1,216 @@
+#include "jfr_format/reader/chunk_reader.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace jfrw::format {
+
+using Form = ReadType::Form;
+
+ReadValue ReadValue::Of(const Chunk* chunk, const ReadField& field,
+                        ByteReader in) {
+  ReadValue value;
+  value.chunk_ = chunk;
+  value.type_ = field.type;
+  if (field.pooled && !field.array) {
+    value.id_ = in.Varint();
+  } else {
+    if (in.rest().empty()) in.Fail("a field runs past the end of its record");
+    value.array_ = field.array ? &field : nullptr;
+    value.bytes_ = in.rest();
+  }
+  return value;
+}
+
+ReadValue ReadValue::Resolved() const {
+  if (type_ == nullptr || !bytes_.empty()) return *this;
+  const auto found = chunk_->constants_.find({type_, id_});
+  if (found == chunk_->constants_.end()) return {};
+  ReadValue value = *this;
+  value.bytes_ = chunk_->bytes_.substr(found->second - chunk_->bytes_.data());
+  return value;
+}
+
+ReadValue ReadValue::operator[](std::string_view field) const {
+  return At(type_ == nullptr ? -1 : type_->IndexOf(field));
+}
+
+ReadValue ReadValue::At(int field_index) const {
+  const ReadValue self = Resolved();
+  if (self.type_ == nullptr || array_ != nullptr || field_index < 0 ||
+      field_index >= std::ssize(type_->fields)) {
+    return {};
+  }
+  ByteReader in(self.bytes_);
+  for (int i = 0; i < field_index; ++i) Skip(in, type_->fields[i]);
+  return Of(chunk_, type_->fields[field_index], in);
+}
+
+int64_t ReadValue::Int() const {
+  const ReadValue self = Resolved();
+  if (self.type_ == nullptr || array_ != nullptr) return 0;
+  ByteReader in(self.bytes_);
+  if (type_->form != Form::kVarint)
+    return type_->form == Form::kByte ? in.Byte() : 0;
+  const auto value = static_cast<int64_t>(in.Varint());
+  return value > INT32_MAX && type_->name == "int" ? static_cast<int32_t>(value)
+                                                   : value;
+}
+
+std::string ReadValue::Text() const {
+  ReadValue value = *this;
+  // A symbol, then its string, then perhaps that string in the pool.
+  for (int hops = 0; hops < 4; ++hops) {
+    value = value.Resolved();
+    if (value.type_ == nullptr || value.array_ != nullptr) break;
+    if (value.type_->form != Form::kString) {
+      value = value.At(value.type_->fields.size() == 1 ? 0 : -1);
+      continue;
+    }
+    ByteReader in(value.bytes_);
+    const bool pooled = value.bytes_.starts_with('\2');
+    std::string text = ReadString(in, value.id_);
+    if (!pooled) return text;
+    value.bytes_ = {};
+  }
+  return "";
+}
+
+void ReadValue::ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const {
+  if (array_ == nullptr) return;
+  const ReadField element{.type = type_, .pooled = array_->pooled};
+  ByteReader in(bytes_);
+  for (size_t count = in.Count(); count > 0; --count) {
+    visit(Of(chunk_, element, in));
+    Skip(in, element);
+  }
+}
+
+Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
+  ByteReader header(bytes);
+  header.Take(16);
+  uint64_t checkpoint = header.BigEndian(8);
+  const uint64_t metadata = header.BigEndian(8);
+  for (int64_t* field : {&time_.start_nanos, &time_.duration_nanos,
+                         &time_.start_ticks, &time_.ticks_per_second}) {
+    *field = static_cast<int64_t>(header.BigEndian(8));
+  }
+  if (time_.ticks_per_second <= 0)
+    header.Fail("the clock's rate is not positive");
+  metadata_ = ReadMetadata(RecordAt(metadata));
+  // Each checkpoint must end before the one that points back to it begins.
+  const char* limit = bytes.data() + bytes.size();
+  while (checkpoint != 0) {
+    ByteReader in = RecordAt(checkpoint);
+    if (in.Varint() != 1 || in.position() + in.rest().size() > limit)
+      in.Fail("the chain of checkpoints is broken");
+    limit = bytes.data() + checkpoint;
+    in.Varint();
+    in.Varint();
+    const uint64_t back = in.Varint();
+    in.Byte();
+    ReadPools(in);
+    checkpoint = back == 0 ? 0 : checkpoint + back;
+  }
+}
+
+ByteReader Chunk::RecordAt(uint64_t offset) const {
+  if (offset < kChunkHeaderSize || offset >= bytes_.size()) {
+    throw Damage{bytes_.data(), "an offset points outside its chunk"};
+  }
+  return ByteReader(bytes_.substr(offset)).Record();
+}
+
+void Chunk::ReadPools(ByteReader& in) {
+  for (size_t pools = in.Count(); pools > 0; --pools) {
+    const auto type = metadata_.types.find(in.Varint());
+    if (type == metadata_.types.end()) in.Fail("a pool's type is not declared");
+    for (size_t count = in.Count(); count > 0; --count) {
+      const uint64_t id = in.Varint();
+      constants_[{&type->second, id}] =
+          in.position();  // As in the JDK, the earliest wins.
+      Skip(in, type->second);
+    }
+  }
+}
+
+const ReadType* Chunk::FindType(std::string_view name) const {
+  for (const auto& [id, type] : metadata_.types) {
+    if (type.name == name) return &type;
+  }
+  return nullptr;
+}
+
+int64_t Chunk::ToNanos(int64_t span_in_ticks) const {
+  const __int128_t nanos =
+      __int128_t{span_in_ticks} * 1'000'000'000 / time_.ticks_per_second;
+  return static_cast<int64_t>(
+      std::clamp<__int128_t>(nanos, INT64_MIN, INT64_MAX));
+}
+
+uint64_t Chunk::LargestId(const ReadType& type) const {
+  uint64_t largest = 0;
+  for (const auto& [key, place] : constants_) {
+    if (key.first == &type) largest = std::max(largest, key.second);
+  }
+  return largest;
+}
+
+void Chunk::ForEachEvent(
+    absl::FunctionRef<void(const ReadType&, const ReadValue&)> visit) const {
+  ByteReader in(bytes_.substr(kChunkHeaderSize));
+  ReadValue event;
+  event.chunk_ = this;
+  while (!in.rest().empty()) {
+    // Between two of our writes, the last pad overshoots its chunk.
+    ByteReader peek = in;
+    if (peek.Varint() > in.rest().size() && peek.Varint() == 0) return;
+    ByteReader record = in.Record();
+    const uint64_t id = record.Varint();
+    if (id <= 1 || record.rest().empty()) continue;
+    if (event.type_ == nullptr || event.type_->id != id) {
+      const auto type = metadata_.types.find(id);
+      if (type == metadata_.types.end()) continue;
+      event.type_ = &type->second;
+    }
+    event.bytes_ = record.rest();
+    visit(*event.type_, event);
+  }
+}
+
+absl::Status DamageAt(uint64_t offset, std::string_view what) {
+  return absl::DataLossError(
+      absl::StrCat("damaged at offset ", offset, ": ", what));
+}
+
+absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset) {
+  if (!header.starts_with(std::string_view("FLR\0", 4))) {
+    return DamageAt(offset, offset == 0 ? "it is not a JFR recording"
+                                        : "no chunk starts here");
+  }
+  if (header.size() < kChunkHeaderSize)
+    return DamageAt(offset, "the file ends inside a chunk's header");
+  ByteReader in(header.substr(4));
+  if (in.BigEndian(2) != 2)
+    return DamageAt(offset + 4, "the format's version is not 2");
+  in.Take(2);
+  const uint64_t size = in.BigEndian(8);
+  if (size < kChunkHeaderSize || size > uint64_t{4} << 30) {
+    return DamageAt(offset + 8,
+                    "a chunk's size is not between 68 bytes and 4 GiB");
+  }
+  return size;
+}
+
+absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
+                       absl::FunctionRef<void(const Chunk&)> use) {
+  try {
+    use(Chunk(bytes));
+    return absl::OkStatus();
+  } catch (const Damage& damage) {
+    return DamageAt(offset + (damage.at - bytes.data()), damage.what);
+  }
+}
+
+}  // namespace jfrw::format

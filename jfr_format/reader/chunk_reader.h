@@ -1,0 +1,97 @@
+// Reads a chunk from any writer. Whatever the bytes are, it neither crashes nor
+// takes longer than they warrant.
+#ifndef JFRW_JFR_FORMAT_READER_CHUNK_READER_H_
+#define JFRW_JFR_FORMAT_READER_CHUNK_READER_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "jfr_format/chunk.h"
+#include "jfr_format/reader/types.h"
+
+namespace jfrw::format {
+
+class Chunk;
+
+// A view of an event, a constant or a field of one, valid within ReadChunk().
+// What is missing is null, and reads as 0 or empty.
+class ReadValue {
+ public:
+  ReadValue() = default;
+
+  bool is_null() const { return Resolved().type_ == nullptr; }
+  // The id of a constant, which is cheaper to ask than anything about it.
+  uint64_t id() const { return id_; }
+
+  ReadValue operator[](std::string_view field) const;
+  ReadValue At(int field_index) const;  // See ReadType::IndexOf().
+
+  int64_t Int() const;  // A 32-bit field is extended by its sign.
+  // A string, or a type that has nothing but one, such as a symbol.
+  std::string Text() const;
+  void ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const;
+
+ private:
+  friend class Chunk;
+  static ReadValue Of(const Chunk* chunk, const ReadField& field,
+                      ByteReader in);
+  ReadValue Resolved() const;
+
+  const Chunk* chunk_ = nullptr;
+  const ReadType* type_ = nullptr;
+  const ReadField* array_ = nullptr;
+  std::string_view
+      bytes_;  // From the value on. Empty until a constant is found.
+  uint64_t id_ = 0;
+};
+
+class Chunk {
+ public:
+  const ChunkTime& time() const { return time_; }
+  const Metadata& metadata() const { return metadata_; }
+  const ReadType* FindType(std::string_view name) const;  // Or null.
+
+  int64_t ToNanos(int64_t span_in_ticks) const;
+
+  // The largest id in the pool of `type`.
+  uint64_t LargestId(const ReadType& type) const;
+
+  // In file order. Events of undeclared types are passed over.
+  void ForEachEvent(
+      absl::FunctionRef<void(const ReadType&, const ReadValue&)> visit) const;
+
+ private:
+  friend class ReadValue;
+  friend absl::Status ReadChunk(std::string_view, uint64_t,
+                                absl::FunctionRef<void(const Chunk&)>);
+
+  explicit Chunk(std::string_view bytes);
+  ByteReader RecordAt(uint64_t offset) const;
+  void ReadPools(ByteReader& in);
+
+  const std::string_view bytes_;
+  ChunkTime time_;
+  Metadata metadata_;
+  absl::flat_hash_map<std::pair<const ReadType*, uint64_t>, const char*>
+      constants_;
+};
+
+// DataLoss, with the offset in the file.
+absl::Status DamageAt(uint64_t offset, std::string_view what);
+
+// From the header of a chunk that starts at `offset` in its file.
+absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset);
+
+// Lends the chunk `bytes` to `use`. If that meets damage, it is left by an
+// exception that ends here.
+absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
+                       absl::FunctionRef<void(const Chunk&)> use);
+
+}  // namespace jfrw::format
+
+#endif  // JFRW_JFR_FORMAT_READER_CHUNK_READER_H_

@@ -1,0 +1,114 @@
+#include "tools/agent/callers.h"
+
+#include <sys/socket.h>
+
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/status.h"
+#include "tools/control/channel.h"
+#include "tools/options/setup.h"
+
+namespace jfrw::tools {
+namespace {
+
+using control::Message;
+
+class Caller {
+ public:
+  explicit Caller(internal::Descriptor socket) : socket_(std::move(socket)) {}
+
+  bool Send(Message::Kind kind, std::string_view text) {
+    const std::lock_guard lock(mutex_);
+    const bool sent =
+        socket_.valid() && control::Send(socket_.get(), kind, text);
+    // Waiting threads may keep a recording's log for long after its end.
+    if (kind == Message::kEnded) socket_ = internal::Descriptor();
+    return sent;
+  }
+
+ private:
+  std::mutex mutex_;
+  internal::Descriptor socket_;
+};
+
+// The JVM attaches agents one at a time.
+struct Serving {
+  std::mutex mutex;
+  std::shared_ptr<Caller> caller;
+};
+
+Serving& Now() {
+  static auto* const serving = new Serving;
+  return *serving;
+}
+
+void SetServing(std::shared_ptr<Caller> caller) {
+  const std::lock_guard lock(Now().mutex);
+  Now().caller.swap(caller);
+}
+
+// False if nobody heard it. `except` hears it by another way.
+bool TellServed(LogLevel level, std::string_view text, const Caller* except) {
+  const std::lock_guard lock(Now().mutex);
+  Caller* const caller = Now().caller.get();
+  return level != LogLevel::kInfo && caller != nullptr && caller != except &&
+         caller->Send(Message::kRemark, text);
+}
+
+absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
+                                    const std::shared_ptr<Caller>& caller) {
+  const size_t end = std::min(message.text.find('\0'), message.text.size());
+  Request request;
+  JFRW_ASSIGN_OR_RETURN(request.options,
+                        ParseOptions(message.text.substr(0, end)));
+  if (message.file.valid()) {
+    request.open_file = {
+        message.text.substr(std::min(end + 1, message.text.size())),
+        message.file.get()};
+  }
+  JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(request.options));
+  request.log = [caller, log, to_file = !request.options.log.empty()](
+                    LogLevel level, std::string_view text) {
+    bool heard =
+        level != LogLevel::kInfo && caller->Send(Message::kRemark, text);
+    heard = TellServed(level, text, caller.get()) || heard;
+    if (!heard || to_file) log(level, text);
+  };
+  request.on_end = [caller] { caller->Send(Message::kEnded, ""); };
+  return agent.Execute(request);
+}
+
+}  // namespace
+
+absl::Status ServeCaller(Agent& agent, const std::string& socket_path) {
+  JFRW_ASSIGN_OR_RETURN(auto socket,
+                        control::Connect(socket_path, SOCK_SEQPACKET));
+  const std::optional<Message> message = control::Receive(socket.get());
+  if (!message || message->kind != Message::kRequest) {
+    return absl::AbortedError(
+        "the jfrw command went away before it said what to do");
+  }
+  const auto caller = std::make_shared<Caller>(std::move(socket));
+  SetServing(caller);
+  const absl::Cleanup done = [] { SetServing(nullptr); };
+  const auto answer =
+      internal::NoThrow([&] { return Execute(agent, *message, caller); });
+  if (answer.ok()) {
+    caller->Send(Message::kDone, *answer);
+  } else {
+    caller->Send(Message::kRefused, internal::Explain(answer.status()));
+  }
+  return absl::OkStatus();
+}
+
+LogFunction AlsoToCaller(LogFunction log) {
+  return [log = std::move(log)](LogLevel level, std::string_view text) {
+    TellServed(level, text, nullptr);
+    log(level, text);
+  };
+}
+
+}  // namespace jfrw::tools

@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "base/status.h"
+#include "tools/cli/arguments.h"
+#include "tools/cli/record/commands.h"
+#include "tools/cli/terminal.h"
+
+namespace jfrw::cli {
+namespace {
+
+enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
+
+constexpr const Command* kCommands[] = {
+    &kRecord, &kStart, &kStop, &kDump, &kStatus,
+};
+
+void PrintOverview(FILE* to) {
+  std::fputs("Usage: jfrw COMMAND [FLAGS]\n\nCommands:\n", to);
+  for (const Command* command : kCommands) {
+    std::fprintf(to, "  %-8s %s\n", command->name.data(),
+                 command->summary.data());
+  }
+  std::fputs(R"(
+Examples:
+  jfrw record -d 30 -f app.jfr PID
+  jfrw report app.jfr
+  jfrw flame app.jfr -o app.html
+
+`jfrw COMMAND --help` has each command's flags. The exit status is 0 for success,
+1 for a failure, 2 for a mistake in usage and 3 for a damaged file.
+)",
+             to);
+}
+
+int Main(std::vector<std::string> words) {
+  if (words.empty()) {
+    PrintOverview(stderr);
+    return kUsage;
+  }
+  if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
+    if (words.size() == 1) {
+      PrintOverview(stdout);
+      return kSuccess;
+    }
+    words = {words[1], "--help"};
+  }
+  const auto* const found =
+      std::ranges::find_if(kCommands, [&](const Command* each) {
+        return absl::EqualsIgnoreCase(each->name, words[0]);
+      });
+  if (found == std::end(kCommands)) {
+    Say("unknown command " + internal::Quote(words[0]) + "; see jfrw --help");
+    return kUsage;
+  }
+  const Command& command = **found;
+  Arguments arguments({words.begin() + 1, words.end()});
+  if (arguments.TakeFlag({"--help", "-h"})) {
+    std::fputs(command.help.data(), stdout);
+    return kSuccess;
+  }
+  const absl::StatusOr<int> result =
+      internal::NoThrow([&] { return command.run(arguments); });
+  if (result.ok()) return *result;
+  Say(internal::Explain(result.status()));
+  if (absl::IsInvalidArgument(result.status())) return kUsage;
+  return absl::IsDataLoss(result.status()) ? kDamaged : kFailure;
+}
+
+}  // namespace
+}  // namespace jfrw::cli
+
+int main(int argc, char** argv) {
+  return jfrw::cli::Main({argv + 1, argv + argc});
+}

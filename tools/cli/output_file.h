@@ -1,0 +1,37 @@
+#ifndef JFRW_TOOLS_CLI_OUTPUT_FILE_H_
+#define JFRW_TOOLS_CLI_OUTPUT_FILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "recorder/sinks/file.h"
+
+namespace jfrw::cli {
+
+// A file that replaces what is at its path only when it is published.
+class OutputFile {
+ public:
+  // Refuses a path that is one of `inputs`, or that a recording is writing.
+  static absl::StatusOr<OutputFile> Create(
+      const std::string& path, const std::vector<std::string>& inputs = {});
+
+  absl::Status Append(std::string_view bytes);
+  absl::Status Publish() { return file_->Publish(); }
+
+  // For another process to write. After Publish(), Abandon() leaves it that
+  // process's, along with the lock that says it is in use.
+  int descriptor() const { return file_->descriptor(); }
+  void Abandon() { std::ignore = file_.release(); }
+
+ private:
+  std::unique_ptr<internal::File> file_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_OUTPUT_FILE_H_

@@ -1,0 +1,231 @@
+#include "tools/cli/record/attach.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <list>
+#include <random>
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "tools/cli/record/libraries.h"
+#include "tools/control/channel.h"
+
+namespace jfrw::cli {
+namespace {
+
+using internal::Descriptor;
+using internal::SystemError;
+
+std::string RandomName(std::string_view prefix, std::string_view suffix) {
+  std::random_device random;
+  return absl::StrCat(prefix, absl::Hex(uint64_t{random()} << 32 | random()),
+                      suffix);
+}
+
+// One of the target's folders. What we make in it goes when this does.
+class Folder {
+ public:
+  Folder(const Target& target, std::string path, Descriptor fd)
+      : target_(target), path_(std::move(path)), fd_(std::move(fd)) {}
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+
+  ~Folder() {
+    target_
+        .AsOwner([&] {
+          for (const std::string& name : made_)
+            unlinkat(fd_.get(), name.c_str(), 0);
+          return absl::OkStatus();
+        })
+        .IgnoreError();
+  }
+
+  int fd() const { return fd_.get(); }
+  std::string InnerPath(std::string_view name) const {
+    return absl::StrCat(path_, "/", name);
+  }
+
+  absl::Status Write(const std::string& name, std::string_view bytes) {
+    return target_.AsOwner([&] {
+      const Descriptor file(
+          openat(fd(), name.c_str(),
+                 O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0500));
+      if (!file.valid()) return Error("create", name);
+      made_.push_back(name);
+      while (!bytes.empty()) {
+        const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+        if (count <= 0) return Error("write", name);
+        bytes.remove_prefix(count);
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  absl::Status Listen(const std::string& name, const Descriptor& socket) {
+    JFRW_ASSIGN_OR_RETURN(const sockaddr_un address,
+                          control::AddressOf(PathOf(fd_) + "/" + name));
+    return target_.AsOwner([&] {
+      const mode_t mask = umask(077);
+      const int result =
+          bind(socket.get(), reinterpret_cast<const sockaddr*>(&address),
+               sizeof address);
+      umask(mask);
+      if (result != 0) return Error("create", name);
+      made_.push_back(name);
+      return listen(socket.get(), 4) == 0 ? absl::OkStatus()
+                                          : Error("listen on", name);
+    });
+  }
+
+ private:
+  absl::Status Error(std::string_view verb, std::string_view name,
+                     int error = errno) const {
+    return SystemError(absl::StrCat("cannot ", verb, " ", InnerPath(name),
+                                    " for process ", target_.pid),
+                       error);
+  }
+
+  const Target& target_;
+  const std::string path_;
+  const Descriptor fd_;
+  std::vector<std::string> made_;
+};
+
+// Unavailable unless the JVM's listener is there. One that an earlier JVM with
+// the same pid left behind refuses, and is replaced when this one starts its
+// own.
+absl::Status ConnectToJvm(const Target& target, const Folder& tmp,
+                          Descriptor& socket) {
+  const std::string name = absl::StrCat(".java_pid", target.inner_pid);
+  const Descriptor node(
+      openat(tmp.fd(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (fstat(node.get(), &status) != 0 || !S_ISSOCK(status.st_mode))
+    return absl::UnavailableError("");
+  return target.AsOwner([&] {
+    auto connected = control::Connect(PathOf(node), SOCK_STREAM);
+    if (!connected.ok()) return absl::UnavailableError("");
+    socket = *std::move(connected);
+    if (target.IsPeer(socket.get())) return absl::OkStatus();
+    return absl::FailedPreconditionError(tmp.InnerPath(name) +
+                                         " belongs to another process");
+  });
+}
+
+absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
+  Descriptor socket;
+  absl::Status status = ConnectToJvm(target, tmp, socket);
+  if (absl::IsUnavailable(status)) {
+    // Another tool may be asking at the same moment.
+    const absl::Status asked =
+        tmp.Write(absl::StrCat(".attach_pid", target.inner_pid), "");
+    if (!absl::IsAlreadyExists(asked)) JFRW_RETURN_IF_ERROR(asked);
+    absl::Status nudged = absl::UnavailableError("");
+    for (int i = 0; i < 500 && absl::IsUnavailable(status); ++i) {
+      if (absl::IsUnavailable(nudged))
+        nudged = target.Nudge();  // It may still be starting.
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      status = ConnectToJvm(target, tmp, socket);
+    }
+    if (absl::IsUnavailable(status)) {
+      JFRW_RETURN_IF_ERROR(nudged);
+      return absl::DeadlineExceededError(
+          absl::StrCat("process ", target.pid, " did not open ",
+                       tmp.InnerPath(".java_pid"), target.inner_pid,
+                       " in 10 s; it may be stopped, or run with "
+                       "-XX:+DisableAttachMechanism"));
+    }
+  }
+  JFRW_RETURN_IF_ERROR(status);
+  return socket;
+}
+
+// Returns the path that the JVM is to load. The loader knows a library by the
+// path that it came from, even when the file has gone.
+absl::StatusOr<std::string> PlaceAgent(const Target& target,
+                                       std::list<Folder>& folders) {
+  if (!target.agent_path.empty()) return target.agent_path;
+  const std::string name = RandomName("libjfrw_agent-", ".so");
+  std::string reasons;
+  for (const char* path : {"/tmp", "/dev/shm", "/var/tmp"}) {
+    auto fd = target.OpenFolder(path);
+    absl::Status status = fd.status();
+    if (struct statvfs mount{}; fd.ok() && fstatvfs(fd->get(), &mount) == 0 &&
+                                (mount.f_flag & ST_NOEXEC) != 0) {
+      status = absl::FailedPreconditionError(
+          absl::StrCat(path, " is mounted noexec"));
+    }
+    if (status.ok())
+      status = folders.emplace_back(target, path, *std::move(fd))
+                   .Write(name, AgentLibrary());
+    if (status.ok()) return folders.back().InnerPath(name);
+    absl::StrAppend(&reasons, "; ", status.message());
+  }
+  return absl::FailedPreconditionError(
+      "the JVM has no folder to load the agent from" + reasons);
+}
+
+// What the JVM said, up to its closing the socket.
+std::string ReadAnswer(const Descriptor& socket) {
+  char text[4096];
+  const ssize_t size = recv(socket.get(), text, sizeof text, MSG_WAITALL);
+  return absl::StrReplaceAll(
+      absl::StripAsciiWhitespace(
+          {text, static_cast<size_t>(std::max<ssize_t>(size, 0))}),
+      {{"\n", " "}});
+}
+
+}  // namespace
+
+absl::StatusOr<Descriptor> ReachAgent(
+    const Target& target, absl::FunctionRef<absl::Status(int)> converse) {
+  JFRW_ASSIGN_OR_RETURN(Descriptor tmp_fd, target.OpenFolder("/tmp"));
+  std::list<Folder> folders;
+  Folder& tmp = folders.emplace_back(target, "/tmp", std::move(tmp_fd));
+  const std::string socket_name = RandomName(".jfrw-", ".sock");
+  const Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  JFRW_RETURN_IF_ERROR(tmp.Listen(socket_name, listener));
+  JFRW_ASSIGN_OR_RETURN(const std::string library, PlaceAgent(target, folders));
+  JFRW_ASSIGN_OR_RETURN(const Descriptor jvm, StartListener(target, tmp));
+
+  // The protocol's version, the command and its three arguments.
+  std::string request;
+  for (const std::string& word :
+       {std::string("1"), std::string("load"), library, std::string("true"),
+        absl::StrCat(control::kOptionPrefix, tmp.InnerPath(socket_name))}) {
+    request.append(word).push_back('\0');
+  }
+  if (send(jvm.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
+    return SystemError("cannot send the attach request");
+  }
+  pollfd waiting[] = {{.fd = listener.get(), .events = POLLIN},
+                      {.fd = jvm.get(), .events = POLLIN}};
+  if (poll(waiting, 2, 30'000) <= 0)
+    return absl::DeadlineExceededError(
+        "the JVM did not load the agent in 30 s");
+  if (waiting[0].revents == 0) {
+    return absl::FailedPreconditionError("the JVM did not load the agent: " +
+                                         ReadAnswer(jvm));
+  }
+  Descriptor agent(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (!target.IsPeer(agent.get()))
+    return absl::PermissionDeniedError(
+        "some other process answered in the JVM's place");
+  const timeval patience{300, 0};  // A dump may be large.
+  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  JFRW_RETURN_IF_ERROR(converse(agent.get()));
+  ReadAnswer(
+      jvm);  // The JVM is ready for another request when it has answered.
+  return agent;
+}
+
+}  // namespace jfrw::cli

@@ -1,0 +1,71 @@
+#include "tools/cli/record/flags.h"
+
+#include <map>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/status.h"
+
+namespace jfrw::cli {
+namespace {
+
+std::string OptionName(std::string_view flag) {
+  static const auto* const aliases =
+      new std::map<std::string_view, std::string>{{"-d", "timeout"},
+                                                  {"--duration", "timeout"},
+                                                  {"-e", "event"},
+                                                  {"-i", "interval"},
+                                                  {"-j", "jstackdepth"}};
+  const auto alias = aliases->find(flag);
+  if (alias != aliases->end()) return alias->second;
+  return flag.starts_with("--") ? absl::AsciiStrToLower(flag.substr(2)) : "";
+}
+
+// After --lock, a bare number is the pid.
+bool IsThreshold(const std::string& word) {
+  return word == "0" ||
+         (absl::ascii_isdigit(word[0]) &&
+          word.find_first_not_of("0123456789") != std::string::npos);
+}
+
+}  // namespace
+
+absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments,
+                                              std::string_view action) {
+  RecordFlags flags{.text = std::string(action)};
+  JFRW_ASSIGN_OR_RETURN(const auto file, arguments.TakeValue({"-f", "--file"}));
+  flags.file = file.value_or("");
+  std::vector<std::string> rest;
+  const std::vector<std::string>& words = arguments.words();
+  for (size_t i = 0; i < words.size(); ++i) {
+    const size_t equals = words[i].find('=');
+    const std::string name =
+        OptionName(std::string_view(words[i]).substr(0, equals));
+    if (name.empty()) {
+      rest.push_back(words[i]);
+      continue;
+    }
+    std::string value =
+        equals == std::string::npos ? "" : words[i].substr(equals);
+    if (value.empty() && i + 1 < words.size() &&
+        (tools::NeedsValue(name) ||
+         (name == "lock" && IsThreshold(words[i + 1])))) {
+      value = "=" + words[++i];
+    }
+    if (name == "event") {
+      absl::StrReplaceAll({{",", ",event="}}, &value);
+    } else if ((name + value).find_first_of(",\r\n") != std::string::npos) {
+      return absl::InvalidArgumentError(
+          internal::Quote(name + value) +
+          " cannot contain a comma or a line end");
+    }
+    absl::StrAppend(&flags.text, ",", name, value);
+  }
+  arguments.words() = rest;
+  JFRW_ASSIGN_OR_RETURN(flags.options, tools::ParseOptions(flags.text));
+  return flags;
+}
+
+}  // namespace jfrw::cli

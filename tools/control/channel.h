@@ -1,0 +1,47 @@
+// How the jfrw command talks to the agent. It listens on a socket that the JVM
+// can see, and loads the agent with that socket's path as its only option. The
+// agent connects, receives a request and the output file, and reports back.
+#ifndef JFRW_TOOLS_CONTROL_CHANNEL_H_
+#define JFRW_TOOLS_CONTROL_CHANNEL_H_
+
+#include <sys/un.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "base/descriptor.h"
+
+namespace jfrw::control {
+
+// Then the socket's path. Another protocol would get another number.
+inline constexpr std::string_view kOptionPrefix = "jfrw-control-1:";
+
+struct Message {
+  enum Kind : char {
+    kRequest = 'Q',  // The options, a NUL, and the name of `file`.
+    kRemark = 'W',   // A warning or error, at any time.
+    kDone = 'D',     // With the answer, if any.
+    kRefused = 'R',
+    kEnded = 'E',  // The recording that this request started.
+  };
+
+  Kind kind;
+  std::string text;
+  internal::Descriptor file;
+};
+
+// These take a connected SOCK_SEQPACKET socket. Sending never waits. Receiving
+// gives nothing once the other end has gone.
+bool Send(int socket, Message::Kind kind, std::string_view text, int file = -1);
+std::optional<Message> Receive(int socket);
+
+absl::StatusOr<sockaddr_un> AddressOf(const std::string& path);
+
+// Returns a socket of `type` whose calls give up after ten seconds.
+absl::StatusOr<internal::Descriptor> Connect(const std::string& path, int type);
+
+}  // namespace jfrw::control
+
+#endif  // JFRW_TOOLS_CONTROL_CHANNEL_H_
