@@ -139,6 +139,13 @@ install_gives_the_same_tree_and_spares_open_files() {
   diff --recursive --no-dereference "$prefix" "a prefix"
 }
 
+command_records_with_nothing_beside_it() {
+  cp "$prefix/bin/jfrw" alone
+  ./alone record -f alone.jfr -- "$jdk/bin/java" -version
+  "$jdk/bin/jfr" summary alone.jfr >printed
+  grep -q jdk.ExecutionSample printed || fail "the command recorded no profile"
+}
+
 tarball_records_no_time_or_user() {
   TZ=UTC tar -tvzf "$runfiles/tools/package/jfrw.tar.gz" |
     expect_only "entry" '\S+ 0/0 +[0-9]+ 2000-01-01 00:00 jfrw-.*'
@@ -151,6 +158,7 @@ for check in \
   binaries_need_only_old_glibc \
   shared_libraries_export_only_their_interface \
   static_library_shares_only_the_c_abi \
+  command_records_with_nothing_beside_it \
   tarball_records_no_time_or_user \
   install_gives_the_same_tree_and_spares_open_files \
   links_through_pkg_config \

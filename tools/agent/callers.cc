@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -28,6 +29,8 @@ class Caller {
     if (kind == Message::kEnded) socket_ = internal::Descriptor();
     return sent;
   }
+
+  std::atomic<bool> failed = false;  // Its recording has logged an error.
 
  private:
   std::mutex mutex_;
@@ -64,20 +67,30 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
   Request request;
   JFRW_ASSIGN_OR_RETURN(request.options,
                         ParseOptions(message.text.substr(0, end)));
-  if (message.file.valid()) {
-    request.open_file = {
-        message.text.substr(std::min(end + 1, message.text.size())),
-        message.file.get()};
+  if (end + 1 < message.text.size()) {
+    if (!message.file.valid()) {
+      return absl::ResourceExhaustedError(
+          "the JVM could not receive the output file; it may be out of "
+          "descriptors, or a security policy may forbid it");
+    }
+    request.open_file = {message.text.substr(end + 1), message.file.get()};
   }
   JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(request.options));
   request.log = [caller, log, to_file = !request.options.log.empty()](
                     LogLevel level, std::string_view text) {
+    if (level == LogLevel::kError) caller->failed = true;
     bool heard =
         level != LogLevel::kInfo && caller->Send(Message::kRemark, text);
     heard = TellServed(level, text, caller.get()) || heard;
     if (!heard || to_file) log(level, text);
   };
-  request.on_end = [caller] { caller->Send(Message::kEnded, ""); };
+  request.on_end = [caller] {
+    caller->Send(
+        Message::kEnded,
+        caller->failed
+            ? "the recording ended after an error, and may be incomplete"
+            : "");
+  };
   return agent.Execute(request);
 }
 

@@ -1,11 +1,27 @@
 #include "tools/cli/output_file.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <filesystem>
 #include <system_error>
 
 #include "base/status.h"
 
 namespace jfrw::cli {
+namespace {
+
+// False if the open file is known to be in another folder than `path`.
+bool IsBeside(int fd, const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  const fs::path actual =
+      fs::read_symlink("/proc/self/fd/" + std::to_string(fd), unknown);
+  return unknown || fs::equivalent(actual.parent_path(),
+                                   fs::absolute(path).parent_path(), unknown);
+}
+
+}  // namespace
 
 absl::StatusOr<OutputFile> OutputFile::Create(
     const std::string& path, const std::vector<std::string>& inputs) {
@@ -16,8 +32,18 @@ absl::StatusOr<OutputFile> OutputFile::Create(
                                         " is an input; write to another file");
     }
   }
+  // In a shared folder, a profiled JVM's user could otherwise choose both the
+  // file that we replace and what goes into it.
+  const absl::Status planted =
+      absl::PermissionDeniedError("cannot write " + internal::Quote(path) +
+                                  ": it is another user's symbolic link");
+  struct stat link{};
+  const bool is_link = lstat(path.c_str(), &link) == 0 && S_ISLNK(link.st_mode);
+  if (is_link && link.st_uid != geteuid() && link.st_uid != 0) return planted;
   OutputFile output;
   JFRW_ASSIGN_OR_RETURN(output.file_, internal::RealFileSystem()->Create(path));
+  // A link may have appeared in between.
+  if (!is_link && !IsBeside(output.descriptor(), path)) return planted;
   return output;
 }
 

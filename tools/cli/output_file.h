@@ -15,7 +15,8 @@ namespace jfrw::cli {
 // A file that replaces what is at its path only when it is published.
 class OutputFile {
  public:
-  // Refuses a path that is one of `inputs`, or that a recording is writing.
+  // Refuses a path that is one of `inputs`, that a recording is writing, or
+  // that is another user's symbolic link.
   static absl::StatusOr<OutputFile> Create(
       const std::string& path, const std::vector<std::string>& inputs = {});
 

@@ -20,7 +20,8 @@ struct Envelope {
   msghdr header{.msg_iov = &data,
                 .msg_iovlen = 1,
                 .msg_control = attachment,
-                .msg_controllen = sizeof attachment};
+                // With the padding, a second descriptor would fit.
+                .msg_controllen = CMSG_LEN(sizeof(int))};
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Message {
     kRemark = 'W',   // A warning or error, at any time.
     kDone = 'D',     // With the answer, if any.
     kRefused = 'R',
-    kEnded = 'E',  // The recording that this request started.
+    kEnded = 'E',  // The recording that this request began; text if it failed.
   };
 
   Kind kind;

@@ -121,14 +121,28 @@ absl::Status ConnectToJvm(const Target& target, const Folder& tmp,
   });
 }
 
+// Another tool may be asking at the same moment. With anything else at this
+// path, the JVM would answer the signal with a thread dump.
+absl::Status AskForListener(const Target& target, Folder& tmp) {
+  const std::string name = absl::StrCat(".attach_pid", target.inner_pid);
+  absl::Status asked = tmp.Write(name, "");
+  if (!absl::IsAlreadyExists(asked)) return asked;
+  struct stat status{};
+  if (fstatat(tmp.fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+    return tmp.Write(name, "");
+  if (S_ISREG(status.st_mode) &&
+      (status.st_uid == target.uid || status.st_uid == 0))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(tmp.InnerPath(name), " of process ", target.pid,
+                   " is a symbolic link or not its user's file; remove it"));
+}
+
 absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
   Descriptor socket;
   absl::Status status = ConnectToJvm(target, tmp, socket);
   if (absl::IsUnavailable(status)) {
-    // Another tool may be asking at the same moment.
-    const absl::Status asked =
-        tmp.Write(absl::StrCat(".attach_pid", target.inner_pid), "");
-    if (!absl::IsAlreadyExists(asked)) JFRW_RETURN_IF_ERROR(asked);
+    JFRW_RETURN_IF_ERROR(AskForListener(target, tmp));
     absl::Status nudged = absl::UnavailableError("");
     for (int i = 0; i < 500 && absl::IsUnavailable(status); ++i) {
       if (absl::IsUnavailable(nudged))
@@ -223,8 +237,8 @@ absl::StatusOr<Descriptor> ReachAgent(
   const timeval patience{300, 0};  // A dump may be large.
   setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   JFRW_RETURN_IF_ERROR(converse(agent.get()));
-  ReadAnswer(
-      jvm);  // The JVM is ready for another request when it has answered.
+  // The JVM is ready for another request when it has answered.
+  ReadAnswer(jvm);
   return agent;
 }
 

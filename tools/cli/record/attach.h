@@ -11,7 +11,8 @@
 namespace jfrw::cli {
 
 // Loads our agent into `target` by HotSpot's attach protocol, and returns a
-// socket to it (tools/control/channel.h). Leaves no file of ours there.
+// socket to it (tools/control/channel.h) once `converse` has used that. Leaves
+// no file of ours there.
 absl::StatusOr<internal::Descriptor> ReachAgent(
     const Target& target, absl::FunctionRef<absl::Status(int socket)> converse);
 

@@ -129,7 +129,10 @@ absl::Status Follow(pid_t pid, const Reply& started, const Descriptor& signals,
       const std::optional<Message> message = control::Receive(waiting[0].fd);
       if (!message)
         Say("the JVM has ended; the recording has what was flushed by then");
-      if (!message || message->kind == Message::kEnded) break;
+      if (!message) break;
+      if (message->kind == Message::kEnded)
+        return message->text.empty() ? absl::OkStatus()
+                                     : absl::AbortedError(message->text);
       Say(message->text);
     } else if (waiting[1].revents != 0) {
       const absl::Status stopped = Ask(pid, "stop", "").status();
@@ -174,6 +177,19 @@ absl::StatusOr<int> Start(Arguments& arguments) {
   return 0;
 }
 
+// Naming a recording's own file to stop or dump asks for no copy.
+bool IsRecordingTo(pid_t pid, const std::string& pattern) {
+  const auto path = tools::ExpandPath(pattern, pid);
+  std::error_code missing;
+  if (!path.ok() || !std::filesystem::is_regular_file(*path, missing))
+    return false;
+  const auto status = Ask(pid, "status", "");
+  return status.ok() &&
+         status->answer.starts_with(
+             absl::StrCat("recording to ",
+                          std::filesystem::absolute(*path).string(), " for "));
+}
+
 absl::StatusOr<int> Order(Arguments& arguments, const std::string& action) {
   std::optional<std::string> file;
   if (action != "status") {
@@ -181,6 +197,7 @@ absl::StatusOr<int> Order(Arguments& arguments, const std::string& action) {
   }
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   HoldSignals();
+  if (file && IsRecordingTo(pid, *file)) file.reset();
   JFRW_ASSIGN_OR_RETURN(const Reply reply, Ask(pid, action, file.value_or("")));
   if (action == "status") {
     std::puts(Printable(reply.answer).c_str());

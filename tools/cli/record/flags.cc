@@ -64,7 +64,10 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments,
     absl::StrAppend(&flags.text, ",", name, value);
   }
   arguments.words() = rest;
-  JFRW_ASSIGN_OR_RETURN(flags.options, tools::ParseOptions(flags.text));
+  auto options = tools::ParseOptions(flags.text);
+  if (!options.ok())
+    return absl::InvalidArgumentError(options.status().message());
+  flags.options = *std::move(options);
   return flags;
 }
 

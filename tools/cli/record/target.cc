@@ -1,6 +1,7 @@
 #include "tools/cli/record/target.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -106,7 +107,8 @@ absl::Status Target::AsOwner(absl::FunctionRef<absl::Status()> action) const {
   const uid_t own_uid = geteuid();
   const gid_t own_gid = getegid();
   absl::Status status =
-      setegid(gid) == 0 && seteuid(uid) == 0
+      (uid == own_uid || setgroups(0, nullptr) == 0) && setegid(gid) == 0 &&
+              seteuid(uid) == 0
           ? action()
           : SystemError(absl::StrCat("cannot act as user ", uid, " and group ",
                                      gid, ", who run the JVM"));

@@ -21,7 +21,8 @@ struct Target {
   absl::Status Nudge() const;
 
   // Runs `action` with the JVM's user and group, so that it can do nothing
-  // there that the JVM could not, and the JVM accepts what it makes.
+  // there that the JVM could not, and the JVM accepts what it makes. Our
+  // supplementary groups go for good if that is another user.
   absl::Status AsOwner(absl::FunctionRef<absl::Status()> action) const;
 
   // Opens an absolute path in its file system, following no symbolic link.
@@ -36,8 +37,8 @@ struct Target {
   uid_t uid = 0;
   gid_t gid = 0;
   std::string agent_path;  // As it sees that, if it has our agent loaded.
-  internal::Descriptor
-      proc;  // Its folder in /proc, which a reused pid does not share.
+  // Its folder in /proc, which a reused pid does not share.
+  internal::Descriptor proc;
 };
 
 // A name for an open file that does not pass through the target's folders.
