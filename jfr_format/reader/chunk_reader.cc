@@ -87,6 +87,11 @@ void ReadValue::ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const {
   }
 }
 
+void ReadValue::Check() const {
+  ByteReader in(bytes_);
+  if (type_ != nullptr) Skip(in, *type_);
+}
+
 Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
   ByteReader header(bytes);
   header.Take(16);

@@ -35,6 +35,8 @@ class ReadValue {
   // A string, or a type that has nothing but one, such as a symbol.
   std::string Text() const;
   void ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const;
+  // Passes over all of an event, to meet any damage in it.
+  void Check() const;
 
  private:
   friend class Chunk;

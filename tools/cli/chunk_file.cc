@@ -86,9 +86,8 @@ class PlainBytes {
 };
 
 absl::Status Split(
-    PlainBytes& bytes,
+    PlainBytes& bytes, std::string& chunk,
     absl::FunctionRef<absl::Status(std::string_view, uint64_t)> use) {
-  std::string chunk;
   for (uint64_t offset = 0;; offset += chunk.size()) {
     chunk.clear();
     JFRW_RETURN_IF_ERROR(bytes.Fill(chunk, format::kChunkHeaderSize));
@@ -110,11 +109,13 @@ absl::Status Split(
 
 absl::Status ForEachChunk(
     const std::string& path,
-    absl::FunctionRef<absl::Status(std::string_view, uint64_t)> use) {
+    absl::FunctionRef<absl::Status(std::string_view, uint64_t)> use,
+    std::string* torn) {
   JFRW_ASSIGN_OR_RETURN(const auto file,
                         internal::Descriptor::Open(path, O_RDONLY));
   PlainBytes bytes(file.get(), path);
-  absl::Status status = Split(bytes, use);
+  std::string chunk;
+  absl::Status status = Split(bytes, torn != nullptr ? *torn : chunk, use);
   if (!absl::IsDataLoss(status)) return status;
   return absl::DataLossError(
       absl::StrCat(internal::Quote(path), " is ", status.message()));

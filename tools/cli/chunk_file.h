@@ -13,10 +13,12 @@ namespace jfrw::cli {
 // Lends each whole chunk of a recording, plain or zstd, with its offset in the
 // plain bytes. It holds one at a time, and stops at the first error. A file
 // that is damaged or cut off gives DataLoss, after the chunks before that.
+// `torn` then gets what there is of the chunk at which it stopped.
 absl::Status ForEachChunk(
     const std::string& path,
     absl::FunctionRef<absl::Status(std::string_view chunk, uint64_t offset)>
-        use);
+        use,
+    std::string* torn = nullptr);
 
 }  // namespace jfrw::cli
 

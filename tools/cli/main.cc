@@ -7,7 +7,10 @@
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/merge/command.h"
 #include "tools/cli/record/commands.h"
+#include "tools/cli/repair/repair.h"
+#include "tools/cli/report/report.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
@@ -16,7 +19,7 @@ namespace {
 enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
-    &kRecord, &kStart, &kStop, &kDump, &kStatus,
+    &kRecord, &kStart, &kStop, &kDump, &kStatus, &kReport, &kRepair, &kMerge,
 };
 
 void PrintOverview(FILE* to) {

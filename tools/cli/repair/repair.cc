@@ -1,0 +1,142 @@
+#include "tools/cli/repair/repair.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "jfr_format/reader/chunk_reader.h"
+#include "jfr_format/reader/last_flush.h"
+#include "tools/cli/chunk_file.h"
+#include "tools/cli/output_file.h"
+#include "tools/cli/terminal.h"
+
+namespace jfrw::cli {
+namespace {
+
+// Not 0 while a chunk is being written, and the JDK then refuses the file.
+constexpr size_t kStateByte = 64;
+
+absl::StatusOr<uint64_t> CountEvents(std::string_view bytes, uint64_t offset) {
+  uint64_t count = 0;
+  JFRW_RETURN_IF_ERROR(
+      format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
+        chunk.ForEachEvent(
+            [&](const format::ReadType&, const format::ReadValue& event) {
+              event.Check();
+              ++count;
+            });
+      }));
+  return count;
+}
+
+class Rescue {
+ public:
+  explicit Rescue(OutputFile& output) : output_(output) {}
+
+  absl::Status TakeWhole(std::string_view chunk, uint64_t offset) {
+    end_ = offset + chunk.size();
+    const absl::StatusOr<uint64_t> events = CountEvents(chunk, offset);
+    if (!events.ok()) {
+      Say(events.status().message());
+      return TakeTorn(chunk, offset, absl::StrCat("offset ", end_));
+    }
+    if (chunk[kStateByte] != 0)
+      Say(absl::StrCat("marked the chunk at offset ", offset, " as finished"));
+    return Keep(chunk, *events);
+  }
+
+  // What follows the last whole chunk.
+  absl::Status TakeRest(std::string_view torn) {
+    return TakeTorn(torn, end_, "the end");
+  }
+
+  uint64_t chunks() const { return chunks_; }
+  uint64_t events() const { return events_; }
+
+ private:
+  absl::Status TakeTorn(std::string_view torn, uint64_t offset,
+                        std::string_view until) {
+    const std::string flushed = format::UpToLastFlush(torn);
+    if (!flushed.empty()) {
+      if (const auto events = CountEvents(flushed, offset); events.ok()) {
+        JFRW_RETURN_IF_ERROR(Keep(flushed, *events));
+        Say(absl::StrCat("rescued the chunk at offset ", offset,
+                         " up to its last flush"));
+        offset += flushed.size();
+      }
+    }
+    Say(absl::StrCat("dropped from offset ", offset, " to ", until));
+    return absl::OkStatus();
+  }
+
+  absl::Status Keep(std::string_view chunk, uint64_t events) {
+    std::string header(chunk.substr(0, format::kChunkHeaderSize));
+    header[kStateByte] = 0;
+    ++chunks_;
+    events_ += events;
+    JFRW_RETURN_IF_ERROR(output_.Append(header));
+    return output_.Append(chunk.substr(header.size()));
+  }
+
+  OutputFile& output_;
+  uint64_t end_ = 0;
+  uint64_t chunks_ = 0;
+  uint64_t events_ = 0;
+};
+
+absl::StatusOr<int> Repair(Arguments& arguments) {
+  JFRW_ASSIGN_OR_RETURN(const std::optional<std::string> to,
+                        arguments.TakeValue({"-o", "--output"}));
+  JFRW_ASSIGN_OR_RETURN(const std::string from, arguments.OnlyOperand("IN"));
+  if (!to) return absl::InvalidArgumentError("name the new file with -o OUT");
+  if (to->ends_with(".zst")) {
+    return absl::InvalidArgumentError(
+        "repair writes a plain recording; end OUT in .jfr");
+  }
+  JFRW_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(*to, {from}));
+  Rescue rescue(output);
+  std::string torn;
+  const absl::Status status = ForEachChunk(
+      from,
+      [&](std::string_view chunk, uint64_t offset) {
+        return rescue.TakeWhole(chunk, offset);
+      },
+      &torn);
+  if (absl::IsDataLoss(status)) {
+    Say(status.message());
+    JFRW_RETURN_IF_ERROR(rescue.TakeRest(torn));
+  } else if (!status.ok()) {
+    return status;
+  }
+  if (rescue.chunks() == 0) {
+    return absl::DataLossError(
+        internal::Quote(from) +
+        " has no whole chunk and no whole flush; nothing was written");
+  }
+  JFRW_RETURN_IF_ERROR(output.Publish());
+  Say(absl::StrCat("kept ", rescue.events(), " events in ", rescue.chunks(),
+                   rescue.chunks() == 1 ? " chunk" : " chunks", ", and wrote ",
+                   internal::Quote(*to)));
+  return 0;
+}
+
+}  // namespace
+
+const Command kRepair = {"repair", "Rescue what a torn recording still holds",
+                         R"(Usage: jfrw repair IN -o OUT
+
+Copies the sound chunks of any writer's recording, plain or zstd, to a plain one
+that the JDK opens. A chunk that was cut off is kept up to its last flush. It
+says what it kept and dropped, and never changes IN.
+
+  -o, --output OUT   The file to write.
+
+Example:
+  jfrw repair killed.jfr -o rescued.jfr
+)",
+                         Repair};
+
+}  // namespace jfrw::cli
