@@ -34,7 +34,7 @@ absl::StatusOr<OutputFile> OutputFile::Create(
   }
   // In a shared folder, a profiled JVM's user could otherwise choose both the
   // file that we replace and what goes into it.
-  const absl::Status planted =
+  absl::Status planted =
       absl::PermissionDeniedError("cannot write " + internal::Quote(path) +
                                   ": it is another user's symbolic link");
   struct stat link{};
