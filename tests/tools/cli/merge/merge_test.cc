@@ -1,0 +1,296 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <catch2/catch_test_macros.hpp>
+#include <filesystem>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "tests/recorder/test_recorder.h"
+#include "tests/support/readers.h"
+
+namespace jfrw::test {
+namespace {
+
+constexpr char kOffCpu[] = "jfrw.OffCpu";
+constexpr int64_t kMilli = 1'000'000;
+constexpr int64_t kOrigin = 5'000'000 * kMilli;
+constexpr char kChain[] =
+    "\tffffffff823e9cec schedule+0x5c ([kernel.kallsyms])\n"
+    "\t 87ebf Pool::Wait(int (*)(), long)+0x9f (/a b/libpool.so (deleted))\n"
+    "\t146f7c [unknown] ([unknown])\n\n";
+
+struct Task {
+  std::string name;
+  int tid = 0;
+};
+const Task kIdle = {"swapper/0", 0};
+
+// Times are in milliseconds after kOrigin. This form has microsecond stamps.
+std::string Fields(int64_t at, const Task& from, const std::string& state,
+                   const Task& to) {
+  return absl::StrFormat(
+      "%16s %5d [000] %d.%03d000: sched:sched_switch: prev_comm=%s prev_pid=%d "
+      "prev_prio=120 prev_state=%s ==> next_comm=%s next_pid=%d "
+      "next_prio=120\n",
+      from.name, from.tid, 5000 + at / 1000, at % 1000, from.name, from.tid,
+      state, to.name, to.tid);
+}
+
+// This one has nanosecond stamps, 7 ns past the millisecond.
+std::string Compact(int64_t at, const Task& from, const std::string& state,
+                    const Task& to) {
+  return absl::StrFormat(
+      "%s %d [001] %d.%03d000007:   sched:sched_switch: %s:%d [120] %s ==> "
+      "%s:%d [-1]\n",
+      from.name, from.tid, 5000 + at / 1000, at % 1000, from.name, from.tid,
+      state, to.name, to.tid);
+}
+
+struct Sampled {
+  Task task;
+  std::vector<int64_t> times;
+};
+
+// Five seconds from kOrigin, in two chunks. Java ids are 100 more than tids.
+std::string Record(const std::vector<Sampled>& threads,
+                   std::string_view clock = "monotonic") {
+  std::atomic<int64_t> now = kOrigin;
+  const auto read = [](void* context) noexcept {
+    return static_cast<std::atomic<int64_t>*>(context)->load();
+  };
+  RecorderOptions options = WithNumberResolver();
+  options.clock = Must(Clock::Custom(clock, read, &now, 1000 * kMilli));
+  options.chunk_size = kMinChunkSize;
+  TestRecorder recorder(options);
+  const auto samples = recorder.DeclareSamples();
+  recorder.Rotate();
+  now += 5000 * kMilli;
+  for (const auto& [task, times] : threads) {
+    const Thread thread{task.name, task.tid + 100, task.tid, "pool"};
+    const Frame stack[] = {{1, 1}};
+    for (const int64_t at : times) {
+      REQUIRE(samples.CommitWith(
+          {.start = kOrigin + at * kMilli, .stack = stack, .thread = &thread},
+          ThreadState::kRunnable));
+    }
+  }
+  return ReadFile(recorder.Finish());
+}
+
+struct Files {
+  ProcessResult Merge(const std::string& recording, const std::string& text,
+                      std::vector<std::string> command = {}) const {
+    WriteFile(in, recording);
+    WriteFile(perf, text);
+    command.insert(command.begin(), {Runfile("tools/cli/jfrw"), "merge", in,
+                                     "--perf", perf, "-o", out});
+    ProcessResult result = Run(command);
+    UNSCOPED_INFO(result.err);
+    REQUIRE((ReadFile(in) == recording && ReadFile(perf) == text));
+    return result;
+  }
+
+  TempDir dir;
+  std::string in = dir.Path("in.jfr");
+  std::string perf = dir.Path("sched.txt");
+  std::string out = dir.Path("out.jfr");
+};
+
+// "TID START_NS DURATION_NS REASON DEPTH" for each event.
+using Lines = std::multiset<std::string>;
+Lines Summary(const Recording& recording) {
+  Lines lines;
+  for (const ReadEvent& event : recording.OfType(kOffCpu)) {
+    lines.insert(absl::StrFormat("%d %d %d %s %d", event.thread.value().os_id,
+                                 event.Int("startTime") - kOrigin,
+                                 event.duration_nanos, event.Text("reason"),
+                                 event.stack.size()));
+  }
+  return lines;
+}
+
+TEST_CASE("every form of perf's text gives events that all readers agree on") {
+  const Task a = {"a prev_pid=1 b", 501};
+  const Task b = {"x:9 [1] S ==> y", 502};
+  const Task other = {"dd", 900};
+  const std::string recording = Record({{a, {5}}, {b, {15}}});
+  const std::string text =
+      Fields(1, other, "S", a) + Fields(10, a, "S", b) + kChain +
+      "dd 900 [000] 5000.011000: sched:sched_waking: comm=a pid=501\n" +
+      kChain + Fields(20, b, "R+", a) + Compact(30, a, "D", b) + kChain +
+      Compact(40, b, "R", a) + Compact(50, a, "Z", b) +
+      Compact(4990, b, "S", other) + Compact(6000, other, "S", kIdle);
+  const Files files;
+  REQUIRE(files.Merge(recording, text).exit_code == 0);
+  const std::string merged = ReadFile(files.out);
+  CHECK(merged.starts_with(recording));
+
+  const Recording read = ReadEverywhere(files.out);
+  CHECK(Summary(read) == Lines{"501 10000000 10000000 sleeping 3",
+                               "502 20000000 10000007 preempted 0",
+                               "501 30000007 10000000 I/O 3",
+                               "502 40000007 10000000 preempted 0",
+                               "502 4990000007 9999993 sleeping 0"});
+  const ReadEvent sample = read.OfType("jdk.ExecutionSample").at(0);
+  const ReadEvent first = read.OfType(kOffCpu).at(0);
+  CHECK(first.thread == sample.thread);
+  CHECK(first.start_nanos - sample.start_nanos == 5 * kMilli);
+  CHECK(first.stack[0].class_name == "kernel.kallsyms");
+  CHECK(first.stack[1].class_name == "libpool.so");
+  CHECK(first.stack[1].method == "Pool::Wait(int (*)(), long)");
+  CHECK(first.stack[2].method == "0x146f7c");
+
+  const std::string crlf = absl::StrReplaceAll(text, {{"\n", "\r\n"}});
+  REQUIRE(files.Merge(recording, crlf).exit_code == 0);
+  CHECK((ReadFile(files.out) == merged));
+}
+
+TEST_CASE("a long trace is split into chunks that all keep their stacks") {
+  const Task a = {"a", 501};
+  const auto name = [](int i) { return std::to_string(i).append(10'000, 'x'); };
+  std::string text;
+  for (int i = 0; i < 500; ++i) {
+    text += Fields(2L * i, a, "S", kIdle) + "\t1 " + name(i) + " (lib)\n\n" +
+            Fields(2L * i + 1, kIdle, "R", a);
+  }
+  const Files files;
+  REQUIRE(files.Merge(Record({{a, {2000}}}), text).exit_code == 0);
+  CHECK(ChunkSizes(files.out).size() == ChunkSizes(files.in).size() + 3);
+  for (const Reader reader : {Reader::kJdk17, Reader::kJmc}) {
+    std::set<std::string> names;
+    for (const ReadEvent& event : ReadWith(reader, files.out).OfType(kOffCpu)) {
+      names.insert(event.stack.at(0).method);
+    }
+    CHECK(names.size() == 500);
+    CHECK(names.contains(name(499)));
+  }
+}
+
+TEST_CASE("a container's threads are found by sample times and names") {
+  // Tid 7 is also a thread of the host's. The twins have no samples in range.
+  const Task host7 = {"kworker/0:1", 7};
+  const Task w1 = {"pool-1-thread-w", 9001};
+  const Task w2 = {"pool-1-thread-w", 9002};
+  const Task main = {"java", 9003};
+  const Task timer = {"timer", 9004};
+  const Task twin = {"twin", 9005};
+  const std::string recording =
+      Record({{{"pool-1-thread-worker-1", 8}, {15}},
+              {{"pool-1-thread-worker-2", 9}, {25}},
+              {{"main", 7}, {31, 32, 33, 34, 35, 36, 37, 38, 39, 40}},
+              {{"timer", 10}, {900}},
+              {{"twin", 11}, {900}},
+              {{"twin", 12}, {900}}});
+  const Files files;
+  const ProcessResult result = files.Merge(
+      recording, Fields(10, host7, "S", w1) + Fields(20, w1, "S", w2) +
+                     Fields(30, w2, "D", main) + Fields(50, main, "R", timer) +
+                     Fields(60, timer, "S", twin) +
+                     Fields(70, twin, "S", host7) + Fields(80, host7, "S", w1));
+  REQUIRE(result.exit_code == 0);
+  CHECK(absl::StrContains(result.err, "(tid 11)"));
+  CHECK(absl::StrContains(result.err, "(tid 12)"));
+  CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
+        Lines{"8 20000000 60000000 sleeping 0", "9 30000000 50000000 I/O 0",
+              "7 50000000 30000000 preempted 0",
+              "10 60000000 20000000 sleeping 0"});
+}
+
+TEST_CASE("--pid maps the tids of a running pid namespace") {
+  if (Run({"unshare", "-pf", "true"}).exit_code != 0) {
+    SKIP("making a pid namespace needs CAP_SYS_ADMIN");
+  }
+  Process child({"unshare", "-pf", "sh", "-c",
+                 "read pid rest < /proc/self/stat; echo $pid; read end"});
+  const std::string pid = child.ReadLine();
+  const Task host = {"sh", std::stoi(pid)};
+  const std::string recording = Record({{{"main", 1}, {900}}});
+  const std::string text =
+      Fields(10, host, "S", kIdle) + Fields(20, kIdle, "R", host);
+  const Files files;
+  CHECK(absl::StrContains(files.Merge(recording, text).err, "add --pid"));
+  REQUIRE(files.Merge(recording, text, {"--pid", pid}).exit_code == 0);
+  CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
+        Lines{"1 10000000 10000000 sleeping 0"});
+  child.Wait();
+}
+
+TEST_CASE("what cannot be merged is refused with the remedy") {
+  const Task a = {"a", 501};
+  const std::string recording = Record({{a, {5}}});
+  const std::string text = Fields(1, a, "S", kIdle) + Fields(4, kIdle, "R", a);
+  const auto refused = [](const std::string& in, const std::string& perf,
+                          int status, const std::string& words) {
+    const Files files;
+    const ProcessResult result = files.Merge(in, perf);
+    INFO(result.err);
+    CHECK(result.exit_code == status);
+    CHECK(absl::StrContains(result.err, words));
+    CHECK(!std::filesystem::exists(files.out));
+  };
+  refused(Record({{a, {5}}}, "other"), text, 1, "--clock monotonic");
+  refused(absl::StrReplaceAll(recording, {{"jfrw.Clock", "some.Clock"}}), text,
+          1, "not written by jfrw");
+  refused(recording, "", 1, "perf sched record");
+  refused(recording, "PERFILE2h", 1, "perf script");
+  refused(recording, absl::StrReplaceAll(text, {{"5000.", "6000."}}), 1,
+          "-k CLOCK_MONOTONIC");
+  refused(recording, text + std::string(70'000, 'x'), 3, "line 3");
+  refused(recording, text.substr(0, text.size() - 30), 3, "line 2");
+  const Files files;
+  REQUIRE(files.Merge(recording, text).exit_code == 0);
+  refused(ReadFile(files.out), text, 1, "already has off-CPU events");
+}
+
+TEST_CASE("known sleeps line up with the real perf within a millisecond") {
+  if (access("/usr/bin/perf", X_OK) != 0) SKIP("perf is not installed");
+  const Files files;
+  const std::string data = files.dir.Path("perf.data");
+  const auto perf_running = [&](const std::string& script) {
+    const std::string record =
+        "test -d /sys/kernel/tracing/events || "
+        "mount -t tracefs nodev /sys/kernel/tracing; exec /usr/bin/perf sched "
+        "record -N -g -k CLOCK_MONOTONIC -o \"$0\" -- sh -c \"$1\"";
+    return std::vector<std::string>{"unshare", "-m", "sh",  "-c",
+                                    record,    data, script};
+  };
+  if (const auto probe = Run(perf_running("true")); probe.exit_code != 0) {
+    SKIP("perf cannot record the scheduler: " << probe.err);
+  }
+  TestRecorder recorder;
+  const auto nap = Must(recorder->Declare<>({.name = "t.Nap", .timed = true}));
+  Process perf(perf_running("echo ready; read end"));
+  REQUIRE(perf.ReadLine() == "ready");
+  constexpr int kNaps = 15;
+  for (int i = 0; i < kNaps; ++i) {
+    const int64_t start = nap.Begin();
+    usleep(10'000 + 2000 * i);
+    nap.CommitSince(start);
+  }
+  perf.WriteLine("");
+  REQUIRE(perf.Wait().exit_code == 0);
+  const std::string text = Run({"/usr/bin/perf", "script", "-i", data}).out;
+  REQUIRE(files.Merge(ReadFile(recorder.Finish()), text).exit_code == 0);
+
+  const Recording read = ReadWith(Reader::kJdk25, files.out);
+  const auto stays = read.OfType(kOffCpu);
+  int lined_up = 0;
+  for (const ReadEvent& known : read.OfType("t.Nap")) {
+    lined_up += std::ranges::any_of(stays, [&](const ReadEvent& stay) {
+      const int64_t late = stay.start_nanos - known.start_nanos;
+      return stay.thread == known.thread && std::abs(late) < kMilli &&
+             std::abs(late + stay.duration_nanos - known.duration_nanos) <
+                 kMilli &&
+             stay.Text("reason") == "sleeping" && !stay.stack.empty();
+    });
+  }
+  // A preemption next to a sleep lengthens the nap but not the sleep.
+  CHECK(lined_up > kNaps / 2);
+}
+
+}  // namespace
+}  // namespace jfrw::test

@@ -1,0 +1,198 @@
+#include "tools/cli/merge/command.h"
+
+#include <filesystem>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "tools/cli/chunk_file.h"
+#include "tools/cli/merge/off_cpu_writer.h"
+#include "tools/cli/merge/thread_matcher.h"
+#include "tools/cli/terminal.h"
+
+namespace jfrw::cli {
+namespace {
+
+using internal::Quote;
+
+constexpr char kPerfCommand[] =
+    "perf sched record -g -k CLOCK_MONOTONIC -- sleep 10; "
+    "perf script --ns > sched.txt";
+
+struct Request {
+  std::string recording;
+  std::string perf;
+  std::string output;
+  TidMap known_tids;
+};
+
+absl::StatusOr<Request> ReadRequest(Arguments& arguments) {
+  Request request;
+  JFRW_ASSIGN_OR_RETURN(const auto perf, arguments.TakeValue({"--perf"}));
+  JFRW_ASSIGN_OR_RETURN(const auto output,
+                        arguments.TakeValue({"-o", "--output"}));
+  JFRW_ASSIGN_OR_RETURN(const auto pid, arguments.TakeValue({"--pid"}));
+  JFRW_ASSIGN_OR_RETURN(request.recording, arguments.OnlyOperand("recording"));
+  if (!perf || !output) {
+    return absl::InvalidArgumentError(
+        "merge needs --perf and -o: jfrw merge app.jfr --perf sched.txt -o "
+        "out.jfr");
+  }
+  request.perf = *perf;
+  request.output = *output;
+  for (const std::string& input : {request.recording, request.perf}) {
+    std::error_code error;
+    const auto status = std::filesystem::status(input, error);
+    if (exists(status) && !is_regular_file(status)) {
+      return absl::InvalidArgumentError(
+          Quote(input) + " must be a regular file, because it is read twice");
+    }
+  }
+  if (pid) {
+    int number = 0;
+    if (!absl::SimpleAtoi(*pid, &number) || number <= 0) {
+      return absl::InvalidArgumentError("--pid takes a process id, not " +
+                                        Quote(*pid));
+    }
+    JFRW_ASSIGN_OR_RETURN(request.known_tids, ReadTidMap(number));
+  }
+  return request;
+}
+
+std::string Seconds(TimeRange range) {
+  return absl::StrCat(range.begin / 1'000'000'000, " to ",
+                      range.end / 1'000'000'000 + 1, " s");
+}
+
+absl::Status CheckOverlap(const Request& request, TimeRange recording,
+                          TimeRange perf) {
+  if (perf.begin > perf.end) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        Quote(request.perf),
+        " has no sched_switch events; make it with: ", kPerfCommand));
+  }
+  if (!recording.Within(perf).empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the recording (", Seconds(recording), " after boot) and perf's text (",
+      Seconds(perf),
+      ") do not overlap; while jfrw records, run: ", kPerfCommand));
+}
+
+void SayUnmatched(const Survey& survey, const TidMap& tids) {
+  std::set<int64_t> matched;
+  for (const auto& [host_tid, tid] : tids) matched.insert(tid);
+  for (const auto& [tid, identities] : survey.threads) {
+    if (matched.contains(tid)) continue;
+    Say(absl::StrCat("no match in perf's text for thread ",
+                     Quote(identities.back().name), " (tid ", tid, ")"));
+  }
+}
+
+// Writes an event for each stay off the CPU, cut to `window`. Returns how many.
+absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
+                                   const Survey& survey, const TidMap& tids,
+                                   TimeRange window, OutputFile& output) {
+  OffCpuWriter writer(survey, output);
+  std::map<int64_t, ContextSwitch> away;  // By perf's tid.
+  uint64_t count = 0;
+  uint64_t unpaired = 0;
+  const auto add = [&](const ContextSwitch& departure, int64_t end) {
+    const TimeRange time = window.Within({departure.nanos, end});
+    if (time.empty()) return absl::OkStatus();
+    ++count;
+    return writer.Add(
+        survey.IdentityAt(tids.at(departure.from.tid), time.begin), time,
+        departure);
+  };
+  const auto is_ours = [&](int64_t tid) { return tids.contains(tid); };
+  JFRW_RETURN_IF_ERROR(
+      ForEachSwitch(perf, is_ours, [&](const ContextSwitch& change) {
+        if (const auto back = away.extract(change.to.tid)) {
+          JFRW_RETURN_IF_ERROR(add(back.mapped(), change.nanos));
+        }
+        unpaired += away.erase(change.from.tid);
+        const bool exited =
+            change.state == 'X' || change.state == 'x' || change.state == 'Z';
+        if (is_ours(change.from.tid) && !exited) away[change.from.tid] = change;
+        return absl::OkStatus();
+      }));
+  for (const auto& [tid, departure] : away) {
+    JFRW_RETURN_IF_ERROR(add(departure, window.end));
+  }
+  JFRW_RETURN_IF_ERROR(writer.EndChunk());
+  if (unpaired != 0) {
+    Say(absl::StrCat("left out ", unpaired,
+                     " stays off the CPU whose end perf did not record"));
+  }
+  return count;
+}
+
+absl::StatusOr<int> Merge(Arguments& arguments) {
+  JFRW_ASSIGN_OR_RETURN(const Request request, ReadRequest(arguments));
+  JFRW_ASSIGN_OR_RETURN(
+      OutputFile output,
+      OutputFile::Create(request.output, {request.recording, request.perf}));
+  JFRW_ASSIGN_OR_RETURN(const Survey survey, Survey::Of(request.recording));
+
+  ThreadMatcher matcher(survey);
+  JFRW_RETURN_IF_ERROR(ForEachSwitch(
+      request.perf, [](int64_t) { return false; },
+      [&](const ContextSwitch& change) {
+        matcher.Observe(change);
+        return absl::OkStatus();
+      }));
+  JFRW_RETURN_IF_ERROR(CheckOverlap(request, survey.range, matcher.range()));
+  const auto [tids, inferred] = matcher.Match(request.known_tids);
+  SayUnmatched(survey, tids);
+  if (tids.empty()) {
+    return absl::FailedPreconditionError(
+        "none of the recording's threads is in perf's text; while the program "
+        "runs, add --pid with its pid on the host");
+  }
+
+  // A recording that is still running may have grown since the survey.
+  JFRW_RETURN_IF_ERROR(ForEachChunk(
+      request.recording, [&](std::string_view chunk, uint64_t offset) {
+        if (offset + chunk.size() <= survey.size) return output.Append(chunk);
+        return absl::FailedPreconditionError(
+            Quote(request.recording) +
+            " is still being written; take a copy with jfrw dump");
+      }));
+  JFRW_ASSIGN_OR_RETURN(
+      const uint64_t count,
+      AddEvents(request.perf, survey, tids,
+                survey.range.Within(matcher.range()), output));
+  JFRW_RETURN_IF_ERROR(output.Publish());
+  Say(absl::StrCat("added ", count, " off-CPU events for ", tids.size(), " of ",
+                   survey.threads.size(), " threads"));
+  if (inferred != 0) {
+    Say(absl::StrCat(inferred,
+                     " of them were matched by sample times and names; --pid "
+                     "is exact while the program runs"));
+  }
+  return 0;
+}
+
+}  // namespace
+
+const Command kMerge = {"merge", "Add off-CPU events from perf to a recording",
+                        R"(Usage: jfrw merge FILE --perf TEXT -o OUT [--pid PID]
+
+Writes a copy of FILE with a jfrw.OffCpu event for each time that one of its
+threads left the CPU. FILE must be on the monotonic clock, which is the default.
+
+  --perf TEXT       The output of perf script
+  -o, --output OUT  The new recording
+  --pid PID         The program's pid on the host, if it is in a container and
+                    still runs. Without it, sample times and names match threads
+
+Example:
+  jfrw start -f app.jfr PID
+  perf sched record -g -k CLOCK_MONOTONIC -- sleep 10
+  jfrw stop PID
+  perf script --ns > sched.txt
+  jfrw merge app.jfr --perf sched.txt -o out.jfr
+)",
+                        Merge};
+
+}  // namespace jfrw::cli

@@ -1,0 +1,158 @@
+#include "tools/cli/merge/off_cpu_writer.h"
+
+#include <ctime>
+
+#include "base/status.h"
+#include "jfr_format/chunk.h"
+#include "jfr_format/metadata.h"
+
+namespace jfrw::cli {
+namespace {
+
+constexpr size_t kChunkBytes = 2 << 20;
+
+std::string_view Reason(char state) {
+  if (state == 'R') return "preempted";
+  return state == 'D' ? "I/O" : "sleeping";
+}
+
+std::string Encoded(uint64_t number) {
+  format::ByteBuffer text;
+  text.AddString(std::to_string(number));
+  return std::string(text.view());
+}
+
+// Declares the event under `type_id`. AddMetadata() numbers events from
+// kFirstEventType, which the recording has used. That number is in the record
+// once, in its table of strings.
+void AddOffCpuMetadata(uint64_t metadata_id, uint64_t type_id,
+                       format::ByteBuffer& out) {
+  const EventType type{
+      .name = kOffCpuEvent,
+      .label = "Off CPU",
+      .description = "From a thread's leaving a CPU to its next running",
+      .category = {"Operating System"},
+      .fields = {DurationField(),
+                 EventThreadField(),
+                 StackTraceField(),
+                 {"reason", FieldKind::kString, "Reason"}}};
+  const EventType* const types[] = {&type};
+  const time_t now = time(nullptr);
+  tm local{};
+  localtime_r(&now, &local);
+  format::ByteBuffer record;
+  format::AddMetadata(
+      {.id = metadata_id,
+       .gmt_offset_millis = static_cast<int32_t>(local.tm_gmtoff * 1000)},
+      types, record);
+  // The record's size ends before its type, which is the first zero byte.
+  std::string payload(record.view().substr(record.view().find('\0') + 1));
+  const std::string old_id = Encoded(format::kFirstEventType);
+  payload.replace(payload.rfind(old_id, payload.find("startTime")),
+                  old_id.size(), Encoded(type_id));
+  const size_t start = out.BeginRecord(format::kMetadataRecord);
+  out.AddBytes(payload);
+  out.EndRecord(start);
+}
+
+}  // namespace
+
+OffCpuWriter::OffCpuWriter(const Survey& survey, OutputFile& output)
+    : output_(output),
+      epoch_offset_(survey.epoch_offset),
+      type_id_(survey.largest_type_id + 1),
+      metadata_id_(survey.largest_metadata_id + 1),
+      last_id_(survey.largest_constant),
+      chunk_starts_(survey.chunk_starts) {}
+
+template <typename Table, typename Define>
+OffCpuWriter::Id OffCpuWriter::Intern(Table& table, const Table::key_type& key,
+                                      Define define) {
+  const auto [entry, added] = table.try_emplace(key);
+  if (added) define(entry->second = ++last_id_);
+  return entry->second;
+}
+
+OffCpuWriter::Id OffCpuWriter::Symbol(const std::string& text) {
+  return Intern(chunk_.symbols, text,
+                [&](Id id) { chunk_.constants.AddSymbol(id, text); });
+}
+
+OffCpuWriter::Id OffCpuWriter::Method(const PerfFrame& frame) {
+  const Id library = Symbol(frame.library);
+  const Id type = Intern(chunk_.classes, library, [&](Id id) {
+    chunk_.constants.AddClass(id, library, 0);
+  });
+  const Id name = Symbol(frame.function);
+  return Intern(chunk_.methods, {type, name}, [&](Id id) {
+    chunk_.constants.AddMethod(id, {type, name, Symbol("()V")});
+  });
+}
+
+OffCpuWriter::Id OffCpuWriter::Stack(const ContextSwitch& departure) {
+  if (departure.stack.empty()) return 0;
+  std::vector<Id> methods;
+  methods.reserve(departure.stack.size());
+  for (const PerfFrame& frame : departure.stack) {
+    methods.push_back(Method(frame));
+  }
+  return Intern(chunk_.stacks, {methods, departure.truncated}, [&](Id id) {
+    chunk_.constants.BeginStack(id, departure.truncated, methods.size());
+    for (const Id method : methods) {
+      chunk_.constants.AddFrame(
+          {.method = method, .type = FrameType::kNativeCode});
+    }
+  });
+}
+
+OffCpuWriter::Id OffCpuWriter::Thread(const Identity& thread) {
+  if (chunk_.threads.insert(thread.constant).second) {
+    const Id group = thread.group.empty() ? 0 : ++last_id_;
+    if (group != 0) chunk_.constants.AddThreadGroup(group, thread.group);
+    chunk_.constants.AddThread(
+        thread.constant, {thread.name, thread.tid, thread.java_id, group});
+  }
+  return thread.constant;
+}
+
+absl::Status OffCpuWriter::Add(const Identity& thread, TimeRange time,
+                               const ContextSwitch& departure) {
+  format::ByteBuffer& out = chunk_.events;
+  const size_t record = out.BeginRecord(type_id_);
+  out.AddVarint(time.begin);
+  out.AddVarint(time.end - time.begin);
+  out.AddVarint(Thread(thread));
+  out.AddVarint(Stack(departure));
+  out.AddString(Reason(departure.state));
+  out.EndRecord(record);
+  chunk_.range.Include(time.begin);
+  chunk_.range.Include(time.end);
+  const bool full = out.size() + chunk_.constants.size() >= kChunkBytes;
+  return full ? EndChunk() : absl::OkStatus();
+}
+
+absl::Status OffCpuWriter::EndChunk() {
+  format::ByteBuffer& out = chunk_.events;
+  if (out.size() == 0) return absl::OkStatus();
+  // JMC drops a chunk that starts when another does.
+  int64_t start = chunk_.range.begin;
+  while (!chunk_starts_.insert(start + epoch_offset_).second) ++start;
+  format::Segment segment{
+      .metadata = out.size(),
+      .metadata_id = metadata_id_,
+      .time = {.start_nanos = start + epoch_offset_,
+               .duration_nanos = std::max<int64_t>(chunk_.range.end - start, 0),
+               .start_ticks = start,
+               .ticks_per_second = 1'000'000'000}};
+  AddOffCpuMetadata(metadata_id_, type_id_, out);
+  chunk_.constants.AddEnumerations();
+  segment.checkpoint = chunk_.constants.Finish(start, out);
+  segment.bytes = out.view();
+  chunk_ = OpenChunk();
+  format::ChunkHeader header;
+  header.Append(segment, format::kChunkHeaderSize);
+  JFRW_RETURN_IF_ERROR(output_.Append(header.Encode()));
+  return output_.Append(segment.bytes);
+}
+
+}  // namespace jfrw::cli

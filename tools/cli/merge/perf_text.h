@@ -1,0 +1,43 @@
+#ifndef JFRW_TOOLS_CLI_MERGE_PERF_TEXT_H_
+#define JFRW_TOOLS_CLI_MERGE_PERF_TEXT_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+
+namespace jfrw::cli {
+
+struct PerfTask {
+  std::string name;
+  int64_t tid = 0;
+};
+
+struct PerfFrame {
+  std::string library;
+  std::string function;
+};
+
+// One sched:sched_switch.
+struct ContextSwitch {
+  int64_t nanos = 0;
+  PerfTask from;
+  PerfTask to;
+  char state = 0;                // Of `from`, as in ps(1).
+  std::vector<PerfFrame> stack;  // Of `from`, leaf first.
+  bool truncated = false;
+};
+
+// Streams the output of `perf script`, passing over other events. Stacks are
+// read only for the threads that `wants_stack` accepts. DataLoss names a line
+// that is malformed or overlong.
+absl::Status ForEachSwitch(
+    const std::string& path, absl::FunctionRef<bool(int64_t tid)> wants_stack,
+    absl::FunctionRef<absl::Status(const ContextSwitch&)> use);
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_MERGE_PERF_TEXT_H_

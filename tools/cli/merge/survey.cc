@@ -1,0 +1,144 @@
+#include "tools/cli/merge/survey.h"
+
+#include <utility>
+
+#include "base/status.h"
+#include "jfr_format/reader/chunk_reader.h"
+#include "tools/cli/chunk_file.h"
+
+namespace jfrw::cli {
+namespace {
+
+using format::ReadType;
+using format::ReadValue;
+
+constexpr int64_t kLargestTid = 1 << 22;  // Green threads get larger numbers.
+
+bool IsCpuSample(const ReadType& type, const ReadValue& event) {
+  return type.name == "jdk.CPUTimeSample" ||
+         (type.name == "jdk.ExecutionSample" &&
+          event["state"].Text() != "STATE_SLEEPING");
+}
+
+class Surveyor {
+ public:
+  void Read(const format::Chunk& chunk) {
+    const format::ChunkTime& time = chunk.time();
+    if (survey_.chunk_starts.empty()) {
+      survey_.epoch_offset = time.start_nanos - time.start_ticks;
+    }
+    survey_.chunk_starts.insert(time.start_nanos);
+    survey_.range.Include(time.start_ticks);
+    survey_.range.Include(time.start_ticks + time.duration_nanos);
+    Raise(survey_.largest_metadata_id, chunk.metadata().id);
+    for (const auto& [id, type] : chunk.metadata().types) {
+      Raise(survey_.largest_type_id, id);
+      Raise(survey_.largest_constant, chunk.LargestId(type));
+    }
+    merged_ |= chunk.FindType(kOffCpuEvent) != nullptr;
+    in_chunk_.clear();
+    const ReadType* const thread_type = chunk.FindType("java.lang.Thread");
+    std::string clock;
+    bool has_events = false;
+    chunk.ForEachEvent([&](const ReadType& type, const ReadValue& event) {
+      has_events = true;
+      if (type.name == "jfrw.Clock") clock = event["name"].Text();
+      for (int i = 0; i < std::ssize(type.fields); ++i) {
+        if (type.fields[i].type != thread_type) continue;
+        Identity* const thread = Find(event.At(i));
+        if (thread == nullptr) continue;
+        const int64_t start = event.At(0).Int();
+        thread->first_seen = std::min(thread->first_seen, start);
+        if (IsCpuSample(type, event)) {
+          survey_.samples.push_back({start, thread->tid});
+        }
+      }
+    });
+    if (has_events) clocks_.insert(clock);
+  }
+
+  absl::StatusOr<Survey> Finish(const std::string& name, uint64_t size) {
+    survey_.size = size;
+    if (merged_) {
+      return absl::FailedPreconditionError(
+          name +
+          " already has off-CPU events; run jfrw merge on the "
+          "recording that it was made from");
+    }
+    if (clocks_.empty()) clocks_.emplace();
+    for (const std::string& clock : clocks_) {
+      if (clock == "monotonic") continue;
+      return absl::FailedPreconditionError(
+          name +
+          (clock.empty() ? " was not written by jfrw, so its clock is unknown"
+                         : " is on the clock " + internal::Quote(clock)) +
+          "; record with: jfrw record --clock monotonic -f app.jfr PID");
+    }
+    for (const auto& [id, thread] : latest_) {
+      if (thread != nullptr) thread->constant = id;
+    }
+    for (auto& [key, thread] : identities_) {
+      if (thread.constant == 0) thread.constant = ++survey_.largest_constant;
+      survey_.threads[thread.tid].push_back(thread);
+    }
+    for (auto& [tid, identities] : survey_.threads) {
+      std::ranges::sort(identities, {}, &Identity::first_seen);
+    }
+    std::ranges::sort(survey_.samples, {}, &CpuSample::time);
+    return std::move(survey_);
+  }
+
+ private:
+  static void Raise(uint64_t& largest, uint64_t value) {
+    largest = std::max(largest, value);
+  }
+
+  // Null for what is no thread of the kernel's.
+  Identity* Find(const ReadValue& value) {
+    const auto [entry, added] = in_chunk_.try_emplace(value.id());
+    if (!added) return entry->second;
+    const Identity thread{.name = value["osName"].Text(),
+                          .group = value["group"]["name"].Text(),
+                          .tid = value["osThreadId"].Int(),
+                          .java_id = value["javaThreadId"].Int()};
+    if (thread.tid > 0 && thread.tid <= kLargestTid &&
+        value["virtual"].Int() == 0) {
+      const Key key{thread.tid, thread.java_id, thread.name};
+      entry->second = &identities_.try_emplace(key, thread).first->second;
+    }
+    return latest_[value.id()] = entry->second;
+  }
+
+  using Key = std::tuple<int64_t, int64_t, std::string>;
+
+  Survey survey_;
+  std::map<Key, Identity> identities_;
+  std::map<uint64_t, Identity*> in_chunk_;  // By constant id.
+  std::map<uint64_t, Identity*> latest_;    // The same, over all chunks.
+  std::set<std::string> clocks_;
+  bool merged_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Survey> Survey::Of(const std::string& path) {
+  Surveyor surveyor;
+  uint64_t size = 0;
+  JFRW_RETURN_IF_ERROR(ForEachChunk(path, [&](std::string_view bytes,
+                                              uint64_t offset) {
+    size = offset + bytes.size();
+    return format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
+      surveyor.Read(chunk);
+    });
+  }));
+  return surveyor.Finish(internal::Quote(path), size);
+}
+
+const Identity& Survey::IdentityAt(int64_t tid, int64_t time) const {
+  const std::vector<Identity>& all = threads.at(tid);
+  const auto later =
+      std::ranges::upper_bound(all, time, {}, &Identity::first_seen);
+  return later == all.begin() ? *later : *(later - 1);
+}
+
+}  // namespace jfrw::cli

@@ -1,0 +1,70 @@
+#ifndef JFRW_TOOLS_CLI_MERGE_SURVEY_H_
+#define JFRW_TOOLS_CLI_MERGE_SURVEY_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace jfrw::cli {
+
+inline constexpr char kOffCpuEvent[] = "jfrw.OffCpu";
+
+// In nanoseconds of CLOCK_MONOTONIC.
+struct TimeRange {
+  void Include(int64_t time) {
+    begin = std::min(begin, time);
+    end = std::max(end, time);
+  }
+  TimeRange Within(TimeRange other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+  bool empty() const { return begin >= end; }
+
+  int64_t begin = INT64_MAX;
+  int64_t end = INT64_MIN;
+};
+
+// A thread as the recording shows it. A tid has several if it was renamed or
+// used again.
+struct Identity {
+  std::string name;
+  std::string group;
+  int64_t tid = 0;
+  int64_t java_id = 0;
+  int64_t first_seen = INT64_MAX;
+  uint32_t constant = 0;  // No later chunk gives this id another meaning.
+};
+
+// A moment at which a thread was on a CPU.
+struct CpuSample {
+  int64_t time = 0;
+  int64_t tid = 0;
+};
+
+// What a merge needs to know of a recording.
+struct Survey {
+  // Refuses a recording that cannot be merged, and says what to do instead.
+  static absl::StatusOr<Survey> Of(const std::string& path);
+
+  const Identity& IdentityAt(int64_t tid, int64_t time) const;
+
+  uint64_t size = 0;  // In plain bytes.
+  TimeRange range;
+  int64_t epoch_offset = 0;  // Ticks plus this are nanoseconds since 1970.
+  std::set<int64_t> chunk_starts;  // Since 1970.
+  uint64_t largest_metadata_id = 0;
+  uint64_t largest_type_id = 0;
+  uint64_t largest_constant = 0;
+  std::map<int64_t, std::vector<Identity>> threads;  // By tid, oldest first.
+  std::vector<CpuSample> samples;                    // In order of time.
+};
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_MERGE_SURVEY_H_

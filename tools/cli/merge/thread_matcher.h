@@ -1,0 +1,60 @@
+#ifndef JFRW_TOOLS_CLI_MERGE_THREAD_MATCHER_H_
+#define JFRW_TOOLS_CLI_MERGE_THREAD_MATCHER_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "tools/cli/merge/perf_text.h"
+#include "tools/cli/merge/survey.h"
+
+namespace jfrw::cli {
+
+using TidMap = std::map<int64_t, int64_t>;  // The recording's tid, by perf's.
+
+// The threads that process `pid` has now, from NSpid under /proc.
+absl::StatusOr<TidMap> ReadTidMap(int pid);
+
+// Finds the recording's threads among perf's, whose tids differ from theirs if
+// the program ran in a pid namespace.
+class ThreadMatcher {
+ public:
+  explicit ThreadMatcher(const Survey& survey) : survey_(survey) {}
+
+  void Observe(const ContextSwitch& change);
+  TimeRange range() const { return range_; }  // Of the switches.
+
+  struct Result {
+    TidMap tids;
+    int inferred = 0;  // How many rest on sample times and names.
+  };
+  // Once, after the last switch. Adds to `known`, leaving out what is in doubt.
+  Result Match(const TidMap& known);
+
+ private:
+  struct HostThread {
+    std::set<std::string> names;
+    std::optional<int64_t> running_since;
+    // By the recording's tid: its samples that fell while this thread ran.
+    std::map<int64_t, int64_t> hits;
+  };
+
+  void EndRun(HostThread& host, int64_t time);
+  int64_t SampleCount(int64_t tid) const;
+  bool TimesAgree(int64_t tid, const HostThread& host) const;
+  bool NamesAgree(int64_t tid, const HostThread& host) const;
+  bool SharesTids() const;
+  std::optional<int64_t> OnlyCandidate(int64_t tid, const TidMap& taken) const;
+
+  const Survey& survey_;
+  TimeRange range_;
+  std::map<int64_t, HostThread> hosts_;
+  std::map<int64_t, int64_t> sample_counts_;  // Within range_, by tid.
+};
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_MERGE_THREAD_MATCHER_H_
