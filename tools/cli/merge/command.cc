@@ -105,17 +105,17 @@ absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
         departure);
   };
   const auto is_ours = [&](int64_t tid) { return tids.contains(tid); };
-  JFRW_RETURN_IF_ERROR(
-      ForEachSwitch(perf, is_ours, [&](const ContextSwitch& change) {
-        if (const auto back = away.extract(change.to.tid)) {
-          JFRW_RETURN_IF_ERROR(add(back.mapped(), change.nanos));
-        }
-        unpaired += away.erase(change.from.tid);
-        const bool exited =
-            change.state == 'X' || change.state == 'x' || change.state == 'Z';
-        if (is_ours(change.from.tid) && !exited) away[change.from.tid] = change;
-        return absl::OkStatus();
-      }));
+  const auto follow = [&](const ContextSwitch& change) {
+    if (const auto back = away.extract(change.to.tid)) {
+      JFRW_RETURN_IF_ERROR(add(back.mapped(), change.nanos));
+    }
+    unpaired += away.erase(change.from.tid);
+    const bool exited =
+        change.state == 'X' || change.state == 'x' || change.state == 'Z';
+    if (is_ours(change.from.tid) && !exited) away[change.from.tid] = change;
+    return absl::OkStatus();
+  };
+  JFRW_RETURN_IF_ERROR(ForEachSwitch(perf, is_ours, follow));
   for (const auto& [tid, departure] : away) {
     JFRW_RETURN_IF_ERROR(add(departure, window.end));
   }
