@@ -29,12 +29,13 @@ typedef struct jfrw_event jfrw_event;
 typedef struct jfrw_thread jfrw_thread;
 typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
 typedef struct jfrw_lock_sampler jfrw_lock_sampler;
+typedef struct jfrw_perf_map jfrw_perf_map;
 
 /* ---- Errors */
 
 typedef enum jfrw_result {
   JFRW_OK = 0,
-  /* A commit only: the event is disabled, under its threshold, or was lost. */
+  /* Nothing was written: say, the event is disabled, too short, or lost. */
   JFRW_NOT_RECORDED = 1,
   JFRW_INVALID_ARGUMENT = 2,
   JFRW_EXHAUSTED = 3, /* Memory, disk space or a limit. */
@@ -432,6 +433,20 @@ JFRW_API jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
 JFRW_API void jfrw_lock_stop(jfrw_lock_sampler* sampler);
 /* No other thread may still use the sampler. */
 JFRW_API void jfrw_lock_free(jfrw_lock_sampler* sampler);
+
+/* ---- Names for Linux perf, which need no recorder */
+
+/* Opens /tmp/perf-<pid>.map, as docs/perf-map.md describes. */
+JFRW_API jfrw_result jfrw_perf_map_open(jfrw_perf_map** map, jfrw_error* error);
+
+/* Appends one whole line or nothing. The first write that fails is an error.
+ * Later ones return JFRW_NOT_RECORDED, as does a `size` of 0. */
+JFRW_API jfrw_result jfrw_perf_map_add(jfrw_perf_map* map, const void* code,
+                                       size_t size, const char* name,
+                                       jfrw_error* error);
+
+/* The file stays. No other thread may still use the map. */
+JFRW_API void jfrw_perf_map_free(jfrw_perf_map* map);
 
 #ifdef __cplusplus
 }

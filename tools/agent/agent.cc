@@ -25,6 +25,13 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
     return absl::FailedPreconditionError(
         "no recording is running; begin one with start");
   }
+  if (running_->recording == nullptr &&
+      (options.action == Action::kDump || !options.file.empty() ||
+       request.open_file)) {
+    return absl::FailedPreconditionError(
+        "only perfmap is running, so there is nothing to dump; end it with a "
+        "plain stop");
+  }
   JFRW_ASSIGN_OR_RETURN(std::string path, AbsolutePath(options.file));
   if (path.empty()) path = running_->final_dump;
   if (path == running_->destination && !running_->is_repository) path.clear();
@@ -59,21 +66,14 @@ absl::Status Agent::Start(const Request& request) {
                      " is running; end it with stop first"));
   }
   auto running = std::make_shared<Running>();
-  JFRW_ASSIGN_OR_RETURN(running->destination, Destination(options));
-  running->is_repository = !options.repository.directory.empty();
-  JFRW_ASSIGN_OR_RETURN(running->final_dump,
-                        FinalDump(options, running->destination));
-  RecorderOptions recorder =
-      MakeRecorderOptions(options, running->destination, log);
-  if (request.open_file) {
-    recorder.output = *request.open_file;
-    running->destination = request.open_file->path;
+  // First, since the recording replaces its output.
+  if (options.perf_map) {
+    JFRW_ASSIGN_OR_RETURN(running->perf_map,
+                          jvm::JvmPerfMap::Open(host_.vm, log));
+    running->destination = running->perf_map->path();
   }
-  JFRW_ASSIGN_OR_RETURN(
-      running->recording,
-      jvm::JvmRecording::Start(
-          host_, {recorder, options.cpu, options.locks, options.native_frames,
-                  options.virtual_threads}));
+  if (!options.perf_map_only || request.open_file)
+    JFRW_RETURN_IF_ERROR(StartRecording(request, *running));
   running->log = log;
   running->on_end = request.on_end;
   running->started = SteadyClock::now();
@@ -81,6 +81,26 @@ absl::Status Agent::Start(const Request& request) {
   running_ = std::move(running);
   if (live_) GoLive(host_.vm.Jni());
   log(LogLevel::kInfo, "recording to " + running_->destination);
+  return absl::OkStatus();
+}
+
+absl::Status Agent::StartRecording(const Request& request, Running& running) {
+  const Options& options = request.options;
+  JFRW_ASSIGN_OR_RETURN(running.destination, Destination(options));
+  running.is_repository = !options.repository.directory.empty();
+  JFRW_ASSIGN_OR_RETURN(running.final_dump,
+                        FinalDump(options, running.destination));
+  RecorderOptions recorder =
+      MakeRecorderOptions(options, running.destination, request.log);
+  if (request.open_file) {
+    recorder.output = *request.open_file;
+    running.destination = request.open_file->path;
+  }
+  JFRW_ASSIGN_OR_RETURN(
+      running.recording,
+      jvm::JvmRecording::Start(
+          host_, {recorder, options.cpu, options.locks, options.native_frames,
+                  options.virtual_threads}));
   return absl::OkStatus();
 }
 
@@ -92,7 +112,8 @@ void Agent::OnLive(JNIEnv* jni) {
 }
 
 void Agent::GoLive(JNIEnv* jni) {
-  running_->recording->OnLive(jni);
+  if (running_->recording != nullptr) running_->recording->OnLive(jni);
+  if (running_->perf_map != nullptr) running_->perf_map->OnLive();
   if (!running_->timeout) return;
   auto thread =
       internal::StartThread("jfrw-timeout", [this, running = running_] {
@@ -124,7 +145,9 @@ void Agent::StopAtTimeout(const std::shared_ptr<Running>& running) {
 absl::Status Agent::Stop(bool log_failure) {
   const std::shared_ptr<Running> running = std::exchange(running_, nullptr);
   running->ended.Notify();
-  absl::Status status = running->recording->Stop();
+  if (running->perf_map != nullptr) running->perf_map->Stop();
+  absl::Status status;
+  if (running->recording != nullptr) status = running->recording->Stop();
   if (status.ok())
     running->log(LogLevel::kInfo, "wrote " + running->destination);
   if (!status.ok() && log_failure)
@@ -148,6 +171,8 @@ void Agent::OnDeath() {
 
 std::string Agent::Status() const {
   if (running_ == nullptr) return "no recording is running";
+  if (running_->recording == nullptr)
+    return absl::StrCat("keeping ", running_->destination, " current");
   const auto age = duration_cast<std::chrono::seconds>(SteadyClock::now() -
                                                        running_->started);
   const Statistics written = running_->recording->recorder().statistics();

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
 #include "samplers/jvm/jvm_host.h"
+#include "samplers/jvm/jvm_perf_map.h"
 #include "samplers/jvm/jvm_recording.h"
 #include "tools/options/options.h"
 
@@ -37,7 +38,9 @@ class Agent {
 
  private:
   struct Running {
+    // Either may be null, but not both.
     std::shared_ptr<jvm::JvmRecording> recording;
+    std::shared_ptr<jvm::JvmPerfMap> perf_map;
     std::string destination;
     bool is_repository = false;
     std::string final_dump;  // Empty for none.
@@ -50,6 +53,7 @@ class Agent {
 
   // These need `mutex_`.
   absl::Status Start(const Request& request);
+  absl::Status StartRecording(const Request& request, Running& running);
   void GoLive(JNIEnv* jni);
   absl::Status Dump(const FileOutput& file);  // Does nothing without a path.
   absl::Status Stop(bool log_failure);

@@ -144,6 +144,10 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.virtual_threads, ParseSwitch(value));
      }},
+    {"perfmap", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.perf_map, ParseSwitch(value));
+     }},
     {"signal", Takes::kValue, "SIGPROF",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.signal, ParseSignal(value));
@@ -309,10 +313,12 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
   } else if (draft.lock_sampler.park_events) {
     return absl::InvalidArgumentError("option parkevents needs lock as well");
   }
-  if (!draft.locks || draft.cpu_event || given.contains("interval") ||
-      draft.sampler.cpu_time_events) {
-    draft.cpu = draft.sampler;
-  }
+  const bool wants_cpu = draft.cpu_event || given.contains("interval") ||
+                         draft.sampler.cpu_time_events;
+  if (!draft.locks || wants_cpu) draft.cpu = draft.sampler;
+  draft.perf_map_only = draft.perf_map && !wants_cpu && !draft.locks &&
+                        !given.contains("file") &&
+                        !given.contains("repository");
   return static_cast<const Options&>(draft);
 }
 

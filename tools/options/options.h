@@ -30,6 +30,8 @@ struct Options {
   std::optional<std::chrono::nanoseconds> timeout;
   bool native_frames = true;
   bool virtual_threads = false;
+  bool perf_map = false;
+  bool perf_map_only = false;  // No event and no output was asked for.
 
   // Paths may have placeholders. Empty if not given.
   std::string file;

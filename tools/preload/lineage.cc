@@ -60,6 +60,7 @@ void Insert(const std::string& tag, std::string& path) {
 // Null if there is none.
 const char* JavaOnlyOption(const tools::Options& options) {
   if (options.virtual_threads) return "vthreads";
+  if (options.perf_map) return "perfmap";
   if (options.locks && options.locks->park_events) return "parkevents";
   return options.native_frames ? nullptr : "cstack=no";
 }

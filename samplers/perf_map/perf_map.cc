@@ -1,0 +1,174 @@
+#include "samplers/perf_map/perf_map.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <ctime>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/descriptor.h"
+#include "base/home_process.h"
+#include "base/status.h"
+
+namespace jfrw {
+namespace {
+
+using internal::Descriptor;
+using internal::SystemError;
+using std::chrono::nanoseconds;
+
+nanoseconds Duration(const timespec& time) {
+  return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
+}
+
+nanoseconds Now(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return Duration(time);
+}
+
+absl::StatusOr<bool> PredatesProcess(const struct stat& file) {
+  JFRW_ASSIGN_OR_RETURN(const std::string text,
+                        internal::ReadFileStart("/proc/self/stat", 4096));
+  constexpr size_t kStartTime = 20;  // Counted from the command's name.
+  const std::vector<std::string_view> fields =
+      absl::StrSplit(std::string_view(text).substr(text.rfind(')')), ' ');
+  int64_t ticks = 0;
+  if (fields.size() <= kStartTime ||
+      !absl::SimpleAtoi(fields[kStartTime], &ticks)) {
+    return absl::InternalError("/proc/self/stat has no start time");
+  }
+  const nanoseconds tick =
+      nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
+  // File times come from the coarse clock, which lags by up to a tick.
+  const nanoseconds file_age = Now(CLOCK_REALTIME) - Duration(file.st_mtim);
+  return file_age > Now(CLOCK_BOOTTIME) - (ticks - 1) * tick;
+}
+
+// Null if the file is fit to be our map.
+const char* Objection(const struct stat& file) {
+  if (S_ISLNK(file.st_mode)) return "is a symbolic link";
+  if (!S_ISREG(file.st_mode)) return "is not a regular file";
+  if (file.st_nlink > 1) return "has a second hard link";
+  return file.st_uid == geteuid() ? nullptr : "belongs to another user";
+}
+
+absl::Status Vet(const std::string& path, const struct stat& file) {
+  const char* const objection = Objection(file);
+  if (objection == nullptr) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("the perf map ", path, " ", objection, "; remove it"));
+}
+
+absl::StatusOr<Descriptor> OpenMap(const std::string& path) {
+  // The first look gives the better message, and keeps us from opening a FIFO.
+  // Only the second, at what we did open, is free of races.
+  struct stat info{};
+  if (lstat(path.c_str(), &info) == 0) JFRW_RETURN_IF_ERROR(Vet(path, info));
+  Descriptor file(open(path.c_str(),
+                       O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK |
+                           O_NOCTTY | O_CLOEXEC,
+                       0600));
+  if (!file.valid() || fstat(file.get(), &info) != 0) {
+    const int error = errno;
+    return SystemError("cannot open the perf map " + path, error);
+  }
+  JFRW_RETURN_IF_ERROR(Vet(path, info));
+
+  // Once we have written, no step of the wall clock can make the file look old.
+  static std::atomic<pid_t> opened_by{0};
+  if (opened_by.load() != getpid() && info.st_size > 0) {
+    JFRW_ASSIGN_OR_RETURN(const bool stale, PredatesProcess(info));
+    if (stale && ftruncate(file.get(), 0) != 0) {
+      const int error = errno;
+      return SystemError("cannot empty the perf map " + path, error);
+    }
+  }
+  opened_by.store(getpid());
+  return file;
+}
+
+// Appends all of `line` or none of it, and returns errno or 0. A limit on file
+// size raises no signal.
+int AppendWhole(int fd, std::string_view line) {
+  sigset_t too_large;
+  sigset_t previous;
+  sigemptyset(&too_large);
+  sigaddset(&too_large, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &too_large, &previous);
+  size_t written = 0;
+  int error = 0;
+  while (written < line.size() && error == 0) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        write(fd, line.data() + written, line.size() - written));
+    if (count > 0) {
+      written += count;
+    } else {
+      error = count < 0 ? errno : EIO;
+    }
+  }
+  const timespec no_wait{};
+  if (error == EFBIG) sigtimedwait(&too_large, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (error != 0 && written > 0 &&
+      ftruncate(fd, lseek(fd, 0, SEEK_CUR) - static_cast<off_t>(written)) != 0)
+    return errno;
+  return error;
+}
+
+}  // namespace
+
+struct PerfMap::State {
+  const internal::HomeProcess home;
+  const std::string path = absl::StrCat("/tmp/perf-", getpid(), ".map");
+  std::mutex mutex;  // Guards what follows.
+  Descriptor file;
+  bool has_failed = false;
+};
+
+PerfMap::PerfMap(std::unique_ptr<State> state) : state_(std::move(state)) {}
+PerfMap::~PerfMap() = default;
+
+const std::string& PerfMap::path() const { return state_->path; }
+
+absl::StatusOr<std::unique_ptr<PerfMap>> PerfMap::Open() {
+  return internal::NoThrow([]() -> absl::StatusOr<std::unique_ptr<PerfMap>> {
+    auto state = std::make_unique<State>();
+    JFRW_ASSIGN_OR_RETURN(state->file, OpenMap(state->path));
+    return std::unique_ptr<PerfMap>(new PerfMap(std::move(state)));
+  });
+}
+
+absl::StatusOr<bool> PerfMap::Add(const void* code, size_t size,
+                                  std::string_view name) noexcept {
+  return internal::NoThrow([&]() -> absl::StatusOr<bool> {
+    if (size == 0 || !state_->home.IsCurrent()) return false;
+    std::string line =
+        absl::StrCat(absl::Hex(reinterpret_cast<uintptr_t>(code)), " ",
+                     absl::Hex(size), " ", name.empty() ? "[unnamed]" : name);
+    for (char& each : line) {
+      if (absl::ascii_iscntrl(each)) each = '?';
+    }
+    // perf drops a line whose name is shorter than three bytes.
+    if (!name.empty() && name.size() < 3) line.append(3 - name.size(), ' ');
+    line += '\n';
+    const std::lock_guard lock(state_->mutex);
+    const int error = AppendWhole(state_->file.get(), line);
+    if (error == 0) return true;
+    if (std::exchange(state_->has_failed, true)) return false;
+    return SystemError("cannot write the perf map " + state_->path, error);
+  });
+}
+
+}  // namespace jfrw
