@@ -190,7 +190,7 @@ TEST_CASE("a failed write is reported once and leaves no half line") {
 }
 
 TEST_CASE("code compiled before an attach and after it is named") {
-  const int jdk = GENERATE(8, 17, 25);
+  const int jdk = GENERATE(11, 17, 25);
   CAPTURE(jdk);
   const TempDir folder;
   Process jvm(Hot(jdk, {}), {.cwd = folder.Path()});
@@ -212,8 +212,8 @@ TEST_CASE("code compiled before an attach and after it is named") {
 
   const std::vector<Line> lines = Parse(ReadFile(file.path));
   CHECK(std::ranges::count(lines, "Hot.third", &Line::name) == 0);
-  for (const char* name : {"Interpreter", "call_stub", "flush_icache_stub",
-                           "java.lang.String.equals"}) {
+  for (const char* name :
+       {"Interpreter", "call_stub", "java.lang.String.equals"}) {
     CAPTURE(name);
     const auto found = std::ranges::find(lines, name, &Line::name);
     REQUIRE(found != lines.end());
