@@ -108,6 +108,7 @@ TEST_CASE("lines stay whole whatever the name and the number of threads") {
   const auto second = PerfMap::Open().value();
   const std::string name(5000, 'x');
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (uintptr_t t = 0; t < 4; ++t) {
     threads.emplace_back([&, t] {
       for (uintptr_t i = 0; i < 200; ++i)
