@@ -15,6 +15,7 @@ namespace jfrw::cli {
 namespace {
 
 constexpr size_t kMaxLineBytes = 65536;
+constexpr size_t kKernelNameBytes = 15;
 constexpr size_t kMaxDepth = 1024;
 constexpr size_t kNowhere = std::string_view::npos;
 // Longer than a thread's name can be, so no name is mistaken for it.
@@ -81,7 +82,9 @@ bool ParseCompact(std::string_view text, ContextSwitch& out) {
     std::string_view from = text.substr(0, at);
     if (ParseState(CutLast(from, "] "), out.state) &&
         ParseTask(from, ":", " [", out.from) &&
-        ParseTask(text.substr(at + kArrow.size()), ":", " [", out.to)) {
+        ParseTask(text.substr(at + kArrow.size()), ":", " [", out.to) &&
+        // An arrow within the first name would make the second too long.
+        (out.to.name.size() <= kKernelNameBytes || at == text.rfind(kArrow))) {
       return true;
     }
   }
@@ -142,6 +145,11 @@ absl::Status ForEachSwitch(
     if (at == kNowhere || line.starts_with("# ")) continue;
     const std::string_view fields =
         absl::StripAsciiWhitespace(line.substr(at + kEventName.size()));
+    if (absl::StrContains(fields, kEventName)) {
+      return absl::DataLossError(absl::StrCat(
+          "line ", number, " of ", name,
+          " holds several switches; lines must end in LF or CRLF"));
+    }
     ContextSwitch& next = open.emplace();
     if (!ParseTime(line.substr(0, at), next.nanos) ||
         !(ParseFields(fields, next) || ParseCompact(fields, next))) {

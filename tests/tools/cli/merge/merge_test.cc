@@ -236,6 +236,7 @@ TEST_CASE("what cannot be merged is refused with the remedy") {
   refused(absl::StrReplaceAll(recording, {{"jfrw.Clock", "some.Clock"}}), text,
           1, "not written by jfrw");
   refused(recording, "", 1, "perf sched record");
+  refused(recording, absl::StrReplaceAll(text, {{"\n", "\r"}}), 3, "CRLF");
   refused(recording, "PERFILE2h", 1, "perf script");
   refused(recording, absl::StrReplaceAll(text, {{"5000.", "6000."}}), 1,
           "-k CLOCK_MONOTONIC");
@@ -254,7 +255,7 @@ TEST_CASE("known sleeps line up with the real perf within a millisecond") {
     const std::string record =
         "test -d /sys/kernel/tracing/events || "
         "mount -t tracefs nodev /sys/kernel/tracing; exec /usr/bin/perf sched "
-        "record -N -g -k CLOCK_MONOTONIC -o \"$0\" -- sh -c \"$1\"";
+        "record -B -N -g -k CLOCK_MONOTONIC -o \"$0\" -- sh -c \"$1\"";
     return std::vector<std::string>{"unshare", "-m", "sh",  "-c",
                                     record,    data, script};
   };
@@ -273,7 +274,8 @@ TEST_CASE("known sleeps line up with the real perf within a millisecond") {
   }
   perf.WriteLine("");
   REQUIRE(perf.Wait().exit_code == 0);
-  const std::string text = Run({"/usr/bin/perf", "script", "-i", data}).out;
+  const std::string text =
+      Run({"/usr/bin/perf", "script", "--no-inline", "-i", data}).out;
   REQUIRE(files.Merge(ReadFile(recorder.Finish()), text).exit_code == 0);
 
   const Recording read = ReadWith(Reader::kJdk25, files.out);
