@@ -129,9 +129,9 @@ absl::Status ForEachSwitch(
   for (; in.getline(buffer.data(), std::ssize(buffer)); ++number) {
     const std::string_view line = absl::StripAsciiWhitespace(buffer.c_str());
     if (number == 1 && line.starts_with("PERFILE2")) {
-      return absl::FailedPreconditionError(
-          name + " is perf's binary data; run: perf script --ns -i " + name +
-          " > sched.txt");
+      return absl::FailedPreconditionError(absl::StrCat(
+          name, " is perf's binary data; run: perf script --ns -i ", name,
+          " > sched.txt"));
     }
     if (open && IsFrame(line)) {
       if (!wants_stack(open->from.tid)) continue;
