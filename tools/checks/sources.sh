@@ -27,7 +27,7 @@ files_of() {
   for file in "${files[@]}"; do
     case $1:$file in
       compiled:*.c | compiled:*.cc) ;;
-      clang:*.c | clang:*.cc | clang:*.h | clang:*.java) ;;
+      clang:*.c | clang:*.cc | clang:*.h | clang:*.java | clang:*.js) ;;
       bazel:*.bazel | bazel:*.bzl | bazel:*.BUILD | bazel:*WORKSPACE) ;;
       shell:*.sh) ;;
       shell:*) [[ -x $file && $(head -n 1 -- "$file") == '#!'*sh ]] || continue ;;

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/record/commands.h"
 #include "tools/cli/repair/repair.h"
@@ -19,7 +20,8 @@ namespace {
 enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
-    &kRecord, &kStart, &kStop, &kDump, &kStatus, &kReport, &kRepair, &kMerge,
+    &kRecord, &kStart, &kStop,   &kDump,  &kStatus,
+    &kReport, &kFlame, &kRepair, &kMerge,
 };
 
 void PrintOverview(FILE* to) {
