@@ -1,8 +1,10 @@
 #ifndef JFRW_JFR_FORMAT_READER_BYTE_READER_H_
 #define JFRW_JFR_FORMAT_READER_BYTE_READER_H_
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace jfrw::format {
@@ -34,6 +36,15 @@ class ByteReader {
   }
 
   uint64_t Varint() {
+    // Without a branch for each byte, which is where a reader's time would go.
+    uint64_t word = Peek();
+    if (const uint64_t ends = ~word & kHighBits; ends != 0) {
+      at_ += std::countr_zero(ends) / 8 + 1;
+      word &= (ends ^ (ends - 1)) & ~kHighBits;
+      word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+      word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+      return (word & 0x0FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+    }
     uint64_t value = 0;
     for (int shift = 0; shift < 56; shift += 7) {
       const uint8_t byte = Byte();
@@ -41,6 +52,19 @@ class ByteReader {
       if (byte < 0x80) return value;
     }
     return value | uint64_t{Byte()} << 56;
+  }
+
+  void SkipVarints(uint64_t count) {
+    while (count > 0) {
+      const uint64_t ends = ~Peek() & kHighBits;
+      if (ends == 0 || count < 8) {
+        Varint();
+        --count;
+      } else {
+        at_ += 8 - std::countl_zero(ends) / 8;
+        count -= (ends >> 7) * (kHighBits >> 7) >> 56;  // Sums the bytes.
+      }
+    }
   }
 
   uint64_t BigEndian(size_t size) {
@@ -70,6 +94,16 @@ class ByteReader {
   }
 
  private:
+  static constexpr uint64_t kHighBits = 0x8080808080808080;
+  static_assert(std::endian::native == std::endian::little);
+
+  // The next 8 bytes or, if there are fewer, bytes in which no varint ends.
+  uint64_t Peek() const {
+    uint64_t word = kHighBits;
+    if (end_ - at_ >= 8) std::memcpy(&word, at_, 8);
+    return word;
+  }
+
   const char* at_;
   const char* end_;
 };

@@ -87,6 +87,23 @@ void ReadValue::ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const {
   }
 }
 
+void ReadValue::ForEachRow(
+    absl::FunctionRef<void(const ReadValue&, std::span<const uint64_t>)> visit)
+    const {
+  if (array_ == nullptr) return;
+  ByteReader in(bytes_);
+  if (array_->pooled || !type_->all_varints)
+    in.Fail("an array's elements have an unexpected type");
+  ReadValue element = *this;
+  element.array_ = nullptr;
+  std::vector<uint64_t> row(type_->fields.size());
+  for (size_t count = in.Count(); count > 0; --count) {
+    element.bytes_ = in.rest();
+    for (uint64_t& number : row) number = in.Varint();
+    visit(element, row);
+  }
+}
+
 void ReadValue::Check() const {
   ByteReader in(bytes_);
   if (type_ != nullptr) Skip(in, *type_);

@@ -4,6 +4,7 @@
 #define JFRW_JFR_FORMAT_READER_CHUNK_READER_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,11 @@ class ReadValue {
   // A string, or a type that has nothing but one, such as a symbol.
   std::string Text() const;
   void ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const;
+  // A faster ForEach() for structs of varints, such as frames, which also gives
+  // the number or id in each field. It refuses an array of anything else.
+  void ForEachRow(
+      absl::FunctionRef<void(const ReadValue&, std::span<const uint64_t>)>
+          visit) const;
   // Passes over all of an event, to meet any damage in it.
   void Check() const;
 

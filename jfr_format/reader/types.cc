@@ -44,7 +44,13 @@ class MetadataParser {
       strings_.push_back(ReadString(in_, ignored));
     }
     Element(nullptr, 0);
-    for (const auto& [id, type] : result_.types) {
+    for (auto& [id, type] : result_.types) {
+      type.all_varints =
+          type.form == Form::kStruct && !type.fields.empty() &&
+          std::ranges::all_of(type.fields, [](const ReadField& field) {
+            return !field.array &&
+                   (field.pooled || field.type->form == Form::kVarint);
+          });
       if (type.name.empty()) in_.Fail("a field's type is not declared");
     }
     return std::move(result_);
@@ -108,6 +114,10 @@ Metadata ReadMetadata(ByteReader record) {
 }
 
 void Skip(ByteReader& in, const ReadField& field, int depth) {
+  if (field.array && !field.pooled && field.type->all_varints) {
+    in.SkipVarints(in.Count() * field.type->fields.size());
+    return;
+  }
   for (size_t count = field.array ? in.Count() : 1; count > 0; --count) {
     if (field.pooled || field.type->form == Form::kVarint) {
       in.Varint();

@@ -38,6 +38,7 @@ struct ReadType {
   std::string name;
   Form form = Form::kStruct;
   std::vector<ReadField> fields;
+  bool all_varints = false;  // Each field is one, as in a stack's frame.
 };
 
 struct Metadata {

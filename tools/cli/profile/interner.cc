@@ -48,12 +48,16 @@ void Interner::StartChunk(const format::Chunk& chunk) {
   thread_ids_.clear();
 }
 
-uint32_t Interner::Frame(const ReadValue& frame) {
-  const ReadValue method = frame.At(method_field_);
-  const ReadValue type = frame.At(type_field_);
-  const auto [known, is_new] = frame_ids_.try_emplace({method.id(), type.id()});
+uint32_t Interner::Frame(const ReadValue& frame,
+                         std::span<const uint64_t> row) {
+  const auto id = [&](size_t field) {
+    return field < row.size() ? row[field] : 0;
+  };
+  const auto [known, is_new] =
+      frame_ids_.try_emplace({id(method_field_), id(type_field_)});
   if (!is_new) return known->second;
-  Profile::Frame described = Describe(method, type);
+  Profile::Frame described =
+      Describe(frame.At(method_field_), frame.At(type_field_));
   const auto [entry, added] = frames_.try_emplace(
       {described.name, described.kind}, profile_.frames.size());
   if (added) profile_.frames.push_back(std::move(described));
@@ -65,8 +69,10 @@ uint32_t Interner::Stack(const ReadValue& trace) {
   if (!is_new) return known->second;
   scratch_.truncated = trace["truncated"].Int() != 0;
   scratch_.frames.clear();
-  trace["frames"].ForEach(
-      [&](const ReadValue& frame) { scratch_.frames.push_back(Frame(frame)); });
+  trace["frames"].ForEachRow(
+      [&](const ReadValue& frame, std::span<const uint64_t> row) {
+        scratch_.frames.push_back(Frame(frame, row));
+      });
   return known->second = AddScratchStack();
 }
 

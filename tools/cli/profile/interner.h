@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -25,7 +26,7 @@ class Interner {
   uint32_t Thread(const format::ReadValue& thread);
 
  private:
-  uint32_t Frame(const format::ReadValue& frame);
+  uint32_t Frame(const format::ReadValue& frame, std::span<const uint64_t> row);
   uint32_t AddScratchStack();
 
   Profile& profile_;

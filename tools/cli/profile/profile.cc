@@ -244,14 +244,13 @@ absl::StatusOr<Profile> ReadProfile(const std::string& path) {
   Profile profile;
   Interner interner(profile);
   Periods periods;
-  JFRW_RETURN_IF_ERROR(
-      ForEachChunk(path, [&](std::string_view bytes, uint64_t offset) {
-        return format::ReadChunk(
-            bytes, offset, [&](const format::Chunk& chunk) {
-              Cover(chunk.time(), offset == 0, profile);
-              ChunkTally(chunk, interner, periods, profile).Run();
-            });
-      }));
+  JFRW_RETURN_IF_ERROR(ForEachChunk(path, [&](std::string_view bytes,
+                                              uint64_t offset) {
+    return format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
+      Cover(chunk.time(), offset == 0, profile);
+      ChunkTally(chunk, interner, periods, profile).Run();
+    });
+  }));
   return profile;
 }
 

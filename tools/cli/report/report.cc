@@ -89,10 +89,9 @@ class Report {
     Named rows;
     for (const auto& [index, weight] : weights) {
       const Profile::Thread& thread = profile_.threads[index];
-      rows[thread.os_id == 0
-               ? thread.name
-               : absl::StrCat(thread.name, " (tid ", thread.os_id, ")")] +=
-          weight;
+      rows[thread.os_id == 0 ? thread.name
+                             : absl::StrCat(thread.name, " (tid ", thread.os_id,
+                                            ")")] += weight;
     }
     return rows;
   }
@@ -141,11 +140,11 @@ class Report {
   }
 
   void Summary() {
-    Line(absl::StrCat("Recorded: ",
-                      Time(profile_.end_nanos - profile_.start_nanos), " from ",
-                      absl::FormatTime("%Y-%m-%d %H:%M:%S UTC",
-                                       absl::FromUnixNanos(profile_.start_nanos),
-                                       absl::UTCTimeZone())));
+    Line(absl::StrCat(
+        "Recorded: ", Time(profile_.end_nanos - profile_.start_nanos), " from ",
+        absl::FormatTime("%Y-%m-%d %H:%M:%S UTC",
+                         absl::FromUnixNanos(profile_.start_nanos),
+                         absl::UTCTimeZone())));
     Line("Clock:    " + (profile_.clocks.empty()
                              ? "not stated"
                              : absl::StrJoin(profile_.clocks, ", ")));
