@@ -139,7 +139,7 @@ Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
 
 ByteReader Chunk::RecordAt(uint64_t offset) const {
   if (offset < kChunkHeaderSize || offset >= bytes_.size()) {
-    throw Damage{bytes_.data(), "an offset points outside its chunk"};
+    ByteReader(bytes_).Fail("an offset points outside its chunk");
   }
   return ByteReader(bytes_.substr(offset)).Record();
 }

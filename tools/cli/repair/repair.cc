@@ -99,7 +99,7 @@ absl::StatusOr<int> Repair(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(*to, {from}));
   Rescue rescue(output);
   std::string torn;
-  const absl::Status status = ForEachChunk(
+  absl::Status status = ForEachChunk(
       from,
       [&](std::string_view chunk, uint64_t offset) {
         return rescue.TakeWhole(chunk, offset);

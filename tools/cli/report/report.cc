@@ -61,6 +61,7 @@ class Report {
   void Table(const Named& rows, Measure by, const Weight& whole, size_t limit,
              std::string_view prefix = "") {
     std::vector<const Named::value_type*> sorted;
+    sorted.reserve(rows.size());
     for (const auto& row : rows) sorted.push_back(&row);
     std::ranges::stable_sort(sorted, std::greater(),
                              [&](const auto* row) { return row->second.*by; });
@@ -191,6 +192,7 @@ class Report {
     constexpr Measure kBy = &Weight::nanos;
     const Weight& whole = profile_.lock.total;
     std::vector<const std::pair<const std::string, Profile::Lock>*> locks;
+    locks.reserve(profile_.locks.size());
     for (const auto& lock : profile_.locks) locks.push_back(&lock);
     std::ranges::stable_sort(locks, std::greater(), [](const auto* lock) {
       return lock->second.total.nanos;
