@@ -39,6 +39,10 @@ class FrameResolver {
   // valid until the next call.
   virtual FrameInfo Resolve(Frame frame) = 0;
 
+  // True if frames can be named just as well at the next flush. That spares the
+  // writer some 20 wakeups a second.
+  virtual bool CanWait() const noexcept { return false; }
+
   // The last call, just before the writer thread exits.
   virtual void Finish() noexcept {}
 };

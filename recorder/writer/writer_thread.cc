@@ -79,7 +79,7 @@ void WriterThread::Run() {
     auto deadline = std::min(next_flush, chunk_deadline());
     // Poll while frames keep coming, and once more after asking to be woken:
     // producers do not fence, so one may miss the request as we miss its event.
-    if (resolver_ != nullptr &&
+    if (resolver_ != nullptr && !resolver_->CanWait() &&
         (chunks_.TakeSawFrames() || lanes_.WakeOnFrames())) {
       deadline = std::min(deadline, SteadyClock::now() + kResolveDelay);
     }

@@ -96,7 +96,6 @@ void ThreadWatcher::Run() {
   auto next_scan = now;
   auto next_audit = now;
   auto eager_until = now;
-  uint64_t samples = 0;
   int64_t process_cpu = explained_cpu_;
   bool scan_due = false;
   while (!stopping_.load()) {
@@ -123,9 +122,7 @@ void ThreadWatcher::Run() {
       });
     }
     WarnOfRefusal();
-    const uint64_t taken = samples_.statistics().samples;
-    const bool busy = std::exchange(samples, taken) != taken;
-    const auto pause = now < eager_until ? 5ms : busy ? 40ms : 100ms;
+    const auto pause = now < eager_until ? 5ms : 100ms;
     wakeup_.WaitUntil(std::min(now + pause, next_second));
   }
   load_.ReportProcess();

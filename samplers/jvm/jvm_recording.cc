@@ -117,7 +117,7 @@ void JvmRecording::OnLive(JNIEnv* jni) {
 }
 
 void JvmRecording::FollowRenames() {
-  constexpr SteadyClock::duration kPause = std::chrono::milliseconds(200);
+  constexpr SteadyClock::duration kPause = std::chrono::milliseconds(500);
   JNIEnv* jni = nullptr;
   uint64_t samples = 0;
   auto pause = kPause;
@@ -135,7 +135,7 @@ void JvmRecording::FollowRenames() {
     }).IgnoreError();
     // With thousands of threads, look less often.
     pause =
-        std::clamp(1000 * (SteadyClock::now() - started), kPause, 25 * kPause);
+        std::clamp(1000 * (SteadyClock::now() - started), kPause, 10 * kPause);
   }
   if (jni != nullptr) host_.vm.java_vm()->DetachCurrentThread();
 }

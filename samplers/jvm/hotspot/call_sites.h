@@ -33,9 +33,6 @@ class CallSites {
 
   // The frames of a call that Expand() was told to remember.
   Result Recall(uintptr_t return_address, std::span<Frame> out) const noexcept;
-  void Prefetch(uintptr_t return_address) const noexcept {
-    cache_.Prefetch(return_address);
-  }
 
   // The frames of `scope`, or if that is 0 the method alone. Remembers them for
   // `return_address` unless that is 0.

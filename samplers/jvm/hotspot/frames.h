@@ -14,6 +14,7 @@ enum class FrameKind : uint8_t {
   kJava,    // A method's id; a FrameType over 16 bits of bytecode index.
   kStub,    // An address; the id of its blob's name.
   kRemark,  // A Remark.
+  kNoted,   // Only within a walk.
 };
 
 // Stands where frames are missing.

@@ -38,6 +38,10 @@ class HotSpotStacks final : public JavaStacks {
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
+  // A small ring could be overwritten between two flushes.
+  bool CanWait() const noexcept override {
+    return names_.bytes() >= size_t{4} << 20;
+  }
   void Finish() noexcept override { native_->Finish(); }
 
  private:

@@ -58,6 +58,20 @@ inline bool Methods::StillHolds(uintptr_t address,
          HashOf(entry.name) == entry.name_hash;
 }
 
+void Methods::PrefetchChecks(uintptr_t address) const noexcept {
+  Entry entry;
+  if (!cache_.Find(address, entry)) return;
+  for (const uintptr_t place :
+       {address + layout_.method.constant_part,
+        entry.constant_part + layout_.const_method.pool,
+        entry.constant_part + layout_.const_method.name,
+        entry.pool + layout_.pool.holder,
+        entry.pool + layout_.pool.size + 8 * size_t{entry.name_index},
+        entry.holder + layout_.klass.name, entry.class_name, entry.name}) {
+    __builtin_prefetch(reinterpret_cast<const void*>(place));
+  }
+}
+
 Methods::Method Methods::Identify(uintptr_t address) noexcept {
   Entry entry;
   NameRing::Id id = 0;

@@ -33,7 +33,12 @@ class Methods {
   // `address` is a Method* that the calling thread's stack keeps alive. Only
   // inside Guarded(). Async-signal-safe.
   Method Identify(uintptr_t address) noexcept;
-  void Prefetch(uintptr_t address) const noexcept { cache_.Prefetch(address); }
+  // Identify() is bound by cache misses. Calling the first of these for several
+  // methods, then the second, lets the misses overlap.
+  void PrefetchEntry(uintptr_t address) const noexcept {
+    cache_.Prefetch(address);
+  }
+  void PrefetchChecks(uintptr_t address) const noexcept;
 
   // All but the frame's type. Valid until the next call. The writer only.
   FrameInfo Describe(NameRing::Id id, int32_t bytecode_index);

@@ -2,6 +2,10 @@
 
 #include "samplers/jvm/hotspot/walk.h"
 
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
 #include "recorder/current_thread.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
 
@@ -11,7 +15,8 @@ using native::Unwinder;
 
 WalkResult Walk::Run() noexcept {
   Next next = Next::kCaller;
-  const bool survived = Guarded(cursor_.context, [&] {
+  const ucontext_t* const interrupted = cursor_.context;
+  bool survived = Guarded(interrupted, [&] {
     Begin();
     // Not every step adds a frame, and a corrupt stack may form a loop.
     for (size_t steps = 2 * frames_.size() + 1000;
@@ -19,6 +24,9 @@ WalkResult Walk::Run() noexcept {
       next = --steps == 0 ? Next::kStuck : Step();
     }
   });
+  survived = Guarded(interrupted, [&] { Settle(); }) && survived;
+  if (std::exchange(depth_, settled_) != settled_)
+    next = Fail(Remark::kCallerNotFound);
   const bool failed = !survived || next == Next::kStuck;
   if (failed) Add(RemarkFrame(survived ? failure_ : Remark::kBadPointer));
   if (depth_ == 0) Add(RemarkFrame(Remark::kNoJavaFrames));
@@ -128,22 +136,42 @@ Walk::Next Walk::Entry() noexcept {
   return anchor_.sp == 0 && depth_ > 0 ? Next::kRoot : Next::kCaller;
 }
 
-bool Walk::AddInterpreted(uintptr_t fp) noexcept {
-  const Methods::Method method =
-      tools_.methods.Identify(Load(fp + layout_.frame.method));
-  if (method.id == 0) return false;
-  if (method.is_native) {
-    Add(JavaFrame(method.id, FrameType::kNativeMethod, 0));
-    return true;
-  }
-  uintptr_t index = Load(fp + layout_.frame.bytecode) - method.bytecodes;
-  if (index >= method.code_size) {
+void Walk::AddInterpreted(uintptr_t fp) noexcept {
+  const uintptr_t method = Load(fp + layout_.frame.method);
+  tools_.methods.PrefetchEntry(method);
+  Add({method,
+       Tag(FrameKind::kNoted) | Load(fp + layout_.frame.bytecode) << 8 >> 8});
+}
+
+void Walk::Settle() noexcept {
+  constexpr size_t kAhead = 16;
+  const auto is_noted = [&](size_t i) {
+    return KindOf(frames_[i]) == FrameKind::kNoted;
+  };
+  Methods::Method method;
+  uintptr_t address = 0;  // Of `method`, which recursion repeats.
+  for (size_t fetched = 0; settled_ < depth_; ++settled_) {
+    for (; fetched < std::min(settled_ + kAhead, depth_); ++fetched) {
+      if (is_noted(fetched) && frames_[fetched].id != address)
+        tools_.methods.PrefetchChecks(frames_[fetched].id);
+    }
+    if (!is_noted(settled_)) continue;
+    Frame& frame = frames_[settled_];
+    std::atomic_signal_fence(
+        std::memory_order_seq_cst);  // A fault must find `settled_` stored.
+    if (std::exchange(address, frame.id) != frame.id)
+      method = tools_.methods.Identify(address);
+    const uintptr_t pointer = frame.detail - Tag(FrameKind::kNoted);
     // JDK 8's collectors swap the pointer for the index while they run.
-    index += method.bytecodes;
-    if (layout_.version != 8 || index >= method.code_size) return false;
+    const uintptr_t index = layout_.version == 8 && pointer <= UINT16_MAX
+                                ? pointer
+                                : pointer - method.bytecodes;
+    if (method.id == 0 || (!method.is_native && index >= method.code_size))
+      return;
+    frame = method.is_native
+                ? JavaFrame(method.id, FrameType::kNativeMethod, 0)
+                : JavaFrame(method.id, FrameType::kInterpreted, index);
   }
-  Add(JavaFrame(method.id, FrameType::kInterpreted, index));
-  return true;
 }
 
 Walk::Next Walk::Interpreted() noexcept {
@@ -153,8 +181,8 @@ Walk::Next Walk::Interpreted() noexcept {
   }
   const uintptr_t fp = cursor_.fp;
   const uintptr_t sender_sp = Word(fp + layout_.frame.sender_sp);
-  if (fp < cursor_.sp || sender_sp <= fp || !AddInterpreted(fp))
-    return Next::kStuck;
+  if (fp < cursor_.sp || sender_sp <= fp) return Next::kStuck;
+  AddInterpreted(fp);
   return MoveTo(Word(fp + 8), sender_sp, Word(fp), true);
 }
 
@@ -232,8 +260,8 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
       const uintptr_t pc = Load(link - 8);
       if (tools_.code.interpreter().Holds(pc)) {
         const uintptr_t fp = follow(link - 16, link - 16);
-        if (fp < link || fp >= chunk.end || !AddInterpreted(fp))
-          return Next::kStuck;
+        if (fp < link || fp >= chunk.end) return Next::kStuck;
+        AddInterpreted(fp);
         if (follow(fp, fp + layout_.frame.locals) + 8 >= chunk.end) break;
         sp = follow(fp, fp + layout_.frame.sender_sp);
         link = fp + 16;

@@ -72,7 +72,10 @@ class Walk {
   bool LeaveAssembly() noexcept;
 
   // These add frames. The second takes a call that the JVM has described.
-  bool AddInterpreted(uintptr_t fp) noexcept;
+  // An interpreted frame is only noted at first, as its method's address and
+  // its bytecode pointer. Settle() names those, and stops at one that is wrong.
+  void AddInterpreted(uintptr_t fp) noexcept;
+  void Settle() noexcept;
   CallSites::Result AddCall(const Blob& blob, uintptr_t pc,
                             uintptr_t sp) noexcept;
   void Add(Frame frame) noexcept {
@@ -95,6 +98,7 @@ class Walk {
   native::Cursor cursor_;
   uintptr_t thread_ = 0;  // The caller's JavaThread, if it has one.
   size_t depth_ = 0;
+  size_t settled_ = 0;
   // The cursor is at a call for which HotSpot has a whole, described frame.
   bool at_java_call_ = false;
   Anchor anchor_;          // Ahead of the cursor, or all 0.
