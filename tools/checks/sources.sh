@@ -27,6 +27,7 @@ files_of() {
   for file in "${files[@]}"; do
     case $1:$file in
       compiled:*.c | compiled:*.cc) ;;
+      c:*.c | c++:*.cc) ;;
       clang:*.c | clang:*.cc | clang:*.h | clang:*.java | clang:*.js) ;;
       bazel:*.bazel | bazel:*.bzl | bazel:*.BUILD | bazel:*WORKSPACE) ;;
       shell:*.sh) ;;
