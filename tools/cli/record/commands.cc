@@ -98,7 +98,8 @@ absl::StatusOr<Reply> Ask(pid_t pid, const std::string& options,
 }
 
 absl::StatusOr<Reply> Begin(pid_t pid, const RecordFlags& flags) {
-  if (flags.options.perf_map_only && flags.file.empty()) return Ask(pid, flags.text, "");
+  if (flags.options.perf_map_only && flags.file.empty())
+    return Ask(pid, flags.text, "");
   if (flags.options.repository.directory.empty()) {
     return Ask(pid, flags.text,
                flags.file.empty() ? tools::kDefaultFile : flags.file);
@@ -171,8 +172,10 @@ absl::StatusOr<int> Start(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   HoldSignals();
   JFRW_ASSIGN_OR_RETURN(const Reply reply, Begin(pid, flags));
-  const std::string& output = reply.file.empty() ? flags.options.repository.directory : reply.file;
-  Say(absl::StrCat(output.empty() ? "keeping perf's map current" : "recording to ", output,
+  const std::string& output =
+      reply.file.empty() ? flags.options.repository.directory : reply.file;
+  Say(absl::StrCat(
+      output.empty() ? "keeping perf's map current" : "recording to ", output,
       "; end it with jfrw stop ", pid));
   return 0;
 }

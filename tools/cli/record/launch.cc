@@ -95,7 +95,8 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
       flags.file.empty() ? tools::kDefaultFile : flags.file;
   std::string options = flags.text;
   std::string file;
-  if (!flags.file.empty() || (flags.options.repository.directory.empty() && !flags.options.perf_map_only)) {
+  if (!flags.file.empty() || (flags.options.repository.directory.empty() &&
+                              !flags.options.perf_map_only)) {
     JFRW_ASSIGN_OR_RETURN(file, tools::AbsolutePath(pattern));
     const bool own_names = absl::StrContains(flags.file, "%p") ||
                            (every_jvm && flags.file.empty());
