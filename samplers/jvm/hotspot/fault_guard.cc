@@ -7,12 +7,17 @@
 
 #include "base/status.h"
 
+// The linker's bounds of this library's code.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
+extern "C" [[gnu::visibility("hidden")]] const char __etext[];
+
 namespace jfrw::jvm {
 namespace {
 
 // For __builtin_setjmp(), which saves no signal mask and makes no system call.
 struct Escape {
   void* buffer[5];
+  bool in_handler;  // Which blocks every other signal.
 };
 
 [[gnu::tls_model(
@@ -26,12 +31,25 @@ constinit struct sigaction previous_bus = {};
   __builtin_longjmp(escape->buffer, 1);
 }
 
+// Outside our own handler, another profiler's can interrupt the guarded code
+// and make faults of its own. Ours are in our code, or in a string function
+// that it has called.
+bool IsOurs(const greg_t* registers) {
+  const auto in_our_code = [](uintptr_t pc) {
+    return pc >= reinterpret_cast<uintptr_t>(__ehdr_start) &&
+           pc < reinterpret_cast<uintptr_t>(__etext);
+  };
+  return in_our_code(registers[REG_RIP]) ||
+         in_our_code(*reinterpret_cast<const uintptr_t*>(registers[REG_RSP]));
+}
+
 void HandleFault(int signal, siginfo_t* info, void* context) {
+  greg_t* const registers =
+      static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   Escape* const escape = innermost.load(std::memory_order_relaxed);
-  if (escape != nullptr && info->si_code > 0) {
+  if (escape != nullptr && info->si_code > 0 &&
+      (escape->in_handler || IsOurs(registers))) {
     // Leave through the kernel, which restores the signal mask.
-    greg_t* const registers =
-        static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
     registers[REG_RIP] = reinterpret_cast<greg_t>(&Leave);
     registers[REG_RDI] = reinterpret_cast<greg_t>(escape);
     return;
@@ -86,7 +104,7 @@ bool Guarded(const ucontext_t* interrupted,
       (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
     UnblockFaults();
   }
-  Escape escape;
+  Escape escape{.in_handler = interrupted != nullptr};
   Escape* const volatile outer = innermost.load(std::memory_order_relaxed);
   if (__builtin_setjmp(escape.buffer) != 0) {
     innermost.store(outer);

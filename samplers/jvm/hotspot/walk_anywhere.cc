@@ -67,7 +67,10 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
 
 Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
   const bool in_stubs = blob.InStubs(cursor_.pc);
-  if (in_stubs && cursor_.context == nullptr) {  // A deoptimized frame.
+  // A deoptimized frame, or a yield, which has moved the anchor by now.
+  if (cursor_.context == nullptr &&
+      (in_stubs ||
+       tools_.methods.Identify(blob.method()).role == Role::kYield)) {
     at_java_call_ = true;
     return Compiled(blob);
   }
