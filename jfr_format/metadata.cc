@@ -314,13 +314,14 @@ class MetadataRecord {
 }  // namespace
 
 void AddMetadata(const MetadataStamp& stamp,
-                 absl::Span<const EventType* const> events, ByteBuffer& out) {
+                 absl::Span<const EventType* const> events, uint64_t first_id,
+                 ByteBuffer& out) {
   MetadataRecord record(std::size(kBuiltInTypes) + events.size());
   for (const BuiltInType& type : kBuiltInTypes) {
     record.Add(BuiltInElement(type));
   }
   for (size_t i = 0; i < events.size(); ++i) {
-    record.Add(EventElement(kFirstEventType + i, *events[i]));
+    record.Add(EventElement(first_id + i, *events[i]));
   }
   record.Finish(stamp, out);
 }

@@ -17,9 +17,10 @@ struct MetadataStamp {
 };
 
 // Adds a metadata record that declares the built-in types and `events`, which
-// have passed Validate(). events[i] gets the id kFirstEventType + i.
+// have passed Validate(). events[i] gets the id `first_id` + i.
 void AddMetadata(const MetadataStamp& stamp,
-                 absl::Span<const EventType* const> events, ByteBuffer& out);
+                 absl::Span<const EventType* const> events, uint64_t first_id,
+                 ByteBuffer& out);
 
 // Adds the smallest metadata record that readers accept.
 void AddMinimalMetadata(const MetadataStamp& stamp, ByteBuffer& out);

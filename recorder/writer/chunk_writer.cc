@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "jfr_format/type_ids.h"
 
 namespace jfrw::internal {
 namespace {
@@ -145,7 +146,7 @@ format::Segment ChunkWriter::TakeSegment(format::ChunkTime time) {
     ++stamp_.id;
     stamp_.ticks = time.start_ticks;
     metadata_.Clear();
-    AddMetadata(stamp_, types, metadata_);
+    AddMetadata(stamp_, types, format::kFirstEventType, metadata_);
     metadata_types_ = types_.size();
     // The copy that this one replaces stays in the chunk.
     if (std::exchange(chunk_has_metadata_, false)) {

@@ -13,6 +13,7 @@
 #include "jfr_format/java_names.h"
 #include "jfr_format/metadata.h"
 #include "jfr_format/standard_events.h"
+#include "jfr_format/type_ids.h"
 #include "jfr_format/validation.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
@@ -28,7 +29,7 @@ std::string FileDeclaring(const std::vector<EventType>& types) {
   pointers.reserve(types.size());
   for (const EventType& type : types) pointers.push_back(&type);
   ByteBuffer records;
-  AddMetadata({.id = 1}, pointers, records);
+  AddMetadata({.id = 1}, pointers, kFirstEventType, records);
   Segment segment{.metadata = 0,
                   .checkpoint = Checkpoint().Finish(0, records),
                   .time = {.start_nanos = 1, .ticks_per_second = 1000}};

@@ -16,15 +16,6 @@ std::string_view Reason(char state) {
   return state == 'D' ? "I/O" : "sleeping";
 }
 
-std::string Encoded(uint64_t number) {
-  format::ByteBuffer text;
-  text.AddString(std::to_string(number));
-  return std::string(text.view());
-}
-
-// Declares the event under `type_id`. AddMetadata() numbers events from
-// kFirstEventType, which the recording has used. That number is in the record
-// once, in its table of strings.
 void AddOffCpuMetadata(uint64_t metadata_id, uint64_t type_id,
                        format::ByteBuffer& out) {
   const EventType type{
@@ -40,19 +31,10 @@ void AddOffCpuMetadata(uint64_t metadata_id, uint64_t type_id,
   const time_t now = time(nullptr);
   tm local{};
   localtime_r(&now, &local);
-  format::ByteBuffer record;
   format::AddMetadata(
       {.id = metadata_id,
        .gmt_offset_millis = static_cast<int32_t>(local.tm_gmtoff * 1000)},
-      types, record);
-  // The record's size ends before its type, which is the first zero byte.
-  std::string payload(record.view().substr(record.view().find('\0') + 1));
-  const std::string old_id = Encoded(format::kFirstEventType);
-  payload.replace(payload.rfind(old_id, payload.find("startTime")),
-                  old_id.size(), Encoded(type_id));
-  const size_t start = out.BeginRecord(format::kMetadataRecord);
-  out.AddBytes(payload);
-  out.EndRecord(start);
+      types, type_id, out);
 }
 
 }  // namespace
