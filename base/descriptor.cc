@@ -1,10 +1,13 @@
 #include "base/descriptor.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace jfrw::internal {
@@ -39,6 +42,23 @@ absl::StatusOr<std::string> ReadFileStart(const std::string& path,
     text.append(piece, count);
   }
   return text;
+}
+
+int NamedDescriptor(std::string_view path) {
+  if (path == "/dev/stdin") return STDIN_FILENO;
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  int fd = -1;
+  const bool numbered = absl::ConsumePrefix(&path, "/dev/fd/") ||
+                        absl::ConsumePrefix(&path, "/proc/self/fd/");
+  return numbered && absl::SimpleAtoi(path, &fd) ? fd : -1;
+}
+
+bool IsStream(const std::string& path) {
+  struct stat file{};
+  return NamedDescriptor(path) >= 0 ||
+         (stat(path.c_str(), &file) == 0 &&
+          (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode)));
 }
 
 }  // namespace jfrw::internal

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <string_view>
 #include <thread>
@@ -10,6 +11,10 @@
 #include "absl/status/statusor.h"
 
 namespace jfrw::internal {
+
+// A fault that is blocked kills the process.
+inline constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS,  SIGILL,
+                                        SIGFPE,  SIGTRAP, SIGSYS};
 
 // Starts one of our own threads. It blocks the signals that a host expects on
 // its own threads, and the SIGPIPE and SIGXFSZ that our writes can raise.

@@ -122,12 +122,8 @@ absl::Status Recorder::Flush() noexcept {
   return AtHome(*pipeline_, [&] { return pipeline_->Flush(); });
 }
 
-absl::Status Recorder::Dump(const std::string& path) noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Dump({path}); });
-}
-
-absl::Status Recorder::DumpTo(const FileOutput& file) noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Dump(file); });
+absl::Status Recorder::Dump(const std::string& path, int fd) noexcept {
+  return AtHome(*pipeline_, [&] { return pipeline_->Dump({path, fd}); });
 }
 
 absl::Status Recorder::Stop() noexcept {

@@ -101,9 +101,8 @@ class Recorder {
   absl::Status Flush() noexcept;
 
   // Flushes, then copies what a file or repository holds to one new file, which
-  // is compressed if its name ends in ".zst".
-  absl::Status Dump(const std::string& path) noexcept;
-  absl::Status DumpTo(const FileOutput& file) noexcept;
+  // is compressed if its name ends in ".zst". `fd` is as in FileOutput.
+  absl::Status Dump(const std::string& path, int fd = -1) noexcept;
 
   // Flushes, disables every event and closes the output. Later calls return
   // the same result. A commit that overlaps it may be dropped uncounted.

@@ -25,6 +25,11 @@ absl::Status FileError(std::string_view verb, const std::string& path,
   return SystemError(absl::StrCat("cannot ", verb, " ", Quote(path)), error);
 }
 
+absl::Status NotRegular(const std::string& path) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      "cannot write ", Quote(path), ": not a regular file, or a link to one"));
+}
+
 class RealFile : public File {
  public:
   RealFile(Descriptor fd, std::string path, std::string temporary_path)
@@ -86,10 +91,7 @@ absl::StatusOr<mode_t> CheckReplaceable(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return FileError("write", path);
   if (S_ISDIR(status.st_mode)) return FileError("write", path, EISDIR);
-  if (!S_ISREG(status.st_mode)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("cannot write ", Quote(path), ": not a regular file"));
-  }
+  if (!S_ISREG(status.st_mode)) return NotRegular(path);
   const Descriptor old(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
   if (!old.valid()) return FileError("write", path);
   if (flock(old.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
@@ -108,6 +110,9 @@ class RealFiles : public FileSystem {
     char resolved[PATH_MAX];
     const bool exists = realpath(given.c_str(), resolved) != nullptr;
     if (!exists && errno != ENOENT) return FileError("write", given);
+    if (struct stat link{};
+        IsStream(given) || (!exists && lstat(given.c_str(), &link) == 0))
+      return NotRegular(given);
     std::string path = exists ? resolved : given;
     mode_t mode = 0666;
     if (exists) {

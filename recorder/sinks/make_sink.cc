@@ -1,13 +1,9 @@
 #include "recorder/sinks/make_sink.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "base/descriptor.h"
 #include "base/status.h"
 #include "recorder/plan.h"
 #include "recorder/sinks/callback_target.h"
@@ -20,23 +16,6 @@
 namespace jfrw::internal {
 namespace {
 
-// The descriptor that `path` stands for, or -1. If it leads to a regular file,
-// that file is the host's, and must not be replaced.
-int NamedDescriptor(absl::string_view path) {
-  if (path == "/dev/stdout") return STDOUT_FILENO;
-  if (path == "/dev/stderr") return STDERR_FILENO;
-  int fd = -1;
-  const bool numbered = absl::ConsumePrefix(&path, "/dev/fd/") ||
-                        absl::ConsumePrefix(&path, "/proc/self/fd/");
-  return numbered && absl::SimpleAtoi(path, &fd) ? fd : -1;
-}
-
-bool IsFifoOrDevice(const std::string& path) {
-  struct stat file{};
-  return stat(path.c_str(), &file) == 0 &&
-         (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
-}
-
 // Visits an Output.
 struct SinkMaker {
   using Result = absl::StatusOr<std::unique_ptr<Sink>>;
@@ -47,9 +26,9 @@ struct SinkMaker {
     SinkTraits traits = StreamTraits(path);
     traits.compressed |= HasZstdName(path);
     const auto place = output.fd < 0 ? files : GivenFile(output.fd);
-    if (const int fd = NamedDescriptor(path);
-        output.fd < 0 && (fd >= 0 || IsFifoOrDevice(path))) {
-      return Chunked(traits, std::make_unique<StreamTarget>(path, fd));
+    if (output.fd < 0 && IsStream(path)) {
+      return Chunked(
+          traits, std::make_unique<StreamTarget>(path, NamedDescriptor(path)));
     }
     if (!traits.compressed) {
       return std::make_unique<SingleFileSink>(path, place);

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/keep_errno.h"
 #include "base/status.h"
+#include "base/thread.h"
 
 namespace jfrw::internal {
 namespace {
@@ -110,10 +111,8 @@ int FindFreeSignal() {
   return free_but_blocked;
 }
 
-constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-
 bool IsUsable(int signal) {
-  for (const int fault : kFaults) {
+  for (const int fault : kFaultSignals) {
     if (signal == fault) return false;
   }
   return (signal > 0 && signal < 32 && signal != SIGKILL && signal != SIGSTOP &&
@@ -155,7 +154,7 @@ absl::StatusOr<int> ClaimSignal(int wanted) {
   ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   // A handler that interrupted ours might never return to it.
   sigfillset(&ours.sa_mask);
-  for (const int fault : kFaults) sigdelset(&ours.sa_mask, fault);
+  for (const int fault : kFaultSignals) sigdelset(&ours.sa_mask, fault);
   if (sigaction(signal, &ours, nullptr) != 0) {
     return SystemError(absl::StrCat("cannot handle signal ", signal));
   }

@@ -64,8 +64,9 @@ absl::Status ThreadTimer::Arm() {
 
 bool ThreadTimer::IsAlive() const {
   itimerspec state{};
+  // Before Linux 5.7, a dead thread's timer keeps its time.
   return timer_ && timer_gettime(*timer_, &state) == 0 &&
-         ToNanos(state.it_value) != 0;
+         ToNanos(state.it_value) != 0 && ThreadExists(id_);
 }
 
 void ThreadTimer::SetIdentity(const Thread& thread) {

@@ -6,11 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "base/descriptor.h"
+#include "base/process_start.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 
@@ -31,17 +29,10 @@ std::string JoinArguments(const VmStructs& structs, std::string_view array_name,
 }
 
 int64_t ProcessStartEpochMillis() {
-  // Field 22, counted from the end of field 2, a name that may hold anything.
-  const std::string stat =
-      internal::ReadFileStart("/proc/self/stat", 1024).value_or("");
-  const std::vector<std::string_view> fields =
-      absl::StrSplit(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-  int64_t ticks = 0;
-  if (fields.size() <= 20 || !absl::SimpleAtoi(fields[20], &ticks)) {
-    return INT64_MIN;  // Readers show "N/A".
-  }
+  const auto start = internal::ProcessStart();
+  if (!start.ok()) return INT64_MIN;  // Readers show "N/A".
   const int64_t boot = ReadNanos(CLOCK_REALTIME) - ReadNanos(CLOCK_BOOTTIME);
-  return boot / 1'000'000 + ticks * 1000 / sysconf(_SC_CLK_TCK);
+  return (boot + start->count()) / 1'000'000;
 }
 
 }  // namespace

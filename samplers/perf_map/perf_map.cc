@@ -14,12 +14,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "base/descriptor.h"
 #include "base/home_process.h"
+#include "base/process_start.h"
 #include "base/status.h"
+#include "clocks/posix_clock.h"
 
 namespace jfrw {
 namespace {
@@ -28,32 +28,14 @@ using internal::Descriptor;
 using internal::SystemError;
 using std::chrono::nanoseconds;
 
-nanoseconds Duration(const timespec& time) {
-  return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
-}
-
-nanoseconds Now(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return Duration(time);
-}
-
 absl::StatusOr<bool> PredatesProcess(const struct stat& file) {
-  JFRW_ASSIGN_OR_RETURN(const std::string text,
-                        internal::ReadFileStart("/proc/self/stat", 4096));
-  constexpr size_t kStartTime = 20;  // Counted from the command's name.
-  const std::vector<std::string_view> fields =
-      absl::StrSplit(std::string_view(text).substr(text.rfind(')')), ' ');
-  int64_t ticks = 0;
-  if (fields.size() <= kStartTime ||
-      !absl::SimpleAtoi(fields[kStartTime], &ticks)) {
-    return absl::InternalError("/proc/self/stat has no start time");
-  }
-  const nanoseconds tick =
-      nanoseconds(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
+  JFRW_ASSIGN_OR_RETURN(const nanoseconds start, internal::ProcessStart());
+  const nanoseconds file_age(internal::ReadNanos(CLOCK_REALTIME) -
+                             internal::ToNanos(file.st_mtim));
+  const nanoseconds own_age =
+      nanoseconds(internal::ReadNanos(CLOCK_BOOTTIME)) - start;
   // File times come from the coarse clock, which lags by up to a tick.
-  const nanoseconds file_age = Now(CLOCK_REALTIME) - Duration(file.st_mtim);
-  return file_age > Now(CLOCK_BOOTTIME) - (ticks - 1) * tick;
+  return file_age > own_age + std::chrono::milliseconds(10);
 }
 
 // Null if the file is fit to be our map.

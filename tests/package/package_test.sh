@@ -66,6 +66,7 @@ shared_libraries_export_only_their_interface() {
     exports='jfrw_\w+|Agent_On(Load|Attach|Unload)'
     if [[ $file == */libjfrw_preload.so ]]; then
       exports='_[eE]xit|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
+      exports+='|set\w*[ug]id|(set|init)groups'
     fi
     "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
       expect_only "export of $file" "$exports"

@@ -52,7 +52,8 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
 
 absl::Status Agent::Dump(const FileOutput& file) {
   if (file.path.empty()) return absl::OkStatus();
-  JFRW_RETURN_IF_ERROR(running_->recording->recorder().DumpTo(file));
+  JFRW_RETURN_IF_ERROR(
+      running_->recording->recorder().Dump(file.path, file.fd));
   running_->log(LogLevel::kInfo, "wrote " + file.path);
   return absl::OkStatus();
 }
@@ -107,6 +108,7 @@ absl::Status Agent::StartRecording(const Request& request, Running& running) {
 void Agent::OnLive(JNIEnv* jni) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(live_, true)) return;
+  host_.vm.OnLive(jni);
   host_.threads.Learn(host_.vm, jni);
   if (running_ != nullptr) GoLive(jni);
 }

@@ -205,4 +205,9 @@ absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid) {
   return path;
 }
 
+bool HasPid(std::string_view pattern) {
+  return ExpandPath(pattern, 1).value_or("").size() !=
+         ExpandPath(pattern, 10).value_or("").size();
+}
+
 }  // namespace jfrw::tools

@@ -34,6 +34,9 @@ absl::StatusOr<bool> ParseSwitch(std::string_view text);
 // Replaces %p with the process id, %t with the local time and %% with %.
 absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid);
 
+// Whether processes that expand `pattern` get different paths.
+bool HasPid(std::string_view pattern);
+
 }  // namespace jfrw::tools
 
 #endif  // JFRW_TOOLS_OPTIONS_VALUES_H_

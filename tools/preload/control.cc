@@ -51,6 +51,7 @@ struct Control {
   const Lineage& lineage;
   const int attempt;
   const internal::HomeProcess home;
+  std::atomic<pid_t> thread_id{0};
   std::atomic<Recording*> recording{nullptr};
   Latch started;  // Or failed to.
   Latch stop;
@@ -93,11 +94,10 @@ Control& Start(const Lineage& lineage, int attempt,
   sigset_t blocked;
   sigset_t previous;
   sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) {
-    sigdelset(&blocked, fault);
-  }
+  for (const int fault : internal::kFaultSignals) sigdelset(&blocked, fault);
   Next().pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   auto thread = internal::StartThread("jfrw-control", [control] {
+    control->thread_id.store(internal::CurrentThreadId());
     Conclude(*control, internal::NoThrow([&] { return Record(*control); }));
   });
   Next().pthread_sigmask(SIG_SETMASK, &previous, nullptr);
@@ -148,6 +148,15 @@ bool FinishRecording(std::chrono::seconds patience) {
   const bool was_running = control->stop.Open();
   control->finished.WaitUntil(SteadyClock::now() + patience);
   return was_running;
+}
+
+bool EndOwnThreads() {
+  const auto deadline = SteadyClock::now() + kLongPatience;
+  if (!FinishRecording(kLongPatience)) return false;
+  const pid_t last = current.load()->thread_id.load();
+  while (internal::ThreadExists(last) && SteadyClock::now() < deadline)
+    sched_yield();
+  return true;
 }
 
 Recording* CurrentRecording() {

@@ -18,12 +18,15 @@ inline constexpr std::chrono::seconds kLongPatience{30};
 // Ends the process with status 1 if new options cannot be carried out.
 void StartAtLoad();
 void StartInForkedChild();
-// After a FinishRecording() for an exec that then failed. Takes new names.
+// After a recording was finished, yet the program goes on. Takes new names.
 void StartAgain();
 
 // Returns whether this call ended a recording. Async-signal-safe, and does
 // nothing in the child of a vfork.
 bool FinishRecording(std::chrono::seconds patience);
+
+// The same, and waits until no thread of ours is left.
+bool EndOwnThreads();
 
 // Null if this process has none. It is never destroyed.
 Recording* CurrentRecording();

@@ -13,6 +13,7 @@
     execvpe;
     fexecve;
     fork;
+    initgroups;
     pthread_create;
     pthread_mutex_clocklock;
     pthread_mutex_lock;
@@ -24,6 +25,15 @@
     pthread_rwlock_timedwrlock;
     pthread_rwlock_wrlock;
     pthread_sigmask;
+    setegid;
+    seteuid;
+    setgid;
+    setgroups;
+    setregid;
+    setresgid;
+    setresuid;
+    setreuid;
+    setuid;
     sigaction;
     signal;
     signalfd;

@@ -4,6 +4,7 @@
 #define JFRW_TOOLS_PRELOAD_INTERPOSE_H_
 
 #include <dlfcn.h>
+#include <grp.h>
 #include <pthread.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -31,8 +32,18 @@ struct NextFunctions {
   JFRW_NEXT(execvpe);
   JFRW_NEXT(fexecve);
   JFRW_NEXT(fork);
+  JFRW_NEXT(initgroups);
   JFRW_NEXT(pthread_create);
   JFRW_NEXT(pthread_sigmask);
+  JFRW_NEXT(setegid);
+  JFRW_NEXT(seteuid);
+  JFRW_NEXT(setgid);
+  JFRW_NEXT(setgroups);
+  JFRW_NEXT(setregid);
+  JFRW_NEXT(setresgid);
+  JFRW_NEXT(setresuid);
+  JFRW_NEXT(setreuid);
+  JFRW_NEXT(setuid);
   JFRW_NEXT(sigaction);
   JFRW_NEXT(signal);
   JFRW_NEXT(signalfd);

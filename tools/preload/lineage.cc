@@ -1,7 +1,5 @@
 #include "tools/preload/lineage.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -13,8 +11,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/descriptor.h"
+#include "base/process_start.h"
 #include "base/status.h"
 #include "tools/options/setup.h"
+#include "tools/options/values.h"
 #include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
@@ -25,26 +25,9 @@ constexpr char kNote[] = "owner=";
 
 // The pid and the start time, which exec keeps and a reused pid does not have.
 std::string ThisProcess() {
-  constexpr size_t kStartTimeAfterName = 20;
-  const std::string status =
-      internal::ReadFileStart("/proc/self/stat", 1024).value_or("");
-  std::vector<std::string> fields =
-      absl::StrSplit(status.substr(status.rfind(')') + 1), ' ');
-  fields.resize(kStartTimeAfterName + 1);
-  return absl::StrCat(getpid(), "-", fields.back());
-}
-
-bool HasPid(const std::string& pattern) {
-  const std::string codes = absl::StrReplaceAll(pattern, {{"%%", ""}});
-  return absl::StrContains(codes, "%p") || absl::StrContains(codes, "%P");
-}
-
-bool IsStream(const std::string& path) {
-  struct stat file{};
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         path.starts_with("/proc/self/fd/") ||
-         (stat(path.c_str(), &file) == 0 &&
-          (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode)));
+  return absl::StrCat(
+      getpid(), "-",
+      internal::ProcessStart().value_or(std::chrono::nanoseconds(0)).count());
 }
 
 // Puts `tag` before the endings that readers go by.
@@ -115,10 +98,10 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
   }
   const bool is_owner = owner_ == ThisProcess();
   if (is_owner && attempt == 1) return options;
-  if (IsStream(options.file)) return std::nullopt;
+  if (internal::IsStream(options.file)) return std::nullopt;
   for (std::string* const path : {&options.file, &repository}) {
     if (path->empty()) continue;
-    if (!is_owner && !HasPid(*path)) Insert(".%p", *path);
+    if (!is_owner && !tools::HasPid(*path)) Insert(".%p", *path);
     if (attempt > 1) Insert(absl::StrCat("-", attempt), *path);
   }
   return options;

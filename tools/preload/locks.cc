@@ -1,10 +1,12 @@
 #include "tools/preload/locks.h"
 
+#include <gnu/libc-version.h>
 #include <linux/futex.h>
 #include <sched.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <string_view>
 
 #include "tools/preload/interpose.h"
@@ -69,8 +71,16 @@ constinit Hidden<RwLock, Deadline> write_timed{"pthread_rwlock_timedwrlock",
 constinit Hidden<RwLock, clockid_t, Deadline> write_clock{
     "pthread_rwlock_clockwrlock", pthread_rwlock_trywrlock};
 
+// In glibc 2.25 to 2.28, a try-lock of these can lose a wakeup (bug 23844).
+constinit bool may_try_rwlocks = false;
+
+bool MayTry(const Mutex* /*mutex*/) { return true; }
+bool MayTry(const RwLock* /*lock*/) { return may_try_rwlocks; }
+
 // Later, dlsym could wait for a dlopen that waits for the caller.
 [[gnu::constructor]] void LookUpAll() {
+  may_try_rwlocks = strverscmp(gnu_get_libc_version(), "2.25") < 0 ||
+                    strverscmp(gnu_get_libc_version(), "2.29") >= 0;
   [](auto&... each) { (each.LookUp(), ...); }(
       mutex_lock, mutex_timed, mutex_clock, read_lock, read_timed, read_clock,
       write_lock, write_timed, write_clock);
@@ -117,7 +127,8 @@ template <typename Lock, typename... Limit>
   const auto block = hidden.function.load(std::memory_order_relaxed);
   if (block == nullptr) return hidden.CallFirst(lock, limit...);
   LockWaits* const waits = watcher.load(std::memory_order_acquire);
-  if (waits == nullptr || in_own_code || busy || !IsValid(limit...))
+  if (waits == nullptr || in_own_code || busy || !IsValid(limit...) ||
+      !MayTry(lock))
     return block(lock, limit...);
   if (IsRobust(lock)) {
     const pid_t holder = OwnerOf(lock);

@@ -221,6 +221,15 @@ TEST_CASE("a refused dump says why, and the recording goes on") {
   CHECK_THAT(Said(stepper->Dump(dir.Path("no/b.jfr"))),
              ContainsSubstring("No such file or directory"));
   CHECK_THAT(Said(stepper->Dump("")), ContainsSubstring("no path"));
+  const TempDir others;
+  fs::create_symlink("nothing", others.Path("dangling"));
+  const int log = open(others.Path("log").c_str(), O_WRONLY | O_CREAT, 0600);
+  for (const std::string& path :
+       {others.Path("dangling"), "/dev/fd/" + std::to_string(log)}) {
+    CHECK_THAT(Said(stepper->Dump(path)),
+               ContainsSubstring("not a regular file"));
+  }
+  close(log);
   CHECK_THAT(Said(Stepper(FileOutput{"/dev/null"})->Dump(dir.Path("b.jfr"))),
              ContainsSubstring("stream or callback"));
   stepper.Flush(1);

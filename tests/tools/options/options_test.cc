@@ -53,6 +53,7 @@ TEST_CASE("values have async-profiler's meanings") {
   CHECK_FALSE(Parse("loglevel=NONE").log_level);
   CHECK(ExpandPath("a-%p-100%%.jfr", 42).value() == "a-42-100%.jfr");
   CHECK(ExpandPath("%t", 42).value().size() == 15);
+  CHECK((HasPid("a-%p") && HasPid("a-%P") && !HasPid("a-%%p-%t")));
 }
 
 TEST_CASE("lock has a threshold, and alone starts no CPU sampler") {

@@ -58,6 +58,17 @@ bool Has(const ReadEvent& event, const std::string& function) {
   });
 }
 
+TEST_CASE("a program can give up root and keep its capabilities") {
+  const std::vector<std::string> command = {
+      "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "id",
+      "-g"};
+  if (Run(command).exit_code != 0) SKIP("we may not become another user");
+  const TempDir dir;
+  const ProcessResult result = Run(command, Profiled(dir, "file=a.jfr"));
+  INFO(Describe("setpriv", result));
+  CHECK(result.out == "65534\n");
+}
+
 // Checks that each file holds so many of the program's 100 ms pieces of work.
 void CheckWork(const TempDir& dir, const std::map<std::string, int>& pieces) {
   std::vector<std::string> paths;

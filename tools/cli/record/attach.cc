@@ -173,7 +173,8 @@ absl::StatusOr<std::string> PlaceAgent(const Target& target,
   for (const char* path : {"/tmp", "/dev/shm", "/var/tmp"}) {
     auto fd = target.OpenFolder(path);
     absl::Status status = fd.status();
-    if (struct statvfs mount{}; fd.ok() && fstatvfs(fd->get(), &mount) == 0 &&
+    if (struct statvfs mount{}; fd.ok() &&
+                                statvfs(PathOf(*fd).c_str(), &mount) == 0 &&
                                 (mount.f_flag & ST_NOEXEC) != 0) {
       status = absl::FailedPreconditionError(
           absl::StrCat(path, " is mounted noexec"));

@@ -149,14 +149,16 @@ absl::Status Follow(pid_t pid, const Reply& started, const Descriptor& signals,
 
 absl::StatusOr<int> Record(Arguments& arguments) {
   const bool every_jvm = arguments.TakeFlag({"--java"});
-  JFRW_ASSIGN_OR_RETURN(const RecordFlags flags,
-                        RecordFlags::Take(arguments, "start"));
+  JFRW_ASSIGN_OR_RETURN(const RecordFlags flags, RecordFlags::Take(arguments));
   if (arguments.tail()) {
     if (arguments.words().empty())
       return RecordCommand(*arguments.tail(), flags, every_jvm);
     return absl::InvalidArgumentError(
         "unexpected " + internal::Quote(arguments.words()[0]) + " before --");
   }
+  if (every_jvm)
+    return absl::InvalidArgumentError(
+        "--java goes with a command; a pid needs no such flag");
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   const Descriptor signals = HoldSignals();
   JFRW_ASSIGN_OR_RETURN(const Reply started, Begin(pid, flags));
@@ -167,8 +169,7 @@ absl::StatusOr<int> Record(Arguments& arguments) {
 }
 
 absl::StatusOr<int> Start(Arguments& arguments) {
-  JFRW_ASSIGN_OR_RETURN(const RecordFlags flags,
-                        RecordFlags::Take(arguments, "start"));
+  JFRW_ASSIGN_OR_RETURN(const RecordFlags flags, RecordFlags::Take(arguments));
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   HoldSignals();
   JFRW_ASSIGN_OR_RETURN(const Reply reply, Begin(pid, flags));

@@ -32,9 +32,8 @@ bool IsThreshold(const std::string& word) {
 
 }  // namespace
 
-absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments,
-                                              std::string_view action) {
-  RecordFlags flags{.text = std::string(action)};
+absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
+  RecordFlags flags{.text = "start"};
   JFRW_ASSIGN_OR_RETURN(const auto file, arguments.TakeValue({"-f", "--file"}));
   flags.file = file.value_or("");
   std::vector<std::string> rest;

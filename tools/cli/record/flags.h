@@ -12,8 +12,7 @@ namespace jfrw::cli {
 // A command line in the agent's terms.
 struct RecordFlags {
   // Takes every flag out of `arguments`, and checks them as the agent will.
-  static absl::StatusOr<RecordFlags> Take(Arguments& arguments,
-                                          std::string_view action);
+  static absl::StatusOr<RecordFlags> Take(Arguments& arguments);
 
   std::string file;  // With placeholders. Empty if not given.
   std::string text;  // All the other options.

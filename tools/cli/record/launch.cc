@@ -19,6 +19,7 @@
 #include "tools/cli/record/libraries.h"
 #include "tools/cli/terminal.h"
 #include "tools/options/setup.h"
+#include "tools/options/values.h"
 
 namespace jfrw::cli {
 namespace {
@@ -43,8 +44,8 @@ std::string StartOfProgram(const std::string& name) {
   return internal::ReadFileStart(path, 64 << 10).value_or("");
 }
 
-// Passes on the signals that were sent to us alone: the terminal's reach the
-// child by themselves.
+// Passes on the signals that were sent to us alone. The terminal's reach the
+// child by themselves, but for a hangup, which goes to the session's leader.
 int RunToEnd(std::vector<std::string>& command) {
   sigset_t awaited;
   sigset_t previous;
@@ -72,7 +73,8 @@ int RunToEnd(std::vector<std::string>& command) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
     if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-        info.si_code != SI_KERNEL) {
+        (info.si_code != SI_KERNEL ||
+         (info.si_signo == SIGHUP && getsid(0) == getpid()))) {
       kill(child, info.si_signo);
     }
   }
@@ -98,8 +100,8 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
   if (!flags.file.empty() || (flags.options.repository.directory.empty() &&
                               !flags.options.perf_map_only)) {
     JFRW_ASSIGN_OR_RETURN(file, tools::AbsolutePath(pattern));
-    const bool own_names = absl::StrContains(flags.file, "%p") ||
-                           (every_jvm && flags.file.empty());
+    const bool own_names =
+        tools::HasPid(flags.file) || (every_jvm && flags.file.empty());
     const std::string relative =
         fs::path(file).lexically_proximate(fs::current_path());
     absl::StrAppend(&options, ",file=",

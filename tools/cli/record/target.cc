@@ -62,6 +62,14 @@ absl::StatusOr<Target> Target::Find(pid_t pid) {
   }
   if (const auto pids = StatusWords(target.proc, "NSpid:"); !pids.empty()) {
     std::ignore = absl::SimpleAtoi(pids.back(), &target.inner_pid);
+  } else if (std::error_code unknown;
+             !std::filesystem::equivalent(PathOf(target.proc) + "/ns/pid",
+                                          "/proc/self/ns/pid", unknown) &&
+             !unknown) {
+    return absl::FailedPreconditionError(
+        name +
+        " is in a container, and Linux before 4.1 does not tell its pid there; "
+        "run jfrw inside it");
   }
   std::ifstream maps(PathOf(target.proc) + "/maps");
   if (!maps) {

@@ -399,6 +399,7 @@ TEST_CASE("mistakes in usage exit with 2") {
                                        {"record", "-d", "soon", pid},
                                        {"record", pid, "-d"},
                                        {"record", "-x", pid},
+                                       {"record", "--java", pid},
                                        {"record", "--intervall", "1ms", pid},
                                        {"record", "--clock", "sundial", pid},
                                        {"record", "--stop", pid},
