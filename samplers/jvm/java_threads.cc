@@ -25,6 +25,18 @@ const ThreadFields& Fields(JNIEnv* jni) {
   return fields;
 }
 
+// GetThreadInfo() would hold up the thread's mounts, and it may own a lock.
+JavaThreads::Identity DescribeVirtual(JNIEnv* jni, jthread thread) {
+  auto* const name = static_cast<jstring>(NameOfThread(jni, thread));
+  std::string text;
+  if (name != nullptr) {
+    text.resize(jni->GetStringUTFLength(name));
+    jni->GetStringUTFRegion(name, 0, jni->GetStringLength(name), text.data());
+  }
+  return std::make_shared<OwnedThread>(
+      Thread{text, IdOfThread(jni, thread), 0, kVirtualGroup, true});
+}
+
 }  // namespace
 
 jobject NameOfThread(JNIEnv* jni, jthread thread) {
@@ -41,6 +53,10 @@ JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
                                             pid_t os_id) const {
   jvmtiEnv* const jvmti = vm_.jvmti();
   const LocalFrame frame(jni);
+  if (os_id == 0 && jni->GetVersion() >= JNI_VERSION_19 &&
+      jni->IsVirtualThread(thread) != 0) {
+    return DescribeVirtual(jni, thread);
+  }
   jvmtiThreadInfo info{};
   if (jvmti->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) return nullptr;
   const JvmtiArray<char> name(jvmti, info.name);
@@ -48,11 +64,8 @@ JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
   if (info.thread_group != nullptr)
     jvmti->GetThreadGroupInfo(info.thread_group, &group);
   const JvmtiArray<char> group_name(jvmti, group.name);
-  const bool is_virtual = os_id == 0 && jni->GetVersion() >= JNI_VERSION_19 &&
-                          jni->IsVirtualThread(thread) != 0;
-  return std::make_shared<OwnedThread>(Thread{name.text(),
-                                              IdOfThread(jni, thread), os_id,
-                                              group_name.text(), is_virtual});
+  return std::make_shared<OwnedThread>(
+      Thread{name.text(), IdOfThread(jni, thread), os_id, group_name.text()});
 }
 
 absl::Status JavaThreads::Declare(Recorder& recorder) {
@@ -74,25 +87,40 @@ JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
   if (sampler_ != nullptr) sampler_->NameThread(identity->get());
   const int64_t java_id = identity->get().id;
   const uintptr_t vm_thread = vm_threads_.Of(jni, thread);
+  const auto watched = std::make_shared<const Watched>(
+      vm_, jni->NewWeakGlobalRef(thread), jni->NewWeakGlobalRef(name),
+      vm_thread, identity);
+  std::shared_ptr<const Watched> earlier;
   const std::lock_guard lock(mutex_);
-  if (closed_ || (renamed && !watched_.contains(java_id))) return identity;
-  Forget(jni, java_id);
-  watched_[java_id] = {jni->NewWeakGlobalRef(thread),
-                       jni->NewWeakGlobalRef(name), vm_thread, identity};
+  earlier = Extract(java_id);
+  if (closed_ || (renamed && earlier == nullptr)) return identity;
+  watched_[java_id] = watched;
   if (vm_thread != 0) by_vm_thread_[vm_thread] = java_id;
   return identity;
 }
 
-// Needs `mutex_`.
-void JavaThreads::Forget(JNIEnv* jni, int64_t java_id) {
+JavaThreads::Watched::~Watched() {
+  JNIEnv* const jni = vm.Jni();
+  for (jweak reference : {thread, name}) {
+    if (jni != nullptr && reference != nullptr)
+      jni->DeleteWeakGlobalRef(reference);
+  }
+}
+
+void JavaThreads::Forget(int64_t java_id) {
+  std::shared_ptr<const Watched> forgotten;
+  const std::lock_guard lock(mutex_);
+  forgotten = Extract(java_id);
+}
+
+std::shared_ptr<const JavaThreads::Watched> JavaThreads::Extract(
+    int64_t java_id) {
   const auto node = watched_.extract(java_id);
-  if (node.empty()) return;
-  const auto indexed = by_vm_thread_.find(node.mapped().vm_thread);
+  if (node.empty()) return nullptr;
+  const auto indexed = by_vm_thread_.find(node.mapped()->vm_thread);
   if (indexed != by_vm_thread_.end() && indexed->second == java_id)
     by_vm_thread_.erase(indexed);
-  for (jweak reference : {node.mapped().thread, node.mapped().name}) {
-    if (reference != nullptr) jni->DeleteWeakGlobalRef(reference);
-  }
+  return node.mapped();
 }
 
 void JavaThreads::OnStart(JNIEnv* jni, jthread thread) {
@@ -106,8 +134,7 @@ void JavaThreads::OnStart(JNIEnv* jni, jthread thread) {
 void JavaThreads::OnEnd(JNIEnv* jni, jthread thread) {
   if (const Identity identity = Identify(jni, thread)) {
     ended_.CommitWith({.thread = &identity->get()}, &identity->get());
-    const std::lock_guard lock(mutex_);
-    Forget(jni, identity->get().id);
+    Forget(identity->get().id);
   }
   if (sampler_ != nullptr) sampler_->RemoveCurrentThread();
 }
@@ -128,16 +155,16 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
   std::unique_lock lock(mutex_);
   const auto entry = watched_.find(java_id);
   if (entry == watched_.end()) return nullptr;
-  Identity identity = entry->second.identity;
-  jthread thread = jni->NewLocalRef(entry->second.thread);
+  const std::shared_ptr<const Watched> watched = entry->second;
+  lock.unlock();
+  jthread thread = jni->NewLocalRef(watched->thread);
   if (thread == nullptr) {
-    Forget(jni, java_id);
-  } else if (jni->IsSameObject(NameOfThread(jni, thread), entry->second.name) ==
-             0) {
-    lock.unlock();
-    return Watch(jni, thread, static_cast<pid_t>(identity->get().os_id), true);
+    Forget(java_id);
+  } else if (jni->IsSameObject(NameOfThread(jni, thread), watched->name) == 0) {
+    return Watch(jni, thread,
+                 static_cast<pid_t>(watched->identity->get().os_id), true);
   }
-  return identity;
+  return watched->identity;
 }
 
 void JavaThreads::RefreshNames(JNIEnv* jni) {
@@ -178,11 +205,12 @@ JavaThreads::Found JavaThreads::Find(
                                       : Found{found->first, found->second};
 }
 
-void JavaThreads::Close(JNIEnv* jni) {
+void JavaThreads::Close() {
+  decltype(watched_) forgotten;
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  while (jni != nullptr && !watched_.empty())
-    Forget(jni, watched_.begin()->first);
+  forgotten.swap(watched_);
+  by_vm_thread_.clear();
 }
 
 }  // namespace jfrw::jvm

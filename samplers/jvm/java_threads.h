@@ -17,6 +17,8 @@
 
 namespace jfrw::jvm {
 
+inline constexpr char kVirtualGroup[] = "VirtualThreads";
+
 // These read the thread's fields. The name is a string, or null.
 jobject NameOfThread(JNIEnv* jni, jthread thread);
 int64_t IdOfThread(JNIEnv* jni, jthread thread);
@@ -58,10 +60,13 @@ class JavaThreads {
              absl::FunctionRef<bool(uintptr_t vm_thread)> matches);
 
   // Frees the references to threads, and takes no more.
-  void Close(JNIEnv* jni);
+  void Close();
 
  private:
   struct Watched {
+    ~Watched();
+
+    const Vm& vm;
     // Weak, so that a thread whose end we miss can still be collected.
     jweak thread;
     jweak name;
@@ -75,7 +80,9 @@ class JavaThreads {
                  bool renamed = false);
   // Null unless the thread is watched.
   Identity Refresh(JNIEnv* jni, int64_t java_id);
-  void Forget(JNIEnv* jni, int64_t java_id);
+  void Forget(int64_t java_id);
+  // Needs `mutex_`. Let go of the result only after unlocking.
+  std::shared_ptr<const Watched> Extract(int64_t java_id);
 
   const Vm& vm_;
   const VmThreads& vm_threads_;
@@ -83,10 +90,11 @@ class JavaThreads {
   Event<const Thread*, const Thread*> started_;
   Event<const Thread*> ended_;
 
-  // Guards what follows. Its holders are in native code, and the JVM waits for
-  // none of them, so they may call JNI.
+  // Guards what follows. Its holders make no JNI call, in which a debugger
+  // could suspend them.
   std::mutex mutex_;
-  std::unordered_map<int64_t, Watched> watched_;  // By Java id.
+  // By Java id.
+  std::unordered_map<int64_t, std::shared_ptr<const Watched>> watched_;
   std::unordered_map<uintptr_t, int64_t> by_vm_thread_;
   bool closed_ = false;
 };

@@ -151,7 +151,7 @@ absl::Status JvmRecording::Stop() {
   stopping_.store(true);
   wakeup_.Notify();
   if (rename_thread_.joinable()) rename_thread_.join();
-  threads_->Close(host_.vm.Jni());
+  threads_->Close();
   if (cpu_ != nullptr) cpu_->Stop();
   return recorder_->Stop();
 }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "recorder/current_thread.h"
@@ -21,7 +22,7 @@ using Route = EventRoute<MountListener>;
 // What a carrier knows of the thread that it runs. Keeping it here, and not
 // with each virtual thread, makes a million of those cost no memory.
 struct Carrier {
-  Thread mounted{.group = "VirtualThreads", .is_virtual = true};
+  Thread mounted{.group = kVirtualGroup, .is_virtual = true};
   char name[3 * kMaxThreadNameBytes + 1] = {};
 };
 
@@ -33,6 +34,24 @@ struct Events {
 };
 constinit Events events;  // Set once, before any callback.
 
+// A carrier counts itself before it reads `following`, so whoever clears that
+// and then sees no carrier knows that none will take a thread's identity.
+constinit std::atomic<bool> following{false};
+struct alignas(64) Count {
+  std::atomic<int> carriers{0};
+};
+constinit Count with_identity[16];
+
+std::atomic<int>& OwnCount() {
+  return with_identity[pthread_self() * 0x9E3779B97F4A7C15 >> 60].carriers;
+}
+
+void DropIdentity() {
+  if (CurrentThread() == nullptr) return;
+  SetCurrentThread(nullptr);
+  --OwnCount();
+}
+
 // The JVM declares the callbacks of extension events as variadic.
 void OnMount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
   auto* carrier =
@@ -42,7 +61,12 @@ void OnMount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
     if (carrier == nullptr) return;
     pthread_setspecific(events.carrier_key, carrier);
   }
-  if (CurrentThread() != nullptr) SetCurrentThread(nullptr);
+  DropIdentity();
+  ++OwnCount();
+  if (!following.load()) {
+    --OwnCount();
+    return;
+  }
   auto* const name = static_cast<jstring>(NameOfThread(jni, thread));
   const jsize length =
       name == nullptr
@@ -62,7 +86,7 @@ void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
   if (mounted == nullptr) return;
   Route::Deliver(
       [&](MountListener& to) { to.OnUnmount(jni, thread, *mounted); });
-  SetCurrentThread(nullptr);
+  DropIdentity();
 }
 
 absl::Status Prepare(jvmtiEnv* jvmti) {
@@ -92,7 +116,7 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   JFRW_RETURN_IF_ERROR(Check(jvmti, jvmti->AddCapabilities(&capabilities),
                              "follow virtual threads"));
   const int error = pthread_key_create(&found.carrier_key, [](void* carrier) {
-    SetCurrentThread(nullptr);
+    DropIdentity();
     delete static_cast<Carrier*>(carrier);
   });
   if (error != 0)
@@ -112,6 +136,7 @@ absl::Status FollowVirtualThreads(
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
                         Route::Get().Environment(vm, Prepare));
   Route::Get().Set(listener);
+  following.store(true);
   return SetEvents(jvmti, JVMTI_ENABLE,
                    {static_cast<jvmtiEvent>(events.unmount),
                     static_cast<jvmtiEvent>(events.mount)});
@@ -119,11 +144,21 @@ absl::Status FollowVirtualThreads(
 
 void UnfollowVirtualThreads() {
   Route::Get().Set(nullptr);
-  // The other event stays on, so that each carrier gets its own name back.
-  if (events.jvmti != nullptr) {
-    SetEvents(events.jvmti, JVMTI_DISABLE,
-              {static_cast<jvmtiEvent>(events.mount)})
+  if (!following.exchange(false)) return;
+  const auto disable = [](jint event) {
+    SetEvents(events.jvmti, JVMTI_DISABLE, {static_cast<jvmtiEvent>(event)})
         .IgnoreError();
+  };
+  disable(events.mount);
+  // A carrier needs the other event to get its own name back. If one runs the
+  // same thread for longer than we care to wait, that stays on.
+  const auto is_zero = [](const Count& count) {
+    return count.carriers.load() == 0;
+  };
+  for (int millis = 0; millis < 50; ++millis) {
+    if (std::ranges::all_of(with_identity, is_zero))
+      return disable(events.unmount);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 

@@ -2,10 +2,17 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
+
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 
 namespace jfrw::jvm {
+namespace {
+
+constinit std::atomic<jthreadGroup> system_group{nullptr};
+
+}  // namespace
 
 absl::StatusOr<Vm> Vm::Connect(JavaVM* vm) {
   Vm result;
@@ -21,8 +28,10 @@ absl::StatusOr<Vm> Vm::Connect(JavaVM* vm) {
 
 absl::StatusOr<jvmtiEnv*> Vm::NewEnvironment() const {
   void* jvmti = nullptr;
-  if (vm_->GetEnv(&jvmti, JVMTI_VERSION_1_2) != JNI_OK) {
-    return absl::FailedPreconditionError("this JVM has no JVMTI 1.2");
+  if (const jint error = vm_->GetEnv(&jvmti, JVMTI_VERSION_1_2)) {
+    return absl::FailedPreconditionError(
+        error == JNI_EDETACHED ? "the JVM is still starting, or is exiting"
+                               : "this JVM has no JVMTI 1.2");
   }
   return static_cast<jvmtiEnv*>(jvmti);
 }
@@ -34,9 +43,18 @@ JNIEnv* Vm::Jni() const {
              : nullptr;
 }
 
+void Vm::OnLive(JNIEnv* jni) const {
+  const LocalFrame frame(jni);
+  JvmtiArray<jthreadGroup> groups(jvmti_);
+  jint count = 0;
+  jvmti_->GetTopThreadGroups(&count, groups.out());
+  if (count > 0) system_group.store(jni->NewGlobalRef(*groups.get()));
+}
+
 JNIEnv* Vm::AttachDaemon(const char* name) const {
   std::string copy = name;
-  JavaVMAttachArgs arguments{JNI_VERSION_1_6, copy.data(), nullptr};
+  JavaVMAttachArgs arguments{JNI_VERSION_1_6, copy.data(), system_group.load()};
+  if (arguments.group == nullptr) return nullptr;
   void* jni = nullptr;
   return vm_->AttachCurrentThreadAsDaemon(&jni, &arguments) == JNI_OK
              ? static_cast<JNIEnv*>(jni)

@@ -26,7 +26,12 @@ class Vm {
   // The calling thread's, or null if it is not attached.
   JNIEnv* Jni() const;
 
-  // Attaches one of our own threads. Null if the JVM refuses.
+  // Once, on an attached thread, as soon as the JVM is live.
+  void OnLive(JNIEnv* jni) const;
+
+  // Attaches one of our own threads, in the system's group, where the program
+  // does not count it among its own. Null before OnLive(), or if the JVM
+  // refuses.
   JNIEnv* AttachDaemon(const char* name) const;
 
   // A symbol that the JVM's library exports, or null.

@@ -3,7 +3,10 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 
-/** Obeys "burn MILLIS" and "rename NAME" on stdin, and answers each line with "done". */
+/**
+ * Obeys "burn MILLIS", "rename NAME" and "count", which prints how many threads its group has. It
+ * answers each line of stdin with "done".
+ */
 public final class Console {
   private Console() {}
 
@@ -16,6 +19,8 @@ public final class Console {
       String[] words = line.split(" ", 2);
       if (words[0].equals("burn")) {
         Cpu.burn(Long.parseLong(words[1]) * 1_000_000);
+      } else if (words[0].equals("count")) {
+        System.out.println(Thread.activeCount());
       } else {
         Thread.currentThread().setName(words[1]);
       }

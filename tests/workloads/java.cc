@@ -15,6 +15,17 @@ namespace jfrw::test {
 
 std::string AgentPath() { return Runfile("tools/agent/libjfrw_agent.so"); }
 
+std::string AsyncProfilerPath() {
+  constexpr char kEntry[] = "linux-x64/libasyncProfiler.so";
+  static const TempDir dir;
+  static const ProcessResult unpacked =
+      Run({JdkTool(25, "jar"), "xf", MavenJar("async-profiler"), kEntry},
+          {.cwd = dir.Path()});
+  if (unpacked.exit_code != 0)
+    throw std::runtime_error(Describe("jar", unpacked));
+  return dir.Path(kEntry);
+}
+
 std::string AgentFlag(std::string_view options) {
   return absl::StrCat("-agentpath:", AgentPath(), "=", options);
 }
@@ -40,9 +51,15 @@ ProcessResult RunJava(int jdk, const std::vector<std::string>& arguments) {
 bool Attach(int jdk, const Process& jvm, std::string_view options,
             bool quoted) {
   const char* const quote = quoted ? "\"" : "";
+  return AttachLibrary(jdk, jvm, AgentPath(),
+                       absl::StrCat(quote, options, quote));
+}
+
+bool AttachLibrary(int jdk, const Process& jvm, const std::string& library,
+                   const std::string& options) {
   const ProcessResult result =
       Run({JdkTool(jdk, "jcmd"), absl::StrCat(jvm.pid()), "JVMTI.agent_load",
-           AgentPath(), absl::StrCat(quote, options, quote)});
+           library, options});
   if (!absl::StrContains(result.out, "return code: ")) {
     throw std::runtime_error(Describe("jcmd", result));
   }

@@ -15,6 +15,8 @@ namespace jfrw::test {
 
 std::string AgentPath();
 
+std::string AsyncProfilerPath();
+
 // The JVM's flag that loads the agent.
 std::string AgentFlag(std::string_view options);
 
@@ -30,6 +32,10 @@ ProcessResult RunJava(int jdk, const std::vector<std::string>& arguments);
 // would.
 bool Attach(int jdk, const Process& jvm, std::string_view options,
             bool quoted = true);
+
+// The same for any library.
+bool AttachLibrary(int jdk, const Process& jvm, const std::string& library,
+                   const std::string& options);
 
 // The number in the line "NAME=NUMBER" of a workload's output.
 int64_t Reported(std::string_view output, std::string_view name);

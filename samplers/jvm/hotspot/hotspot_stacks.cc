@@ -94,7 +94,10 @@ HotSpotStacks::HotSpotStacks(const JvmHost& host, const Layout& layout,
       sites_(layout_, methods_, names_, std::move(memory.sites)) {}
 
 absl::Status HotSpotStacks::OnLive(JNIEnv* jni) {
-  if (native_frames_) CollectStubNames(host_.vm);
+  // Before 17, turning the event on while Java code runs can abort the JVM
+  // (JDK-8212155). At launch it is on already.
+  if (native_frames_ && (layout_.version >= 17 || early_tools_))
+    CollectStubNames(host_.vm);
   return Publish(tools_,
                  StackChunks::Learn(host_.vm, host_.structs, layout_, jni));
 }

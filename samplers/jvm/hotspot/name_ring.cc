@@ -22,7 +22,7 @@ NameRing::Id NameRing::Add(
   std::memcpy(out, &header, sizeof header);
   out += sizeof header;
   for (size_t i = 0; i < header.count; ++i)
-    out = std::copy_n(parts.begin()[i].data(), header.sizes[i], out);
+    out += parts.begin()[i].copy(out, header.sizes[i]);
   return header.id;
 }
 

@@ -32,8 +32,17 @@ constexpr char kClassFile[] =
 
 constinit std::atomic<ParkFunction> original{nullptr};
 
+constinit std::atomic<ParkFunction> replacement{nullptr};
+// The thread that is asking whether Park() is bound, until Park() clears it.
+constinit std::atomic<JNIEnv*> asking{nullptr};
+
+void Park(JNIEnv* jni, jobject unsafe, jboolean absolute, jlong time) {
+  if (asking.load(std::memory_order_relaxed) == jni)
+    return asking.store(nullptr);
+  replacement.load()(jni, unsafe, absolute, time);
+}
+
 // Used only by the one thread that binds.
-constinit ParkFunction replacement = nullptr;
 constinit const JNINativeInterface_* real_functions = nullptr;
 constinit bool bound = false;
 
@@ -42,18 +51,33 @@ jint RegisterOnlyPark(JNIEnv* jni, jclass type, const JNINativeMethod* methods,
   for (JNINativeMethod method : std::span(methods, count)) {
     if (bound || std::string_view(method.name) != "park") continue;
     original.store(reinterpret_cast<ParkFunction>(method.fnPtr));
-    method.fnPtr = reinterpret_cast<void*>(replacement);
+    method.fnPtr = reinterpret_cast<void*>(&Park);
     bound = real_functions->RegisterNatives(jni, type, &method, 1) == JNI_OK;
     jni->ExceptionClear();
   }
   return JNI_OK;
 }
 
+jclass FindUnsafe(JNIEnv* jni) {
+  jclass unsafe = FindClass(jni, "jdk/internal/misc/Unsafe");
+  return unsafe != nullptr ? unsafe : FindClass(jni, "sun/misc/Unsafe");
+}
+
+// Parks until 1970.
+bool ReachesOurPark(JNIEnv* jni) {
+  jclass type = FindUnsafe(jni);
+  jmethodID park = jni->GetMethodID(type, "park", "(ZJ)V");
+  jobject unsafe = park == nullptr ? nullptr : jni->AllocObject(type);
+  asking.store(jni);
+  if (unsafe != nullptr) jni->CallVoidMethod(unsafe, park, JNI_TRUE, jlong{0});
+  jni->ExceptionClear();
+  return asking.exchange(nullptr) == nullptr;
+}
+
 // The JVM does not export its function, but offers it again when Unsafe
 // registers its natives. Only this thread's JNI table is changed to hear that.
 void Bind(JNIEnv* jni, jclass /*self*/) {
-  jclass unsafe = FindClass(jni, "jdk/internal/misc/Unsafe");
-  if (unsafe == nullptr) unsafe = FindClass(jni, "sun/misc/Unsafe");
+  jclass unsafe = FindUnsafe(jni);
   jmethodID again = unsafe == nullptr ? nullptr
                                       : jni->GetStaticMethodID(
                                             unsafe, "registerNatives", "()V");
@@ -70,29 +94,30 @@ void Bind(JNIEnv* jni, jclass /*self*/) {
   jni->functions = real_functions;
 }
 
-bool DefineAndBind(JNIEnv* jni, ParkFunction hook) {
-  const LocalFrame frame(jni);
-  replacement = hook;
+void BindFromBootLoader(JNIEnv* jni) {
+  static auto* const type =
+      static_cast<jclass>(jni->NewGlobalRef(jni->DefineClass(
+          "jfrw/ParkHook", nullptr, reinterpret_cast<const jbyte*>(kClassFile),
+          sizeof kClassFile - 1)));
   char name[] = "bind";
   char descriptor[] = "()V";
   const JNINativeMethod method{name, descriptor,
                                reinterpret_cast<void*>(&Bind)};
-  jclass type = jni->DefineClass("jfrw/ParkHook", nullptr,
-                                 reinterpret_cast<const jbyte*>(kClassFile),
-                                 sizeof kClassFile - 1);
   if (type != nullptr && jni->RegisterNatives(type, &method, 1) == JNI_OK) {
     jmethodID bind = jni->GetStaticMethodID(type, name, descriptor);
     if (bind != nullptr) jni->CallStaticVoidMethod(type, bind);
   }
   jni->ExceptionClear();
-  return bound;
 }
 
 }  // namespace
 
 absl::Status HookPark(JNIEnv* jni, ParkFunction hook) {
-  static const bool hooked = DefineAndBind(jni, hook);
-  if (hooked) return absl::OkStatus();
+  const LocalFrame frame(jni);
+  replacement.store(hook);
+  bound = bound && ReachesOurPark(jni);
+  if (!bound) BindFromBootLoader(jni);
+  if (bound) return absl::OkStatus();
   return absl::FailedPreconditionError(
       "cannot rebind Unsafe.park, so java.util.concurrent locks are not "
       "recorded");

@@ -11,8 +11,9 @@ namespace jfrw::jvm {
 using ParkFunction = void (*)(JNIEnv*, jobject unsafe, jboolean absolute,
                               jlong time);
 
-// Binds Unsafe.park() to `hook` for good: each rebinding leaks a compiled
-// wrapper. Later calls repeat the first one's result.
+// Binds Unsafe.park() to `hook`, which is the same in every call, and leaves it
+// so: each rebinding leaks a compiled wrapper. A later call binds it again only
+// if another profiler has taken its place. One thread at a time.
 absl::Status HookPark(JNIEnv* jni, ParkFunction hook);
 
 // What the hook has to call.

@@ -12,6 +12,7 @@
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_floating_point.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
 
@@ -46,6 +47,19 @@ TEST_CASE("a mistake at launch stops the JVM and spares the old recording") {
   CHECK_THAT(run.err, ContainsSubstring(message));
   CHECK(std::ranges::count(run.err, '\n') == 1);
   CHECK(ReadFile(path) == "precious");
+}
+
+TEST_CASE("the program does not count our threads among its own") {
+  const TempDir dir;
+  Process jvm(
+      JavaCommand(17, {AgentFlag("file=" + dir.Path("a.jfr")), "Console"}));
+  REQUIRE(jvm.ReadLine() == "ready");
+  const std::vector<std::string> jstack = {JdkTool(17, "jstack"),
+                                           absl::StrCat(jvm.pid())};
+  while (!absl::StrContains(Run(jstack).out, "\"jfrw-names\""))
+    Tell(jvm, "burn 300");
+  jvm.WriteLine("count");
+  CHECK(jvm.ReadLine() == "1");
 }
 
 TEST_CASE("a path that cannot be written is named") {

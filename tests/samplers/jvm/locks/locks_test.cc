@@ -217,6 +217,19 @@ TEST_CASE_METHOD(Workload, "locks and CPU are sampled after an attach") {
   CHECK_FALSE(SamplesOf(recording, "main").empty());
 }
 
+TEST_CASE_METHOD(Workload, "parks are seen after another profiler's hook") {
+  Process jvm(
+      JavaCommand(17, Arguments({AgentFlag(Options("lock")), "Kinds"})));
+  REQUIRE(jvm.ReadLine() == "ready");
+  REQUIRE(Attach(17, jvm, "stop"));
+  for (const char* order : {"start,lock,file=/dev/null", "stop,file=/dev/null"})
+    REQUIRE(AttachLibrary(17, jvm, AsyncProfilerPath(),
+                          absl::StrCat("\"", order, "\"")));
+  REQUIRE(Attach(17, jvm, Options("lock")));
+  REQUIRE(jvm.Wait().exit_code == 0);
+  CHECK_FALSE(WaitsOf(Read(), "fair-").empty());
+}
+
 TEST_CASE_METHOD(Workload, "parkevents writes parks, with whole stacks") {
   const ProcessResult run = Record(17, "lock,parkevents", "Kinds");
   const Recording recording = Read();

@@ -47,11 +47,7 @@ std::vector<std::string> FlagsFor(const std::string& name) {
       "start,interval=10ms,lock=1ms,file=" + Path(name) + ",event=";
   if (name != "async.jfr")
     return {test::AgentFlag(options + "cpu,flush=100ms")};
-  constexpr char kEntry[] = "linux-x64/libasyncProfiler.so";
-  test::Run({test::JdkTool(25, "jar"), "xf", test::MavenJar("async-profiler"),
-             kEntry},
-            {.cwd = Path("")});
-  return {"-agentpath:" + Path(kEntry) + "=" + options + "ctimer"};
+  return {"-agentpath:" + test::AsyncProfilerPath() + "=" + options + "ctimer"};
 }
 
 // Made on first use, by the writer that the name says.
