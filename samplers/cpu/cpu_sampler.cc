@@ -79,7 +79,6 @@ absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
     const internal::TimerSettings settings{signal, options.interval.count(),
                                            KernelTickNanos()};
     std::unique_ptr<CpuSampler> sampler(
-        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): NoThrow has it.
         new CpuSampler(std::make_unique<Parts>(recorder, options, settings)));
     Parts& parts = *sampler->parts_;
     JFRW_RETURN_IF_ERROR(parts.samples.Prepare());

@@ -110,7 +110,7 @@ void ThreadWatcher::Run() {
         const bool with_loads = now >= next_thread_loads;
         if (with_loads) next_thread_loads = now + 10s;
         next_audit =
-            Paced(1000, [&] { Audit(ThreadTimer::kMaxDelay, with_loads); });
+            Paced(1000, [&] { Audit(/*last=*/false, with_loads); });
         scan_due = true;  // The count misses a birth that meets a death.
       }
     }
@@ -126,7 +126,7 @@ void ThreadWatcher::Run() {
     wakeup_.WaitUntil(std::min(now + pause, next_second));
   }
   load_.ReportProcess();
-  Audit(3 * settings_.tick, /*with_thread_loads=*/true);
+  Audit(/*last=*/true, /*with_thread_loads=*/true);
   WarnOfRefusal();
 }
 
@@ -141,18 +141,20 @@ void ThreadWatcher::WarnOfRefusal() {
                              Explain(refusal)));
 }
 
-void ThreadWatcher::Audit(int64_t grace, bool with_thread_loads) {
+void ThreadWatcher::Audit(bool last, bool with_thread_loads) {
+  const int64_t grace = last ? 3 * settings_.tick : ThreadTimer::kMaxDelay;
   // The process's clock first, so that the difference is never too large.
   const int64_t process_cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
   const ThreadTable::Coverage coverage =
       threads_.Settle(grace, with_thread_loads ? &load_ : nullptr);
 
-  // Each estimate is right on average, and off by half a step or so.
+  // Each estimate is right on average, and off by half a step or so. Until the
+  // end, later ones may make up for it.
   const int64_t step = std::max(settings_.interval, settings_.tick);
   const auto noise = static_cast<int64_t>(2 * std::sqrt(coverage.estimates) *
                                           static_cast<double>(step));
   const int64_t missed = process_cpu - explained_cpu_ - coverage.cpu;
-  if (missed >= step + noise) {
+  if (missed >= step + (last ? 0 : noise)) {
     const int64_t count = missed / settings_.interval;
     samples_.Lose({.name = "threads without a timer"}, count);
     explained_cpu_ += count * settings_.interval;

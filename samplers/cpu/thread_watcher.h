@@ -34,7 +34,7 @@ class ThreadWatcher {
   void Run();
   // Returns how many threads were new.
   absl::StatusOr<size_t> Scan();
-  void Audit(int64_t grace, bool with_thread_loads);
+  void Audit(bool last, bool with_thread_loads);
   // From here, so that the log never runs under a lock or on a thread that is
   // starting.
   void WarnOfRefusal();
