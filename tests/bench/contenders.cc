@@ -9,21 +9,6 @@
 #include "tests/workloads/java.h"
 
 namespace jfrw::bench {
-namespace {
-
-std::string AsyncProfilerPath() {
-  constexpr char kEntry[] = "linux-x64/libasyncProfiler.so";
-  static const test::TempDir dir;
-  static const test::ProcessResult unpacked =
-      test::Run({test::JdkTool(25, "jar"), "xf",
-                 test::MavenJar("async-profiler"), kEntry},
-                {.cwd = dir.Path()});
-  if (unpacked.exit_code != 0)
-    throw std::runtime_error(test::Describe("jar", unpacked));
-  return dir.Path(kEntry);
-}
-
-}  // namespace
 
 std::string Name(Contender contender) {
   if (contender == Contender::kJfrw) return "jfrw";
@@ -31,7 +16,8 @@ std::string Name(Contender contender) {
 }
 
 std::string LibraryOf(Contender agent) {
-  return agent == Contender::kJfrw ? test::AgentPath() : AsyncProfilerPath();
+  return agent == Contender::kJfrw ? test::AgentPath()
+                                   : test::AsyncProfilerPath();
 }
 
 std::vector<std::string> ProfilerFlags(Contender contender,

@@ -11,9 +11,9 @@
 #include "absl/time/clock.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/comparison.h"
-#include "tests/bench/usage.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/process.h"
+#include "tests/support/usage.h"
 
 namespace jfrw::bench {
 namespace {
@@ -45,11 +45,11 @@ struct IdleJvm {
     }
   }
   void Mark() {
-    cpu_before = CpuMicros(process->pid());
+    cpu_before = test::CpuMicros(process->pid());
     bytes_before = BytesUnder(dir);
   }
-  double Cpu() const { return CpuMicros(process->pid()) - cpu_before; }
-  double Resident() const { return ResidentMegabytes(process->pid()); }
+  double Cpu() const { return test::CpuMicros(process->pid()) - cpu_before; }
+  double Resident() const { return test::ResidentMegabytes(process->pid()); }
 };
 
 // The JVMs idle side by side.

@@ -8,10 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "tests/bench/probe/handler_totals.h"
-#include "tests/bench/usage.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/jdks.h"
 #include "tests/support/process.h"
+#include "tests/support/usage.h"
+#include "tests/workloads/java.h"
 
 namespace jfrw::bench {
 namespace {
@@ -37,18 +38,10 @@ void Finish(test::Process& jvm) {
 
 // Waits until the JIT has emptied its queue.
 void AwaitQuiet(pid_t pid) {
-  for (double before = 0; CpuMicros(pid) - before > 5000;) {
-    before = CpuMicros(pid);
+  for (double before = 0; test::CpuMicros(pid) - before > 5000;) {
+    before = test::CpuMicros(pid);
     absl::SleepFor(absl::Milliseconds(100));
   }
-}
-
-void Stop(Contender agent, pid_t pid) {
-  const test::ProcessResult result =
-      test::Run({test::JdkTool(25, "jcmd"), absl::StrCat(pid),
-                 "JVMTI.agent_load", LibraryOf(agent), "stop"});
-  if (!absl::StrContains(result.out, "return code: 0"))
-    throw std::runtime_error(test::Describe("jcmd", result));
 }
 
 }  // namespace
@@ -69,12 +62,13 @@ SamplingCost MeasureSampling(Contender agent, const Arguments& workload) {
                absl::StrCat(kTotalsVariable, "=", totals_path)}});
   AwaitHold(jvm);
   AwaitQuiet(jvm.pid());
-  const double resident = ResidentMegabytes(jvm.pid());
+  const double resident = test::ResidentMegabytes(jvm.pid());
   const double own_threads =
-      ThreadsCpuMicros(jvm.pid(), ours ? "jfrw-" : "Async-profiler");
-  const double before_stop = CpuMicros(jvm.pid());
-  Stop(agent, jvm.pid());
-  const double stop = CpuMicros(jvm.pid()) - before_stop;
+      test::ThreadsCpuMicros(jvm.pid(), ours ? "jfrw-" : "Async-profiler");
+  const double before_stop = test::CpuMicros(jvm.pid());
+  if (!test::AttachLibrary(25, jvm, LibraryOf(agent), "stop"))
+    throw std::runtime_error(Name(agent) + " did not stop");
+  const double stop = test::CpuMicros(jvm.pid()) - before_stop;
   Finish(jvm);
 
   std::memcpy(&totals, test::ReadFile(totals_path).data(), sizeof totals);
@@ -103,7 +97,7 @@ double BareMegabytes(const Arguments& workload) {
   test::Process jvm(HeldCommand({}, workload));
   AwaitHold(jvm);
   AwaitQuiet(jvm.pid());
-  const double resident = ResidentMegabytes(jvm.pid());
+  const double resident = test::ResidentMegabytes(jvm.pid());
   Finish(jvm);
   return resident;
 }

@@ -21,6 +21,7 @@
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/support/readers.h"
+#include "tests/support/usage.h"
 
 namespace jfrw::test {
 namespace {
@@ -480,7 +481,8 @@ TEST_CASE("short threads leak no timer and each keeps its own name") {
       threads[i].join();
       if (seen[i].second != 0) ids.insert(seen[i]);
     }
-    if (batch % 50 == 0) most_timers = std::max(most_timers, TimerCount());
+    if (batch % 50 == 0)
+      most_timers = std::max(most_timers, TimerCount(getpid()));
   }
   CHECK(most_timers < 100);
   NamedThread("old name", [&] {
@@ -490,7 +492,7 @@ TEST_CASE("short threads leak no timer and each keeps its own name") {
     Burn(200ms);
   }).join();
   sampler->Stop();
-  CHECK(TimerCount() == 0);
+  CHECK(TimerCount(getpid()) == 0);
 
   Tally tally(recorder.Finish());
   CHECK(warnings.lines.empty());

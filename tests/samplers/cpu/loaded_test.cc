@@ -10,6 +10,7 @@
 #include "jfrw/jfrw.h"
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/cpu/sampling.h"
+#include "tests/support/usage.h"
 
 namespace {
 
@@ -152,19 +153,19 @@ TEST_CASE("thousands of starts and stops and a dlclose leave nothing behind") {
       }
       library.jfrw_cpu_free(sampler);
     }
-    CHECK(TimerCount() == 0);
+    CHECK(TimerCount(getpid()) == 0);
 
     jfrw_cpu_sampler* const sampler = library.Start(
         {.walk = [](void*, const void*, jfrw_frame*, size_t, bool*) -> size_t {
           ++walks;
           return 0;
         }});
-    CHECK(TimerCount() >= 3);
+    CHECK(TimerCount(getpid()) >= 3);
     WatchHandler();
     while (last_signal.si_code != SI_TIMER || walks == 0) Burn(1ms);
     library.jfrw_cpu_free(sampler);
   }
-  CHECK(TimerCount() == 0);
+  CHECK(TimerCount(getpid()) == 0);
   // Kernels before 6.13 deliver a signal whose timer is deleted. This is one.
   const int before = walks;
   siginfo_t late = last_signal;
@@ -198,7 +199,7 @@ TEST_CASE("a stop waits for a stalled handler") {
   });
   library.jfrw_cpu_free(sampler);
   CHECK(released);
-  CHECK(TimerCount() == 0);
+  CHECK(TimerCount(getpid()) == 0);
 }
 
 TEST_CASE("two copies of the library can share a signal") {

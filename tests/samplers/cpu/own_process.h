@@ -1,4 +1,4 @@
-// For tests that change or inspect the state of a whole process.
+// For tests that change the state of a whole process.
 #ifndef JFRW_TESTS_SAMPLERS_CPU_OWN_PROCESS_H_
 #define JFRW_TESTS_SAMPLERS_CPU_OWN_PROCESS_H_
 
@@ -9,7 +9,6 @@
 
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/interfaces/catch_interfaces_capture.hpp"
-#include "tests/support/files.h"
 #include "tests/support/process.h"
 
 namespace jfrw::test {
@@ -26,17 +25,6 @@ inline bool RanInOwnProcess() {
   INFO(Describe(name, result));
   CHECK(result.exit_code == 0);
   return true;
-}
-
-// How many POSIX timers the process has.
-inline int TimerCount() {
-  const std::string text = ReadFile("/proc/self/timers");
-  int count = 0;
-  for (size_t at = 0; (at = text.find("notify:", at)) != std::string::npos;
-       ++at) {
-    ++count;
-  }
-  return count;
 }
 
 }  // namespace jfrw::test

@@ -1,12 +1,12 @@
 // What a running process has used, seen from outside. Failures throw.
-#ifndef JFRW_TESTS_BENCH_USAGE_H_
-#define JFRW_TESTS_BENCH_USAGE_H_
+#ifndef JFRW_TESTS_SUPPORT_USAGE_H_
+#define JFRW_TESTS_SUPPORT_USAGE_H_
 
 #include <sys/types.h>
 
 #include <string_view>
 
-namespace jfrw::bench {
+namespace jfrw::test {
 
 // Includes threads that have ended.
 double CpuMicros(pid_t pid);
@@ -16,6 +16,9 @@ double ThreadsCpuMicros(pid_t pid, std::string_view prefix);
 
 double ResidentMegabytes(pid_t pid);
 
-}  // namespace jfrw::bench
+int DescriptorCount(pid_t pid);
+int TimerCount(pid_t pid);  // Of timer_create().
 
-#endif  // JFRW_TESTS_BENCH_USAGE_H_
+}  // namespace jfrw::test
+
+#endif  // JFRW_TESTS_SUPPORT_USAGE_H_

@@ -1,4 +1,4 @@
-#include "tests/bench/usage.h"
+#include "tests/support/usage.h"
 
 #include <ctime>
 #include <filesystem>
@@ -10,7 +10,7 @@
 #include "clocks/posix_clock.h"
 #include "tests/support/files.h"
 
-namespace jfrw::bench {
+namespace jfrw::test {
 
 double CpuMicros(pid_t pid) {
   clockid_t clock = 0;
@@ -26,7 +26,7 @@ double ThreadsCpuMicros(pid_t pid, std::string_view prefix) {
     std::string name;  // Stays empty if the thread has just ended.
     std::getline(std::ifstream(task.path() / "comm"), name);
     if (name.starts_with(prefix))
-      total += std::stod(test::ReadFile(task.path() / "schedstat"));
+      total += std::stod(ReadFile(task.path() / "schedstat"));
   }
   if (total == 0)
     throw std::runtime_error(absl::StrCat("no thread is called ", prefix, "*"));
@@ -36,8 +36,24 @@ double ThreadsCpuMicros(pid_t pid, std::string_view prefix) {
 double ResidentMegabytes(pid_t pid) {
   constexpr std::string_view kKey = "\nRss:";
   const std::string text =
-      test::ReadFile(absl::StrCat("/proc/", pid, "/smaps_rollup"));
+      ReadFile(absl::StrCat("/proc/", pid, "/smaps_rollup"));
   return std::stod(text.substr(text.find(kKey)).substr(kKey.size())) / 1024;
 }
 
-}  // namespace jfrw::bench
+int DescriptorCount(pid_t pid) {
+  return static_cast<int>(std::distance(
+      std::filesystem::directory_iterator(absl::StrCat("/proc/", pid, "/fd")),
+      {}));
+}
+
+int TimerCount(pid_t pid) {
+  const std::string text = ReadFile(absl::StrCat("/proc/", pid, "/timers"));
+  int count = 0;
+  for (size_t at = 0; (at = text.find("notify:", at)) != std::string::npos;
+       ++at) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace jfrw::test

@@ -1,0 +1,52 @@
+#ifndef JFRW_TESTS_SOAK_STORM_H_
+#define JFRW_TESTS_SOAK_STORM_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "tests/support/process.h"
+
+namespace jfrw::soak {
+
+// What a recording must add up to, in seconds.
+struct Times {
+  double cpu = 0;
+  double lock_waits = 0;
+  double monitor_waits = 0;
+
+  // Adds what passed between two readings.
+  void Add(const Times& from, const Times& to);
+};
+
+// What must not grow.
+struct Holdings {
+  double megabytes = 0;
+  double descriptors = 0;
+  double timers = 0;
+};
+
+// A JVM that runs Storm.java. Failures throw.
+class Storm {
+ public:
+  // It is killed if it outlives `timeout`.
+  Storm(int jdk, absl::Duration timeout);
+
+  // Runs the jfrw command on it, which must succeed.
+  void Command(std::vector<std::string> words);
+
+  Times ReadTimes();
+  Holdings ReadHoldings() const;
+  double unloaded_classes() const { return unloaded_classes_; }
+
+  // It must exit with 0.
+  void Finish();
+
+ private:
+  test::Process jvm_;
+  double unloaded_classes_ = 0;  // At the last ReadTimes().
+};
+
+}  // namespace jfrw::soak
+
+#endif  // JFRW_TESTS_SOAK_STORM_H_

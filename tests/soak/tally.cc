@@ -1,0 +1,112 @@
+#include "tests/soak/tally.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "tests/support/agreement.h"
+#include "tests/support/files.h"
+#include "tests/support/readers.h"
+#include "tests/workloads/java.h"
+#include "tools/cli/chunk_file.h"
+
+namespace jfrw::soak {
+namespace {
+
+using test::ReadEvent;
+using test::ReadFrame;
+
+// Readers take this much at a time, which bounds their memory.
+constexpr size_t kBatchBytes = 4 << 20;
+
+bool IsOn(const ReadEvent& event, std::string_view prefix) {
+  return event.thread && event.thread->os_name.starts_with(prefix);
+}
+
+void AddSample(const ReadEvent& event, Tally& tally) {
+  const auto has_class = [&](std::string_view prefix) {
+    return std::ranges::any_of(event.stack, [&](const ReadFrame& frame) {
+      return frame.class_name.starts_with(prefix);
+    });
+  };
+  ++tally.samples;
+  if (event.stack.empty() || has_class("jfrw")) ++tally.broken_samples;
+  if (has_class("Shape0") && IsOn(event, "loader"))
+    ++tally.samples_in_dropped_classes;
+  if (IsOn(event, "brief")) ++tally.samples_in_brief_threads;
+  if (test::HasMethod(event, "hop")) ++tally.samples_in_virtual_threads;
+}
+
+void AddEvents(const test::Recording& recording, Tally& tally) {
+  for (const ReadEvent& event : recording.events) {
+    const double seconds = static_cast<double>(event.duration_nanos) / 1e9;
+    if (event.type == "jdk.ExecutionSample") {
+      AddSample(event, tally);
+    } else if (event.type == "jdk.CPUTimeSamplesLost") {
+      tally.lost_samples += event.Double("lostSamples");
+    } else if (event.type == "jdk.DataLoss") {
+      ++tally.data_losses;
+    } else if (event.type == "jdk.JavaMonitorEnter") {
+      if (IsOn(event, "lock")) tally.times.lock_waits += seconds;
+      if (IsOn(event, "monitor")) tally.times.monitor_waits += seconds;
+    }
+  }
+}
+
+// The JDKs and JMC read each piece. The `jfr` tool and the converter, which
+// take longer, read the largest.
+void AddBatch(const std::vector<std::string>& pieces, Tally& tally) {
+  const test::TempDir dir;
+  std::vector<std::string> paths;
+  for (const std::string& piece : pieces) {
+    paths.push_back(dir.Path(std::to_string(paths.size()) + ".jfr"));
+    test::WriteFile(paths.back(), piece);
+  }
+  test::ReadEverywhere(
+      paths[std::ranges::max_element(pieces, {}, &std::string::size) -
+            pieces.begin()]);
+  const auto expected = test::ReadAllWith(test::Reader::kJdk25, paths);
+  for (const auto reader : {test::Reader::kJdk17, test::Reader::kJmc}) {
+    const auto actual = test::ReadAllWith(reader, paths);
+    const bool whole = reader != test::Reader::kJmc;
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (const auto difference =
+              test::FindDisagreement(expected[i], actual[i], {whole, whole}))
+        throw std::runtime_error("the readers disagree: " + *difference);
+    }
+  }
+  for (const test::Recording& recording : expected) AddEvents(recording, tally);
+}
+
+}  // namespace
+
+Tally Tally::Of(const std::vector<Files>& recordings) {
+  Tally tally;
+  std::vector<std::string> pieces;  // Each has chunks of one recording.
+  size_t bytes = 0;
+  bool continues = false;
+  const auto add = [&](std::string_view chunk, uint64_t /*offset*/) {
+    if (bytes > kBatchBytes) {
+      AddBatch(std::exchange(pieces, {}), tally);
+      bytes = 0;
+    }
+    if (!std::exchange(continues, true) || pieces.empty())
+      pieces.emplace_back();
+    pieces.back() += chunk;
+    bytes += chunk.size();
+    ++tally.chunks;
+    return absl::OkStatus();
+  };
+  for (const Files& files : recordings) {
+    continues = false;
+    for (const std::string& path : files) {
+      const absl::Status status = cli::ForEachChunk(path, add);
+      if (!status.ok()) throw std::runtime_error(status.ToString());
+    }
+  }
+  AddBatch(pieces, tally);
+  tally.times.cpu = (tally.samples + tally.lost_samples) *
+                    std::chrono::duration<double>(kInterval).count();
+  return tally;
+}
+
+}  // namespace jfrw::soak

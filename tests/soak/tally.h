@@ -1,0 +1,35 @@
+#ifndef JFRW_TESTS_SOAK_TALLY_H_
+#define JFRW_TESTS_SOAK_TALLY_H_
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "tests/soak/storm.h"
+
+namespace jfrw::soak {
+
+inline constexpr std::chrono::milliseconds kInterval(1);
+
+// What recordings of Storm.java hold.
+struct Tally {
+  // The plain or zstd files of one recording, in order.
+  using Files = std::vector<std::string>;
+
+  // Throws unless the readers agree on every chunk.
+  static Tally Of(const std::vector<Files>& recordings);
+
+  Times times;  // With the CPU time that is reported as lost.
+  double chunks = 0;
+  double samples = 0;
+  double lost_samples = 0;
+  double broken_samples = 0;  // A frame is missing or has no name.
+  double samples_in_dropped_classes = 0;
+  double samples_in_brief_threads = 0;
+  double samples_in_virtual_threads = 0;
+  double data_losses = 0;
+};
+
+}  // namespace jfrw::soak
+
+#endif  // JFRW_TESTS_SOAK_TALLY_H_
