@@ -31,7 +31,12 @@ _HIDDEN = ["-fvisibility=hidden", "-fno-plt"]
 
 def jfrw_cc_library(name, copts = [], **kwargs):
     """A cc_library whose symbols are hidden."""
-    cc_library(name = name, copts = _COPTS + _HIDDEN + copts, **kwargs)
+    cc_library(
+        name = name,
+        copts = _COPTS + _HIDDEN + copts,
+        linkstatic = True,  # A shared form would export nothing.
+        **kwargs
+    )
 
 def jfrw_cc_binary(name, copts = [], **kwargs):
     """A cc_binary whose symbols are hidden."""

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/flame/command.h"
@@ -26,10 +27,8 @@ constexpr const Command* kCommands[] = {
 
 void PrintOverview(FILE* to) {
   std::fputs("Usage: jfrw COMMAND [FLAGS]\n\nCommands:\n", to);
-  for (const Command* command : kCommands) {
-    std::fprintf(to, "  %-8s %s\n", command->name.data(),
-                 command->summary.data());
-  }
+  for (const Command* command : kCommands)
+    absl::FPrintF(to, "  %-8s %s\n", command->name, command->summary);
   std::fputs(R"(
 Examples:
   jfrw record -d 30 -f app.jfr PID
@@ -65,7 +64,7 @@ int Main(std::vector<std::string> words) {
   const Command& command = **found;
   Arguments arguments({words.begin() + 1, words.end()});
   if (arguments.TakeFlag({"--help", "-h"})) {
-    std::fputs(command.help.data(), stdout);
+    absl::PrintF("%s", command.help);
     return kSuccess;
   }
   const absl::StatusOr<int> result =

@@ -115,7 +115,7 @@ std::string Library(const std::string& name) {
 TEST_CASE("samples show the call path of code without frame pointers") {
   Profile profile;
   for (const auto way :
-       {subject::Outer, subject::Sort, subject::Realigned, subject::Raise}) {
+       {subject::Outer, subject::Search, subject::Realigned, subject::Raise}) {
     profile.Repeat(25, [&] { way(subject::Spin); });
   }
   {
@@ -126,8 +126,8 @@ TEST_CASE("samples show the call path of code without frame pointers") {
   const size_t counts[] = {
       Count(paths, {"Spin native_test`subject::Inner "
                     "native_test`subject::Middle native_test`subject::Outer "}),
-      Count(paths, {"Spin native_test`subject::Compare ", "libc.so.6`qsort",
-                    "`subject::Sort "}),
+      Count(paths, {"Spin native_test`subject::Compare ", "libc.so.6`lfind",
+                    "`subject::Search "}),
       Count(paths, {"Spin native_test`subject::Inner "
                     "native_test`subject::Realign native_test`subject::Realign "
                     "native_test`subject::Realigned "}),
@@ -185,7 +185,7 @@ TEST_CASE("a walk is whole from every instruction, in the PLT and vDSO too") {
   REQUIRE(sigaction(SIGTRAP, &action, &before) == 0);
   subject::SingleStep([] {
     subject::Outer(subject::Nothing);
-    subject::Sort(subject::Nothing);
+    subject::Search(subject::Nothing);
     subject::Realigned(subject::Nothing);
     subject::ReadClock();
   });

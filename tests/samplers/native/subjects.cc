@@ -1,6 +1,8 @@
 #include "tests/samplers/native/subjects.h"
 
 #include <alloca.h>
+#include <search.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -40,10 +42,12 @@ void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
   return 0;
 }
 
-[[gnu::noipa]] void Sort(Callback callback) {
+// Not qsort(), which AddressSanitizer replaces.
+[[gnu::noipa]] void Search(Callback callback) {
   pending = callback;
-  int values[4] = {};
-  std::qsort(values, 4, sizeof(int), Compare);
+  const int value = 0;
+  size_t count = 1;
+  lfind(&value, &value, &count, sizeof value, Compare);
 }
 
 // With both kinds of variable, the frame's address is kept in memory.
@@ -68,6 +72,7 @@ void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
 [[gnu::noipa]] void ReadClock() {
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
+  getppid();  // Through the PLT even if a sanitizer has taken the call above.
 }
 
 // The processor's trap flag takes effect one instruction late.

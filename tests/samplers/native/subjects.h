@@ -11,7 +11,7 @@ void Nothing();
 
 // Each reaches `callback` in its own way.
 void Outer(Callback callback);      // Through Middle() and Inner().
-void Sort(Callback callback);       // Through qsort() and Compare().
+void Search(Callback callback);     // Through qsort() and Compare().
 void Realigned(Callback callback);  // Through Realign(), twice.
 void Raise(Callback callback);      // Through SIGUSR1 and OnSignal().
 

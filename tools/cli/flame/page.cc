@@ -8,17 +8,12 @@
 #include "jfr_format/utf8.h"
 
 namespace jfrw::cli {
-namespace {
+// BUILD.bazel makes these from page.html, page.css and page.js.
+extern const char kHtml[];
+extern const char kStyle[];
+extern const char kScript[];
 
-constexpr char kHtml[] =
-#include "tools/cli/flame/page_html.inc"
-    ;
-constexpr char kStyle[] =
-#include "tools/cli/flame/page_css.inc"
-    ;
-constexpr char kScript[] =
-#include "tools/cli/flame/page_js.inc"
-    ;
+namespace {
 
 // Without a '<', nothing can end the script element or open a comment in it.
 std::string JsonString(std::string_view text) {
