@@ -25,6 +25,11 @@ jdk_headers_repository(
 
 catch2_repository(name = "catch2")
 
+compiler_repository(
+    name = "clang",
+    clang = "fuzz",
+)
+
 jars_repository(name = "jars")
 
 prefix_repository(

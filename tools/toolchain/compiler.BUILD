@@ -6,6 +6,16 @@ load("@rules_cc//cc:defs.bzl", "cc_toolchain")
 
 PREFIX = "%{prefix}"
 
+CLANG = "%{clang}"
+
+# Clang takes GCC's libraries and linker.
+CLANG_FLAGS = [
+    "--no-default-config",
+    "--target=x86_64-conda-linux-gnu",
+    "--gcc-toolchain=" + PREFIX,
+    "--sysroot=%s/x86_64-conda-linux-gnu/sysroot" % PREFIX,
+]
+
 cc_toolchain_config(
     name = "config",
     abi_libc_version = "2.17",
@@ -23,13 +33,12 @@ cc_toolchain_config(
     cxx_builtin_include_directories = [
         PREFIX + "/lib/gcc",
         PREFIX + "/x86_64-conda-linux-gnu",
-    ],
+    ] + ([CLANG + "/lib/clang"] if CLANG else []),
     cxx_flags = ["-std=c++20"],
     dbg_compile_flags = ["-g"],
     host_system_name = "local",
-    link_flags = [
-        # Conda's own specs would put the cache folder in every binary's rpath.
-        "-specs=builtin.specs",
+    # Conda's own specs would put the cache folder in every binary's rpath.
+    link_flags = (CLANG_FLAGS if CLANG else ["-specs=builtin.specs"]) + [
         "-pthread",
         "-static-libgcc",
         "-Wl,--gc-sections",
@@ -54,10 +63,13 @@ cc_toolchain_config(
     target_system_name = "local",
     tool_paths = {
         tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
-        for tool in "ar cpp dwp gcc gcov ld nm objcopy objdump strip".split(" ")
-    } | {"llvm-cov": "/bin/false"},  # Bazel insists on the key.
+        for tool in "ar cpp dwp gcov ld nm objcopy objdump strip".split(" ")
+    } | {
+        "gcc": CLANG + "/bin/clang-22" if CLANG else PREFIX + "/bin/x86_64-conda-linux-gnu-gcc",
+        "llvm-cov": "/bin/false",  # Bazel insists on the key.
+    },
     toolchain_identifier = "conda-gcc",
-    unfiltered_compile_flags = ["-fno-canonical-system-headers"],
+    unfiltered_compile_flags = CLANG_FLAGS if CLANG else ["-fno-canonical-system-headers"],
 )
 
 filegroup(name = "no_files")

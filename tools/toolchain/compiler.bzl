@@ -9,11 +9,17 @@ def _compiler_repository_impl(ctx):
     ctx.template(
         "BUILD.bazel",
         Label(":compiler.BUILD"),
-        substitutions = {"%{prefix}": install(ctx, "cc")},
+        substitutions = {
+            "%{clang}": install(ctx, ctx.attr.clang) if ctx.attr.clang else "",
+            "%{prefix}": install(ctx, "cc"),
+        },
         executable = False,
     )
 
 compiler_repository = repository_rule(
     implementation = _compiler_repository_impl,
     doc = "Defines `:toolchain`.",
+    attrs = {
+        "clang": attr.string(doc = "A pin whose Clang compiles in place of GCC."),
+    },
 )

@@ -1,0 +1,97 @@
+// The commands that read a recording or the text of `perf script`.
+
+#include <atomic>
+
+#include "tests/fuzz/targets.h"
+#include "tests/recorder/test_recorder.h"
+#include "tools/cli/flame/command.h"
+#include "tools/cli/merge/command.h"
+#include "tools/cli/profile/profile.h"
+#include "tools/cli/repair/repair.h"
+#include "tools/cli/report/report.h"
+
+namespace jfrw::fuzz {
+namespace {
+
+using test::Must;
+
+std::string Path(std::string_view name) {
+  static const test::TempDir kDir;
+  return kDir.Path(name);
+}
+
+bool Succeeds(const cli::Command& command, std::vector<std::string> words) {
+  cli::Arguments arguments(std::move(words));
+  return command.run(arguments).ok();
+}
+
+// Thread 7 has samples and a wait. The recording's times are the same in every
+// run, so that perf's text can overlap them.
+std::string Recording(bool compress) {
+  static std::atomic<int64_t> now;
+  now = 100'000'000'000;
+  RecorderOptions options = test::WithNumberResolver({.compress = compress});
+  options.clock = Must(Clock::Custom(
+      "monotonic", [](void*) { return now.load(); }, nullptr, 1'000'000'000));
+  test::TestRecorder recorder(options);
+  const Thread thread{"worker", 1, 7, "main"};
+  const Frame frames[] = {{1, 10}, {2, 20}};
+  const auto samples = recorder.DeclareSamples();
+  Must(samples.SetSetting("period", "10 ms"));
+  const CommitOptions sampled{.stack = frames, .thread = &thread};
+  samples.CommitWith(sampled, ThreadState::kDefault);
+  Must(recorder->Flush());
+  now += 2'000'000'000;
+  Must(recorder->DeclareStandard<ClassName, const Thread*, uint64_t>(
+           "jdk.JavaMonitorEnter"))
+      .CommitWith({.start = now - 5000, .stack = frames, .thread = &thread},
+                  ClassName{"a/Lock"}, &thread, uint64_t{16});
+  Must(recorder->DeclareStandard<int32_t>("jdk.CPUTimeSamplesLost")).Commit(3);
+  return test::ReadFile(recorder.Finish());
+}
+
+constexpr char kSwitches[] =
+    "worker 7 [000] 100.500000000: sched:sched_switch: prev_comm=worker "
+    "prev_pid=7 prev_prio=120 prev_state=S ==> next_comm=swapper/0 next_pid=0 "
+    "next_prio=120\n"
+    "\tffffffff823e9cec schedule+0x5c ([kernel.kallsyms])\n"
+    "\t7f00 [unknown] (/lib/libc.so.6 (deleted))\n\n"
+    "swapper 0 [000] 101.250000: sched:sched_switch: swapper/0:0 [120] R ==> "
+    "worker:7 [120]\n";
+
+bool Merges(std::string_view recording, std::string_view switches) {
+  test::WriteFile(Path("in.jfr"), recording);
+  test::WriteFile(Path("sched.txt"), switches);
+  return Succeeds(cli::kMerge, {Path("in.jfr"), "--perf", Path("sched.txt"),
+                                "-o", Path("merged.jfr")});
+}
+
+std::vector<std::string> Recordings() {
+  Require(Merges(Recording(false), kSwitches), "the seeds merge");
+  return {Recording(false), Recording(true),
+          test::ReadFile(Path("merged.jfr"))};
+}
+
+bool Read(std::string_view recording) {
+  Merges(recording, kSwitches);
+  Succeeds(cli::kRepair, {Path("in.jfr"), "-o", Path("repaired.jfr")});
+  if (!Succeeds(cli::kReport, {Path("in.jfr")})) return false;
+  Succeeds(cli::kFlame, {Path("in.jfr"), "--minwidth=1", "-o", Path("a.html")});
+  Succeeds(cli::kFlame, {Path("in.jfr"), "-o", Path("a.collapsed")});
+  return true;
+}
+
+bool MergeText(std::string_view switches) {
+  static const std::string kRecording = Recording(false);
+  if (!Merges(kRecording, switches)) return false;
+  Require(cli::ReadProfile(Path("merged.jfr")).ok(), "what merge wrote opens");
+  return true;
+}
+
+}  // namespace
+
+const Target kReader = {"reader", Recordings, Read};
+const Target kPerfText = {
+    "perf_text", [] { return std::vector<std::string>{kSwitches}; }, MergeText};
+
+}  // namespace jfrw::fuzz
