@@ -14,6 +14,9 @@ class Mapping {
   // Zeroed memory whose pages cost nothing until they are first touched.
   static absl::StatusOr<Mapping> Anonymous(size_t size);
 
+  // The same with every page present, for what a signal handler uses at random.
+  static absl::StatusOr<Mapping> Resident(size_t size);
+
   Mapping() = default;
   Mapping(Mapping&& other) noexcept { *this = std::move(other); }
   Mapping& operator=(Mapping&& other) noexcept {
@@ -30,6 +33,7 @@ class Mapping {
   size_t size() const { return size_; }
 
  private:
+  static absl::StatusOr<Mapping> Create(size_t size, int flags);
   Mapping(void* data, size_t size) : data_(data), size_(size) {}
 
   void* data_ = nullptr;

@@ -7,11 +7,13 @@ namespace jfrw::internal {
 InternTable::InternTable() : index_(0, ByBytes{this}, ByBytes{this}) {}
 
 ConstantId InternTable::Intern(std::string_view bytes) {
-  return *index_.lazy_emplace(bytes, [&](const auto& construct) {
+  const Probe probe{bytes, static_cast<uint32_t>(absl::HashOf(bytes))};
+  const auto add = [&](const auto& construct) {
     const ConstantId id = next_id();
     entries_.push_back({Store(bytes), static_cast<uint32_t>(bytes.size()), 0});
-    construct(id);
-  });
+    construct(Key{id, probe.hash});
+  };
+  return index_.lazy_emplace(probe, add)->id;
 }
 
 const char* InternTable::Store(std::string_view bytes) {

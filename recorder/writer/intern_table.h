@@ -56,7 +56,7 @@ class InternTable {
   // The memory held, and what growing the index would briefly add.
   size_t memory() const {
     return arena_bytes_ + entries_.size() * (sizeof(Entry) + 1) +
-           3 * index_.capacity() * (sizeof(ConstantId) + 1);
+           3 * index_.capacity() * (sizeof(Key) + 1);
   }
 
   ConstantId next_id() const { return first_id_ + entries_.size(); }
@@ -71,22 +71,32 @@ class InternTable {
     uint32_t chunk;
   };
 
-  // Lets the index hold ids alone, and be searched by bytes.
+  // With part of its hash, so that growing the index reads no bytes.
+  struct Key {
+    ConstantId id;
+    uint32_t hash;
+  };
+  struct Probe {
+    std::string_view bytes;
+    uint32_t hash;
+  };
+
+  // Lets the index be searched by bytes.
   struct ByBytes {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)
 
-    std::string_view View(ConstantId id) const { return table->Bytes(id); }
-    static std::string_view View(std::string_view bytes) { return bytes; }
+    std::string_view View(Key key) const { return table->Bytes(key.id); }
+    static std::string_view View(Probe probe) { return probe.bytes; }
     size_t operator()(const auto& key) const {
-      return absl::Hash<std::string_view>()(View(key));
+      return absl::Hash<uint32_t>()(key.hash);
     }
     bool operator()(const auto& a, const auto& b) const {
-      return View(a) == View(b);
+      return a.hash == b.hash && View(a) == View(b);
     }
 
     const InternTable* table;
   };
-  using Index = absl::flat_hash_set<ConstantId, ByBytes, ByBytes>;
+  using Index = absl::flat_hash_set<Key, ByBytes, ByBytes>;
 
   const char* Store(std::string_view bytes);
 

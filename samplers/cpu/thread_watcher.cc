@@ -109,8 +109,7 @@ void ThreadWatcher::Run() {
         process_cpu = cpu;
         const bool with_loads = now >= next_thread_loads;
         if (with_loads) next_thread_loads = now + 10s;
-        next_audit =
-            Paced(1000, [&] { Audit(/*last=*/false, with_loads); });
+        next_audit = Paced(1000, [&] { Audit(/*last=*/false, with_loads); });
         scan_due = true;  // The count misses a birth that meets a death.
       }
     }

@@ -23,6 +23,15 @@ uintptr_t SearchIndex(Extent memory, uintptr_t index, uintptr_t pc) {
     std::memcpy(&offset, reinterpret_cast<const void*>(place), sizeof offset);
     return index + offset;
   };
+  // Eight ways at a time, so that the cache misses overlap.
+  while (count >= 8) {
+    const uint64_t step = count / 8;
+    uint64_t below = 0;
+    for (uint64_t i = 1; i < 8; ++i)
+      below += address_at(first + 8 * i * step) <= pc ? 1 : 0;
+    first += 8 * below * step;
+    count -= 7 * step;
+  }
   while (count > 1) {
     const uint64_t half = count / 2;
     first += address_at(first + 8 * half) <= pc ? 8 * half : 0;

@@ -6,11 +6,11 @@
 
 namespace jfrw::jvm {
 
-CallSites::Result CallSites::Recall(uintptr_t return_address,
+CallSites::Result CallSites::Recall(Place place,
                                     std::span<Frame> out) const noexcept {
   Site site;
-  if (!cache_.Find(return_address, site) || site.count == 0 ||
-      Blob(layout_, return_address - site.blob_distance).Identity() !=
+  if (!cache_.Find(place.key(), site) || site.count == 0 ||
+      Blob(layout_, place.pc - site.blob_distance).Identity() !=
           site.identity) {
     return {};
   }
@@ -26,7 +26,7 @@ CallSites::Result CallSites::Recall(uintptr_t return_address,
 }
 
 CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
-                                    uintptr_t return_address,
+                                    Place place,
                                     std::span<Frame> out) noexcept {
   Site site{};
   Blob::Scope at{scope, blob.method(), 0};
@@ -49,12 +49,12 @@ CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
 
   const int32_t frame_size = blob.frame_size();
   site.frame_words = static_cast<uint16_t>(frame_size / 8);
-  if (return_address != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
+  if (place.pc != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
       8 * site.frame_words == frame_size) {
-    site.blob_distance = return_address - blob.address();
+    site.blob_distance = place.pc - blob.address();
     site.identity = blob.Identity();
     site.count = count;
-    cache_.Store(return_address, site);
+    cache_.Store(place.key(), site);
   }
   return {count, frame_size, site.role};
 }

@@ -31,12 +31,21 @@ class CallSites {
     Role role = Role::kNone;
   };
 
-  // The frames of a call that Expand() was told to remember.
-  Result Recall(uintptr_t return_address, std::span<Frame> out) const noexcept;
+  // A return address, or the instruction at which a whole frame was
+  // interrupted.
+  struct Place {
+    uintptr_t pc = 0;
+    bool interrupted = false;
+
+    uint64_t key() const { return pc | uint64_t{interrupted} << 47; }
+  };
+
+  // The frames that Expand() was told to remember.
+  Result Recall(Place place, std::span<Frame> out) const noexcept;
 
   // The frames of `scope`, or if that is 0 the method alone. Remembers them for
-  // `return_address` unless that is 0.
-  Result Expand(const Blob& blob, uint32_t scope, uintptr_t return_address,
+  // `place` unless that is empty.
+  Result Expand(const Blob& blob, uint32_t scope, Place place,
                 std::span<Frame> out) noexcept;
 
   Frame Stub(const Blob& blob, uintptr_t pc) noexcept;
@@ -47,7 +56,7 @@ class CallSites {
   // Fills a cache line with its key.
   struct Site {
     static constexpr size_t kMaxFrames = 7;
-    uint32_t blob_distance;  // Back from the return address.
+    uint32_t blob_distance;  // Back from the place.
     uint32_t identity;
     uint32_t methods[kMaxFrames];  // For a stub, the first is its name.
     uint16_t bytecode_indexes[kMaxFrames];

@@ -33,8 +33,9 @@ absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
   Memory memory;
   JFRW_ASSIGN_OR_RETURN(
       memory.names, Mapping::Anonymous(unit < 256 << 10 ? 2 * unit : 8 * unit));
-  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Anonymous(unit));
-  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Anonymous(unit));
+  const size_t cache = std::min(unit, size_t{2} << 20);
+  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Resident(cache));
+  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Resident(cache));
   const uintptr_t in_jvm[] = {
       reinterpret_cast<uintptr_t>(host.vm.java_vm()->functions->GetEnv)};
   JFRW_ASSIGN_OR_RETURN(auto native, native::Access::Create(in_jvm));

@@ -19,11 +19,16 @@ bool Lookahead::OnStack(uintptr_t address) const noexcept {
   return address - (cursor_.sp - kReach) < 2 * kReach;
 }
 
+size_t Lookahead::WriteTo(uintptr_t address) const noexcept {
+  size_t i = 0;
+  while (i < write_count_ && cursor_.sp + writes_[i].place != address) ++i;
+  return i;
+}
+
 uintptr_t Lookahead::Word(uintptr_t address) noexcept {
   if (!OnStack(address)) return 0;
-  for (size_t i = 0; i < write_count_; ++i) {
-    if (cursor_.sp + writes_[i].place == address) return writes_[i].value;
-  }
+  if (const size_t i = WriteTo(address); i < write_count_)
+    return writes_[i].value;
   uintptr_t word = 0;
   // Interrupted code may still own the 128 bytes below its stack pointer.
   if (address >= cursor_.sp - 128) cursor_.Read(address, word);
@@ -32,13 +37,11 @@ uintptr_t Lookahead::Word(uintptr_t address) noexcept {
 
 void Lookahead::Store(uintptr_t address, uintptr_t value) noexcept {
   if (!OnStack(address)) return;
-  const auto place = static_cast<int32_t>(address - cursor_.sp);
-  size_t i = 0;
-  while (i < write_count_ && writes_[i].place != place) ++i;
+  const size_t i = WriteTo(address);
   // The first writes matter most: they save the frame pointer.
   if (i == std::size(writes_)) return;
   if (i == write_count_) ++write_count_;
-  writes_[i] = {place, value};
+  writes_[i] = {static_cast<int32_t>(address - cursor_.sp), value};
 }
 
 uintptr_t Lookahead::Pop() noexcept {

@@ -49,6 +49,9 @@ class Lookahead {
 
   // A word of the stack as it would now be, or 0.
   uintptr_t Word(uintptr_t address) noexcept;
+  bool Wrote(uintptr_t address) const noexcept {
+    return WriteTo(address) < write_count_;
+  }
 
  private:
   struct Write {
@@ -59,6 +62,7 @@ class Lookahead {
   std::optional<Event> Branch(const Instruction& instruction) noexcept;
   std::optional<Event> Move(const Instruction& instruction) noexcept;
   bool OnStack(uintptr_t address) const noexcept;
+  size_t WriteTo(uintptr_t address) const noexcept;  // Or `write_count_`.
   void Store(uintptr_t address, uintptr_t value) noexcept;
   uintptr_t Pop() noexcept;
 

@@ -55,8 +55,9 @@ Walk::Next Walk::Step() noexcept {
   }
   if (code.interpreter().Holds(pc)) return Interpreted();
   if (pc == code.call_stub_return()) return Entry();
-  if (at_java_call_) {
-    const CallSites::Result known = tools_.sites.Recall(pc, room());
+  if (at_java_call_ || cursor_.context != nullptr) {
+    const CallSites::Result known =
+        tools_.sites.Recall({pc, !at_java_call_}, room());
     depth_ += known.count;
     if (known.count != 0) return Leave(known);
   }
@@ -198,7 +199,7 @@ CallSites::Result Walk::AddCall(const Blob& blob, uintptr_t pc,
   if (!record.exact && !tools_.methods.Identify(blob.method()).is_native)
     return {};
   const CallSites::Result result =
-      tools_.sites.Expand(blob, record.exact ? record.scope : 0, pc, room());
+      tools_.sites.Expand(blob, record.exact ? record.scope : 0, {pc}, room());
   depth_ += result.count;
   return result;
 }
@@ -267,7 +268,7 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
         link = fp + 16;
         continue;
       }
-      CallSites::Result frame = tools_.sites.Recall(pc, room());
+      CallSites::Result frame = tools_.sites.Recall({pc}, room());
       depth_ += frame.count;
       if (frame.count == 0) {
         const Blob blob = tools_.code.Find(pc);
@@ -280,7 +281,7 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
   }
   if (room().empty()) return Next::kCaller;
   const CallSites::Result frame =
-      tools_.sites.Expand(Blob(layout_, chunks->EntryCode()), 0, 0, room());
+      tools_.sites.Expand(Blob(layout_, chunks->EntryCode()), 0, {}, room());
   depth_ += frame.count;
   cursor_.sp = entry;
   return frame.role == Role::kEnter ? Leave(frame) : Next::kStuck;

@@ -92,7 +92,13 @@ Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
     const bool whole = sp - cursor_.sp >= static_cast<uintptr_t>(frame_size);
     const uint32_t scope =
         whole ? blob.RecordUpTo(cursor_.Instruction() + 1).scope : 0;
-    const size_t count = tools_.sites.Expand(blob, scope, 0, room()).count;
+    // Hot loops are interrupted at the same few places, with the frame at rest.
+    const bool at_rest = cursor_.context != nullptr && !leaves && scope != 0 &&
+                         sp == cursor_.sp + frame_size && !ahead.Wrote(sp - 16);
+    const size_t count =
+        tools_.sites
+            .Expand(blob, scope, {at_rest ? cursor_.pc : 0, true}, room())
+            .count;
     if (count == 0) return Next::kStuck;
     depth_ += count;
   }

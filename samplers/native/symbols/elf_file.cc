@@ -15,6 +15,7 @@ ElfFile ElfFile::Open(const std::string& path) {
   auto opened =
       internal::Descriptor::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (opened.ok()) file.descriptor_ = *std::move(opened);
+  file.ReadSections();
   return file;
 }
 
@@ -42,13 +43,22 @@ bool ElfFile::Matches(const Fingerprint& fingerprint) const {
          Fingerprint::Hash(bytes.data(), bytes.size()) == fingerprint.hash;
 }
 
-std::optional<Elf64_Shdr> ElfFile::Section(uint32_t index) const {
+void ElfFile::ReadSections() {
+  constexpr size_t kMostSections = 1024;  // A linked file has some 40.
   const auto header = Get<Elf64_Ehdr>(0);
   if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-      header->e_ident[EI_CLASS] != ELFCLASS64 || index >= header->e_shnum) {
-    return std::nullopt;
+      header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_shnum == 0) {
+    return;
   }
-  return Get<Elf64_Shdr>(header->e_shoff + index * sizeof(Elf64_Shdr));
+  sections_.resize(std::min<size_t>(header->e_shnum, kMostSections));
+  sections_.resize(Read(header->e_shoff, sections_.data(),
+                        sections_.size() * sizeof(Elf64_Shdr)) /
+                   sizeof(Elf64_Shdr));
+}
+
+std::optional<Elf64_Shdr> ElfFile::Section(uint32_t index) const {
+  return index < sections_.size() ? std::optional(sections_[index])
+                                  : std::nullopt;
 }
 
 std::optional<Elf64_Shdr> ElfFile::FirstSection(uint32_t type) const {

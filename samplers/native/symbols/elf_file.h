@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/descriptor.h"
 #include "samplers/native/module_file.h"
@@ -20,7 +21,7 @@ class ElfFile {
   // A file that cannot be opened reads as empty.
   static ElfFile Open(const std::string& path);
   // `image` must outlive this.
-  explicit ElfFile(std::string_view image) : image_(image) {}
+  explicit ElfFile(std::string_view image) : image_(image) { ReadSections(); }
 
   // Returns how many of the bytes there were.
   size_t Read(uint64_t offset, void* out, size_t size) const;
@@ -39,8 +40,11 @@ class ElfFile {
   std::optional<Fingerprint> BuildId() const;
 
  private:
+  void ReadSections();
+
   std::string_view image_;
   internal::Descriptor descriptor_;
+  std::vector<Elf64_Shdr> sections_;
 };
 
 }  // namespace jfrw::native

@@ -1,136 +1,149 @@
 #include "samplers/native/symbols/symbol_table.h"
 
 #include <algorithm>
-#include <optional>
+#include <numeric>
 #include <span>
 #include <tuple>
 #include <utility>
 
 namespace jfrw::native {
-namespace {
 
-// A linker can fold thousands of identical functions into one.
-constexpr size_t kMostAliases = 32;
-constexpr size_t kLongestName = 4096;
+// Of the functions that it is offered, keeps the innermost that hold `address`.
+class SymbolTable::Aliases {
+ public:
+  explicit Aliases(uint32_t wanted) : address(wanted) {}
 
-// Assembly often gives a function no size. It still holds its first byte.
-uint64_t SizeOf(const Elf64_Sym& symbol) {
-  return std::clamp<uint64_t>(symbol.st_size, 1, UINT32_MAX);
-}
+  void Offer(const Function& function) {
+    // A linker can fold thousands of identical functions into one.
+    constexpr size_t kMost = 32;
+    if (function.start > address || address - function.start >= function.size)
+      return;
+    if (!found.empty() && function.start > found[0].start) found.clear();
+    if (found.empty() ||
+        (function.start == found[0].start && found.size() < kMost))
+      found.push_back(function);
+  }
 
-}  // namespace
+  const uint32_t address;
+  std::vector<Function> found;
+};
 
 template <typename Visit>
 void SymbolTable::ForEachFunction(Visit visit) const {
   std::vector<Elf64_Sym> batch(2048);
   const uint64_t count =
       std::min<uint64_t>(symbols_.sh_size / sizeof(Elf64_Sym), UINT32_MAX);
-  for (uint32_t number = 0; number < count;) {
-    const size_t bytes = file_.Read(
-        symbols_.sh_offset + number * sizeof(Elf64_Sym), batch.data(),
-        std::min(count - number, batch.size()) * sizeof(Elf64_Sym));
-    if (bytes < sizeof(Elf64_Sym)) return;
-    for (const Elf64_Sym& symbol :
-         std::span(batch).first(bytes / sizeof(Elf64_Sym))) {
+  for (uint64_t number = 0; number < count;) {
+    const size_t read =
+        file_.Read(symbols_.sh_offset + number * sizeof(Elf64_Sym),
+                   batch.data(),
+                   std::min(count - number, batch.size()) * sizeof(Elf64_Sym)) /
+        sizeof(Elf64_Sym);
+    if (read == 0) return;
+    number += read;
+    for (const Elf64_Sym& symbol : std::span(batch).first(read)) {
       const int type = ELF64_ST_TYPE(symbol.st_info);
-      if ((type == STT_FUNC || type == STT_GNU_IFUNC) &&
-          symbol.st_shndx != SHN_UNDEF) {
-        visit(symbol, number);
+      if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
+          symbol.st_shndx == SHN_UNDEF || symbol.st_value > UINT32_MAX) {
+        continue;
       }
-      ++number;
+      // Assembly often gives a function no size. It still holds its first byte.
+      visit(Function{static_cast<uint32_t>(symbol.st_value),
+                     static_cast<uint32_t>(
+                         std::clamp<uint64_t>(symbol.st_size, 1, INT32_MAX)),
+                     ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
+                     symbol.st_name});
     }
   }
 }
 
 SymbolTable::SymbolTable(ElfFile file, uint32_t type, MemoryBudget* memory)
-    : file_(std::move(file)), memory_(memory) {
+    : file_(std::move(file)), memory_(memory), group_sizes_(kGroups) {
   const auto symbols = file_.FirstSection(type);
   const auto names = symbols ? file_.Section(symbols->sh_link) : std::nullopt;
   if (!symbols || !names) return;
   symbols_ = *symbols;
   names_ = *names;
-  ForEachFunction([&](const Elf64_Sym& symbol, uint32_t /*number*/) {
+  ForEachFunction([&](const Function& function) {
+    for (; function.start >> group_shift_ >= kGroups; ++group_shift_) {
+      for (size_t i = 1; i < kGroups; ++i)
+        group_sizes_[i / 2] += std::exchange(group_sizes_[i], 0);
+    }
+    ++group_sizes_[function.start >> group_shift_];
     ++functions_;
-    longest_ = std::max(longest_, SizeOf(symbol));
+    longest_ = std::max<uint32_t>(longest_, function.size);
   });
 }
 
 SymbolTable::~SymbolTable() {
-  if (reserved_) memory_->Release(functions_ * sizeof(Entry));
+  if (reserved_) memory_->Release(IndexBytes());
 }
 
+size_t SymbolTable::IndexBytes() const { return functions_ * sizeof(Function); }
+
 bool SymbolTable::TryToIndex() {
-  if (!index_.empty()) return true;
+  if (!group_ends_.empty()) return true;
   if (memory_ != nullptr && !reserved_) {
-    reserved_ = memory_->TryReserve(functions_ * sizeof(Entry));
+    reserved_ = memory_->TryReserve(IndexBytes());
     if (!reserved_) return false;
   }
-  index_.reserve(functions_);
-  ForEachFunction([&](const Elf64_Sym& symbol, uint32_t number) {
-    if (symbol.st_value > UINT32_MAX || index_.size() == functions_) return;
-    index_.push_back({static_cast<uint32_t>(symbol.st_value),
-                      static_cast<uint32_t>(SizeOf(symbol)), number});
+  index_.resize(functions_);
+  group_ends_.resize(kGroups);
+  std::exclusive_scan(group_sizes_.begin(), group_sizes_.end(),
+                      group_ends_.begin(), 0U);
+  ForEachFunction([&](const Function& function) {
+    // The file may have changed since it was counted.
+    const size_t group = function.start >> group_shift_;
+    if (group < kGroups && group_ends_[group] < index_.size())
+      index_[group_ends_[group]++] = function;
   });
-  // Search() goes backwards, and must meet aliases in the order of Scan().
-  std::ranges::sort(index_, {}, [](const Entry& entry) {
-    return uint64_t{entry.start} << 32 | ~entry.number;
-  });
+  std::inclusive_scan(group_sizes_.begin(), group_sizes_.end(),
+                      group_ends_.begin());
   return true;
 }
 
-std::vector<Elf64_Sym> SymbolTable::Scan(uint64_t address) const {
-  std::vector<Elf64_Sym> aliases;
-  uint64_t start = 0;
-  ForEachFunction([&](const Elf64_Sym& symbol, uint32_t /*number*/) {
-    if (symbol.st_value > address || symbol.st_value < start ||
-        address - symbol.st_value >= SizeOf(symbol)) {
-      return;
-    }
-    if (symbol.st_value > start) aliases.clear();
-    start = symbol.st_value;
-    if (aliases.size() < kMostAliases) aliases.push_back(symbol);
-  });
-  return aliases;
-}
-
-std::vector<Elf64_Sym> SymbolTable::Search(uint32_t address) const {
-  std::vector<Elf64_Sym> aliases;
-  uint64_t reach = longest_;
-  auto at = std::ranges::upper_bound(index_, address, {}, &Entry::start);
-  while (at != index_.begin() && aliases.size() < kMostAliases) {
-    const Entry& entry = *--at;
-    const uint64_t distance = address - entry.start;
-    if (distance >= reach) break;
-    if (distance >= entry.size) continue;
-    reach = distance + 1;
-    if (const auto symbol = file_.Get<Elf64_Sym>(
-            symbols_.sh_offset + entry.number * sizeof(Elf64_Sym))) {
-      aliases.push_back(*symbol);
+void SymbolTable::Search(Aliases& aliases) const {
+  const uint32_t lowest = aliases.address - std::min(aliases.address, longest_);
+  for (size_t end =
+           std::min<size_t>((aliases.address >> group_shift_) + 1, kGroups);
+       end > lowest >> group_shift_ && aliases.found.empty(); --end) {
+    for (const Function& function : std::span(index_)
+                                        .first(group_ends_[end - 1])
+                                        .last(group_sizes_[end - 1])) {
+      aliases.Offer(function);
     }
   }
-  return aliases;
 }
 
-std::string SymbolTable::NameOf(const Elf64_Sym& symbol) const {
-  if (symbol.st_name >= names_.sh_size) return {};
-  std::string name = file_.Read(
-      names_.sh_offset + symbol.st_name,
-      std::min<uint64_t>(names_.sh_size - symbol.st_name, kLongestName));
-  // A version may follow, as in "write@@GLIBC_2.2.5".
-  const size_t end = name.find_first_of(std::string_view("\0@", 2));
-  if (end != std::string::npos) return name.substr(0, end);
-  return name.size() == kLongestName ? name : "";
+std::string SymbolTable::NameOf(const Function& function) const {
+  constexpr size_t kLongest = 4096;
+  if (function.name >= names_.sh_size) return {};
+  std::string name;
+  for (const size_t size : {size_t{256}, kLongest}) {
+    name = file_.Read(names_.sh_offset + function.name,
+                      std::min(names_.sh_size - function.name, size));
+    // A version may follow, as in "write@@GLIBC_2.2.5".
+    const size_t end = std::min(name.find('\0'), name.find('@'));
+    if (end != std::string::npos) return name.substr(0, end);
+  }
+  return name.size() == kLongest ? name : "";
 }
 
 std::string SymbolTable::NameAt(uint64_t address) {
-  const bool indexed = address <= UINT32_MAX && TryToIndex();
+  if (address > UINT32_MAX) return {};
+  Aliases aliases(address);
+  if (TryToIndex()) {
+    Search(aliases);
+  } else {
+    ForEachFunction([&](const Function& function) { aliases.Offer(function); });
+  }
   std::string best;
   std::tuple<bool, size_t, size_t> best_rank;
-  for (const Elf64_Sym& symbol : indexed ? Search(address) : Scan(address)) {
-    std::string name = NameOf(symbol);
+  for (const Function& function : aliases.found) {
+    std::string name = NameOf(function);
     // The public name is exported, has the fewest underscores, and is short.
-    const std::tuple rank(ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
-                          name.find_first_not_of('_'), name.size());
+    const std::tuple rank(function.is_local != 0, name.find_first_not_of('_'),
+                          name.size());
     if (name.empty() || (!best.empty() && rank >= best_rank)) continue;
     best = std::move(name);
     best_rank = rank;

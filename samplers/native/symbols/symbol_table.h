@@ -1,8 +1,6 @@
 #ifndef JFRW_SAMPLERS_NATIVE_SYMBOLS_SYMBOL_TABLE_H_
 #define JFRW_SAMPLERS_NATIVE_SYMBOLS_SYMBOL_TABLE_H_
 
-#include <elf.h>
-
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -28,28 +26,37 @@ class SymbolTable {
   const ElfFile& file() const { return file_; }
 
  private:
-  struct Entry {
+  // One that starts in the first 4 GiB; the rest have no name.
+  struct Function {
     uint32_t start;
-    uint32_t size;
-    uint32_t number;  // In the table.
+    uint32_t size : 31;
+    uint32_t is_local : 1;
+    uint32_t name;
   };
+  class Aliases;
 
   template <typename Visit>
   void ForEachFunction(Visit visit) const;
+  size_t IndexBytes() const;
   bool TryToIndex();
-  // The aliases of the innermost function.
-  std::vector<Elf64_Sym> Scan(uint64_t address) const;
-  std::vector<Elf64_Sym> Search(uint32_t address) const;
-  std::string NameOf(const Elf64_Sym& symbol) const;
+  void Search(Aliases& aliases) const;
+  std::string NameOf(const Function& function) const;
 
   const ElfFile file_;
   MemoryBudget* const memory_;
   Elf64_Shdr symbols_{};
   Elf64_Shdr names_{};
-  size_t functions_ = 0;
-  uint64_t longest_ = 0;
+  uint32_t longest_ = 0;
   bool reserved_ = false;
-  std::vector<Entry> index_;  // By start.
+
+  // Sorting a JVM's functions would take longer than all the searches. So they
+  // are only grouped by where they start, in up to kGroups equal ranges.
+  static constexpr size_t kGroups = 2048;
+  int group_shift_ = 8;
+  std::vector<uint32_t> group_sizes_;
+  size_t functions_ = 0;
+  std::vector<Function> index_;
+  std::vector<uint32_t> group_ends_;  // In `index_`.
 };
 
 }  // namespace jfrw::native
