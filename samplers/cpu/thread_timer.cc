@@ -106,6 +106,16 @@ int64_t ThreadTimer::AccountedCpu() const {
          settings_.interval;
 }
 
+// Asking is a system call, so a name that has stood for long is checked seldom.
+std::string_view ThreadTimer::KernelName() noexcept {
+  if (++name_age_ < 64 || name_age_ % 8 == 0) {
+    const KernelThreadName before = name_;
+    name_.ReadCurrent();
+    if (name_.view() != before.view()) name_age_ = 0;
+  }
+  return name_.view();
+}
+
 void ThreadTimer::OnSignal(int overruns, const ucontext_t& context) noexcept {
   if (!armed_.load(std::memory_order_acquire) || !timer_) return;
   int64_t count = 0;
@@ -124,15 +134,13 @@ void ThreadTimer::OnSignal(int overruns, const ucontext_t& context) noexcept {
   count += Claim(delivered_);
   if (count == 0) return;
 
-  KernelThreadName name;
   Thread thread;
   if (const Thread* const current = CurrentThread()) {
     thread = *current;
   } else if (const OwnedThread* const named = identity_.load()) {
     thread = named->get();
   } else {
-    name.ReadCurrent();
-    thread.name = name.view();
+    thread.name = KernelName();
   }
   if (thread.os_id == 0 && !thread.is_virtual) thread.os_id = id_;
 

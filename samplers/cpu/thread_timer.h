@@ -8,6 +8,7 @@
 #include <ctime>
 #include <optional>
 
+#include "base/thread.h"
 #include "clocks/thread_cpu_clock.h"
 #include "recorder/types.h"
 #include "samplers/cpu/expiry_grid.h"
@@ -56,6 +57,7 @@ class ThreadTimer final : private SignalReceiver {
   void OnSignal(int overruns, const ucontext_t& context) noexcept override;
   // Takes the expiries up to number `due` that nobody has, and counts them.
   int64_t Claim(int64_t due) noexcept;
+  std::string_view KernelName() noexcept;
 
   const pid_t id_;
   const ThreadCpuClock clock_;
@@ -73,6 +75,8 @@ class ThreadTimer final : private SignalReceiver {
   // The handler's.
   bool on_grid_;
   int64_t delivered_ = 0;
+  KernelThreadName name_;
+  uint64_t name_age_ = 0;  // In signals.
 };
 
 }  // namespace jfrw::internal
