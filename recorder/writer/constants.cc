@@ -73,6 +73,18 @@ size_t Constants::Memory() const {
   return bytes;
 }
 
+size_t Constants::Content() const {
+  size_t bytes = locations_.size() * sizeof(decltype(locations_)::value_type);
+  for (const InternTable& table : tables_) bytes += table.content();
+  return bytes;
+}
+
+void Constants::CheckBudget() {
+  if (full_ || Memory() <= budget_.unreserved()) return;
+  full_ = true;
+  content_when_full_ = Content();
+}
+
 bool Constants::FirstUse(Table table, ConstantId id) {
   if (!tables_[table].FirstUse(id, chunk_)) return false;
   CheckBudget();
@@ -121,7 +133,7 @@ ConstantId Constants::InternStack(std::string_view frame_bytes,
     if (known != locations_.end()) {
       stack_.push_back(known->second);
     } else if (at > 0 && full_ &&
-               Memory() > budget_.unreserved() + names_per_stack_) {
+               Content() > content_when_full_ + names_per_stack_) {
       truncated = true;
       break;
     } else {

@@ -42,7 +42,7 @@ class Constants {
   bool full() const { return full_; }
 
   // Updates full(). The budget can shrink while the tables stand still.
-  void CheckBudget() { full_ = full_ || Memory() > budget_.unreserved(); }
+  void CheckBudget();
 
   // The most bytes of names that one stack may add to a checkpoint, or to full
   // tables. Its other frames are cut, until later stacks have added theirs.
@@ -87,6 +87,7 @@ class Constants {
 
   bool FirstUse(Table table, ConstantId id);
   size_t Memory() const;
+  size_t Content() const;
 
   FrameResolver* const resolver_;
   const Handles& handles_;
@@ -94,6 +95,7 @@ class Constants {
   format::Checkpoint checkpoint_;
   uint32_t chunk_ = 0;
   bool full_ = false;
+  size_t content_when_full_ = 0;
   bool restarted_ = false;
   size_t names_per_stack_ = SIZE_MAX / 2;
   std::array<InternTable, kTableCount> tables_;

@@ -11,6 +11,7 @@ ConstantId InternTable::Intern(std::string_view bytes) {
   const auto add = [&](const auto& construct) {
     const ConstantId id = next_id();
     entries_.push_back({Store(bytes), static_cast<uint32_t>(bytes.size()), 0});
+    content_ += bytes.size() + sizeof(Entry);
     construct(Key{id, probe.hash});
   };
   return index_.lazy_emplace(probe, add)->id;
@@ -43,7 +44,7 @@ void InternTable::Clear(ConstantId first_id) {
   index_ = Index(0, ByBytes{this}, ByBytes{this});
   entries_.clear();
   arena_.clear();
-  arena_bytes_ = free_size_ = 0;
+  arena_bytes_ = content_ = free_size_ = 0;
   free_ = nullptr;
 }
 

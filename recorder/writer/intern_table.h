@@ -59,6 +59,9 @@ class InternTable {
            3 * index_.capacity() * (sizeof(Key) + 1);
   }
 
+  // What the entries alone take. Unlike memory(), it grows without jumps.
+  size_t content() const { return content_; }
+
   ConstantId next_id() const { return first_id_ + entries_.size(); }
 
   // Frees everything. The next entry gets `first_id`.
@@ -105,6 +108,7 @@ class InternTable {
   Index index_;
   std::vector<std::unique_ptr<char[]>> arena_;
   size_t arena_bytes_ = 0;
+  size_t content_ = 0;
   char* free_ = nullptr;
   size_t free_size_ = 0;
 };

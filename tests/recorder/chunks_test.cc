@@ -175,6 +175,25 @@ TEST_CASE("names stay right as full tables are cleared and ids start again") {
   CheckSamples(ReadEverywhere(path), kFunctions);
 }
 
+TEST_CASE("the stack that fills the tables stays whole") {
+  constexpr uint64_t kStacks = 300;
+  constexpr uint64_t kDepth = 50;
+  TestRecorder recorder(WithNumberResolver({.memory_limit = kMinMemoryLimit}));
+  const auto samples = recorder.DeclareSamples();
+  std::vector<Frame> stack(kDepth);
+  for (uint64_t id = 0; id < kStacks * kDepth;) {
+    for (Frame& frame : stack) frame = {++id};
+    REQUIRE(samples.CommitWith({.stack = stack}, ThreadState::kRunnable));
+    if (id % (20 * kDepth) == 0) Must(recorder->Flush());
+  }
+  const std::string path = recorder.Finish();
+  CHECK(ChunkSizes(path).size() >= 3);
+  size_t frames = 0;
+  for (const ReadEvent& sample : ReadWith(Reader::kJdk25, path).OfType(kSample))
+    frames += sample.stack.size();
+  CHECK(frames == kStacks * kDepth);
+}
+
 TEST_CASE("ids start again only once they are past their limit") {
   using internal::Constants;
   MemoryBudget budget(0);  // Any constant fills the tables.
