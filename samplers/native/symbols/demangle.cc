@@ -1,13 +1,10 @@
 #include "samplers/native/symbols/demangle.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "samplers/native/symbols/cpp_signature.h"
 #include "samplers/native/symbols/rust_legacy.h"
 #include "samplers/native/symbols/rust_v0.h"
 
@@ -15,8 +12,6 @@ namespace jfrw::native {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-// __cxa_demangle() takes stack in proportion to its input.
-constexpr size_t kLongestCppSymbol = 1024;
 
 // Other dots belong to the name, as in Go's "runtime.main".
 std::string_view WithoutCloneSuffix(std::string_view symbol) {
@@ -102,14 +97,10 @@ std::string NameInSignature(const std::string& signature) {
 }
 
 std::optional<std::string> DemangleCpp(std::string_view symbol) {
-  const std::string mangled(symbol.substr(0, symbol.find('.')));
-  if (!mangled.starts_with("_Z") || mangled.size() > kLongestCppSymbol)
-    return std::nullopt;
-  const std::unique_ptr<char, decltype(&std::free)> signature(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-      &std::free);
-  if (signature == nullptr) return std::nullopt;
-  return NameInSignature(signature.get());
+  const std::optional<std::string> signature =
+      CppSignature(std::string(symbol.substr(0, symbol.find('.'))));
+  if (!signature) return std::nullopt;
+  return NameInSignature(*signature);
 }
 
 }  // namespace

@@ -88,6 +88,17 @@ TEST_CASE("damaged and oversized symbols give bounded names") {
   CHECK(cut.starts_with("a::f::<((), ()), (((), ()), ((), ())), "));
   CHECK(cut.ends_with("..."));
 
+  // Each parameter's template arguments are the one before it, twice.
+  const auto doubled = [](std::string_view references) {
+    std::string symbol = "_Z1f1AIiiE";
+    for (const char last : references)
+      symbol += {'S', '_', 'I', 'S', last, '_', 'S', last, '_', 'E'};
+    return symbol;
+  };
+  CHECK(Demangle(doubled("01234567")) == "f");
+  const std::string terabyte = doubled("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  CHECK(Demangle(terabyte) == terabyte);
+
   std::mt19937 random(1);
   for (int i = 0; i < 50'000; ++i) {
     std::string symbol(kNames[random() % std::size(kNames)].first);
