@@ -68,8 +68,14 @@ bool Merges(std::string_view recording, std::string_view switches) {
 
 std::vector<std::string> Recordings() {
   Require(Merges(Recording(false), kSwitches), "the seeds merge");
-  return {Recording(false), Recording(true),
-          test::ReadFile(Path("merged.jfr"))};
+  std::vector<std::string> seeds = {Recording(false), Recording(true),
+                                    test::ReadFile(Path("merged.jfr"))};
+  // Mutation seldom finds the header's times among so much metadata.
+  for (const size_t time_field : {32, 40, 48, 56}) {
+    seeds.push_back(std::string(seeds[0]).replace(
+        time_field, 8, "\x7F\xFF\xFF\xFF\xFF\xFF\xFF\xFF"));
+  }
+  return seeds;
 }
 
 bool Read(std::string_view recording) {

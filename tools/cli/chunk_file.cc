@@ -15,7 +15,7 @@
 namespace jfrw::cli {
 namespace {
 
-constexpr size_t kPiece = size_t{1} << 20;
+constexpr size_t kPiece = size_t{128} << 10;
 
 class PlainBytes {
  public:

@@ -1,7 +1,11 @@
 #include "tools/cli/merge/survey.h"
 
+#include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "tools/cli/chunk_file.h"
@@ -14,6 +18,13 @@ using format::ReadValue;
 
 constexpr int64_t kLargestTid = 1 << 22;  // Green threads get larger numbers.
 
+// A merge adds and subtracts these. Half of their range is 146 years.
+bool IsPlausible(const format::ChunkTime& time) {
+  return std::ranges::all_of(
+      std::array{time.start_nanos, time.start_ticks, time.duration_nanos},
+      [](int64_t value) { return value >= 0 && value < INT64_MAX / 2; });
+}
+
 bool IsCpuSample(const ReadType& type, const ReadValue& event) {
   return type.name == "jdk.CPUTimeSample" ||
          (type.name == "jdk.ExecutionSample" &&
@@ -22,14 +33,8 @@ bool IsCpuSample(const ReadType& type, const ReadValue& event) {
 
 class Surveyor {
  public:
-  void Read(const format::Chunk& chunk) {
-    const format::ChunkTime& time = chunk.time();
-    if (survey_.chunk_starts.empty()) {
-      survey_.epoch_offset = time.start_nanos - time.start_ticks;
-    }
-    survey_.chunk_starts.insert(time.start_nanos);
-    survey_.range.Include(time.start_ticks);
-    survey_.range.Include(time.start_ticks + time.duration_nanos);
+  void Read(const format::Chunk& chunk, uint64_t offset) {
+    AddTime(chunk.time(), offset);
     Raise(survey_.largest_metadata_id, chunk.metadata().id);
     for (const auto& [id, type] : chunk.metadata().types) {
       Raise(survey_.largest_type_id, id);
@@ -74,6 +79,12 @@ class Surveyor {
                          : " is on the clock " + internal::Quote(clock)) +
           "; record with: jfrw record --clock monotonic -f app.jfr PID");
     }
+    if (implausible_chunk_) {
+      return absl::DataLossError(absl::StrCat(
+          name, " is ",
+          format::DamageAt(*implausible_chunk_, "its times are out of range")
+              .message()));
+    }
     for (const auto& [id, thread] : latest_) {
       if (thread != nullptr) thread->constant = id;
     }
@@ -91,6 +102,20 @@ class Surveyor {
  private:
   static void Raise(uint64_t& largest, uint64_t value) {
     largest = std::max(largest, value);
+  }
+
+  // Another clock may have any ticks, so the error waits for that check.
+  void AddTime(const format::ChunkTime& time, uint64_t offset) {
+    if (!IsPlausible(time)) {
+      implausible_chunk_ = implausible_chunk_.value_or(offset);
+      return;
+    }
+    if (survey_.chunk_starts.empty()) {
+      survey_.epoch_offset = time.start_nanos - time.start_ticks;
+    }
+    survey_.chunk_starts.insert(time.start_nanos);
+    survey_.range.Include(time.start_ticks);
+    survey_.range.Include(time.start_ticks + time.duration_nanos);
   }
 
   // Null for what is no thread of the kernel's.
@@ -116,6 +141,7 @@ class Surveyor {
   std::map<uint64_t, Identity*> in_chunk_;  // By constant id.
   std::map<uint64_t, Identity*> latest_;    // The same, over all chunks.
   std::set<std::string> clocks_;
+  std::optional<uint64_t> implausible_chunk_;  // The first one's offset.
   bool merged_ = false;
 };
 
@@ -128,7 +154,7 @@ absl::StatusOr<Survey> Survey::Of(const std::string& path) {
                                               uint64_t offset) {
     size = offset + bytes.size();
     return format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
-      surveyor.Read(chunk);
+      surveyor.Read(chunk, offset);
     });
   }));
   return surveyor.Finish(internal::Quote(path), size);

@@ -235,6 +235,12 @@ TEST_CASE("what cannot be merged is refused with the remedy") {
   refused(Record({{a, {5}}}, "other"), text, 1, "--clock monotonic");
   refused(absl::StrReplaceAll(recording, {{"jfrw.Clock", "some.Clock"}}), text,
           1, "not written by jfrw");
+  for (const size_t time_field : {32, 40, 48}) {
+    for (const char* const top : {"\x7F", "\x80"}) {
+      refused(std::string(recording).replace(time_field, 1, top), text, 3,
+              "times are out of range");
+    }
+  }
   refused(recording, "", 1, "perf sched record");
   refused(recording, absl::StrReplaceAll(text, {{"\n", "\r"}}), 3, "CRLF");
   refused(recording, "PERFILE2h", 1, "perf script");
