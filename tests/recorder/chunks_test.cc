@@ -176,22 +176,30 @@ TEST_CASE("names stay right as full tables are cleared and ids start again") {
 }
 
 TEST_CASE("the stack that fills the tables stays whole") {
-  constexpr uint64_t kStacks = 300;
-  constexpr uint64_t kDepth = 50;
-  TestRecorder recorder(WithNumberResolver({.memory_limit = kMinMemoryLimit}));
-  const auto samples = recorder.DeclareSamples();
-  std::vector<Frame> stack(kDepth);
-  for (uint64_t id = 0; id < kStacks * kDepth;) {
-    for (Frame& frame : stack) frame = {++id};
-    REQUIRE(samples.CommitWith({.stack = stack}, ThreadState::kRunnable));
-    if (id % (20 * kDepth) == 0) Must(recorder->Flush());
+  struct Counter : NumberResolver {
+    FrameInfo Resolve(Frame frame) override {
+      ++resolved;
+      return NumberResolver::Resolve(frame);
+    }
+    uint64_t resolved = 0;
+  };
+  // Which table fills them, and by what step, depends on the limit.
+  for (size_t limit = 100'000; limit < 2'000'000; limit += limit / 10) {
+    MemoryBudget budget(limit);
+    const internal::Handles handles(1, budget);
+    Counter counter;
+    internal::Constants constants(&counter, handles, budget);
+    constants.set_names_per_stack(kMinMemoryLimit / 64);
+    constants.BeginChunk();
+    uint64_t frames = 0;
+    while (!constants.full()) {
+      Frame stack[50];
+      for (Frame& frame : stack) frame = {++frames};
+      constants.Stack({reinterpret_cast<const char*>(stack), sizeof stack},
+                      /*truncated=*/false);
+    }
+    CHECK(counter.resolved == frames);
   }
-  const std::string path = recorder.Finish();
-  CHECK(ChunkSizes(path).size() >= 3);
-  size_t frames = 0;
-  for (const ReadEvent& sample : ReadWith(Reader::kJdk25, path).OfType(kSample))
-    frames += sample.stack.size();
-  CHECK(frames == kStacks * kDepth);
 }
 
 TEST_CASE("ids start again only once they are past their limit") {
