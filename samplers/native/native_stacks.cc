@@ -67,8 +67,10 @@ void NativeStacks::Begin(MemoryBudget& memory) noexcept {
 }
 
 FrameInfo NativeStacks::Resolve(Frame frame) {
+  // DWARF's mark for no line. The JDK's, -1, would double a frame's size.
   FrameInfo info{.class_name = "jfrw",
                  .method = "[unknown code]",
+                 .line = 0,
                  .type = FrameType::kNativeCode};
   const auto module = static_cast<uint32_t>(frame.detail);
   if (module == 0 && frame.id == native::kBrokenStack)
