@@ -2,7 +2,6 @@
 
 #include <iterator>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -29,11 +28,7 @@ constexpr Case kCases[] = {
 
 // The numbers that Contention.java prints.
 std::vector<double> Measure(const Arguments& flags, const char* mode) {
-  const test::ProcessResult result =
-      test::Run(Command(25, flags, {"Contention", mode}));
-  if (result.exit_code != 0)
-    throw std::runtime_error(test::Describe("java", result));
-  std::istringstream out(result.out);
+  std::istringstream out(RunToEnd(25, flags, {"Contention", mode}).out);
   return {std::istream_iterator<double>(out), {}};
 }
 

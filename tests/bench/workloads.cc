@@ -30,8 +30,9 @@ Arguments Command(int jdk, const Arguments& flags, const Arguments& workload) {
   return test::JavaCommand(jdk, Join(flags, workload));
 }
 
-void RunToEnd(int jdk, const Arguments& flags, const Arguments& workload) {
-  test::RunJava(jdk, Join(flags, workload));
+test::ProcessResult RunToEnd(int jdk, const Arguments& flags,
+                             const Arguments& workload) {
+  return test::RunJava(jdk, Join(flags, workload));
 }
 
 }  // namespace jfrw::bench

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/support/files.h"
+#include "tests/support/process.h"
 
 namespace jfrw::bench {
 
@@ -27,7 +28,8 @@ Arguments Loop(const LoopShape& shape);
 Arguments Command(int jdk, const Arguments& flags, const Arguments& workload);
 
 // Runs that command, which must exit with 0.
-void RunToEnd(int jdk, const Arguments& flags, const Arguments& workload);
+test::ProcessResult RunToEnd(int jdk, const Arguments& flags,
+                             const Arguments& workload);
 
 }  // namespace jfrw::bench
 
