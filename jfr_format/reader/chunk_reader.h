@@ -29,6 +29,9 @@ class ReadValue {
   // The id of a constant, which is cheaper to ask than anything about it.
   uint64_t id() const { return id_; }
 
+  // The same value, which no longer has to look its constant up.
+  ReadValue Resolved() const;
+
   ReadValue operator[](std::string_view field) const;
   ReadValue At(int field_index) const;  // See ReadType::IndexOf().
 
@@ -48,7 +51,6 @@ class ReadValue {
   friend class Chunk;
   static ReadValue Of(const Chunk* chunk, const ReadField& field,
                       ByteReader in);
-  ReadValue Resolved() const;
 
   const Chunk* chunk_ = nullptr;
   const ReadType* type_ = nullptr;

@@ -10,25 +10,19 @@ namespace {
 using format::ReadValue;
 using Kind = Profile::FrameKind;
 
-Kind KindOf(const std::string& type, const ReadValue& method) {
+Kind KindOf(const std::string& type) {
   if (type == "JIT compiled" || type == "C1 compiled") return Kind::kCompiled;
   if (type == "Inlined") return Kind::kInlined;
   if (type == "C++") return Kind::kNativeCode;
   if (type == "Kernel") return Kind::kKernel;
-  if (type != "Native") return Kind::kInterpreted;
-  // async-profiler's C functions are "Native" too, with this descriptor.
-  return method["descriptor"].Text() == "()L;" ? Kind::kNativeCode
-                                               : Kind::kNativeMethod;
+  return type == "Native" ? Kind::kNativeMethod : Kind::kInterpreted;
 }
 
-Profile::Frame Describe(const ReadValue& method, const ReadValue& type) {
-  Profile::Frame frame{method["name"].Text(), KindOf(type.Text(), method)};
-  if (frame.name.empty()) frame.name = "[unknown]";
-  if (frame.kind == Kind::kNativeCode || frame.kind == Kind::kKernel)
-    return frame;
-  const std::string holder = ClassName(method["type"]);
-  if (!holder.empty()) frame.name = holder + "." + frame.name;
-  return frame;
+// Keeps the room, which the next chunk is likely to need.
+void Empty(auto& map) {
+  const size_t size = map.size();
+  map.clear();
+  map.reserve(size);
 }
 
 }  // namespace
@@ -43,9 +37,11 @@ void Interner::StartChunk(const format::Chunk& chunk) {
   const format::ReadType* frame = chunk.FindType("jdk.types.StackFrame");
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
-  frame_ids_.clear();
-  stack_ids_.clear();
-  thread_ids_.clear();
+  Empty(frame_ids_);
+  Empty(kind_ids_);
+  Empty(class_ids_);
+  Empty(stack_ids_);
+  Empty(thread_ids_);
 }
 
 uint32_t Interner::Frame(const ReadValue& frame,
@@ -55,13 +51,34 @@ uint32_t Interner::Frame(const ReadValue& frame,
   };
   const auto [known, is_new] =
       frame_ids_.try_emplace({id(method_field_), id(type_field_)});
-  if (!is_new) return known->second;
-  Profile::Frame described =
-      Describe(frame.At(method_field_), frame.At(type_field_));
-  const auto [entry, added] = frames_.try_emplace(
-      {described.name, described.kind}, profile_.frames.size());
-  if (added) profile_.frames.push_back(std::move(described));
-  return known->second = entry->second;
+  if (is_new)
+    known->second =
+        NameFrame(frame.At(method_field_).Resolved(), frame.At(type_field_));
+  return known->second;
+}
+
+uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
+  const auto [known_kind, is_new_kind] = kind_ids_.try_emplace(type.id());
+  if (is_new_kind) known_kind->second = KindOf(type.Text());
+  Kind kind = known_kind->second;
+  // async-profiler's C functions are "Native" too, with this descriptor.
+  if (kind == Kind::kNativeMethod && method["descriptor"].Text() == "()L;")
+    kind = Kind::kNativeCode;
+
+  name_.clear();
+  if (kind != Kind::kNativeCode && kind != Kind::kKernel) {
+    const ReadValue holder = method["type"];
+    const auto [known, is_new] = class_ids_.try_emplace(holder.id());
+    if (is_new) known->second = ClassName(holder);
+    if (!known->second.empty()) name_.append(known->second).push_back('.');
+  }
+  const std::string bare = method["name"].Text();
+  name_ += bare.empty() ? std::string_view("[unknown]") : bare;
+
+  const auto [entry, added] =
+      frames_[kind].try_emplace(name_, profile_.frames.size());
+  if (added) profile_.frames.push_back({name_, kind});
+  return entry->second;
 }
 
 uint32_t Interner::Stack(const ReadValue& trace) {

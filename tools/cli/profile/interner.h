@@ -27,18 +27,24 @@ class Interner {
 
  private:
   uint32_t Frame(const format::ReadValue& frame, std::span<const uint64_t> row);
+  uint32_t NameFrame(const format::ReadValue& method,
+                     const format::ReadValue& type);
   uint32_t AddScratchStack();
 
   Profile& profile_;
-  absl::flat_hash_map<std::pair<std::string, Profile::FrameKind>, uint32_t>
+  // By kind, then by name.
+  std::map<Profile::FrameKind, absl::flat_hash_map<std::string, uint32_t>>
       frames_;
   absl::flat_hash_map<uint64_t, uint32_t> stacks_;  // By hash.
   std::map<std::pair<std::string, int64_t>, uint32_t> threads_;
   Profile::Stack scratch_;
+  std::string name_;
 
   int method_field_ = -1;
   int type_field_ = -1;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint32_t> frame_ids_;
+  absl::flat_hash_map<uint64_t, Profile::FrameKind> kind_ids_;
+  absl::flat_hash_map<uint64_t, std::string> class_ids_;
   absl::flat_hash_map<uint64_t, uint32_t> stack_ids_;
   absl::flat_hash_map<uint64_t, uint32_t> thread_ids_;
 };
