@@ -108,7 +108,8 @@ int64_t ThreadTimer::AccountedCpu() const {
 
 // Asking is a system call, so a name that has stood for long is checked seldom.
 std::string_view ThreadTimer::KernelName() noexcept {
-  if (++name_age_ < 64 || name_age_ % 8 == 0) {
+  ++name_age_;
+  if (name_age_ < 64 || name_age_ % 8 == 0) {
     const KernelThreadName before = name_;
     name_.ReadCurrent();
     if (name_.view() != before.view()) name_age_ = 0;

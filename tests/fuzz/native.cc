@@ -41,8 +41,9 @@ std::string SmallElf(uint32_t table_type) {
 
 bool NameFunctions(std::string_view image) {
   if (image.size() < 8) return false;
+  const std::string_view id = image.substr(0, 8);
   const native::ModuleFile file{
-      "lib.so", image, {native::Fingerprint::Hash(image.data(), 8), 0, 8}};
+      "lib.so", image, {native::Fingerprint::Hash(id.data(), id.size()), 0, 8}};
   MemoryBudget none(0);
   native::Symbolizer indexing(nullptr, "/nonexistent");
   native::Symbolizer scanning(&none, "/nonexistent");

@@ -23,14 +23,15 @@ bool IsOn(const ReadEvent& event, std::string_view prefix) {
 }
 
 void AddSample(const ReadEvent& event, Tally& tally) {
-  const auto has_class = [&](std::string_view prefix) {
-    return std::ranges::any_of(event.stack, [&](const ReadFrame& frame) {
-      return frame.class_name.starts_with(prefix);
-    });
-  };
   ++tally.samples;
-  if (event.stack.empty() || has_class("jfrw")) ++tally.broken_samples;
-  if (has_class("Shape0") && IsOn(event, "loader"))
+  if (event.stack.empty() ||
+      std::ranges::count(event.stack, "jfrw", &ReadFrame::class_name) != 0)
+    ++tally.broken_samples;
+  const auto is_numbered_shape = [](const ReadFrame& frame) {
+    return frame.class_name.starts_with("Shape") &&
+           frame.method == "applyAsLong";
+  };
+  if (std::ranges::any_of(event.stack, is_numbered_shape))
     ++tally.samples_in_dropped_classes;
   if (IsOn(event, "brief")) ++tally.samples_in_brief_threads;
   if (test::HasMethod(event, "hop")) ++tally.samples_in_virtual_threads;
