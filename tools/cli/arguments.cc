@@ -22,7 +22,7 @@ Arguments::Arguments(std::vector<std::string> words)
     : words_(std::move(words)) {
   const auto dashes = std::ranges::find(words_, "--");
   if (dashes == words_.end()) return;
-  tail_.emplace(dashes + 1, words_.end());
+  tail_ = std::vector<std::string>(dashes + 1, words_.end());
   words_.erase(dashes, words_.end());
 }
 
