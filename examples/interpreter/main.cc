@@ -1,8 +1,8 @@
 // Profiles a script, so that Mission Control shows the script's own functions
 // and lines. A runtime needs only the two classes below.
 //
-//   tools/bazel run //examples:interpreter -- examples/primes.script
-//   "$PWD/s.jfr" jfr view hot-methods s.jfr
+//   tools/bazel run //examples:interpreter -- examples/primes.script /tmp/s.jfr
+//   jfr view hot-methods /tmp/s.jfr
 
 #include <filesystem>
 #include <fstream>
