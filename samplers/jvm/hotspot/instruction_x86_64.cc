@@ -7,9 +7,9 @@ namespace {
 
 // What follows each opcode, 16 to a row:
 //   . nothing    m ModRM    b, w, z a byte, word or 16/32-bit immediate
-//   B, Z ModRM and b or z   v as z, or 64 bits   o an address   p it is a
-//   prefix t, T as B and Z for `test`, else as m        x nothing that a JVM
-//   generates
+//   B, Z ModRM and b or z    v as z, or 64 bits    o an address
+//   t, T as B and Z for `test`, else as m          p it is a prefix
+//   x nothing that a JVM generates
 constexpr char kOneByte[] =
     "mmmmbzxxmmmmbzx."
     "mmmmbzxxmmmmbzxx"
