@@ -27,10 +27,13 @@ void Empty(auto& map) {
 
 }  // namespace
 
-std::string ClassName(const ReadValue& type) {
-  std::string name = type["name"].Text();
-  std::ranges::replace(name, '/', '.');
-  return name;
+const std::string& Interner::ClassName(const ReadValue& type) {
+  const auto [known, is_new] = class_ids_.try_emplace(type.id());
+  if (is_new) {
+    known->second = type["name"].Text();
+    std::ranges::replace(known->second, '/', '.');
+  }
+  return known->second;
 }
 
 void Interner::StartChunk(const format::Chunk& chunk) {
@@ -67,10 +70,8 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
 
   name_.clear();
   if (kind != Kind::kNativeCode && kind != Kind::kKernel) {
-    const ReadValue holder = method["type"];
-    const auto [known, is_new] = class_ids_.try_emplace(holder.id());
-    if (is_new) known->second = ClassName(holder);
-    if (!known->second.empty()) name_.append(known->second).push_back('.');
+    name_ = ClassName(method["type"]);
+    if (!name_.empty()) name_ += '.';
   }
   const std::string bare = method["name"].Text();
   name_ += bare.empty() ? std::string_view("[unknown]") : bare;

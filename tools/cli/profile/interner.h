@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -25,6 +26,9 @@ class Interner {
   uint32_t Stack(const format::ReadValue& trace);
   uint32_t Thread(const format::ReadValue& thread);
 
+  // Dotted, as in Java's source. Valid until the next chunk.
+  const std::string& ClassName(const format::ReadValue& type);
+
  private:
   uint32_t Frame(const format::ReadValue& frame, std::span<const uint64_t> row);
   uint32_t NameFrame(const format::ReadValue& method,
@@ -44,13 +48,10 @@ class Interner {
   int type_field_ = -1;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint32_t> frame_ids_;
   absl::flat_hash_map<uint64_t, Profile::FrameKind> kind_ids_;
-  absl::flat_hash_map<uint64_t, std::string> class_ids_;
+  std::unordered_map<uint64_t, std::string> class_ids_;  // Values stay put.
   absl::flat_hash_map<uint64_t, uint32_t> stack_ids_;
   absl::flat_hash_map<uint64_t, uint32_t> thread_ids_;
 };
-
-// Dotted, as in Java's source.
-std::string ClassName(const format::ReadValue& type);
 
 }  // namespace jfrw::cli
 

@@ -155,10 +155,9 @@ class ChunkTally {
   }
 
   const std::string& NameOf(const ReadValue& type) {
-    const auto [known, is_new] = classes_.try_emplace(type.id());
-    if (is_new) known->second = ClassName(type);
-    if (known->second.empty()) known->second = "[unknown]";
-    return known->second;
+    static const std::string kUnknown = "[unknown]";
+    const std::string& name = interner_.ClassName(type);
+    return name.empty() ? kUnknown : name;
   }
 
   void AddLockWait(const Source& source, const ReadValue& event,
@@ -221,7 +220,6 @@ class ChunkTally {
   Periods& periods_;
   Profile& profile_;
   absl::flat_hash_map<const ReadType*, Source> sources_;
-  absl::flat_hash_map<uint64_t, std::string> classes_;
 };
 
 void Cover(const format::ChunkTime& time, bool is_first, Profile& profile) {
