@@ -24,6 +24,7 @@ ThreadTable::ThreadTable(Recorder& recorder, SampleWriter& samples,
 ThreadTimer* ThreadTable::Arm(pid_t id) {
   auto timer =
       std::make_unique<ThreadTimer>(id, samples_, settings_, random_());
+  const bool is_retry = entries_.contains(id);
   Entry& entry = entries_[id];
   absl::Status status =
       recorder_.memory().Reserve(kBytesPerTimer, "another thread's timer");
@@ -39,17 +40,16 @@ ThreadTimer* ThreadTable::Arm(pid_t id) {
     entries_.erase(id);
   } else {
     refusal_ = std::move(status);
+    if (!is_retry) ++settled_.refused;
   }
   return nullptr;
 }
 
 void ThreadTable::Drop(Entries::iterator entry) {
   if (const ThreadTimer* const timer = entry->second.timer.get()) {
-    departed_.cpu += timer->AccountedCpu();
-    ++departed_.estimates;
+    settled_.cpu += timer->AccountedCpu();
+    ++settled_.estimates;
     recorder_.memory().Release(kBytesPerTimer);
-  } else {
-    ++departed_.refused;
   }
   entries_.erase(entry);
 }
@@ -88,9 +88,10 @@ void ThreadTable::Remove(pid_t id, const CpuLoad& load) {
   const auto entry = entries_.find(id);
   if (entry == entries_.end()) return;
   ThreadTimer* const timer = entry->second.timer.get();
+  // It stays until it exits, or a scan could count its refusal again.
+  if (timer == nullptr) return;
   // The grid's head start stands for the time since the last tick.
-  const auto cpu = timer ? timer->Settle(3 * settings_.tick) : std::nullopt;
-  if (cpu) {
+  if (const auto cpu = timer->Settle(3 * settings_.tick)) {
     load.ReportThread(id, *cpu, entry->second.usage,
                       [&] { return timer->Identity(); });
   }
@@ -129,22 +130,19 @@ size_t ThreadTable::Match(std::span<const pid_t> ids) {
 }
 
 ThreadTable::Coverage ThreadTable::Settle(int64_t grace, const CpuLoad* load) {
-  Coverage live;
+  int64_t live_cpu = 0;
   for (const pid_t id : Ids()) {
     const std::lock_guard lock(mutex_);
     const auto entry = entries_.find(id);
     if (entry == entries_.end()) continue;
     ThreadTimer* const timer = entry->second.timer.get();
-    if (timer == nullptr) {
-      ++live.refused;
-      continue;
-    }
+    if (timer == nullptr) continue;
     const auto cpu = timer->IsAlive() ? timer->Settle(grace) : std::nullopt;
     if (!cpu) {
       Drop(entry);
       continue;
     }
-    live.cpu += *cpu;
+    live_cpu += *cpu;
     if (load != nullptr) {
       load->ReportThread(id, *cpu, entry->second.usage,
                          [&] { return timer->Identity(); });
@@ -153,8 +151,7 @@ ThreadTable::Coverage ThreadTable::Settle(int64_t grace, const CpuLoad* load) {
   // A thread that left during the pass counts twice, until the next pass. That
   // can only delay a report of lost time.
   const std::lock_guard lock(mutex_);
-  return {live.cpu + departed_.cpu, departed_.estimates,
-          live.refused + std::exchange(departed_.refused, 0)};
+  return {live_cpu + settled_.cpu, settled_.estimates, settled_.refused};
 }
 
 size_t ThreadTable::size() const {

@@ -41,7 +41,7 @@ class ThreadTable {
     int64_t cpu = 0;
     // Threads that have left. Their part of that is what was written for them.
     int64_t estimates = 0;
-    // Threads that have no timer, or left without one since the last call.
+    // Threads that have ever been refused a timer, even if they got one later.
     int64_t refused = 0;
   };
   // Reads every thread's clock; see ThreadTimer::Settle(). Also reports each
@@ -77,7 +77,7 @@ class ThreadTable {
 
   mutable std::mutex mutex_;  // Guards what follows.
   Entries entries_;
-  Coverage departed_;
+  Coverage settled_;  // All but the CPU time of the threads in `entries_`.
   std::mt19937_64 random_;
   pid_t last_reaped_ = 0;
   absl::Status refusal_;

@@ -400,6 +400,8 @@ TEST_CASE("exec from a busy thread inherits no signal and no descriptor") {
 
 TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
   if (RanInOwnProcess()) return;
+  const bool room_later = GENERATE(false, true);
+  CAPTURE(room_later);
   Warnings warnings;
   std::atomic<CpuSampler*> running = nullptr;
   // A log may call back into the sampler.
@@ -416,7 +418,7 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
   const auto sampler = StartSampler(recorder);
   running = sampler.get();
   const double start = ProcessCpuMillis();
-  std::barrier together(100);
+  std::barrier together(101);
   std::vector<std::jthread> threads(100);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
@@ -424,9 +426,17 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
       together.arrive_and_wait();
       Burn(10ms);
       together.arrive_and_wait();
+      together.arrive_and_wait();
       sampler->RemoveCurrentThread();
     });
   }
+  together.arrive_and_wait();
+  together.arrive_and_wait();
+  if (room_later) {
+    CHECK(setrlimit(RLIMIT_SIGPENDING, &before) == 0);
+    CHECK(Eventually([] { return TimerCount(getpid()) > 100; }));
+  }
+  together.arrive_and_wait();
   threads.clear();
   sampler->Stop();
   running = nullptr;
@@ -436,13 +446,12 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
   const Tally tally(recorder.Finish());
   REQUIRE(warnings.lines.size() == 1);
   CHECK_THAT(warnings.lines[0], ContainsSubstring("RLIMIT_SIGPENDING"));
-  int64_t most = 0;
-  for (const ReadEvent& event :
-       tally.recording.OfType("jfrw.UnsampledThreads")) {
-    most = std::max(most, event.Int("count"));
-  }
-  CHECK(most >= 80);
-  CHECK(most <= 210);  // The watcher can find one again as it ends.
+  const auto counts = tally.recording.OfType("jfrw.UnsampledThreads");
+  REQUIRE(!counts.empty());
+  const int64_t refused =
+      std::ranges::max(counts, {}, &ReadEvent::start_nanos).Int("count");
+  CHECK(refused >= 80);
+  CHECK(refused <= 105);  // With this thread and jfrw's own.
   CHECK_THAT(10 * tally.total, WithinRel(cpu, 0.2));
 }
 
