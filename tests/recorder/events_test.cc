@@ -36,7 +36,7 @@ std::vector<Recording> JdkAndJmc(const std::string& path) {
   return {ReadEverywhere(path), ReadWith(Reader::kJmc, path)};
 }
 
-// The events of `type` by their field "n". JMC does not keep the file's order.
+// The events of `type` by their field "n".
 std::map<int64_t, ReadEvent> Numbered(const Recording& recording,
                                       std::string_view type) {
   std::map<int64_t, ReadEvent> events;

@@ -53,6 +53,7 @@ std::vector<ReadEvent> Recording::OfType(std::string_view type) const {
   for (const ReadEvent& event : events) {
     if (event.type == type) matches.push_back(event);
   }
+  std::ranges::stable_sort(matches, {}, &ReadEvent::start_nanos);
   return matches;
 }
 

@@ -93,6 +93,7 @@ struct Recording {
   // In file order from the JDK; grouped by type from JMC.
   std::vector<ReadEvent> events;
 
+  // By start time, since the order in a file depends on when buffers drained.
   std::vector<ReadEvent> OfType(std::string_view type) const;
   size_t Count(std::string_view type) const;
 };

@@ -67,10 +67,10 @@ TEST_CASE("a long wait is always recorded, with all that is known of it") {
     test.Wait(1000 + i, {42, "app/Lock", &owner, &waiter, stack, i % 2 == 0});
   const auto events = test.Finish().OfType(kEnter);
   REQUIRE(events.size() == 100);
-  int64_t micros = 1000;
+  int64_t micros = 1099;  // The longest began first.
   for (const ReadEvent& event : events) {
     CHECK(event.Int("startTime") == kPresent - micros);
-    CHECK(event.Int("duration") == micros++);
+    CHECK(event.Int("duration") == micros--);
     CHECK(event.Int("address") == 42);
     CHECK(event.Text("monitorClass") == "app.Lock");
     CHECK(event.Text("previousOwner") == "holder");
