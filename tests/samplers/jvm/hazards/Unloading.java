@@ -22,10 +22,13 @@ public final class Unloading {
       loaders.add(run(round * length + 1, length, collected));
       System.gc();
     }
-    System.gc();
+    // The JVM keeps a class while it compiles one of its methods.
     int count = 0;
-    while (count < loaders.size() && collected.remove(5000) != null) {
-      count++;
+    for (int tries = 0; tries < 100 && count < loaders.size(); tries++) {
+      System.gc();
+      while (count < loaders.size() && collected.remove(100) != null) {
+        count++;
+      }
     }
     System.out.println("collected=" + count);
     System.out.println("unloaded="
