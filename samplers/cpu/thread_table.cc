@@ -24,8 +24,7 @@ ThreadTable::ThreadTable(Recorder& recorder, SampleWriter& samples,
 ThreadTimer* ThreadTable::Arm(pid_t id) {
   auto timer =
       std::make_unique<ThreadTimer>(id, samples_, settings_, random_());
-  const bool is_retry = entries_.contains(id);
-  Entry& entry = entries_[id];
+  const auto [entry, is_new] = entries_.try_emplace(id);
   absl::Status status =
       recorder_.memory().Reserve(kBytesPerTimer, "another thread's timer");
   if (status.ok()) {
@@ -33,14 +32,14 @@ ThreadTimer* ThreadTable::Arm(pid_t id) {
     if (!status.ok()) recorder_.memory().Release(kBytesPerTimer);
   }
   if (status.ok()) {
-    entry.timer = std::move(timer);
-    return entry.timer.get();
+    entry->second.timer = std::move(timer);
+    return entry->second.timer.get();
   }
   if (absl::IsNotFound(status)) {
-    entries_.erase(id);
+    entries_.erase(entry);
   } else {
     refusal_ = std::move(status);
-    if (!is_retry) ++settled_.refused;
+    if (is_new) ++settled_.refused;
   }
   return nullptr;
 }

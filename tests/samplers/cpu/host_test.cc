@@ -418,25 +418,26 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
   const auto sampler = StartSampler(recorder);
   running = sampler.get();
   const double start = ProcessCpuMillis();
-  std::barrier together(101);
+  std::latch added(100);
+  std::latch burnt(100);
+  std::latch may_leave(1);
   std::vector<std::jthread> threads(100);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       sampler->AddCurrentThread();
-      together.arrive_and_wait();
+      added.arrive_and_wait();
       Burn(10ms);
-      together.arrive_and_wait();
-      together.arrive_and_wait();
+      burnt.count_down();
+      may_leave.wait();
       sampler->RemoveCurrentThread();
     });
   }
-  together.arrive_and_wait();
-  together.arrive_and_wait();
+  burnt.wait();
   if (room_later) {
     CHECK(setrlimit(RLIMIT_SIGPENDING, &before) == 0);
     CHECK(Eventually([] { return TimerCount(getpid()) > 100; }));
   }
-  together.arrive_and_wait();
+  may_leave.count_down();
   threads.clear();
   sampler->Stop();
   running = nullptr;
@@ -448,8 +449,7 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
   CHECK_THAT(warnings.lines[0], ContainsSubstring("RLIMIT_SIGPENDING"));
   const auto counts = tally.recording.OfType("jfrw.UnsampledThreads");
   REQUIRE(!counts.empty());
-  const int64_t refused =
-      std::ranges::max(counts, {}, &ReadEvent::start_nanos).Int("count");
+  const int64_t refused = counts.back().Int("count");
   CHECK(refused >= 80);
   CHECK(refused <= 105);  // With this thread and jfrw's own.
   CHECK_THAT(10 * tally.total, WithinRel(cpu, 0.2));
