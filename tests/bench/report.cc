@@ -29,9 +29,7 @@ size_t WriteGigabyte(const test::TempDir& dir, const std::string& path) {
 
 struct Cost {
   void Measure(const Arguments& command) {
-    const test::ProcessResult result = test::Run(command);
-    if (result.exit_code != 0)
-      throw std::runtime_error(test::Describe(command[0], result));
+    const test::ProcessResult result = test::RunOrThrow(command);
     seconds.Add(result.cpu_seconds);
     mebibytes.Add(static_cast<double>(result.max_rss_kb) / 1024);
   }

@@ -218,6 +218,14 @@ ProcessResult Run(std::vector<std::string> argv, ProcessOptions options) {
   return Process(std::move(argv), std::move(options)).Wait();
 }
 
+ProcessResult RunOrThrow(const std::vector<std::string>& argv,
+                         ProcessOptions options) {
+  ProcessResult result = Run(argv, std::move(options));
+  if (result.exit_code != 0)
+    throw std::runtime_error(Describe(absl::StrJoin(argv, " "), result));
+  return result;
+}
+
 std::string Describe(std::string_view command, const ProcessResult& result) {
   return absl::StrCat(
       "command: ", Shorten(command), "\n",

@@ -97,6 +97,10 @@ class Process {
 // Runs a command to its end, with nothing on stdin.
 ProcessResult Run(std::vector<std::string> argv, ProcessOptions options = {});
 
+// As Run(), but throws std::runtime_error unless the command exits with 0.
+ProcessResult RunOrThrow(const std::vector<std::string>& argv,
+                         ProcessOptions options = {});
+
 // The command, how it ended and its output, shortened, for a failure message.
 std::string Describe(std::string_view command, const ProcessResult& result);
 

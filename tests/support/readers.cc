@@ -106,10 +106,7 @@ std::map<std::string, int64_t> ConvertToCollapsed(
   argv.insert(argv.end(), {"-jar", MavenJar("jfr-converter")});
   argv.insert(argv.end(), flags.begin(), flags.end());
   argv.insert(argv.end(), {"--output", "collapsed", path, output});
-  const ProcessResult result = Run(argv, Utf8Locale());
-  if (result.exit_code != 0) {
-    throw std::runtime_error(Describe(absl::StrJoin(argv, " "), result));
-  }
+  RunOrThrow(argv, Utf8Locale());
 
   std::map<std::string, int64_t> counts;
   for (const std::string_view line :

@@ -6,7 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "tests/support/jdks.h"
@@ -19,10 +18,8 @@ std::string AsyncProfilerPath() {
   constexpr char kEntry[] = "linux-x64/libasyncProfiler.so";
   static const TempDir dir;
   static const ProcessResult unpacked =
-      Run({JdkTool(25, "jar"), "xf", MavenJar("async-profiler"), kEntry},
-          {.cwd = dir.Path()});
-  if (unpacked.exit_code != 0)
-    throw std::runtime_error(Describe("jar", unpacked));
+      RunOrThrow({JdkTool(25, "jar"), "xf", MavenJar("async-profiler"), kEntry},
+                 {.cwd = dir.Path()});
   return dir.Path(kEntry);
 }
 
@@ -40,12 +37,7 @@ std::vector<std::string> JavaCommand(
 }
 
 ProcessResult RunJava(int jdk, const std::vector<std::string>& arguments) {
-  const std::vector<std::string> command = JavaCommand(jdk, arguments);
-  ProcessResult result = Run(command);
-  if (result.exit_code != 0) {
-    throw std::runtime_error(Describe(absl::StrJoin(command, " "), result));
-  }
-  return result;
+  return RunOrThrow(JavaCommand(jdk, arguments));
 }
 
 bool Attach(int jdk, const Process& jvm, std::string_view options,
