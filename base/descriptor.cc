@@ -8,9 +8,31 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "base/descriptor_thread.h"
 #include "base/status.h"
 
 namespace jfrw::internal {
+namespace {
+
+absl::StatusOr<std::string> ReadStart(const std::string& path, size_t limit) {
+  JFRW_ASSIGN_OR_RETURN(const Descriptor file,
+                        Descriptor::Open(path, O_RDONLY));
+  std::string text;
+  char piece[4096];
+  while (text.size() < limit) {
+    const size_t wanted = std::min(sizeof piece, limit - text.size());
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), piece, wanted));
+    if (count == 0) break;
+    if (count < 0) {
+      const int error = errno;
+      return SystemError("cannot read " + Quote(path), error);
+    }
+    text.append(piece, count);
+  }
+  return text;
+}
+
+}  // namespace
 
 absl::StatusOr<Descriptor> Descriptor::Open(const std::string& path,
                                             int flags) {
@@ -27,21 +49,7 @@ Descriptor::~Descriptor() {
 
 absl::StatusOr<std::string> ReadFileStart(const std::string& path,
                                           size_t limit) {
-  JFRW_ASSIGN_OR_RETURN(const Descriptor file,
-                        Descriptor::Open(path, O_RDONLY));
-  std::string text;
-  char piece[4096];
-  while (text.size() < limit) {
-    const size_t wanted = std::min(sizeof piece, limit - text.size());
-    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), piece, wanted));
-    if (count == 0) break;
-    if (count < 0) {
-      const int error = errno;
-      return SystemError("cannot read " + Quote(path), error);
-    }
-    text.append(piece, count);
-  }
-  return text;
+  return WithOwnDescriptors([&] { return ReadStart(path, limit); });
 }
 
 int NamedDescriptor(std::string_view path) {

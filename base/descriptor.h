@@ -9,7 +9,7 @@
 
 namespace jfrw::internal {
 
-// Owns a file descriptor.
+// Owns a file descriptor. Inside a host, see base/descriptor_thread.h.
 class Descriptor {
  public:
   // open(2) with O_CLOEXEC added. The error names the path.
@@ -31,6 +31,7 @@ class Descriptor {
 };
 
 // Up to `limit` bytes from the start of a file, such as one in /proc.
+// Starts a DescriptorThread for that, unless it is called on one.
 absl::StatusOr<std::string> ReadFileStart(const std::string& path,
                                           size_t limit);
 

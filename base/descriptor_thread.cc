@@ -1,0 +1,148 @@
+#include "base/descriptor_thread.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "base/thread.h"
+
+namespace jfrw::internal {
+namespace {
+
+constinit thread_local bool is_descriptor_thread = false;
+
+bool KernelHasCloseRange() {
+  utsname system{};
+  uname(&system);
+  const std::vector<std::string> parts =
+      absl::StrSplit(system.release, absl::ByAnyChar(".-+"));
+  std::pair<int, int> version;
+  return parts.size() >= 2 && absl::SimpleAtoi(parts[0], &version.first) &&
+         absl::SimpleAtoi(parts[1], &version.second) &&
+         version >= std::pair{5, 9};
+}
+
+bool UnshareByCloseRange(int kept) {
+  constexpr long kCloseRange = 436;  // The same on every processor.
+  constexpr unsigned kUnshare = 2;   // CLOSE_RANGE_UNSHARE.
+  if (syscall(kCloseRange, kept + 1, ~0U, kUnshare) != 0) return false;
+  if (kept > 0) syscall(kCloseRange, 0, kept - 1, 0);
+  return true;
+}
+
+// The copies must go, or a socket that the host closes would stay open. A
+// record lock belongs to a table, so closing them releases none of the host's.
+bool UnshareAndCloseEach(int kept) {
+  if (unshare(CLONE_FILES) != 0) return false;
+  close(kept == 0 ? 1 : 0);  // Makes room for the listing.
+  const std::string path =
+      absl::StrCat("/proc/self/task/", CurrentThreadId(), "/fd");
+  if (DIR* const folder = opendir(path.c_str())) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours alone.
+    while (const dirent* const entry = readdir(folder)) {
+      int fd = -1;
+      if (absl::SimpleAtoi(entry->d_name, &fd) && fd != kept &&
+          fd != dirfd(folder)) {
+        close(fd);
+      }
+    }
+    closedir(folder);
+    return true;
+  }
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  for (int fd = 0; std::cmp_less(fd, std::min<rlim_t>(limit.rlim_cur, 1 << 20));
+       ++fd) {
+    if (fd != kept) close(fd);
+  }
+  return true;
+}
+
+// Docker's seccomp filter refuses unshare(). An allow list that is older than
+// close_range() may kill its caller, so an old kernel is asked for it last.
+bool UnshareDescriptors(int kept) {
+  if (KernelHasCloseRange())
+    return UnshareByCloseRange(kept) || UnshareAndCloseEach(kept);
+  return UnshareAndCloseEach(kept) || UnshareByCloseRange(kept);
+}
+
+// A message that libc writes to stderr must not land in a file of ours.
+void OccupyStandardDescriptors() {
+  int fd = -1;
+  do {
+    fd = open("/", O_PATH | O_CLOEXEC);
+  } while (fd >= 0 && fd < STDERR_FILENO);
+  if (fd > STDERR_FILENO) close(fd);
+}
+
+// A handler of the host's would find none of its descriptors here.
+sigset_t AllButFaults() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : kFaultSignals) sigdelset(&signals, fault);
+  return signals;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
+    const char* name, int kept) {
+  std::unique_ptr<DescriptorThread> self(new DescriptorThread);
+  JFRW_ASSIGN_OR_RETURN(self->thread_,
+                        StartThread(name, [&self = *self] { self.Serve(); }));
+  self->Run([kept] {
+    const sigset_t blocked = AllButFaults();
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+    is_descriptor_thread = true;
+    if (UnshareDescriptors(std::max(kept, -1))) OccupyStandardDescriptors();
+  });
+  return self;
+}
+
+DescriptorThread::~DescriptorThread() {
+  if (!thread_.joinable()) return;
+  const DeferCancellation defer_cancellation;
+  ending_.store(true);
+  called_.Notify();
+  thread_.join();
+}
+
+bool DescriptorThread::IsCurrent() { return is_descriptor_thread; }
+
+void DescriptorThread::Call(absl::FunctionRef<void()> work) {
+  if (std::this_thread::get_id() == thread_.get_id()) return work();
+  const std::lock_guard lock(callers_);
+  work_.store(&work);
+  called_.Notify();
+  while (work_.load() != nullptr)
+    returned_.WaitUntil(SteadyClock::time_point::max());
+  if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+}
+
+void DescriptorThread::Serve() {
+  while (!ending_.load()) {
+    if (absl::FunctionRef<void()>* const work = work_.load()) {
+      try {
+        (*work)();
+      } catch (...) {
+        thrown_ = std::current_exception();
+      }
+      work_.store(nullptr);
+      returned_.Notify();
+    }
+    called_.WaitUntil(SteadyClock::time_point::max());
+  }
+}
+
+}  // namespace jfrw::internal

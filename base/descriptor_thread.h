@@ -1,0 +1,85 @@
+// Descriptors that the host cannot close or reuse.
+//
+// A host may close every descriptor at any moment, as a daemon does, and the
+// kernel then gives our numbers to its files. So code that runs inside a host
+// opens, uses and closes descriptors only on a thread with a table of its own.
+// Such a thread has none of the host's descriptors, not even stderr: never call
+// a log function, a callback of the user's or the JVM there.
+#ifndef JFRW_BASE_DESCRIPTOR_THREAD_H_
+#define JFRW_BASE_DESCRIPTOR_THREAD_H_
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <type_traits>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "base/wakeup.h"
+
+namespace jfrw::internal {
+
+// A thread that runs one call at a time, and blocks every signal but faults.
+// Where the kernel offers neither close_range() nor unshare(), it shares the
+// host's table. Not for a forked child of the process that started it.
+class DescriptorThread {
+ public:
+  // The table starts with a copy of the calling thread's descriptor `kept`,
+  // under the same number, if that is not negative. `name` is as in
+  // StartThread().
+  static absl::StatusOr<std::unique_ptr<DescriptorThread>> Start(
+      const char* name, int kept = -1);
+
+  // Ends the thread. Close descriptors in Run() before this.
+  ~DescriptorThread();
+
+  // Returns or throws what `work` does, on this thread. Any thread may call it,
+  // but no signal handler. It is no cancellation point.
+  template <typename Work>
+  auto Run(Work&& work) {
+    if constexpr (std::is_void_v<decltype(work())>) {
+      Call([&] { work(); });
+    } else {
+      std::optional<decltype(work())> result;
+      Call([&] { result.emplace(work()); });
+      return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access)
+    }
+  }
+
+  // Whether the calling thread is a DescriptorThread.
+  static bool IsCurrent();
+
+ private:
+  DescriptorThread() = default;
+
+  void Call(absl::FunctionRef<void()> work);
+  void Serve();
+
+  std::thread thread_;
+  std::mutex callers_;  // Held for the length of a call.
+  // Set by a caller, and cleared by the thread when the call has returned.
+  std::atomic<absl::FunctionRef<void()>*> work_{nullptr};
+  std::exception_ptr thrown_;  // Published by clearing `work_`.
+  std::atomic<bool> ending_{false};
+  Wakeup called_;
+  Wakeup returned_;
+};
+
+// Runs `work`, which returns a Status or a StatusOr, on a DescriptorThread: the
+// calling thread if it is one, or else a new one. For descriptors that `work`
+// closes again. Keep a DescriptorThread for work that recurs.
+template <typename Work>
+auto WithOwnDescriptors(Work&& work) -> decltype(work()) {
+  if (DescriptorThread::IsCurrent()) return work();
+  const auto thread = DescriptorThread::Start("jfrw-files");
+  if (!thread.ok()) return thread.status();
+  return (*thread)->Run(work);
+}
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_DESCRIPTOR_THREAD_H_
