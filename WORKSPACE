@@ -32,6 +32,11 @@ compiler_repository(
 
 jars_repository(name = "jars")
 
+jars_repository(
+    name = "graal",
+    pin = "graal",
+)
+
 prefix_repository(
     name = "cc_tools",
     pin = "cc",
@@ -47,5 +52,5 @@ prefix_repository(
         name = "jdk%d" % version,
         version = version,
     )
-    for version in (8, 11, 17, 21, 25)
+    for version in (8, 11, 17, 20, 21, 22, 23, 24, 25)
 ]

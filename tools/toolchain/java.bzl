@@ -39,7 +39,7 @@ jdk_headers_repository = repository_rule(
 )
 
 def _jars_repository_impl(ctx):
-    for file in ctx.path(install(ctx, "jars")).readdir():
+    for file in ctx.path(install(ctx, ctx.attr.pin)).readdir():
         if file.basename.endswith(".jar"):
             ctx.symlink(file, file.basename)
     ctx.file("BUILD.bazel", """\
@@ -54,5 +54,6 @@ filegroup(name = "jars", srcs = JARS)
 
 jars_repository = repository_rule(
     implementation = _jars_repository_impl,
-    doc = "Defines `:ARTIFACT_ID` for each pinned jar, and `:jars` for all.",
+    attrs = {"pin": attr.string(default = "jars")},
+    doc = "Defines `:ARTIFACT_ID` for each jar of the pin, and `:jars` for all.",
 )
