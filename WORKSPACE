@@ -4,8 +4,9 @@ workspace(name = "jfrw")
 # first needs it. A workspace that embeds jfrw brings its own instead.
 
 load("//tools/toolchain:compiler.bzl", "compiler_repository")
+load("//tools/toolchain:go.bzl", "go_program_repository")
 load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
-load("//tools/toolchain:libraries.bzl", "abseil_repository", "catch2_repository", "zstd_repository")
+load("//tools/toolchain:libraries.bzl", "abseil_repository", "archive_repository", "catch2_repository")
 load("//tools/toolchain:prefix.bzl", "prefix_repository")
 
 compiler_repository(name = "gcc")
@@ -14,11 +15,39 @@ register_toolchains("@gcc//:toolchain")
 
 abseil_repository(name = "com_google_absl")
 
-zstd_repository(name = "zstd")
+archive_repository(
+    name = "zstd",
+    archive = "lib/libzstd.a",
+    headers = [
+        "include/zdict.h",
+        "include/zstd.h",
+        "include/zstd_errors.h",
+    ],
+    pin = "cc",
+)
 
 jdk_headers_repository(
     name = "jdk_headers",
     version = 25,
+)
+
+# Only the command needs these two.
+
+archive_repository(
+    name = "zlib",
+    archive = "lib/libz.a",
+    headers = [
+        "include/zconf.h",
+        "include/zlib.h",
+    ],
+    pin = "archives",
+)
+
+archive_repository(
+    name = "lz4",
+    archive = "lib/liblz4.a",
+    headers = ["include/lz4frame.h"],
+    pin = "archives",
 )
 
 # The rest is for tests and the demo.
@@ -28,6 +57,11 @@ catch2_repository(name = "catch2")
 compiler_repository(
     name = "clang",
     clang = "fuzz",
+)
+
+go_program_repository(
+    name = "grafana",
+    module = "//tests/readers:grafana/go.mod",
 )
 
 jars_repository(name = "jars")

@@ -30,6 +30,7 @@ files_of() {
       c:*.c | c++:*.cc) ;;
       clang:*.c | clang:*.cc | clang:*.h | clang:*.java | clang:*.js) ;;
       bazel:*.bazel | bazel:*.bzl | bazel:*.BUILD | bazel:*WORKSPACE) ;;
+      go:*.go) ;;
       shell:*.sh) ;;
       shell:*) [[ -x $file && $(head -n 1 -- "$file") == '#!'*sh ]] || continue ;;
       *) continue ;;

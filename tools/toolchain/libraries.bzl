@@ -24,19 +24,19 @@ def _link(ctx, prefix, paths):
     for path in paths:
         ctx.symlink(prefix + "/" + path, path)
 
-def _zstd_repository_impl(ctx):
-    _link(ctx, install(ctx, "cc"), [
-        "include/zdict.h",
-        "include/zstd.h",
-        "include/zstd_errors.h",
-        "lib/libzstd.a",
-    ])
+def _archive_repository_impl(ctx):
+    _link(ctx, install(ctx, ctx.attr.pin), ctx.attr.headers + [ctx.attr.archive])
     ctx.file("BUILD.bazel", _HEADER + _HEADERS_TARGET +
-                            _library("zstd", "lib/libzstd.a", [":headers"]))
+                            _library(ctx.name, ctx.attr.archive, [":headers"]))
 
-zstd_repository = repository_rule(
-    implementation = _zstd_repository_impl,
-    doc = "Defines `:zstd`.",
+archive_repository = repository_rule(
+    implementation = _archive_repository_impl,
+    attrs = {
+        "archive": attr.string(mandatory = True),
+        "headers": attr.string_list(mandatory = True),
+        "pin": attr.string(mandatory = True),
+    },
+    doc = "Defines a target of the repository's name, for one static library of a pin.",
 )
 
 def _catch2_repository_impl(ctx):

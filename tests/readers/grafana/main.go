@@ -1,0 +1,113 @@
+// Usage: grafana RECORDING...
+//
+// Reads recordings with Grafana's parser, which Pyroscope uses, and writes the
+// samples and lock waits to stdout in the form of tests/readers/Dump.java.
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/grafana/jfr-parser/parser"
+	"github.com/grafana/jfr-parser/parser/types"
+)
+
+const none = int32(-1)
+
+// The dump refers to these by position.
+var eventNames = []string{"jdk.ExecutionSample", "jdk.JavaMonitorEnter", "jdk.ThreadPark"}
+
+type dump struct {
+	out    *bufio.Writer
+	stacks map[string]int32 // By encoding.
+}
+
+func put(out io.Writer, values ...any) {
+	for _, value := range values {
+		if text, ok := value.(string); ok {
+			put(out, int32(len(text)), []byte(text))
+		} else if err := binary.Write(out, binary.BigEndian, value); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func (d *dump) stack(p *parser.Parser, trace *types.StackTrace) int32 {
+	var encoded bytes.Buffer
+	put(&encoded, byte('S'), trace.Truncated, int32(len(trace.Frames)))
+	for _, frame := range trace.Frames {
+		var className, name string
+		if method := p.GetMethod(frame.Method); method != nil {
+			name = p.GetSymbolString(method.Name)
+			if class := p.GetClass(method.Type); class != nil {
+				className = strings.ReplaceAll(p.GetSymbolString(class.Name), "/", ".")
+			}
+		}
+		// The parser keeps no descriptor, frame type, bytecode index or hidden flag.
+		put(&encoded, className, name, "", "", frame.LineNumber, none, false)
+	}
+	index, known := d.stacks[encoded.String()]
+	if !known {
+		index = int32(len(d.stacks))
+		d.stacks[encoded.String()] = index
+		put(d.out, encoded.Bytes())
+	}
+	return index
+}
+
+func (d *dump) read(p *parser.Parser) error {
+	converted := map[*types.StackTrace]int32{nil: none}
+	// Like Pyroscope, this takes a duration's ticks for nanoseconds.
+	event := func(name int32, ticks, duration uint64, ref types.StackTraceRef) {
+		trace := p.GetStacktrace(ref)
+		if _, known := converted[trace]; !known {
+			converted[trace] = d.stack(p, trace)
+		}
+		chunk := p.ChunkHeader()
+		elapsed := float64(int64(ticks-chunk.StartTicks)) * (1e9 / float64(chunk.TicksPerSecond))
+		start := int64(chunk.StartNanos) + int64(elapsed)
+		put(d.out, byte('E'), name, start, duration, none, converted[trace], int32(0))
+	}
+	for {
+		kind, err := p.ParseEvent()
+		if errors.Is(err, io.EOF) {
+			put(d.out, byte('Z'))
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch kind {
+		case p.TypeMap.T_EXECUTION_SAMPLE:
+			event(0, p.ExecutionSample.StartTime, 0, p.ExecutionSample.StackTrace)
+		case p.TypeMap.T_MONITOR_ENTER:
+			event(1, p.JavaMonitorEnter.StartTime, p.JavaMonitorEnter.Duration, p.JavaMonitorEnter.StackTrace)
+		case p.TypeMap.T_THREAD_PARK:
+			event(2, p.ThreadPark.StartTime, p.ThreadPark.Duration, p.ThreadPark.StackTrace)
+		}
+	}
+}
+
+func main() {
+	d := dump{bufio.NewWriter(os.Stdout), map[string]int32{}}
+	for _, name := range eventNames {
+		put(d.out, byte('N'), name)
+	}
+	for _, path := range os.Args[1:] {
+		recording, err := os.ReadFile(path)
+		if err == nil {
+			err = d.read(parser.NewParser(recording, parser.Options{}))
+		}
+		if err != nil {
+			log.Fatalf("%s: %v", path, err)
+		}
+	}
+	if err := d.out.Flush(); err != nil {
+		log.Fatal(err)
+	}
+}
