@@ -1,5 +1,6 @@
 #include "tools/agent/agent.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -16,6 +17,8 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
   const Options& options = request.options;
   const std::lock_guard lock(mutex_);
   if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
+  if (running_ != nullptr && running_->is_abandoned && running_->is_abandoned())
+    StopAndLog();
   if (options.action == Action::kStatus) return Status();
   if (options.action == Action::kStart) {
     JFRW_RETURN_IF_ERROR(Start(request));
@@ -77,6 +80,7 @@ absl::Status Agent::Start(const Request& request) {
     JFRW_RETURN_IF_ERROR(StartRecording(request, *running));
   running->log = log;
   running->on_end = request.on_end;
+  running->is_abandoned = request.is_abandoned;
   running->started = SteadyClock::now();
   running->timeout = options.timeout;
   running_ = std::move(running);
@@ -116,11 +120,11 @@ void Agent::OnLive(JNIEnv* jni) {
 void Agent::GoLive(JNIEnv* jni) {
   if (running_->recording != nullptr) running_->recording->OnLive(jni);
   if (running_->perf_map != nullptr) running_->perf_map->OnLive();
-  if (!running_->timeout) return;
+  if (!running_->timeout && !running_->is_abandoned) return;
   auto thread =
       internal::StartThread("jfrw-timeout", [this, running = running_] {
         internal::NoThrow([&] {
-          StopAtTimeout(running);
+          StopWhenOver(running);
           return absl::OkStatus();
         }).IgnoreError();
       });
@@ -129,13 +133,18 @@ void Agent::GoLive(JNIEnv* jni) {
   running_->log(LogLevel::kError, Explain(thread.status()));
 }
 
-void Agent::StopAtTimeout(const std::shared_ptr<Running>& running) {
-  const auto deadline =
-      running->started + running->timeout.value_or(std::chrono::nanoseconds(0));
+void Agent::StopWhenOver(const std::shared_ptr<Running>& running) {
+  constexpr std::chrono::milliseconds kPollPeriod(250);
+  const auto deadline = running->timeout ? running->started + *running->timeout
+                                         : SteadyClock::time_point::max();
+  const auto& is_abandoned = running->is_abandoned;
   std::unique_lock lock(mutex_);
-  while (running_ == running && SteadyClock::now() < deadline) {
+  while (running_ == running && SteadyClock::now() < deadline &&
+         !(is_abandoned && is_abandoned())) {
     lock.unlock();
-    running->ended.WaitUntil(deadline);
+    running->ended.WaitUntil(
+        is_abandoned ? std::min(deadline, SteadyClock::now() + kPollPeriod)
+                     : deadline);
     lock.lock();
   }
   if (running_ != running) return;

@@ -21,6 +21,8 @@ struct Request {
   std::optional<FileOutput> open_file;
   // Called when the recording that this starts has ended. May be empty.
   std::function<void()> on_end;
+  // Polled; that recording ends once this is true. May be empty.
+  std::function<bool()> is_abandoned;
 };
 
 // Carries out commands on the JVM's one recording. Thread-safe, and never
@@ -46,6 +48,7 @@ class Agent {
     std::string final_dump;  // Empty for none.
     LogFunction log;
     std::function<void()> on_end;
+    std::function<bool()> is_abandoned;
     internal::SteadyClock::time_point started;
     std::optional<std::chrono::nanoseconds> timeout;
     internal::Wakeup ended;
@@ -60,7 +63,7 @@ class Agent {
   void StopAndLog();
   std::string Status() const;
 
-  void StopAtTimeout(const std::shared_ptr<Running>& running);
+  void StopWhenOver(const std::shared_ptr<Running>& running);
 
   jvm::JvmHost host_;
   std::mutex mutex_;  // Guards what follows.
