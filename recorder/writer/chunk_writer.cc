@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "base/after_fork.h"
 #include "jfr_format/type_ids.h"
 
 namespace jfrw::internal {
@@ -17,8 +18,7 @@ constexpr size_t kSegmentOverhead = 48;
 
 format::MetadataStamp FirstStamp(int64_t epoch_nanos) {
   const time_t now = epoch_nanos / kNanosPerSecond;
-  tm local{};
-  localtime_r(&now, &local);
+  const tm local = LocalTime(now);
   // Large and unlike any other recording's, in case files are concatenated.
   const uint64_t id = absl::HashOf(epoch_nanos, getpid()) >> 16;
   return {.id = id | uint64_t{1} << 48,

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/after_fork.h"
 
 namespace jfrw::tools {
 namespace {
@@ -189,11 +190,9 @@ absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid) {
     if (code == 'p') {
       absl::StrAppend(&path, pid);
     } else if (code == 't') {
-      const time_t now = time(nullptr);
-      tm local{};
+      const tm local = internal::LocalTime(time(nullptr));
       char text[32];
-      path.append(text, strftime(text, sizeof text, "%Y%m%d-%H%M%S",
-                                 localtime_r(&now, &local)));
+      path.append(text, strftime(text, sizeof text, "%Y%m%d-%H%M%S", &local));
     } else if (code == '%') {
       path += '%';
     } else {

@@ -1,0 +1,22 @@
+// fork() copies a lock that another thread holds, and nothing then releases it.
+// glibc resets those of malloc, stdio and dlopen, but not those of
+// dl_iterate_phdr() and localtime_r().
+#ifndef JFRW_BASE_AFTER_FORK_H_
+#define JFRW_BASE_AFTER_FORK_H_
+
+#include <ctime>
+
+namespace jfrw::internal {
+
+// Whether this code was loaded by an ancestor, with no exec since.
+// Async-signal-safe.
+bool IsForkedChild() noexcept;
+
+// localtime_r(), but a forked child uses the offset from UTC that its parent
+// last saw. Without one it asks on another thread, and takes UTC if that is
+// stuck.
+tm LocalTime(time_t time);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_AFTER_FORK_H_
