@@ -31,6 +31,17 @@ jdk_headers_repository(
     version = 25,
 )
 
+# With --define=jfrw_xz=true, for the symbols in .gnu_debugdata.
+archive_repository(
+    name = "xz",
+    archive = "lib/liblzma.a",
+    headers = [
+        "include/lzma",
+        "include/lzma.h",
+    ],
+    pin = "xz",
+)
+
 # Only the command needs these two.
 
 archive_repository(
