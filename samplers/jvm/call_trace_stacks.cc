@@ -3,7 +3,10 @@
 #include <cstring>
 #include <iterator>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "samplers/jvm/hotspot/frames.h"
+#include "samplers/jvm/method_ids.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -31,13 +34,12 @@ constexpr std::string_view kReasons[] = {
 };
 
 // Marks a frame whose id is an index in kReasons.
-constexpr uint64_t kReasonDetail = uint64_t{1} << 32;
+constexpr uint64_t kReasonDetail = Tag(FrameKind::kCallTrace) | uint64_t{1}
+                                                                    << 32;
 
-// The walk reports only methods that already have an id.
-void MakeMethodIds(jvmtiEnv* jvmti, jclass type) {
-  JvmtiArray<jmethodID> methods(jvmti);
-  jint count = 0;
-  jvmti->GetClassMethods(type, &count, methods.out());
+Frame MethodFrame(jmethodID method, int64_t bytecode_index) {
+  return {reinterpret_cast<uint64_t>(method),
+          Tag(FrameKind::kCallTrace) | static_cast<uint32_t>(bytecode_index)};
 }
 
 // Asks for the events that AsyncGetCallTrace depends on.
@@ -48,8 +50,9 @@ absl::Status Subscribe(const Vm& vm) {
   jvmti->AddCapabilities(&capabilities);
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassLoad = [](jvmtiEnv*, JNIEnv*, jthread, jclass) {};
-  callbacks.ClassPrepare = [](jvmtiEnv* env, JNIEnv*, jthread, jclass type) {
-    MakeMethodIds(env, type);
+  callbacks.ClassPrepare = [](jvmtiEnv* env, JNIEnv* jni, jthread,
+                              jclass type) {
+    MethodIds::Get().Add(env, jni, type);
   };
   // Makes the compilers describe the code between safepoints.
   callbacks.CompiledMethodLoad = [](jvmtiEnv*, jmethodID, jint, const void*,
@@ -74,26 +77,32 @@ struct CallTraceStacks::Trace {
 };
 
 absl::StatusOr<std::shared_ptr<CallTraceStacks>> CallTraceStacks::Create(
-    const Vm& vm, const VmThreads& threads) {
+    const Vm& vm, const VmThreads& threads, std::string_view reason) {
+  const std::string unknown =
+      absl::StrCat("we cannot read this JVM's stacks ourselves: ", reason);
   void* const function = vm.Symbol("AsyncGetCallTrace");
   if (function == nullptr) {
     return absl::FailedPreconditionError(
-        "it has no AsyncGetCallTrace, so it cannot be profiled");
+        unknown +
+        "; and it has no AsyncGetCallTrace, so it cannot be profiled");
   }
   // The events stay on: an environment cannot be disposed of without a race.
   static const absl::Status* const subscribed = new absl::Status(Subscribe(vm));
   JFRW_RETURN_IF_ERROR(*subscribed);
-  return std::shared_ptr<CallTraceStacks>(new CallTraceStacks(
-      vm, threads, reinterpret_cast<GetCallTrace>(function)));
+  return std::shared_ptr<CallTraceStacks>(
+      new CallTraceStacks(vm, threads, reinterpret_cast<GetCallTrace>(function),
+                          unknown + "; using AsyncGetCallTrace, which fails "
+                                    "more often and gives no native frames"));
 }
 
-absl::Status CallTraceStacks::OnLive(JNIEnv* jni) {
+absl::Status CallTraceStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
+  recorder.Log(LogLevel::kWarning, warning_);
   const LocalFrame frame(jni);
   JvmtiArray<jclass> classes(vm_.jvmti());
   jint count = 0;
   vm_.jvmti()->GetLoadedClasses(&count, classes.out());
   for (jclass type : std::span(classes.get(), count)) {
-    MakeMethodIds(vm_.jvmti(), type);
+    MethodIds::Get().Add(vm_.jvmti(), jni, type);
   }
   live_.store(true, std::memory_order_release);
   return absl::OkStatus();
@@ -107,7 +116,8 @@ WalkResult CallTraceStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
       nullptr, 0, static_cast<jint>(frames.size()),
       reinterpret_cast<jvmtiFrameInfo*>(frames.data()), &count);
   for (Frame& frame : frames.first(count))
-    frame.detail = static_cast<uint32_t>(frame.detail);
+    frame = MethodFrame(reinterpret_cast<jmethodID>(frame.id),
+                        static_cast<int64_t>(frame.detail));
   return {.depth = static_cast<size_t>(count),
           .failed = error != JVMTI_ERROR_NONE};
 }
@@ -130,8 +140,7 @@ WalkResult CallTraceStacks::Walk(const ucontext_t& context,
   for (Frame& frame : frames.first(trace.count)) {
     CallFrame call;
     std::memcpy(&call, &frame, sizeof call);
-    frame = {reinterpret_cast<uint64_t>(call.method),
-             static_cast<uint32_t>(call.bytecode_index)};
+    frame = MethodFrame(call.method, call.bytecode_index);
   }
   return {.depth = static_cast<size_t>(trace.count)};
 }

@@ -3,6 +3,9 @@
 
 #include <atomic>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "samplers/jvm/hotspot/vm_threads.h"
@@ -15,12 +18,12 @@ namespace jfrw::jvm {
 // Java stacks from the JVM's AsyncGetCallTrace.
 class CallTraceStacks final : public JavaStacks {
  public:
-  // Fails if the JVM lacks that function. The arguments must outlive the
-  // result.
+  // Fails if the JVM lacks that function. `vm` and `threads` must outlive the
+  // result. `reason` says why our own walker cannot be used.
   static absl::StatusOr<std::shared_ptr<CallTraceStacks>> Create(
-      const Vm& vm, const VmThreads& threads);
+      const Vm& vm, const VmThreads& threads, std::string_view reason);
 
-  absl::Status OnLive(JNIEnv* jni) override;
+  absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
@@ -32,12 +35,18 @@ class CallTraceStacks final : public JavaStacks {
   struct Trace;
   using GetCallTrace = void (*)(Trace*, jint depth, const void* context);
 
-  CallTraceStacks(const Vm& vm, const VmThreads& threads, GetCallTrace get)
-      : vm_(vm), threads_(threads), get_call_trace_(get), methods_(vm) {}
+  CallTraceStacks(const Vm& vm, const VmThreads& threads, GetCallTrace get,
+                  std::string warning)
+      : vm_(vm),
+        threads_(threads),
+        get_call_trace_(get),
+        warning_(std::move(warning)),
+        methods_(vm) {}
 
   const Vm& vm_;
   const VmThreads& threads_;
   const GetCallTrace get_call_trace_;
+  const std::string warning_;
   JvmtiMethods methods_;
   std::atomic<bool> live_{false};
 };

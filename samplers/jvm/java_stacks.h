@@ -3,8 +3,12 @@
 
 #include <jni.h>
 
-#include "absl/status/status.h"
+#include <memory>
+
+#include "absl/status/statusor.h"
 #include "recorder/frame_resolver.h"
+#include "recorder/recorder.h"
+#include "samplers/jvm/jvm_host.h"
 #include "samplers/stack_walker.h"
 
 namespace jfrw::jvm {
@@ -12,8 +16,18 @@ namespace jfrw::jvm {
 // Walks the threads of a JVM for one recording, and names what it finds.
 class JavaStacks : public StackWalker, public FrameResolver {
  public:
-  // Once, on an attached thread, as soon as the JVM is live.
-  virtual absl::Status OnLive(JNIEnv* jni) = 0;
+  struct Options {
+    size_t memory_limit;  // Of the recording; the tables take a share of it.
+    bool native_frames;
+  };
+  // Our own walker if it can read this JVM, and else AsyncGetCallTrace. In
+  // Agent_OnLoad, or on an attached thread. `host` must outlive the result.
+  static absl::StatusOr<std::shared_ptr<JavaStacks>> Create(const JvmHost& host,
+                                                            Options options);
+
+  // Once, on an attached thread, as soon as the JVM is live. `recorder` must
+  // outlive every walk.
+  virtual absl::Status OnLive(JNIEnv* jni, Recorder& recorder) = 0;
 
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;

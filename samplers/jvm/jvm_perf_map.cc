@@ -14,12 +14,6 @@ namespace {
 
 using Route = EventRoute<JvmPerfMap>;
 
-absl::Status SetCodeEvents(jvmtiEnv* jvmti, jvmtiEventMode mode) {
-  return SetEvents(
-      jvmti, mode,
-      {JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_EVENT_COMPILED_METHOD_LOAD});
-}
-
 // Blobs that would hide code which comes later: those that are still being
 // filled with stubs, and the compilers' buffers, which are freed and never run.
 bool HidesLaterCode(std::string_view name) {
@@ -56,12 +50,17 @@ absl::StatusOr<std::shared_ptr<JvmPerfMap>> JvmPerfMap::Open(const Vm& vm,
   map->log_ = std::move(log);
   JFRW_ASSIGN_OR_RETURN(map->jvmti_, Route::Get().Environment(vm, Prepare));
   JFRW_ASSIGN_OR_RETURN(map->map_, PerfMap::Open());
+  // Turning this event on while Java threads run can abort the JVM
+  // (JDK-8212155). So it goes on as early as it can, and is never turned off.
+  JFRW_RETURN_IF_ERROR(SetEvents(map->jvmti_, JVMTI_ENABLE,
+                                 {JVMTI_EVENT_DYNAMIC_CODE_GENERATED}));
   return map;
 }
 
 void JvmPerfMap::OnLive() {
   Route::Get().Set(shared_from_this());
-  absl::Status status = SetCodeEvents(jvmti_, JVMTI_ENABLE);
+  absl::Status status =
+      SetEvents(jvmti_, JVMTI_ENABLE, {JVMTI_EVENT_COMPILED_METHOD_LOAD});
   for (const jvmtiEvent event :
        {JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_EVENT_COMPILED_METHOD_LOAD}) {
     status.Update(
@@ -71,7 +70,8 @@ void JvmPerfMap::OnLive() {
 }
 
 void JvmPerfMap::Stop() {
-  SetCodeEvents(jvmti_, JVMTI_DISABLE).IgnoreError();
+  SetEvents(jvmti_, JVMTI_DISABLE, {JVMTI_EVENT_COMPILED_METHOD_LOAD})
+      .IgnoreError();
   Route::Get().Set(nullptr);
 }
 

@@ -17,7 +17,7 @@ namespace jfrw::jvm {
 // time. Calls must not overlap.
 class JvmPerfMap : public std::enable_shared_from_this<JvmPerfMap> {
  public:
-  // In Agent_OnLoad, or on an attached thread. Enables no event yet.
+  // In Agent_OnLoad, or on an attached thread. Writes no line yet.
   static absl::StatusOr<std::shared_ptr<JvmPerfMap>> Open(const Vm& vm,
                                                           LogFunction log);
 

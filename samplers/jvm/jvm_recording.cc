@@ -6,9 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "samplers/jvm/call_trace_stacks.h"
 #include "samplers/jvm/event_route.h"
-#include "samplers/jvm/hotspot/hotspot_stacks.h"
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/virtual_threads.h"
 
@@ -36,28 +34,6 @@ absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
                    {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END});
 }
 
-// Sets `remark` if the JVM gets the lesser walker.
-absl::StatusOr<std::shared_ptr<JavaStacks>> MakeStacks(
-    const JvmHost& host, const JvmRecordingOptions& options,
-    std::string& remark) {
-  const absl::StatusOr<Layout> layout = Layout::Of(host.structs);
-  if (layout.ok()) {
-    return HotSpotStacks::Create(
-        host, *layout, {options.recorder.memory_limit, options.native_frames});
-  }
-  const std::string unknown =
-      absl::StrCat("we cannot read this JVM's stacks ourselves: ",
-                   layout.status().message());
-  const auto stacks = CallTraceStacks::Create(host.vm, host.threads);
-  if (!stacks.ok())
-    return absl::FailedPreconditionError(
-        absl::StrCat(unknown, "; and ", stacks.status().message()));
-  remark = unknown +
-           "; using AsyncGetCallTrace, which fails more often and gives no "
-           "native frames";
-  return stacks;
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
@@ -67,14 +43,14 @@ absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
   if (options.locks) JFRW_RETURN_IF_ERROR(LockSampler::Check(*options.locks));
   std::shared_ptr<JvmRecording> recording(
       new JvmRecording(host, options.virtual_threads));
-  std::string remark;
-  JFRW_ASSIGN_OR_RETURN(recording->stacks_, MakeStacks(host, options, remark));
+  JFRW_ASSIGN_OR_RETURN(recording->stacks_,
+                        JavaStacks::Create(host, {options.recorder.memory_limit,
+                                                  options.native_frames}));
   options.recorder.resolver = recording->stacks_;
   if (options.cpu) options.cpu->walker = recording->stacks_;
   JFRW_ASSIGN_OR_RETURN(recording->recorder_,
                         Recorder::Start(options.recorder));
   JFRW_RETURN_IF_ERROR(recording->StartSamplers(options));
-  if (!remark.empty()) recording->recorder_->Log(LogLevel::kWarning, remark);
   ThreadRoute::Get().Set({recording, recording->threads_.get()});
   return recording;
 }
@@ -95,7 +71,7 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
 }
 
 void JvmRecording::OnLive(JNIEnv* jni) {
-  absl::Status status = stacks_->OnLive(jni);
+  absl::Status status = stacks_->OnLive(jni, *recorder_);
   status.Update(SetThreadEvents(host_.vm, JVMTI_ENABLE));
   threads_->AddExisting(jni);
   std::shared_ptr<JavaLocks> locks;

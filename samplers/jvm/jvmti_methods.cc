@@ -4,6 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "samplers/jvm/method_ids.h"
+
 namespace jfrw::jvm {
 
 FrameInfo JvmtiMethods::Describe(jmethodID method, int32_t bytecode_index) {
@@ -19,11 +21,8 @@ FrameInfo JvmtiMethods::Describe(jmethodID method, int32_t bytecode_index) {
   if (jni_ == nullptr || method == nullptr) return kGone;
   const LocalFrame frame(jni_);
   // First, because the reference keeps the class loaded for the calls after.
-  jclass type = nullptr;
-  if (jvmti->GetMethodDeclaringClass(method, &type) != JVMTI_ERROR_NONE ||
-      type == nullptr) {
-    return kGone;
-  }
+  jclass type = MethodIds::Get().HoldClassOf(jni_, method);
+  if (type == nullptr) return kGone;
   JvmtiArray<char> name(jvmti);
   JvmtiArray<char> descriptor(jvmti);
   jint modifiers = 0;

@@ -6,10 +6,16 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace jfrw::test {
 
-// `version` is 8, 11, 17, 21 or 25.
+// The versions of the JDKs whose homes $JFRW_TEST_JDKS lists, with colons
+// between them. One of a pinned version stands in for that.
+std::vector<int> FurtherJdks();
+
+// `version` is 8, 11, 17, 21, 25 or one of those. It may be 20, 22, 23 or 24 in
+// a test that has "@jdk20//:home" or the like in its data.
 std::string JdkHome(int version);
 
 // For example, JdkTool(17, "jcmd").

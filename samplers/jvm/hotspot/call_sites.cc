@@ -22,7 +22,8 @@ CallSites::Result CallSites::Recall(Place place,
         method, i + 1 == site.count ? site.outermost : FrameType::kInlined,
         site.bytecode_indexes[i]);
   }
-  return {count, 8 * site.frame_words, site.role};
+  return {count, 8 * site.frame_words, site.role,
+          site.outermost == FrameType::kCompiled ? site.identity : 0};
 }
 
 CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
@@ -48,15 +49,16 @@ CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
   } while (at.outer != 0 && count < out.size());
 
   const int32_t frame_size = blob.frame_size();
+  site.identity = blob.Identity();
   site.frame_words = static_cast<uint16_t>(frame_size / 8);
   if (place.pc != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
       8 * site.frame_words == frame_size) {
     site.blob_distance = place.pc - blob.address();
-    site.identity = blob.Identity();
     site.count = count;
     cache_.Store(place.key(), site);
   }
-  return {count, frame_size, site.role};
+  return {count, frame_size, site.role,
+          site.outermost == FrameType::kCompiled ? site.identity : 0};
 }
 
 Frame CallSites::Stub(const Blob& blob, uintptr_t pc) noexcept {

@@ -29,6 +29,7 @@ class CallSites {
     size_t count = 0;  // 0 on failure.
     int32_t frame_size = 0;
     Role role = Role::kNone;
+    uint32_t nmethod = 0;  // Its Blob::Identity(), or 0 for a native wrapper.
   };
 
   // A return address, or the instruction at which a whole frame was

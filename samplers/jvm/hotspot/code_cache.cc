@@ -4,6 +4,8 @@
 #include <cstring>
 #include <span>
 
+#include "samplers/jvm/hotspot/fault_guard.h"
+
 namespace jfrw::jvm {
 
 bool Blob::IsCompiledMethod() const noexcept {
@@ -15,10 +17,21 @@ bool Blob::IsCompiledMethod() const noexcept {
          std::strcmp(name(), "native nmethod") == 0;
 }
 
+bool Blob::IsUpcallStub() const noexcept {
+  constexpr std::string_view kName = "upcall_stub";
+  return std::strncmp(name(), kName.data(), kName.size()) == 0;
+}
+
+bool Blob::InStubs(uintptr_t pc) const noexcept {
+  if (pc >= Locate(address_, layout_.nmethod.stubs)) return true;
+  // Graal puts its handlers at the end of the body. A native wrapper has none.
+  const uintptr_t handler = Locate(address_, layout_.nmethod.deopt_handler);
+  return pc >= handler && handler > code_begin();
+}
+
 Blob::Record Blob::RecordUpTo(uintptr_t pc) const noexcept {
   const auto [size, pc_field, scope_field] = layout_.pc_descriptor;
-  const auto wanted =
-      static_cast<int64_t>(pc - Locate(address_, layout_.blob.code));
+  const auto wanted = static_cast<int64_t>(pc - code_begin());
   uintptr_t first = Locate(address_, layout_.nmethod.pcs);
   const uintptr_t end = Locate(address_, layout_.nmethod.pcs_end);
   for (size_t count = end > first ? (end - first) / size : 0; count > 0;) {
@@ -101,6 +114,28 @@ Blob CodeCache::Find(uintptr_t pc) const noexcept {
     }
   }
   return {layout_, 0};
+}
+
+void CodeCache::ForEachNmethod(
+    absl::FunctionRef<bool(const Blob&)> visit) const {
+  bool more = true;
+  for (const Heap& heap : std::span(heaps_, heap_count_)) {
+    const size_t segments =
+        (Load(heap.committed_end_field) - heap.reserved.begin) >>
+        heap.segment_shift;
+    for (size_t segment = 0; more && segment < segments; ++segment) {
+      if (Load<uint8_t>(heap.segment_map + segment) != 0) continue;
+      Guarded(nullptr, [&] {
+        const Blob blob =
+            Find(heap.reserved.begin + (segment << heap.segment_shift) +
+                 layout_.code.block_header_size);
+        if (blob && blob.IsCompiledMethod() &&
+            blob.extent().Holds(blob.code_begin())) {
+          more = visit(blob);
+        }
+      });
+    }
+  }
 }
 
 }  // namespace jfrw::jvm

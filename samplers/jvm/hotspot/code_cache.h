@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "samplers/jvm/hotspot/layout.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/native/dwarf_reader.h"
@@ -33,20 +34,38 @@ class Blob {
   int32_t frame_size() const noexcept {
     return 8 * Load<int32_t>(address_ + layout_.blob.frame_words);
   }
+  uintptr_t code_begin() const noexcept {
+    return Locate(address_, layout_.blob.code);
+  }
   bool IsCompiledMethod() const noexcept;
+
+  // Whether native code calls Java through it, by the foreign function API.
+  bool IsUpcallStub() const noexcept;
+  // Where such a stub, whose frame is at `sp`, saves the thread's anchor.
+  uintptr_t SavedAnchor(uintptr_t sp) const noexcept {
+    return sp + Load<int32_t>(address_ + layout_.upcall_stub.frame_data) +
+           layout_.upcall_stub.anchor;
+  }
 
   // The rest is for a compiled method.
   uintptr_t method() const noexcept {
     return Load(address_ + layout_.nmethod.method);
   }
-  // Never the same for two, and 0 once this one is freed.
+  // Rises with each compilation, and is 0 once this one is freed.
   uint32_t Identity() const noexcept {
     return Load<uint8_t>(address_ + layout_.code.block_used) != 0
                ? Load<uint32_t>(address_ + layout_.nmethod.compile_id) + 1
                : 0;
   }
-  bool InStubs(uintptr_t pc) const noexcept {
-    return pc >= Locate(address_, layout_.nmethod.stubs);
+  // Whether `pc` is past the method's body, in a call stub or a handler.
+  bool InStubs(uintptr_t pc) const noexcept;
+  // Whether a JVMCI compiler may have made it. Graal saves rbp in the frame
+  // only if the method has a safepoint.
+  bool MayBeFromJvmci() const noexcept {
+    constexpr uint8_t kFullOptimization = 4;
+    return layout_.jvmci &&
+           Load<uint8_t>(address_ + layout_.nmethod.compile_level) ==
+               kFullOptimization;
   }
   // Where a deoptimized frame keeps the return address that was replaced.
   int32_t original_pc_offset() const noexcept {
@@ -85,6 +104,11 @@ class CodeCache {
   uintptr_t call_stub_return() const noexcept { return call_stub_return_; }
 
   Blob Find(uintptr_t pc) const noexcept;
+
+  // Calls `visit` for each nmethod until it returns false. Use it outside
+  // Guarded(): it guards each call itself, since it takes no lock and an
+  // nmethod may be freed meanwhile.
+  void ForEachNmethod(absl::FunctionRef<bool(const Blob&)> visit) const;
 
  private:
   struct Heap {

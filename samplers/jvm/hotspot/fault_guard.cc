@@ -1,5 +1,6 @@
 #include "samplers/jvm/hotspot/fault_guard.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -23,6 +24,10 @@ struct Escape {
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local std::atomic<Escape*> innermost{
     nullptr};
+
+// The C library's own. libjsig's would put our handler behind the JVM's, which
+// takes a fault in a thread's guard pages for a stack overflow.
+constinit decltype(&sigaction) libc_sigaction = nullptr;
 
 constinit struct sigaction previous_segv = {};
 constinit struct sigaction previous_bus = {};
@@ -57,7 +62,7 @@ void HandleFault(int signal, siginfo_t* info, void* context) {
   const struct sigaction& previous =
       signal == SIGBUS ? previous_bus : previous_segv;
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) {
-    sigaction(signal, &previous, nullptr);  // The fault repeats.
+    libc_sigaction(signal, &previous, nullptr);  // The fault repeats.
   } else if ((previous.sa_flags & SA_SIGINFO) != 0) {
     previous.sa_sigaction(signal, info, context);
   } else {
@@ -65,13 +70,25 @@ void HandleFault(int signal, siginfo_t* info, void* context) {
   }
 }
 
+decltype(&sigaction) FindLibcSigaction() {
+  // No library that chains signal handlers defines sigpending().
+  Dl_info libc{};
+  void* const library = dladdr(dlsym(RTLD_NEXT, "sigpending"), &libc) == 0
+                            ? nullptr
+                            : dlopen(libc.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* const found =
+      library == nullptr ? nullptr : dlsym(library, "sigaction");
+  return found == nullptr ? &sigaction
+                          : reinterpret_cast<decltype(&sigaction)>(found);
+}
+
 absl::Status Install(int signal, struct sigaction& previous) {
-  sigaction(signal, nullptr, &previous);
+  libc_sigaction(signal, nullptr, &previous);
   struct sigaction ours =
       previous;  // The JVM's handler needs its mask and flags.
   ours.sa_sigaction = HandleFault;
   ours.sa_flags |= SA_SIGINFO;
-  if (sigaction(signal, &ours, nullptr) == 0) return absl::OkStatus();
+  if (libc_sigaction(signal, &ours, nullptr) == 0) return absl::OkStatus();
   return internal::SystemError("cannot guard against faults");
 }
 
@@ -89,6 +106,7 @@ absl::Status Install(int signal, struct sigaction& previous) {
 
 absl::Status InstallFaultGuard() {
   static const absl::Status* const status = [] {
+    libc_sigaction = FindLibcSigaction();
     auto* const result = new absl::Status(Install(SIGSEGV, previous_segv));
     result->Update(Install(SIGBUS, previous_bus));
     return result;

@@ -8,8 +8,8 @@
 #include "recorder/options.h"
 #include "samplers/jvm/event_route.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/layout_check.h"
 #include "samplers/jvm/hotspot/stub_names.h"
-#include "samplers/jvm/hotspot/vm_flags.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -39,9 +39,6 @@ absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
   const uintptr_t in_jvm[] = {
       reinterpret_cast<uintptr_t>(host.vm.java_vm()->functions->GetEnv)};
   JFRW_ASSIGN_OR_RETURN(auto native, native::Access::Create(in_jvm));
-  // Makes the compilers describe the code between safepoints. It changes what
-  // they record, and not the code.
-  VmFlags(host.structs).TurnOnByDefault("DebugNonSafepoints");
   std::shared_ptr<HotSpotStacks> stacks(
       new HotSpotStacks(host, layout, options.native_frames, std::move(native),
                         std::move(memory)));
@@ -92,23 +89,33 @@ HotSpotStacks::HotSpotStacks(const JvmHost& host, const Layout& layout,
       native_(std::move(native)),
       names_(std::move(memory.names)),
       methods_(layout_, names_, std::move(memory.methods)),
-      sites_(layout_, methods_, names_, std::move(memory.sites)) {}
+      sites_(layout_, methods_, names_, std::move(memory.sites)),
+      bias_(host) {}
 
-absl::Status HotSpotStacks::OnLive(JNIEnv* jni) {
+absl::Status HotSpotStacks::CheckLayout(JNIEnv* jni) {
+  static const absl::Status* const result = new absl::Status(jvm::CheckLayout(
+      layout_, host_.threads, native::Access::UnwinderOf(*native_), jni));
+  return *result;
+}
+
+absl::Status HotSpotStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
   // Before 17, turning the event on while Java code runs can abort the JVM
   // (JDK-8212155). At launch it is on already.
   if (native_frames_ && (layout_.version >= 17 || early_tools_))
     CollectStubNames(host_.vm);
-  return Publish(tools_,
-                 StackChunks::Learn(host_.vm, host_.structs, layout_, jni));
+  JFRW_RETURN_IF_ERROR(Publish(
+      tools_, StackChunks::Learn(host_.vm, host_.structs, layout_, jni)));
+  return bias_.Start(CodeCache(layout_), recorder);
 }
 
 WalkResult HotSpotStacks::Walk(const ucontext_t& context,
                                std::span<Frame> frames) noexcept {
   if (const WalkTools* const tools =
           live_tools_.load(std::memory_order_acquire)) {
-    return jvm::Walk(*tools, native_frames_, native::Cursor(context), frames)
-        .Run();
+    jvm::Walk walk(*tools, native_frames_, native::Cursor(context), frames);
+    const WalkResult result = walk.Run();
+    bias_.Count(walk.nmethod_between_safepoints());
+    return result;
   }
   const WalkResult result =
       native_frames_ ? native_->Walk(context, frames) : WalkResult{1, true};

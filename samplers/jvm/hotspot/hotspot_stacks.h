@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "samplers/jvm/hotspot/safepoint_bias.h"
 #include "samplers/jvm/hotspot/walk.h"
 #include "samplers/jvm/java_stacks.h"
 #include "samplers/jvm/jvm_host.h"
@@ -18,15 +19,15 @@ namespace jfrw::jvm {
 // Mixed Java and native stacks, read from HotSpot's own data.
 class HotSpotStacks final : public JavaStacks {
  public:
-  struct Options {
-    size_t memory_limit;  // Of the recording; the tables take a share of it.
-    bool native_frames;
-  };
   // `host` must outlive the result.
   static absl::StatusOr<std::shared_ptr<HotSpotStacks>> Create(
       const JvmHost& host, const Layout& layout, Options options);
 
-  absl::Status OnLive(JNIEnv* jni) override;
+  // Why this JVM is not as the layout says. On an attached thread of a live
+  // JVM.
+  absl::Status CheckLayout(JNIEnv* jni);
+
+  absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
@@ -66,6 +67,7 @@ class HotSpotStacks final : public JavaStacks {
   NameRing names_;
   Methods methods_;
   CallSites sites_;
+  SafepointBias bias_;
   std::optional<WalkTools> early_tools_;
   std::optional<WalkTools> tools_;
   std::atomic<const WalkTools*> live_tools_{nullptr};

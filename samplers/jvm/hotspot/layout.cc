@@ -3,11 +3,12 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "samplers/jvm/hotspot/vm_flags.h"
 
 namespace jfrw::jvm {
 namespace {
 
-constexpr int kNewestVersion = 25;
+constexpr int32_t kWordSize = 8;
 
 using Names = std::initializer_list<std::string_view>;
 
@@ -35,6 +36,18 @@ class Finder {
     const VmStructs::Field field = Field(names);
     if (field.type != "int") Miss(*names.begin());
     return static_cast<int32_t>(field.offset);
+  }
+
+  Layout::Integer Integer(Names names) {
+    const VmStructs::Field field = Field(names);
+    const bool is_u2 = field.type == "u2" || field.type == "uint16_t";
+    return {is_u2 ? static_cast<int32_t>(field.offset) : Int(names), is_u2};
+  }
+
+  // An address that some versions store whole, and others as an offset.
+  Layout::Place Place(std::string_view pointer, Names offsets) {
+    if (Has(pointer)) return {.base = Offset({pointer})};
+    return {.offset = Integer(offsets)};
   }
 
   const std::string& missing() const { return missing_; }
@@ -68,10 +81,16 @@ void FindFrames(Finder& find, Layout& out) {
                 find.Offset({"JavaFrameAnchor::_last_Java_pc"}),
                 find.Offset({"JavaFrameAnchor::_last_Java_fp"}),
                 find.Offset({"JavaCallWrapper::_anchor"})};
-  // The tables lack these. JDK 9 added a slot below the method.
-  const int32_t locals = out.version == 8 ? -48 : -56;
-  out.frame = {-8, -24, locals, locals - 8,
-               8 * find.Constant("frame::entry_frame_call_wrapper_offset")};
+  // The tables lack most of frame::interpreter_frame_*_offset. JDK 9 added the
+  // mirror's slot below the method's.
+  const int32_t locals = (out.version == 8 ? -6 : -7) * kWordSize;
+  out.frame = {
+      .sender_sp = -1 * kWordSize,
+      .method = -3 * kWordSize,
+      .locals = locals,
+      .bytecode = locals - kWordSize,
+      .call_wrapper =
+          find.Constant("frame::entry_frame_call_wrapper_offset") * kWordSize};
 }
 
 void FindCodeCache(Finder& find, Layout& out) {
@@ -98,14 +117,18 @@ void FindCodeCache(Finder& find, Layout& out) {
 
   out.blob = {find.Offset({"CodeBlob::_name"}), find.Int({"CodeBlob::_size"}),
               find.Int({"CodeBlob::_frame_size"}), -1};
-  if (out.version >= 25) {
+  if (find.Has("CodeBlob::_kind")) {
     out.blob.kind = find.Offset({"CodeBlob::_kind"});
     out.blob.nmethod_kind = find.Constant("CodeBlobKind::Nmethod");
   }
-  if (find.Has("CodeBlob::_code_begin")) {
-    out.blob.code.base = find.Offset({"CodeBlob::_code_begin"});
+  out.blob.code =
+      find.Place("CodeBlob::_code_begin", {"CodeBlob::_code_offset"});
+  if (find.Has("UpcallStub::_frame_data_offset")) {
+    out.upcall_stub = {find.Offset({"UpcallStub::_frame_data_offset"}),
+                       find.Offset({"UpcallStub::FrameData::jfa"})};
   } else {
-    out.blob.code.offset = find.Int({"CodeBlob::_code_offset"});
+    // Before JDK 24 the tables lack it. It follows the receiver's handle.
+    out.upcall_stub = {find.Size("CodeBlob") + kWordSize, 0};
   }
 }
 
@@ -113,24 +136,33 @@ void FindCompiledMethods(Finder& find, Layout& out) {
   auto& nmethod = out.nmethod;
   nmethod.method = find.Offset({"nmethod::_method", "CompiledMethod::_method"});
   nmethod.compile_id = find.Int({"nmethod::_compile_id"});
+  nmethod.compile_level = find.Offset({"nmethod::_comp_level"});
   nmethod.original_pc = find.Int({"nmethod::_orig_pc_offset"});
-  nmethod.stubs.offset = find.Int({"nmethod::_stub_offset"});
-  nmethod.pcs.offset = find.Int({"nmethod::_scopes_pcs_offset"});
-  if (find.Has("CompiledMethod::_scopes_data_begin")) {
-    nmethod.scopes.base = find.Offset({"CompiledMethod::_scopes_data_begin"});
-  } else {
-    nmethod.scopes.offset = find.Int({"nmethod::_scopes_data_offset"});
-  }
-  if (find.Has(
-          "nmethod::_immutable_data")) {  // Moved out of the blob in JDK 23.
+  nmethod.stubs.offset = find.Integer({"nmethod::_stub_offset"});
+  nmethod.deopt_handler = find.Place(
+      "CompiledMethod::_deopt_handler_begin",
+      {"nmethod::_deopt_handler_entry_offset", "nmethod::_deopt_handler_offset",
+       "nmethod::_deoptimize_offset"});
+  nmethod.pcs.offset = find.Integer({"nmethod::_scopes_pcs_offset"});
+  nmethod.scopes = find.Place("CompiledMethod::_scopes_data_begin",
+                              {"nmethod::_scopes_data_offset"});
+  if (find.Has("nmethod::_immutable_data")) {
+    // JDK 23 moved the PcDescs and scopes out of the blob.
     nmethod.pcs.base = nmethod.scopes.base =
         find.Offset({"nmethod::_immutable_data"});
     nmethod.pcs_end = nmethod.scopes;
-    nmethod.metadata = {find.Offset({"CodeBlob::_mutable_data"}),
-                        find.Int({"CodeBlob::_relocation_size"})};
   } else {
-    nmethod.pcs_end.offset = find.Int({"nmethod::_dependencies_offset"});
-    nmethod.metadata.offset = find.Int({"nmethod::_metadata_offset"});
+    nmethod.pcs_end.offset = find.Integer({"nmethod::_dependencies_offset"});
+  }
+  if (find.Has("CodeBlob::_mutable_data")) {
+    // JDK 25 moved the metadata out too. It follows the relocations.
+    nmethod.metadata = {.base = find.Offset({"CodeBlob::_mutable_data"}),
+                        .offset = find.Integer({"CodeBlob::_relocation_size"})};
+  } else {
+    nmethod.metadata.offset = find.Integer({"nmethod::_metadata_offset"});
+    // JDK 23 and 24 count from the blob's data section.
+    if (nmethod.metadata.offset.is_u2)
+      nmethod.metadata.section = find.Integer({"CodeBlob::_data_offset"});
   }
   out.pc_descriptor = {find.Size("PcDesc"), find.Int({"PcDesc::_pc_offset"}),
                        find.Int({"PcDesc::_scope_decode_offset"})};
@@ -172,11 +204,8 @@ absl::StatusOr<Layout> Layout::Of(const VmStructs& structs) {
   layout.version = find.Has("CodeCache::_heap")
                        ? 8
                        : *reinterpret_cast<const int*>(version->address);
-  if (layout.version < 8 || layout.version > kNewestVersion) {
-    return absl::UnimplementedError(
-        absl::StrCat("it is version ", layout.version, ", and we know 8 to ",
-                     kNewestVersion));
-  }
+  layout.jvmci = VmFlags(structs).IsOn("EnableJVMCI").value_or(false) ||
+                 VmFlags(structs).IsOn("UseJVMCICompiler").value_or(false);
   FindFrames(find, layout);
   FindCodeCache(find, layout);
   FindCompiledMethods(find, layout);

@@ -11,14 +11,23 @@ namespace jfrw::jvm {
 // All that the walker knows of HotSpot's data, and the one place that knows how
 // versions differ. Members are offsets unless they say otherwise.
 struct Layout {
-  // Fails, with the reason, for a JVM that we do not know.
+  // Fails, with the reason, if the JVM's tables lack what we need. What they do
+  // not describe is assumed to be as in JDK 25; see layout_check.h.
   static absl::StatusOr<Layout> Of(const VmStructs& structs);
 
+  // A field that is an int or a u2, depending on the version. 0 if absent.
+  struct Integer {
+    int32_t offset = -1;
+    bool is_u2 = false;
+  };
+
   // An address that an object gives: the object's own or the one in its field
-  // `base`, plus the int in its field `offset`. Either may be absent.
+  // `base`, plus the values of its fields `section` and `offset`. Any of the
+  // three may be absent.
   struct Place {
     int32_t base = -1;
-    int32_t offset = -1;
+    Integer section;
+    Integer offset;
   };
 
   int version = 0;
@@ -51,9 +60,13 @@ struct Layout {
     Place code;
   } blob{};
   struct {
-    int32_t method, compile_id, original_pc;
-    Place stubs, pcs, pcs_end, scopes, metadata;
+    int32_t method, compile_id, compile_level, original_pc;
+    Place stubs, deopt_handler, pcs, pcs_end, scopes, metadata;
   } nmethod{};
+  struct {
+    int32_t frame_data;  // Of the int that says where in its frame that is.
+    int32_t anchor;      // In the frame data.
+  } upcall_stub{};
   struct {
     int32_t size, pc, scope;
   } pc_descriptor{};
@@ -76,6 +89,8 @@ struct Layout {
 
   // From JDK 20, compressed numbers avoid zero bytes.
   uint8_t excluded_bytes = 0;
+  // Whether a JVMCI compiler, such as Graal, can install nmethods.
+  bool jvmci = false;
 };
 
 }  // namespace jfrw::jvm

@@ -37,6 +37,8 @@ class Lookahead {
   Lookahead(native::Cursor& cursor, native::Extent code, int patience) noexcept;
 
   Event Run() noexcept;
+  // Lets Run() go on after kCalm. The limit behind kLost still holds.
+  void RenewPatience() noexcept { calm_steps_ = 0; }
 
   uintptr_t pc() const noexcept { return pc_; }
   uintptr_t Get(Register which) const noexcept { return registers_[which]; }

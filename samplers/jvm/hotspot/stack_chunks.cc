@@ -21,7 +21,7 @@ class Unsafe {
   }
 
   jlong FieldOffset(jclass holder, const char* name) const {
-    return Call("objectFieldOffset1", "(Ljava/lang/Class;Ljava/lang/String;)J",
+    return Call("objectFieldOffset", "(Ljava/lang/Class;Ljava/lang/String;)J",
                 holder, jni_->NewStringUTF(name));
   }
 
@@ -132,9 +132,13 @@ uintptr_t StackChunks::EntryBehind(uintptr_t pc, uintptr_t thread) noexcept {
   return Load(thread + Load<int32_t>(pc + 3));
 }
 
-StackChunks::Chunk StackChunks::First(uintptr_t entry) const noexcept {
-  constexpr int kContinuationField = 16;
-  return At(Load(entry + kContinuationField) + tail_);
+uintptr_t StackChunks::ContinuationOf(uintptr_t entry,
+                                      uintptr_t stack_base) noexcept {
+  // The tables lack `_cont`. It follows `_parent`, which is the first word in
+  // JDK 19 and the second in JDK 21. A parent is null or further up the stack.
+  const uintptr_t second = Load(entry + 8);
+  const bool is_parent = second == 0 || (second > entry && second < stack_base);
+  return is_parent ? Load(entry + 16) : second;
 }
 
 StackChunks::Chunk StackChunks::At(uintptr_t field) const noexcept {

@@ -27,6 +27,10 @@ class StackChunks {
   // entered the continuation. Else 0.
   static uintptr_t EntryBehind(uintptr_t pc, uintptr_t thread) noexcept;
 
+  // The Continuation object of the ContinuationEntry at `entry`.
+  static uintptr_t ContinuationOf(uintptr_t entry,
+                                  uintptr_t stack_base) noexcept;
+
   // The compiled method that such a frame belongs to.
   uintptr_t EntryCode() const noexcept { return Load(entry_code_field_); }
 
@@ -37,7 +41,10 @@ class StackChunks {
     // A concurrent collector may have moved it, and reused its memory.
     bool plausible = false;
   };
-  Chunk First(uintptr_t entry) const noexcept;
+  // `entry` is in the stack that ends at `stack_base`.
+  Chunk First(uintptr_t entry, uintptr_t stack_base) const noexcept {
+    return At(ContinuationOf(entry, stack_base) + tail_);
+  }
   Chunk Next(const Chunk& chunk) const noexcept {
     return At(chunk.object + parent_);
   }

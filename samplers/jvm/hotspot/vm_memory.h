@@ -18,9 +18,15 @@ T Load(uintptr_t address) noexcept {
   return value;
 }
 
-inline uintptr_t Locate(uintptr_t object, Layout::Place place) noexcept {
+inline intptr_t ValueOf(uintptr_t object, Layout::Integer field) noexcept {
+  if (field.offset < 0) return 0;
+  return field.is_u2 ? Load<uint16_t>(object + field.offset)
+                     : Load<int32_t>(object + field.offset);
+}
+
+inline uintptr_t Locate(uintptr_t object, const Layout::Place& place) noexcept {
   return (place.base < 0 ? object : Load(object + place.base)) +
-         (place.offset < 0 ? 0 : Load<int32_t>(object + place.offset));
+         ValueOf(object, place.section) + ValueOf(object, place.offset);
 }
 
 inline uintptr_t SymbolAt(const Layout& layout, uintptr_t pool,

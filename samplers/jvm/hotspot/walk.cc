@@ -59,6 +59,7 @@ Walk::Next Walk::Step() noexcept {
     const CallSites::Result known =
         tools_.sites.Recall({pc, !at_java_call_}, room());
     depth_ += known.count;
+    if (!at_java_call_) nmethod_between_safepoints_ = known.nmethod;
     if (known.count != 0) return Leave(known);
   }
   const Blob blob = code.Find(pc);
@@ -229,6 +230,7 @@ Walk::Next Walk::Stub(const Blob& blob) noexcept {
       return Frozen(entry);
   }
   if (native_frames_) Add(tools_.sites.Stub(blob, cursor_.Instruction()));
+  if (blob.IsUpcallStub()) return UpcallStub(blob);
   const int32_t frame_size = blob.frame_size();
   if (frame_size <= 0) return StubAnywhere(blob);
   if (!at_java_call_) {
@@ -244,6 +246,22 @@ Walk::Next Walk::Stub(const Blob& blob) noexcept {
   return Next::kCaller;
 }
 
+// For the length of an upcall, the thread's anchor is cleared and the stub's
+// frame has a copy. Before and after, the frame holds whatever was there.
+Walk::Next Walk::UpcallStub(const Blob& blob) noexcept {
+  const uintptr_t sp = cursor_.sp;
+  const bool in_call = at_java_call_;
+  Anchor anchor = anchor_;
+  if (anchor.sp == 0) anchor = ReadAnchor(blob.SavedAnchor(sp));
+  if (in_call && anchor.sp == 0 && !native_frames_) return Next::kRoot;
+  const Next next = StubAnywhere(blob);
+  if (anchor.sp <= sp || !tools_.code.Holds(anchor.pc)) return next;
+  anchor_ = anchor;
+  if (next == Next::kCaller) return next;
+  if (native_frames_) Add(RemarkFrame(Remark::kCallerNotFound));
+  return MoveToAnchor();
+}
+
 // In a chunk, frames link to each other by distances in words.
 Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
   const std::optional<StackChunks>& chunks = tools_.chunks;
@@ -252,7 +270,8 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
     return from + 8 * Load(slot);
   };
   size_t count = 0;
-  for (auto chunk = chunks->First(entry); chunk.object != 0;
+  const uintptr_t stack_base = Load(thread_ + layout_.thread.stack_base);
+  for (auto chunk = chunks->First(entry, stack_base); chunk.object != 0;
        chunk = chunks->Next(chunk)) {
     if (!chunk.plausible || ++count > 100'000) return Next::kStuck;
     uintptr_t sp = chunk.sp;

@@ -43,6 +43,12 @@ class Walk {
 
   WalkResult Run() noexcept;
 
+  // After Run(): the Blob::Identity() of the nmethod that the thread was in
+  // between two safepoints, or 0.
+  uint32_t nmethod_between_safepoints() const noexcept {
+    return nmethod_between_safepoints_;
+  }
+
  private:
   enum class Next : uint8_t { kCaller, kRoot, kStuck };
 
@@ -62,6 +68,7 @@ class Walk {
   Next Interpreted() noexcept;
   Next Compiled(const Blob& blob) noexcept;
   Next Stub(const Blob& blob) noexcept;
+  Next UpcallStub(const Blob& blob) noexcept;
   Next Frozen(uintptr_t entry) noexcept;
 
   // The same where a frame may be half built or half gone. The first gives
@@ -70,6 +77,9 @@ class Walk {
   Next CompiledAnywhere(const Blob& blob) noexcept;
   Next StubAnywhere(const Blob& blob) noexcept;
   bool LeaveAssembly() noexcept;
+  // The caller's rbp, for a frame that ends at `sp` and may not have saved it.
+  uintptr_t FindUnsavedRbp(const Blob& blob, uintptr_t sp,
+                           Lookahead& ahead) noexcept;
 
   // These add frames. The second takes a call that the JVM has described.
   // An interpreted frame is only noted at first, as its method's address and
@@ -103,6 +113,7 @@ class Walk {
   bool at_java_call_ = false;
   Anchor anchor_;          // Ahead of the cursor, or all 0.
   bool yielding_ = false;  // Frames may be both on the stack and in a chunk.
+  uint32_t nmethod_between_safepoints_ = 0;
   Remark failure_ = Remark::kCallerNotFound;
 };
 

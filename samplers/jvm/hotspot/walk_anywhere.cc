@@ -85,8 +85,12 @@ Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
   const bool leaves =
       event == Event::kReturn || event == Event::kJumpOut || frame_size < 16;
   const uintptr_t sp = ahead.Get(Lookahead::kRsp) + (leaves ? 8 : frame_size);
-  const uintptr_t fp =
-      leaves ? ahead.Get(Lookahead::kRbp) : ahead.Word(sp - 16);
+  const uintptr_t return_address = ahead.Word(sp - 8);
+  const bool saves_rbp = !blob.MayBeFromJvmci();
+  const uintptr_t fp = leaves ? ahead.Get(Lookahead::kRbp)
+                       : saves_rbp || event == Event::kCall
+                           ? ahead.Word(sp - 16)
+                           : FindUnsavedRbp(blob, sp, ahead);
   // Among the stubs, a jump out is this method's own call on its way.
   if (!in_stubs || !leaves) {
     const bool whole = sp - cursor_.sp >= static_cast<uintptr_t>(frame_size);
@@ -94,15 +98,37 @@ Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
         whole ? blob.RecordUpTo(cursor_.Instruction() + 1).scope : 0;
     // Hot loops are interrupted at the same few places, with the frame at rest.
     const bool at_rest = cursor_.context != nullptr && !leaves && scope != 0 &&
-                         sp == cursor_.sp + frame_size && !ahead.Wrote(sp - 16);
-    const size_t count =
-        tools_.sites
-            .Expand(blob, scope, {at_rest ? cursor_.pc : 0, true}, room())
-            .count;
-    if (count == 0) return Next::kStuck;
-    depth_ += count;
+                         saves_rbp && sp == cursor_.sp + frame_size &&
+                         !ahead.Wrote(sp - 16);
+    const CallSites::Result frames = tools_.sites.Expand(
+        blob, scope, {at_rest ? cursor_.pc : 0, true}, room());
+    if (frames.count == 0) return Next::kStuck;
+    depth_ += frames.count;
+    nmethod_between_safepoints_ = frames.nmethod;
   }
-  return MoveTo(ahead.Word(sp - 8), sp, fp, true);
+  return MoveTo(return_address, sp, fp, true);
+}
+
+uintptr_t Walk::FindUnsavedRbp(const Blob& blob, uintptr_t sp,
+                               Lookahead& ahead) noexcept {
+  const uintptr_t in_frame = ahead.Word(sp - 16);
+  // A compiled caller is left by its frame size, and needs no rbp.
+  const Blob caller = tools_.code.Find(ahead.Word(sp - 8));
+  if (caller && caller.IsCompiledMethod()) return in_frame;
+  // If the method has not touched rbp, it still points into the callers'
+  // frames.
+  const uintptr_t rbp = ahead.Get(Lookahead::kRbp);
+  if (rbp >= sp && cursor_.readable.Holds(rbp)) return rbp;
+  // Otherwise it is in the frame by the next safepoint, or back by the return.
+  for (;;) {
+    ahead.RenewPatience();
+    const Event event = ahead.Run();
+    if (event == Event::kReturn) return ahead.Get(Lookahead::kRbp);
+    if (event == Event::kCall ? blob.RecordUpTo(ahead.pc()).exact
+                              : event != Event::kCalm) {
+      return ahead.Word(sp - 16);
+    }
+  }
 }
 
 // HotSpot's copying loops are assembly without unwind rules.

@@ -6,7 +6,6 @@
 #include "base/status.h"
 #include "samplers/jvm/event_route.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
-#include "samplers/jvm/hotspot/layout.h"
 #include "samplers/jvm/locks/park_hook.h"
 
 namespace jfrw::jvm {
@@ -76,8 +75,7 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
                  "follow its monitors");
   };
   locks->blockers_ = Blockers::Get(jni);
-  locks->reads_owners_ =
-      Layout::Of(locks->host_.structs).ok() && InstallFaultGuard().ok();
+  locks->reads_owners_ = InstallFaultGuard().ok();
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
                         Route::Get().Environment(locks->host_.vm, prepare));
   Route::Get().Set(locks);

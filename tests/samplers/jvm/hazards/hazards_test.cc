@@ -1,10 +1,12 @@
 // Stacks stay right, and the JVM unharmed, when what we read moves or lies.
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -12,7 +14,9 @@
 #include "absl/strings/str_split.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
+#include "catch2/generators/catch_generators_range.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
 
@@ -37,7 +41,7 @@ struct Profile {
 
 // Our agent is loaded after `flags`.
 Profile Record(int jdk, Strings flags, std::string_view options,
-               const Strings& workload) {
+               const Strings& workload, const Strings& environment = {}) {
   const TempDir dir;
   const std::string path = dir.Path("out.jfr");
   flags.insert(flags.end(),
@@ -46,7 +50,8 @@ Profile Record(int jdk, Strings flags, std::string_view options,
                              Runfile("tests/workloads/workloads.jar")),
                 AgentFlag(absl::StrCat(options, ",file=", path))});
   flags.insert(flags.end(), workload.begin(), workload.end());
-  return {RunJava(jdk, flags), ReadWith(Reader::kJdk25, path)};
+  return {RunOrThrow(JavaCommand(jdk, flags), {.env = environment}),
+          ReadWith(Reader::kJdk25, path)};
 }
 
 Strings LinesWith(std::string_view text, std::string_view part) {
@@ -164,18 +169,25 @@ std::string ParkedPath(std::string_view third, bool halfway) {
 }
 
 TEST_CASE("a resumed virtual thread has its whole stack") {
-  const auto [jdk, flag, named, collect] =
-      GENERATE(table<int, std::string, bool, bool>({
-          {21, "-XX:+UseG1GC", false, true},
-          {21, "-XX:+UseZGC", true, false},
-          {21, "-XX:+UseZGC", false, true},
-          {21, "-XX:-UseCompressedOops", true, true},
-          {25, "-XX:+UseG1GC", true, true},
-          {25, "-XX:+UseZGC", false, false},
-          {25, "-XX:+UseZGC", true, true},
-          {25, "-XX:+UseCompactObjectHeaders", false, true},
-          {25, "-XX:-UseCompressedOops", false, true},
-      }));
+  std::vector<std::tuple<int, std::string, bool, bool>> cases = {
+      {21, "-XX:+UseG1GC", false, true},
+      {21, "-XX:+UseZGC", true, false},
+      {21, "-XX:+UseZGC", false, true},
+      {21, "-XX:-UseCompressedOops", true, true},
+      {23, "-XX:+UseG1GC", false, true},
+      {24, "-XX:+UseG1GC", true, true},
+      {25, "-XX:+UseG1GC", true, true},
+      {25, "-XX:+UseZGC", false, false},
+      {25, "-XX:+UseZGC", true, true},
+      {25, "-XX:+UseCompactObjectHeaders", false, true},
+      {25, "-XX:-UseCompressedOops", false, true},
+  };
+  for (const int further : FurtherJdks()) {
+    if (further < 21) continue;
+    cases.emplace_back(further, "-XX:+UseG1GC", true, true);
+    cases.emplace_back(further, "-XX:+UseZGC", false, false);
+  }
+  const auto [jdk, flag, named, collect] = GENERATE_COPY(from_range(cases));
   CAPTURE(jdk, flag, named, collect);
   const Profile profile =
       Record(jdk,
@@ -267,15 +279,20 @@ TEST_CASE("attaching lists no classes and adds no safepoint of ours") {
 }
 
 TEST_CASE("a bad pointer costs one sample") {
-  const int jdk = GENERATE(11, 25);
-  CAPTURE(jdk);
+  const auto [jdk, libjsig] =
+      GENERATE(table<int, bool>({{11, false}, {25, false}, {25, true}}));
+  CAPTURE(jdk, libjsig);
   // Neither collections nor the sweeper may meet the spoiled stack.
   const Profile profile = Record(
       jdk,
       {"-XX:+UseSerialGC", "-Xmn128m", "-XX:-UseCodeCacheFlushing",
        "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0",
        "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UseBiasedLocking", "-Xbatch"},
-      "interval=4ms", {"Corrupting", Here("libmeddler.so")});
+      "interval=4ms", {"Corrupting", Here("libmeddler.so")},
+      {libjsig ? "LD_PRELOAD=" + JdkHome(jdk) + "/lib/libjsig.so"
+               : "LD_PRELOAD="});
+  CHECK_THAT(profile.run.out + profile.run.err,
+             !ContainsSubstring("stack overflow"));
   CHECK(Reported(profile.run.out, "nulls") == 3);
   CHECK(Reported(profile.run.out, "overflows") == 3);
   std::map<std::string, int> seen;
@@ -303,10 +320,14 @@ TEST_CASE("a bad pointer costs one sample") {
 }
 
 TEST_CASE("an unknown HotSpot gets one warning, and Java stacks") {
-  const auto [option, reason] = GENERATE(table<std::string, std::string>(
-      {{"version", "version 99"}, {"rename", "Method::_constMethod"}}));
-  const Profile profile = Record(25, {Meddler(option)}, "interval=10ms",
-                                 {"Lives", "300000", "300000", "1"});
+  const auto [option, reason] = GENERATE(
+      table<std::string, std::string>({{"rename", "Method::_constMethod"},
+                                       {"method", "a known stack"},
+                                       {"pcdesc", "nmethods"}}));
+  // These flags make sure that there are nmethods when the JVM becomes live.
+  const Profile profile =
+      Record(25, {Meddler(option), "-Xshare:off", "-Xbatch"}, "interval=10ms",
+             {"Lives", "300000", "300000", "1"});
   const Strings warnings = LinesWith(profile.run.err, "AsyncGetCallTrace");
   REQUIRE(warnings.size() == 1);
   CHECK_THAT(warnings[0], ContainsSubstring(reason));
@@ -314,6 +335,43 @@ TEST_CASE("an unknown HotSpot gets one warning, and Java stacks") {
       SamplesOf(profile.recording, "burner"), [](const ReadEvent& sample) {
         return ReachesThreadRun(sample) && !Path(sample, "Lives").empty();
       }));
+}
+
+TEST_CASE("a newer HotSpot that passes the checks gets our walker") {
+  const Profile profile = Record(25, {Meddler("version")}, "interval=10ms",
+                                 {"Lives", "300000", "300000", "1"});
+  CHECK(LinesWith(profile.run.err, "AsyncGetCallTrace").empty());
+  CHECK(std::ranges::any_of(profile.recording.OfType("jdk.ExecutionSample"),
+                            [](const ReadEvent& sample) {
+                              return sample.stack[0].class_name == "libjvm.so";
+                            }));
+}
+
+// Such a query races with the unloading, and can crash a JVM (JDK-8339725).
+TEST_CASE("the fallback asks JVMTI about no method whose class may be gone") {
+  const Profile profile = Record(
+      23, {Meddler("rename"), Meddler("watch"), "-XX:+UseG1GC", "-Xmx64m"},
+      "interval=4ms", {"Unloading", "80", "2"});
+  CHECK(Reported(profile.run.out, "unloaded_method_queries") == 0);
+  CHECK(Reported(profile.run.out, "unloaded") >= 160);
+  const auto samples = SamplesOf(profile.recording, "main");
+  for (const char* method : {"[unloaded method]", "main"}) {
+    CAPTURE(method);
+    CHECK(std::ranges::any_of(samples, [&](const ReadEvent& sample) {
+      return HasMethod(sample, method);
+    }));
+  }
+}
+
+// Later, another agent's threads may be making stubs (JDK-8212155).
+TEST_CASE("perfmap alone turns stub events on before any thread runs") {
+  Process jvm(
+      JavaCommand(8, {Meddler("watch"), AgentFlag("perfmap"), "-version"}));
+  const std::string map = absl::StrCat("/tmp/perf-", jvm.pid(), ".map");
+  const ProcessResult run = jvm.Wait();
+  CHECK_THAT(ReadFile(map), ContainsSubstring("Interpreter"));
+  std::remove(map.c_str());
+  CHECK(Reported(run.out, "stub_events_at_load") == 1);
 }
 
 TEST_CASE("a JVM that offers no stacks is refused before the file is touched") {

@@ -2,6 +2,8 @@
 // option is one of:
 //   version  The JVM looks like version 99.
 //   rename   The JVM's tables lack a field.
+//   method   The tables are wrong about ConstMethod.
+//   pcdesc   The tables are wrong about PcDesc.
 //   watch    Prints at exit what later agents have asked of JVMTI.
 
 #include <dlfcn.h>
@@ -33,15 +35,18 @@ uintptr_t Exported(const char* name) {
   return *static_cast<uintptr_t*>(dlsym(RTLD_DEFAULT, name));
 }
 
-void RenameField() {
+// The address of one column of the tables' entry for a field.
+uintptr_t Column(std::string_view field, const char* column) {
   for (uintptr_t entry = Exported("gHotSpotVMStructs");;
        entry += Exported("gHotSpotVMStructEntryArrayStride")) {
-    auto& name = At<const char*>(
-        entry + Exported("gHotSpotVMStructEntryFieldNameOffset"));
-    if (std::string_view(name) != "_constMethod") continue;
-    name = "_renamed";
-    return;
+    if (field == At<const char*>(
+                     entry + Exported("gHotSpotVMStructEntryFieldNameOffset")))
+      return entry + Exported(column);
   }
+}
+
+void MoveField(std::string_view field, int bytes) {
+  At(Column(field, "gHotSpotVMStructEntryOffsetOffset")) += bytes;
 }
 
 const JNIInvokeInterface_* real_vm;
@@ -49,6 +54,25 @@ const jvmtiInterface_1_* real_jvmti;
 std::atomic<int> environments;
 std::atomic<int> capability_requests;
 std::atomic<int> class_listings;
+std::atomic<int> unloaded_method_queries;
+std::atomic<int> stub_events_at_load;
+
+jvmtiError CountIfUnloaded(jvmtiError error) {
+  if (error == JVMTI_ERROR_INVALID_METHODID) ++unloaded_method_queries;
+  return error;
+}
+
+// NOLINTNEXTLINE(cert-dcl50-cpp): JVMTI declares it so.
+jvmtiError SetEventMode(jvmtiEnv* env, jvmtiEventMode mode, jvmtiEvent event,
+                        jthread thread, ...) {
+  jvmtiPhase phase{};
+  env->GetPhase(&phase);
+  if (event == JVMTI_EVENT_DYNAMIC_CODE_GENERATED && mode == JVMTI_ENABLE &&
+      phase == JVMTI_PHASE_ONLOAD) {
+    ++stub_events_at_load;
+  }
+  return real_jvmti->SetEventNotificationMode(env, mode, event, thread);
+}
 
 jint GetWatchedEnv(JavaVM* vm, void** out, jint version) {
   const jint result = real_vm->GetEnv(vm, out, version);
@@ -66,6 +90,17 @@ jint GetWatchedEnv(JavaVM* vm, void** out, jint version) {
       ++class_listings;
       return real_jvmti->GetLoadedClasses(env, count, classes);
     };
+    table.GetMethodDeclaringClass = [](jvmtiEnv* env, jmethodID id,
+                                       jclass* type) {
+      return CountIfUnloaded(
+          real_jvmti->GetMethodDeclaringClass(env, id, type));
+    };
+    table.GetMethodName = [](jvmtiEnv* env, jmethodID id, char** name,
+                             char** descriptor, char** generic) {
+      return CountIfUnloaded(
+          real_jvmti->GetMethodName(env, id, name, descriptor, generic));
+    };
+    table.SetEventNotificationMode = SetEventMode;
     return table;
   }();
   jvmti->functions = &watched;
@@ -106,7 +141,12 @@ Vm Connect(JNIEnv* jni) {
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options,
                                     void* /*reserved*/) {
   const std::string_view option = options;
-  if (option == "rename") RenameField();
+  if (option == "rename") {
+    At<const char*>(Column(
+        "_constMethod", "gHotSpotVMStructEntryFieldNameOffset")) = "_renamed";
+  }
+  if (option == "method") MoveField("_code_size", 2);
+  if (option == "pcdesc") MoveField("_pc_offset", 4);
   if (option == "watch") Watch(vm);
   if (option == "version") {
     const VmStructs structs(Vm::Connect(vm).value());
@@ -121,6 +161,8 @@ JNIEXPORT void JNICALL Agent_OnUnload(JavaVM* /*vm*/) {
   std::printf("environments=%d\ncapability_requests=%d\nclass_listings=%d\n",
               environments.load(), capability_requests.load(),
               class_listings.load());
+  std::printf("unloaded_method_queries=%d\nstub_events_at_load=%d\n",
+              unloaded_method_queries.load(), stub_events_at_load.load());
 }
 
 extern "C" JNIEXPORT jint JNICALL Java_Redefining_redefine(JNIEnv* jni,
@@ -144,18 +186,21 @@ extern "C" JNIEXPORT void JNICALL Java_Corrupting_corrupt(JNIEnv* jni,
                                                           jclass /*caller*/,
                                                           jobject self) {
   const Layout layout = Layout::Of(VmStructs(Connect(jni))).value();
-  const uintptr_t anchor =
-      layout.thread.anchor +
-      jni->GetLongField(
-          self, jfrw::jvm::FindField(jni, "java/lang/Thread", "eetop", "J"));
+  const uintptr_t thread = jni->GetLongField(
+      self, jfrw::jvm::FindField(jni, "java/lang/Thread", "eetop", "J"));
+  const uintptr_t anchor = thread + layout.thread.anchor;
   const uintptr_t fp = At(anchor + layout.anchor.fp);
   const auto forbidden = reinterpret_cast<uintptr_t>(
       mmap(nullptr, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  // The JVM's red zone, where it takes a fault for a fatal stack overflow.
+  const uintptr_t red_zone = At(thread + layout.thread.stack_base) -
+                             At(thread + layout.thread.stack_size) + 64;
   std::mt19937_64 random(forbidden);
   const auto spoil = [&](uintptr_t slot, void (*burn)()) {
     const uintptr_t good = At(slot);
-    for (const uintptr_t bad : {forbidden + 4096, uintptr_t{4096}, random(),
-                                random() & ~7UL, random() >> 17 & ~7UL}) {
+    for (const uintptr_t bad :
+         {forbidden + 4096, red_zone, uintptr_t{4096}, random(),
+          random() & ~7UL, random() >> 17 & ~7UL}) {
       At<volatile uintptr_t>(slot) = bad;
       burn();
     }

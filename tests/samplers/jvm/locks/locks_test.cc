@@ -11,7 +11,9 @@
 #include "catch2/catch_approx.hpp"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
+#include "catch2/generators/catch_generators_range.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
 
@@ -174,6 +176,15 @@ TEST_CASE_METHOD(Workload, "each kind of lock has its total and its owners") {
   }));
   CAPTURE(jdk, options);
   const ProcessResult run = Record(jdk, options, "Kinds");
+  CheckKinds(Read(), run);
+}
+
+TEST_CASE_METHOD(Workload, "monitors have their owners on the other releases") {
+  std::vector<int> jdks = FurtherJdks();
+  jdks.insert(jdks.begin(), {20, 22, 23, 24});
+  const int jdk = GENERATE_COPY(from_range(jdks));
+  CAPTURE(jdk);
+  const ProcessResult run = Record(jdk, "lock", "Kinds");
   CheckKinds(Read(), run);
 }
 

@@ -1,4 +1,5 @@
-// The native halves of Crossings.java, Rounds.java and Scenes.java.
+// The native halves of Crossings.java, Rounds.java, Scenes.java and
+// Upcalls.java.
 
 #include <jni.h>
 #include <jvmti.h>
@@ -69,6 +70,21 @@ void PrintStack(JNIEnv* jni, const char* scene) {
 }
 
 }  // namespace
+
+// Calls its argument, with no unwind rules and no frame pointer.
+asm(R"(
+  .pushsection .text
+  .globl CallWithoutCfi
+  .type CallWithoutCfi, @function
+CallWithoutCfi:
+  push %rbp
+  xor %ebp, %ebp
+  call *%rdi
+  pop %rbp
+  ret
+  .size CallWithoutCfi, . - CallWithoutCfi
+  .popsection
+)");
 
 // The barriers after calls keep these functions on the stack.
 extern "C" {

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "catch2/catch_test_macros.hpp"
 #include "tests/samplers/jvm/stacks/call_graph.h"
+#include "tests/samplers/jvm/stacks/profiles.h"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
@@ -18,48 +19,11 @@
 namespace jfrw::test {
 namespace {
 
-using Samples = std::vector<ReadEvent>;
-using Strings = std::vector<std::string>;
-
-constexpr int kJdks[] = {8, 11, 17, 21, 25};
-
-std::string Here(const std::string& name) {
-  return Runfile("tests/samplers/jvm/stacks/" + name);
-}
-
-struct Job {
-  int jdk;
-  Strings arguments;
-  std::string options = "interval=1ms";
-};
-
-struct Profile {
-  int jdk;
-  std::string first_argument;
-  std::string output;
-  Recording recording;
-};
-
-std::vector<Profile> ProfileAll(const std::vector<Job>& jobs) {
-  const TempDir dir;
-  Strings paths;
-  std::vector<Profile> profiles;
-  for (const Job& job : jobs) {
-    paths.push_back(dir.Path(absl::StrCat(paths.size(), ".jfr")));
-    Strings arguments = {
-        AgentFlag(job.options + ",file=" + paths.back()), "-cp",
-        absl::StrCat(Here("programs.jar"), ":", MavenJar("h2"), ":",
-                     Runfile("tests/workloads/workloads.jar")),
-        "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,*::far*"};
-    arguments.insert(arguments.end(), job.arguments.begin(),
-                     job.arguments.end());
-    profiles.push_back(
-        {job.jdk, job.arguments[0], RunJava(job.jdk, arguments).out});
-  }
-  std::vector<Recording> recordings = ReadAllWith(Reader::kJdk25, paths);
-  for (size_t i = 0; i < jobs.size(); ++i)
-    profiles[i].recording = std::move(recordings[i]);
-  return profiles;
+// The long-term releases, and any that the environment adds.
+std::vector<int> Jdks() {
+  std::vector<int> jdks = FurtherJdks();
+  jdks.insert(jdks.begin(), {8, 11, 17, 21, 25});
+  return jdks;
 }
 
 // With -Xbatch, what is compiled does not depend on the machine's load.
@@ -69,7 +33,7 @@ std::vector<Profile> PlayScenes(const std::string& options,
                        Here("libnatives.so")};
   arguments.insert(arguments.end(), scenes.begin(), scenes.end());
   std::vector<Job> jobs;
-  for (const int jdk : kJdks) jobs.push_back({jdk, arguments, options});
+  for (const int jdk : Jdks()) jobs.push_back({jdk, arguments, options});
   return ProfileAll(jobs);
 }
 
@@ -87,39 +51,6 @@ const std::vector<Profile>& JavaOnlyScenes() {
   return kProfiles;
 }
 
-bool LacksRoot(const ReadEvent& sample) {
-  return sample.stack.empty() ||
-         (sample.stack.back().class_name == "jfrw" &&
-          sample.stack.back().method != "[no Java frames]");
-}
-
-std::string Show(const ReadEvent& sample) {
-  std::string text;
-  for (const ReadFrame& frame : sample.stack) {
-    absl::StrAppend(&text, frame.class_name, ".", frame.method, ":", frame.line,
-                    "@", frame.bci, " (", frame.type, ")\n");
-  }
-  return text;
-}
-
-// Whether frames hold these pieces of Show()'s text, in order from the leaf.
-bool Passes(const ReadEvent& sample, const Strings& pieces) {
-  const std::string text = Show(sample);
-  size_t at = 0;
-  for (const std::string& piece : pieces) at = text.find(piece, at);
-  return at != std::string::npos;
-}
-
-Samples Where(Samples samples,
-              const std::function<bool(const ReadEvent&)>& wanted) {
-  std::erase_if(samples, std::not_fn(wanted));
-  return samples;
-}
-
-Samples Through(const Samples& samples, const Strings& pieces) {
-  return Where(samples, [&](const auto& each) { return Passes(each, pieces); });
-}
-
 Samples AllSamples(const Profile& profile) {
   return profile.recording.OfType("jdk.ExecutionSample");
 }
@@ -133,7 +64,9 @@ TEST_CASE("every call in every stack is one that the program makes") {
         "interval=10ms"};
   };
   std::vector<Job> jobs;
-  for (const int jdk : kJdks) jobs.push_back(job(jdk, "-XX:+UseG1GC"));
+  for (const int jdk : Jdks()) jobs.push_back(job(jdk, "-XX:+UseG1GC"));
+  for (const int jdk : {20, 22, 23, 24})
+    jobs.push_back(job(jdk, "-XX:+UseG1GC"));
   for (const char* flag : {"-XX:+UseParallelGC", "-XX:+UseZGC", "-Xint",
                            "-XX:+UseCompactObjectHeaders"}) {
     jobs.push_back(job(25, flag));
@@ -339,11 +272,12 @@ TEST_CASE("a thread at the end of its stack is sampled and survives") {
 }
 
 TEST_CASE("at most 1% of real programs' samples lack their root") {
-  const TempDir dirs[std::size(kJdks)];
+  const std::vector<int> jdks = Jdks();
+  const std::vector<TempDir> dirs(jdks.size());
   std::vector<Job> jobs = {{17, {"Database"}}, {25, {"Database"}}};
-  for (size_t i = 0; i < std::size(kJdks); ++i) {
+  for (size_t i = 0; i < jdks.size(); ++i) {
     jobs.push_back(
-        {kJdks[i], {"Javac", dirs[i].Path(), "com/sun/org/apache/xpath"}});
+        {jdks[i], {"Javac", dirs[i].Path(), "com/sun/org/apache/xpath"}});
   }
   for (const Profile& profile : ProfileAll(jobs)) {
     CAPTURE(profile.jdk, profile.first_argument);

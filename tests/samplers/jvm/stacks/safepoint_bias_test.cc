@@ -1,0 +1,65 @@
+// Code that was compiled before an attach has PcDescs only at safepoints.
+
+#include <string>
+
+#include "catch2/catch_approx.hpp"
+#include "catch2/catch_test_macros.hpp"
+#include "catch2/generators/catch_generators.hpp"
+#include "tests/samplers/jvm/stacks/profiles.h"
+#include "tests/support/readers.h"
+#include "tests/workloads/java.h"
+
+namespace jfrw::test {
+namespace {
+
+void RecordAfterWarmUp(int jdk, const std::string& flag,
+                       const std::string& path) {
+  Process jvm(JavaCommand(
+      jdk, ProgramArguments({"-XX:+UnlockDiagnosticVMOptions", flag, "-Xbatch",
+                             "-XX:-TieredCompilation", "Warmed"})));
+  REQUIRE(jvm.ReadLine() == "ready");
+  REQUIRE(Attach(jdk, jvm, "interval=4ms,file=" + path));
+  REQUIRE(jvm.Wait().exit_code == 0);
+}
+
+double StatedShare(const Recording& recording) {
+  double stacks = 0;
+  double biased = 0;
+  for (const ReadEvent& event : recording.OfType("jfrw.SafepointBias")) {
+    stacks += static_cast<double>(event.Int("stacks"));
+    biased += static_cast<double>(event.Int("biasedStacks"));
+  }
+  return stacks == 0 ? 0 : biased / stacks;
+}
+
+TEST_CASE("the recording says what share of its stacks is safepoint-biased") {
+  const auto [jdk, flag, early, late] =
+      GENERATE(table<int, std::string, bool, bool>({
+          {11, "-XX:+UseSerialGC", true, false},
+          {25, "-XX:+UseSerialGC", true, false},
+          {25, "-XX:+DebugNonSafepoints", false, false},
+          {25, "-XX:-DebugNonSafepoints", true, true},
+      }));
+  CAPTURE(jdk, flag);
+  const TempDir dir;
+  const std::string path = dir.Path("out.jfr");
+  RecordAfterWarmUp(jdk, flag, path);
+  const Recording recording = ReadWith(Reader::kJdk25, path);
+  const Samples all = recording.OfType("jdk.ExecutionSample");
+  double biased = 0;
+  for (const auto& [method, is_biased] :
+       {std::pair{"farEarly", early}, {"farLate", late}}) {
+    CAPTURE(method);
+    const Samples loop = Through(all, {method});
+    REQUIRE(loop.size() > 50);
+    // The inlined callee has its samples exactly where there is no bias.
+    CHECK((Through(loop, {"Warmed.hot"}).size() < loop.size() / 2) ==
+          is_biased);
+    if (is_biased) biased += static_cast<double>(loop.size());
+  }
+  CHECK(StatedShare(recording) ==
+        Catch::Approx(biased / static_cast<double>(all.size())).margin(0.15));
+}
+
+}  // namespace
+}  // namespace jfrw::test
