@@ -2,11 +2,23 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace jfrw::format {
+namespace {
 
 using Form = ReadType::Form;
+
+constexpr uint32_t kFinalChunkFlag = 2;
+
+// Between two of our writes, the last pad overshoots its chunk.
+bool IsOvershootingPad(ByteReader in) {
+  const size_t room = in.rest().size();
+  return in.Varint() > room && in.Varint() == 0;
+}
+
+}  // namespace
 
 ReadValue ReadValue::Of(const Chunk* chunk, const ReadField& field,
                         ByteReader in) {
@@ -58,7 +70,7 @@ int64_t ReadValue::Int() const {
                                                    : value;
 }
 
-std::string ReadValue::Text() const {
+std::string_view ReadValue::Text() const {
   ReadValue value = *this;
   // A symbol, then its string, then perhaps that string in the pool.
   for (int hops = 0; hops < 4; ++hops) {
@@ -69,9 +81,8 @@ std::string ReadValue::Text() const {
       continue;
     }
     ByteReader in(value.bytes_);
-    const bool pooled = value.bytes_.starts_with('\2');
-    std::string text = ReadString(in, value.id_);
-    if (!pooled) return text;
+    if (!value.bytes_.starts_with('\2')) return chunk_->Decode(in);
+    ReadString(in, value.id_);
     value.bytes_ = {};
   }
   return "";
@@ -111,7 +122,9 @@ void ReadValue::Check() const {
 
 Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
   ByteReader header(bytes);
-  header.Take(16);
+  header.Take(4);
+  const uint64_t major_version = header.BigEndian(2);
+  header.Take(10);
   uint64_t checkpoint = header.BigEndian(8);
   const uint64_t metadata = header.BigEndian(8);
   for (int64_t* field : {&time_.start_nanos, &time_.duration_nanos,
@@ -120,7 +133,9 @@ Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
   }
   if (time_.ticks_per_second <= 0)
     header.Fail("the clock's rate is not positive");
-  metadata_ = ReadMetadata(RecordAt(metadata));
+  is_final_ = (header.BigEndian(4) & kFinalChunkFlag) != 0;
+  metadata_ = ReadMetadata(RecordAt(metadata), major_version);
+  metadata_record_ = bytes.data() + metadata;
   // Each checkpoint must end before the one that points back to it begins.
   const char* limit = bytes.data() + bytes.size();
   while (checkpoint != 0) {
@@ -157,6 +172,21 @@ void Chunk::ReadPools(ByteReader& in) {
   }
 }
 
+std::string_view Chunk::Decode(ByteReader string) const {
+  // Most strings in events are short and ASCII, and need no copy.
+  constexpr uint8_t kUtf8 = 3;
+  constexpr uint64_t kShort = 64;
+  if (ByteReader in = string; in.Byte() == kUtf8) {
+    const std::string_view text = in.Take(in.Varint());
+    if (text.size() <= kShort && std::ranges::all_of(text, absl::ascii_isascii))
+      return text;
+  }
+  const auto [entry, is_new] = decoded_.try_emplace(string.position());
+  uint64_t no_pool_id = 0;
+  if (is_new) entry->second = ReadString(string, no_pool_id);
+  return entry->second;
+}
+
 const ReadType* Chunk::FindType(std::string_view name) const {
   for (const auto& [id, type] : metadata_.types) {
     if (type.name == name) return &type;
@@ -171,12 +201,28 @@ int64_t Chunk::ToNanos(int64_t span_in_ticks) const {
       std::clamp<__int128_t>(nanos, INT64_MIN, INT64_MAX));
 }
 
-uint64_t Chunk::LargestId(const ReadType& type) const {
+uint64_t Chunk::LargestConstantId() const {
   uint64_t largest = 0;
-  for (const auto& [key, place] : constants_) {
-    if (key.first == &type) largest = std::max(largest, key.second);
-  }
+  for (const auto& [key, place] : constants_)
+    largest = std::max(largest, key.second);
   return largest;
+}
+
+bool Chunk::EndsInSpareRoom() const {
+  // The pad that ends a finished chunk only reaches the next header.
+  constexpr size_t kLeastSpareRoom = 128;
+  ByteReader in(bytes_.substr(kChunkHeaderSize));
+  bool has_events = false;
+  size_t last_pad = 0;
+  while (!in.rest().empty()) {
+    if (IsOvershootingPad(in)) return !has_events || is_from_jfrw();
+    const char* const start = in.position();
+    const uint64_t id = in.Record().Varint();
+    has_events |= id > 1;
+    last_pad = id == 0 && start != metadata_record_ ? in.position() - start : 0;
+  }
+  return has_events ? last_pad >= kLeastSpareRoom && is_from_jfrw()
+                    : last_pad > 0;
 }
 
 void Chunk::ForEachEvent(
@@ -185,9 +231,7 @@ void Chunk::ForEachEvent(
   ReadValue event;
   event.chunk_ = this;
   while (!in.rest().empty()) {
-    // Between two of our writes, the last pad overshoots its chunk.
-    ByteReader peek = in;
-    if (peek.Varint() > in.rest().size() && peek.Varint() == 0) return;
+    if (IsOvershootingPad(in)) return;
     ByteReader record = in.Record();
     const uint64_t id = record.Varint();
     if (id <= 1 || record.rest().empty()) continue;
@@ -211,11 +255,17 @@ absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset) {
     return DamageAt(offset, offset == 0 ? "it is not a JFR recording"
                                         : "no chunk starts here");
   }
+  if (offset == 0 &&
+      header.starts_with(std::string_view("FLR\0\0\0\0\x09", 8))) {
+    return absl::UnimplementedError(
+        "in JFR format 0.9, of Oracle's JDK 7 and 8, which jfrw does not read; "
+        "JDK Mission Control does");
+  }
   if (header.size() < kChunkHeaderSize)
     return DamageAt(offset, "the file ends inside a chunk's header");
   ByteReader in(header.substr(4));
-  if (in.BigEndian(2) != 2)
-    return DamageAt(offset + 4, "the format's version is not 2");
+  if (const uint64_t major = in.BigEndian(2); major != 1 && major != 2)
+    return DamageAt(offset + 4, "the format's version is not 1 or 2");
   in.Take(2);
   const uint64_t size = in.BigEndian(8);
   if (size < kChunkHeaderSize || size > uint64_t{4} << 30) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -36,8 +37,9 @@ class ReadValue {
   ReadValue At(int field_index) const;  // See ReadType::IndexOf().
 
   int64_t Int() const;  // A 32-bit field is extended by its sign.
-  // A string, or a type that has nothing but one, such as a symbol.
-  std::string Text() const;
+  // A string, or a type that has nothing but one, such as a symbol. However
+  // many values share a long string, it is decoded once and has one address.
+  std::string_view Text() const;
   void ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const;
   // A faster ForEach() for structs of varints, such as frames, which also gives
   // the number or id in each field. It refuses an array of anything else.
@@ -63,13 +65,20 @@ class ReadValue {
 class Chunk {
  public:
   const ChunkTime& time() const { return time_; }
+  // Whether its writer marked it as the last of a recording.
+  bool is_final() const { return is_final_; }
   const Metadata& metadata() const { return metadata_; }
   const ReadType* FindType(std::string_view name) const;  // Or null.
 
   int64_t ToNanos(int64_t span_in_ticks) const;
 
-  // The largest id in the pool of `type`.
-  uint64_t LargestId(const ReadType& type) const;
+  uint64_t LargestConstantId() const;  // Of any type.
+
+  // Whether jfrw wrote it. A filler is too bare to tell.
+  bool is_from_jfrw() const { return FindType("jfrw.Clock") != nullptr; }
+  // Whether it ends in room that jfrw kept for more events, or is a filler. A
+  // file whose last chunk does was cut short, or is still being written.
+  bool EndsInSpareRoom() const;
 
   // In file order. Events of undeclared types are passed over.
   void ForEachEvent(
@@ -83,18 +92,24 @@ class Chunk {
   explicit Chunk(std::string_view bytes);
   ByteReader RecordAt(uint64_t offset) const;
   void ReadPools(ByteReader& in);
+  std::string_view Decode(ByteReader string) const;
 
   const std::string_view bytes_;
   ChunkTime time_;
+  bool is_final_ = false;
+  const char* metadata_record_ = nullptr;
   Metadata metadata_;
   absl::flat_hash_map<std::pair<const ReadType*, uint64_t>, const char*>
       constants_;
+  // By where each is encoded.
+  mutable std::unordered_map<const char*, std::string> decoded_;
 };
 
 // DataLoss, with the offset in the file.
 absl::Status DamageAt(uint64_t offset, std::string_view what);
 
-// From the header of a chunk that starts at `offset` in its file.
+// From the header of a chunk that starts at `offset` in its file. Formats 1 and
+// 2 are read. Format 0.9 gives Unimplemented, and anything else DataLoss.
 absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset);
 
 // Lends the chunk `bytes` to `use`. If that meets damage, it is left by an

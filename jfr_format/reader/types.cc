@@ -12,6 +12,8 @@ namespace {
 using Form = ReadType::Form;
 
 constexpr int kMaxDepth = 16;
+constexpr size_t kMaxNameBytes = 1024;
+constexpr size_t kMaxIdDigits = 20;
 
 // Each half of a surrogate pair takes three bytes, which ToValidUtf8() joins.
 void AppendUnit(uint16_t unit, std::string& out) {
@@ -30,18 +32,28 @@ Form FormOf(std::string_view name) {
   return name == "java.lang.String" ? Form::kString : Form::kStruct;
 }
 
+void RenameFromFormat1(std::string& name) {
+  constexpr std::pair<std::string_view, std::string_view> kPrefixes[] = {
+      {"com.oracle.jdk.", "jdk."}, {"com.oracle.jfr.types.", "jdk.types."}};
+  for (const auto& [old_prefix, prefix] : kPrefixes) {
+    if (name.starts_with(old_prefix))
+      name.replace(0, old_prefix.size(), prefix);
+  }
+}
+
 class MetadataParser {
  public:
   explicit MetadataParser(ByteReader in) : in_(in) {}
 
-  Metadata Parse() {
+  Metadata Parse(uint64_t major_version) {
     if (in_.Varint() != 0) in_.Fail("the header does not point to metadata");
     in_.Varint();
     in_.Varint();
     result_.id = in_.Varint();
     for (size_t count = in_.Count(); count > 0; --count) {
       uint64_t ignored = 0;
-      strings_.push_back(ReadString(in_, ignored));
+      result_.strings.push_back(ReadString(in_, ignored));
+      if (major_version == 1) RenameFromFormat1(result_.strings.back());
     }
     Element(nullptr, 0);
     for (auto& [id, type] : result_.types) {
@@ -59,14 +71,15 @@ class MetadataParser {
  private:
   std::string_view String() {
     const uint64_t index = in_.Varint();
-    if (index >= strings_.size())
+    if (index >= result_.strings.size())
       in_.Fail("the metadata names a string that it lacks");
-    return strings_[index];
+    return result_.strings[index];
   }
 
   ReadType& TypeWithId(std::string_view text) {
     uint64_t id = 0;
-    if (!absl::SimpleAtoi(text, &id)) in_.Fail("a type's id is not a number");
+    if (text.size() > kMaxIdDigits || !absl::SimpleAtoi(text, &id))
+      in_.Fail("a type's id is not a number");
     result_.types[id].id = id;
     return result_.types[id];
   }
@@ -76,10 +89,10 @@ class MetadataParser {
     const std::string_view kind = String();
     std::map<std::string_view, std::string_view> attributes;
     for (size_t count = in_.Count(); count > 0; --count) {
-      const std::string_view key = String();
+      const std::string_view key = String().substr(0, kMaxNameBytes);
       attributes[key] = String();
     }
-    const std::string_view name = attributes["name"].substr(0, 1024);
+    const std::string_view name = attributes["name"].substr(0, kMaxNameBytes);
     ReadType* type = nullptr;
     if (kind == "class") {
       type = &TypeWithId(attributes["id"]);
@@ -88,8 +101,7 @@ class MetadataParser {
     } else if (kind == "field" && parent != nullptr) {
       if (parent->fields.size() == 4096)
         in_.Fail("a type has more than 4096 fields");
-      parent->fields.push_back({std::string(name),
-                                &TypeWithId(attributes["class"]),
+      parent->fields.push_back({name, &TypeWithId(attributes["class"]),
                                 attributes.contains("constantPool"),
                                 attributes["dimension"] == "1"});
     }
@@ -98,7 +110,6 @@ class MetadataParser {
   }
 
   ByteReader in_;
-  std::vector<std::string> strings_;
   Metadata result_;
 };
 
@@ -109,8 +120,8 @@ int ReadType::IndexOf(std::string_view field) const {
   return found == fields.end() ? -1 : static_cast<int>(found - fields.begin());
 }
 
-Metadata ReadMetadata(ByteReader record) {
-  return MetadataParser(record).Parse();
+Metadata ReadMetadata(ByteReader record, uint64_t major_version) {
+  return MetadataParser(record).Parse(major_version);
 }
 
 void Skip(ByteReader& in, const ReadField& field, int depth) {

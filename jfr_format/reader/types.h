@@ -15,7 +15,7 @@ namespace jfrw::format {
 struct ReadType;
 
 struct ReadField {
-  std::string name;
+  std::string_view name;
   const ReadType* type = nullptr;
   bool pooled = false;
   bool array = false;
@@ -35,19 +35,26 @@ struct ReadType {
   int IndexOf(std::string_view field) const;
 
   uint64_t id = 0;
-  std::string name;
+  std::string_view name;
   Form form = Form::kStruct;
   std::vector<ReadField> fields;
   bool all_varints = false;  // Each field is one, as in a stack's frame.
 };
 
+// Moving it keeps the pointers and names in its types valid.
 struct Metadata {
+  Metadata() = default;
+  Metadata(Metadata&&) = default;
+  Metadata& operator=(Metadata&&) = default;
+
   uint64_t id = 0;
+  std::vector<std::string> strings;  // What the names point to.
   std::map<uint64_t, ReadType> types;
 };
 
-// `record` starts at its type.
-Metadata ReadMetadata(ByteReader record);
+// `record` starts at its type. The types of format 1 get their later names, as
+// "jdk.ExecutionSample" for "com.oracle.jdk.ExecutionSample".
+Metadata ReadMetadata(ByteReader record, uint64_t major_version);
 
 // Passes over a value.
 void Skip(ByteReader& in, const ReadField& field, int depth = 0);

@@ -31,9 +31,15 @@ std::string DescribeOrigin(const ReadEvent& event, Comparison comparison) {
     const int line =
         comparison.as_converter ? static_cast<int16_t>(frame.line) : frame.line;
     absl::StrAppend(&text, "\n  at ", frame.class_name, ".", frame.method,
-                    frame.descriptor, " line ", line);
+                    comparison.as_grafana ? "" : frame.descriptor, " line ",
+                    line);
   }
   return text.empty() ? " no thread or stack" : text;
+}
+
+bool GrafanaReads(const std::string& type) {
+  return type == "jdk.ExecutionSample" || type == "jdk.JavaMonitorEnter" ||
+         type == "jdk.ThreadPark";
 }
 
 Digest Summarize(const Recording& recording, Comparison comparison) {
@@ -45,7 +51,8 @@ Digest Summarize(const Recording& recording, Comparison comparison) {
   for (const ReadEvent& event : recording.events) {
     const std::string type =
         comparison.as_converter ? ConverterType(event.type) : event.type;
-    if (type.empty()) continue;
+    if (type.empty() || (comparison.as_grafana && !GrafanaReads(type)))
+      continue;
     const ReadThread thread = event.thread.value_or(ReadThread{.os_id = -1});
     std::vector<int64_t>*& times =
         groups[{type, &event.stack.frames(), thread.os_name, thread.java_name,

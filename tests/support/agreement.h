@@ -15,6 +15,9 @@ struct Comparison {
 
   // Only samples and lock waits, as the types "sample" and "lock".
   bool as_converter = false;
+
+  // Only the types that Grafana's parser gives, and no descriptors.
+  bool as_grafana = false;
 };
 
 // Compares two readings of a file, in any order of events: the count of each

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/agreement.h"
+#include "tests/support/dump.h"
 #include "tests/support/files.h"
 #include "tests/support/jdks.h"
 #include "tests/support/reader_jvm.h"
@@ -90,6 +91,11 @@ Recording ReadWith(Reader reader, const std::string& path) {
 
 std::vector<Recording> ReadAllWith(Reader reader,
                                    const std::vector<std::string>& paths) {
+  if (reader == Reader::kGrafana) {
+    std::vector<std::string> argv = paths;
+    argv.insert(argv.begin(), Runfile("../grafana/grafana"));
+    return ParseDump(RunOrThrow(argv).out);
+  }
   std::vector<ReaderJob> jobs;
   jobs.reserve(paths.size());
   for (const std::string& path : paths) {

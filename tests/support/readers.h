@@ -14,11 +14,13 @@
 
 namespace jfrw::test {
 
-enum class Reader { kJdk17, kJdk25, kJmc };
+// Grafana's parser gives only jdk.ExecutionSample, jdk.JavaMonitorEnter and
+// jdk.ThreadPark: their start, stack, and duration in ticks.
+enum class Reader { kJdk17, kJdk25, kJmc, kGrafana };
 
 Recording ReadWith(Reader reader, const std::string& path);
 
-// Reads each file in turn, all in one JVM.
+// Reads each file in turn, all in one process.
 std::vector<Recording> ReadAllWith(Reader reader,
                                    const std::vector<std::string>& paths);
 
@@ -42,8 +44,9 @@ std::map<std::string, JmcRuleResult> JmcRules(const std::string& path);
 // that:
 //  - `jfr print`, `print --json` and `summary` work on JDK 17 and 25, and
 //    `view hot-methods` (if samples are declared) and `scrub` on 25;
-//  - JDK 17, JDK 25, the scrubbed copy, JMC and the converter agree on counts,
-//    times and stacks, and the first three on threads (see agreement.h).
+//  - JDK 17, JDK 25, the scrubbed copy, JMC, the converter and Grafana's parser
+//    agree on counts, times and stacks, and the first three on threads (see
+//    agreement.h).
 // Takes two JVMs. Printing dominates on large files: prefer ReadWith() above
 // some 100,000 events.
 Recording ReadEverywhere(const std::string& path);

@@ -10,15 +10,19 @@
 
 namespace jfrw::cli {
 
-// Lends each whole chunk of a recording, plain or zstd, with its offset in the
-// plain bytes. It holds one at a time, and stops at the first error. A file
-// that is damaged or cut off gives DataLoss, after the chunks before that.
-// `torn` then gets what there is of the chunk at which it stopped.
+// Lends each whole chunk of a recording, plain or compressed, with its offset
+// in the plain bytes. It holds one at a time, and stops at the first error. A
+// file that is damaged or cut off gives DataLoss, after the chunks before that.
+// `torn` then gets what there is of the chunk at which it stopped. One in a
+// form that we do not read, or past a limit, gives Unimplemented.
 absl::Status ForEachChunk(
     const std::string& path,
     absl::FunctionRef<absl::Status(std::string_view chunk, uint64_t offset)>
         use,
     std::string* torn = nullptr);
+
+// Whether the file, once decompressed, starts with a chunk.
+bool StartsAsRecording(const std::string& path);
 
 }  // namespace jfrw::cli
 

@@ -21,10 +21,22 @@ bool IsBeside(int fd, const std::string& path) {
                                    fs::absolute(path).parent_path(), unknown);
 }
 
+// The permissions that a file of `group` may have if it is made from `input`.
+mode_t PermittedBy(const std::string& input, gid_t group) {
+  struct stat status{};
+  if (stat(input.c_str(), &status) != 0) return S_IRWXU;
+  bool group_reads = (status.st_mode & S_IRGRP) != 0;
+  bool others_read = (status.st_mode & S_IROTH) != 0;
+  // With another group, any user may be in one class here and the other there.
+  if (status.st_gid != group) group_reads = others_read &= group_reads;
+  return S_IRWXU | (group_reads ? S_IRWXG : 0) | (others_read ? S_IRWXO : 0);
+}
+
 }  // namespace
 
-absl::StatusOr<OutputFile> OutputFile::Create(
-    const std::string& path, const std::vector<std::string>& inputs) {
+absl::StatusOr<OutputFile> OutputFile::Derive(
+    const std::string& path, FileKind kind,
+    const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (std::filesystem::equivalent(path, input, missing)) {
@@ -32,6 +44,24 @@ absl::StatusOr<OutputFile> OutputFile::Create(
                                         " is an input; write to another file");
     }
   }
+  JFRW_RETURN_IF_ERROR(CheckOutput(path, kind));
+  // It starts private, since whoever opened it earlier could go on reading.
+  const mode_t mask = umask(S_IRWXG | S_IRWXO);
+  absl::StatusOr<OutputFile> output = Create(path);
+  umask(mask);
+  JFRW_RETURN_IF_ERROR(output.status());
+  struct stat replaced{};
+  struct stat created{};
+  mode_t mode = stat(path.c_str(), &replaced) == 0 ? replaced.st_mode : 0666;
+  if (fstat(output->descriptor(), &created) != 0) return output;
+  for (const std::string& input : inputs)
+    mode &= PermittedBy(input, created.st_gid);
+  // This fails only on a file system without permissions.
+  fchmod(output->descriptor(), mode & ~mask);
+  return output;
+}
+
+absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
   // In a shared folder, a profiled JVM's user could otherwise choose both the
   // file that we replace and what goes into it.
   absl::Status planted =

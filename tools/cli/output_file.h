@@ -9,16 +9,22 @@
 
 #include "absl/status/statusor.h"
 #include "recorder/sinks/file.h"
+#include "tools/cli/output_kind.h"
 
 namespace jfrw::cli {
 
 // A file that replaces what is at its path only when it is published.
 class OutputFile {
  public:
-  // Refuses a path that is one of `inputs`, that a recording is writing, or
-  // that is another user's symbolic link.
-  static absl::StatusOr<OutputFile> Create(
-      const std::string& path, const std::vector<std::string>& inputs = {});
+  // Refuses a path that a recording is writing, or that is another user's
+  // symbolic link.
+  static absl::StatusOr<OutputFile> Create(const std::string& path);
+
+  // The same for a file made from `inputs`, which nobody may read who cannot
+  // read them all. It also refuses an input, and what CheckOutput() does.
+  static absl::StatusOr<OutputFile> Derive(
+      const std::string& path, FileKind kind,
+      const std::vector<std::string>& inputs);
 
   absl::Status Append(std::string_view bytes);
   absl::Status Publish() { return file_->Publish(); }

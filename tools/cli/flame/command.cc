@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "tools/cli/flame/graph.h"
@@ -18,26 +19,19 @@
 namespace jfrw::cli {
 namespace {
 
-constexpr FlameView kViews[] = {
-    {"cpu", "CPU", &Profile::cpu, false},
-    {"lock", "Lock", &Profile::lock, true},
-    {"offcpu", "Off-CPU", &Profile::off_cpu, true},
-};
+using Write = absl::FunctionRef<absl::Status(std::string_view)>;
 
 struct Request {
   std::string input;
   std::string output;
-  bool collapsed = false;
-  const FlameView* view = nullptr;  // Null for whichever the file has.
+  FileKind kind = FileKind::kPage;
+  std::optional<std::string> view;  // Nothing for the first that the file has.
   double min_percent = 0;
 };
 
-absl::StatusOr<const FlameView*> ParseView(std::string_view flag) {
-  for (const FlameView& view : kViews) {
-    if (absl::EqualsIgnoreCase(flag, view.flag)) return &view;
-  }
-  return absl::InvalidArgumentError("--view is cpu, lock or offcpu, not " +
-                                    internal::Quote(flag));
+FileKind KindFor(std::string_view output) {
+  return KindNamedBy(output) == FileKind::kCollapsed ? FileKind::kCollapsed
+                                                     : FileKind::kPage;
 }
 
 absl::StatusOr<double> ParseMinWidth(std::string_view text) {
@@ -54,20 +48,17 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
   Request request;
   JFRW_ASSIGN_OR_RETURN(const auto output,
                         arguments.TakeValue({"-o", "--output"}));
-  JFRW_ASSIGN_OR_RETURN(const auto view, arguments.TakeValue({"--view"}));
+  JFRW_ASSIGN_OR_RETURN(request.view, arguments.TakeValue({"--view"}));
   JFRW_ASSIGN_OR_RETURN(const auto width, arguments.TakeValue({"--minwidth"}));
-  request.collapsed = arguments.TakeFlag({"--collapsed"});
+  const bool collapsed = arguments.TakeFlag({"--collapsed"});
   JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("a recording"));
   if (!output) {
     return absl::InvalidArgumentError("give -o FILE, or -o - for stdout");
   }
   request.output = *output;
-  request.collapsed |= absl::EndsWithIgnoreCase(*output, ".collapsed") ||
-                       absl::EndsWithIgnoreCase(*output, ".txt");
-  if (view) {
-    JFRW_ASSIGN_OR_RETURN(request.view, ParseView(*view));
-  }
-  if (width && request.collapsed) {
+  request.kind = collapsed ? FileKind::kCollapsed : KindFor(*output);
+  JFRW_RETURN_IF_ERROR(CheckName(request.output, request.kind));
+  if (width && request.kind == FileKind::kCollapsed) {
     return absl::InvalidArgumentError(
         "--minwidth is for the page; collapsed stacks are always whole");
   }
@@ -77,74 +68,122 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
 }
 
 // Those with something to draw, starting with the one asked for.
-absl::StatusOr<std::vector<FlameView>> ViewsOf(const Profile& profile,
-                                               const Request& request) {
-  std::vector<FlameView> views;
-  for (const FlameView& view : kViews) {
-    const Weight& total = (profile.*view.events).total;
-    if ((view.timed ? total.nanos : total.count) == 0) continue;
-    views.insert(&view == request.view ? views.begin() : views.end(), view);
+absl::StatusOr<std::vector<NamedView>> ViewsToDraw(const Profile& profile,
+                                                   const Request& request) {
+  std::vector<NamedView> views = ViewsOf(profile);
+  const auto list = [&] {
+    return absl::StrJoin(views, ", ", [](std::string* out, const auto& view) {
+      out->append(view.flag);
+    });
+  };
+  const auto is_empty = [](const NamedView& view) {
+    return view.Amount(view.events->total) == 0;
+  };
+  if (request.view) {
+    const auto asked = std::ranges::find_if(views, [&](const NamedView& view) {
+      return absl::EqualsIgnoreCase(view.flag, *request.view);
+    });
+    if (asked == views.end()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--view is one of ", list(), ", not ",
+                       internal::Quote(*request.view)));
+    }
+    std::rotate(views.begin(), asked, asked + 1);
   }
-  if (views.empty() ||
-      (request.view != nullptr && views[0].flag != request.view->flag)) {
-    return absl::NotFoundError(absl::StrCat(
-        internal::Quote(request.input), " has nothing for the ",
-        request.view != nullptr ? request.view->flag : "cpu, lock or offcpu",
-        " view; it has ", ListEvents(profile)));
-  }
-  return views;
+  const bool lacks_view = request.view && is_empty(views[0]);
+  const std::string lacking =
+      lacks_view ? absl::StrCat("the ", views[0].flag, " view") : "any view";
+  std::erase_if(views, is_empty);
+  if (!lacks_view && !views.empty()) return views;
+  return absl::NotFoundError(absl::StrCat(
+      internal::Quote(request.input), " has nothing for ", lacking,
+      views.empty() ? "; it has " + ListEvents(profile.event_counts)
+                    : "; give --view one of " + list()));
 }
 
-absl::StatusOr<std::string> Render(const Request& request) {
-  JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(request.input));
-  JFRW_ASSIGN_OR_RETURN(const auto views, ViewsOf(profile, request));
-  if (request.collapsed) {
-    if (request.view == nullptr && views[0].timed) {
+absl::Status Render(const Request& request, const Profile& profile,
+                    Write write) {
+  JFRW_ASSIGN_OR_RETURN(const auto views, ViewsToDraw(profile, request));
+  const bool collapsed = request.kind == FileKind::kCollapsed;
+  JFRW_ASSIGN_OR_RETURN(const Labels labels,
+                        Labels::Of(profile, collapsed, request.input));
+  if (collapsed) {
+    if (!request.view && views[0].events != &profile.cpu) {
       Say(absl::StrCat("no CPU samples; writing the ", views[0].flag,
-                       " view, in nanoseconds"));
+                       " view, in ",
+                       views[0].timed ? "nanoseconds" : "samples"));
     }
-    return Collapse(profile, views[0]);
+    return Collapse(profile, labels, views[0], request.input, write);
   }
   std::vector<FlameGraph> graphs;
-  for (const FlameView& view : views) {
-    graphs.push_back(MakeFlameGraph(profile, view, request.min_percent));
+  for (const NamedView& view : views) {
+    graphs.push_back(
+        MakeFlameGraph(profile, labels, view, request.min_percent));
     if (!graphs.back().hidden.empty()) Say(graphs.back().hidden);
   }
-  return FlamePage(std::filesystem::path(request.input).filename().string(),
-                   graphs);
+  std::string title = std::filesystem::path(request.input).filename().string();
+  if (profile.losses.cut_short) title += " (cut short)";
+  return write(FlamePage(title, graphs));
+}
+
+absl::Status WriteToStdout(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fflush(stdout) != 0) {
+    return internal::SystemError("write to stdout");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Save(const Request& request, const Profile& profile) {
+  JFRW_ASSIGN_OR_RETURN(
+      OutputFile file,
+      OutputFile::Derive(request.output, request.kind, {request.input}));
+  JFRW_RETURN_IF_ERROR(Render(request, profile, [&](std::string_view text) {
+    return file.Append(text);
+  }));
+  return file.Publish();
 }
 
 absl::StatusOr<int> Flame(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const Request request, ParseRequest(arguments));
-  JFRW_ASSIGN_OR_RETURN(const std::string text, Render(request));
-  if (request.output == "-") {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
-        std::fflush(stdout) != 0) {
-      return internal::SystemError("write to stdout");
-    }
-    return 0;
-  }
-  JFRW_ASSIGN_OR_RETURN(OutputFile file,
-                        OutputFile::Create(request.output, {request.input}));
-  JFRW_RETURN_IF_ERROR(file.Append(text));
-  JFRW_RETURN_IF_ERROR(file.Publish());
+  JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(request.input));
+  if (profile.losses.cut_short) Say(kCutShort);
+  JFRW_RETURN_IF_ERROR(request.output == "-"
+                           ? Render(request, profile, WriteToStdout)
+                           : Save(request, profile));
   return 0;
 }
 
 }  // namespace
 
+bool NamesFlameOutput(std::string_view path) {
+  return KindNamedBy(path) == KindFor(path);
+}
+
+absl::Status CheckFlameOutput(const std::string& path) {
+  return CheckOutput(path, KindFor(path));
+}
+
+absl::Status WriteFlame(const std::string& recording,
+                        const std::string& output) {
+  JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(recording));
+  return Save({recording, output, KindFor(output)}, profile);
+}
+
 const Command kFlame = {"flame",
                         "Draw a flame graph, or write collapsed stacks",
                         R"(Usage: jfrw flame FILE -o OUT [FLAGS]
 
-Writes one offline page with the CPU, lock and off-CPU views that FILE has.
+Writes one offline HTML page with every view that FILE has.
 
   -o, --output OUT     The file to write, or - for stdout.
-  --view VIEW          cpu, lock or offcpu: the view to open on, or to collapse.
-                       By default, the first of them that FILE has.
+  --view VIEW          cpu, wall, lock, offcpu, or the name of other samples, as
+                       jdk.NativeMethodSample: the view to open on, or to
+                       collapse. By default, the first of them that FILE has.
   --minwidth PERCENT   Leave narrower frames out of the page.
-  --collapsed          Write a line for each stack, with its samples (cpu) or
-                       nanoseconds. Implied if OUT ends in .collapsed or .txt.
+  --collapsed          Write a line for each stack, with its nanoseconds (wall,
+                       lock, offcpu) or samples. Implied if OUT ends in
+                       .collapsed, .folded or .txt.
 
 Examples:
   jfrw flame app.jfr -o app.html

@@ -1,11 +1,26 @@
 #ifndef JFRW_TOOLS_CLI_FLAME_COMMAND_H_
 #define JFRW_TOOLS_CLI_FLAME_COMMAND_H_
 
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
 #include "tools/cli/arguments.h"
 
 namespace jfrw::cli {
 
 extern const Command kFlame;
+
+// Whether the extension asks for a page or for collapsed stacks.
+bool NamesFlameOutput(std::string_view path);
+
+// Fails if WriteFlame() would refuse `path`, for its name or for what is there.
+absl::Status CheckFlameOutput(const std::string& path);
+
+// Does what `jfrw flame RECORDING -o OUTPUT` does, but leaves it to the caller
+// to say if the recording was cut short.
+absl::Status WriteFlame(const std::string& recording,
+                        const std::string& output);
 
 }  // namespace jfrw::cli
 

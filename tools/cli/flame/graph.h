@@ -7,27 +7,44 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "tools/cli/profile/profile.h"
+#include "tools/cli/profile/views.h"
 
 namespace jfrw::cli {
 
-struct FlameView {
-  std::string_view flag;  // The value of --view.
-  std::string_view name;
-  Profile::View Profile::* events;
-  bool timed;  // Weighs nanoseconds, not samples.
+// The names of a profile's frames as they are drawn. Equal names have equal
+// ranks, and ranks are in the order of the names.
+class Labels {
+ public:
+  // With `for_collapsed`, escapes what would end a frame or a line. Refuses a
+  // profile whose names are too long in all, for the file `source`.
+  static absl::StatusOr<Labels> Of(const Profile& profile, bool for_collapsed,
+                                   std::string_view source);
+
+  std::string_view text(uint32_t rank) const { return texts_[rank]; }
+  uint32_t OfMethod(uint32_t method) const { return ranks_[method]; }
+  // Of the frame that we add at the root of a stack that lacks one.
+  uint32_t OfMissingRoot(const Profile::Stack& stack) const {
+    return ranks_[ranks_.size() - (stack.truncated ? 2 : 1)];
+  }
+
+ private:
+  std::vector<std::string> texts_;  // By rank.
+  std::vector<uint32_t> ranks_;     // By method, and then the two that we add.
 };
 
 struct FlameGraph {
   struct Node {
     uint32_t depth = 0;
-    std::string_view name;  // Lives as long as the profile.
+    std::string_view name;  // Lives as long as the labels.
     std::string_view type;  // The one of kFrameTypes that weighs most here.
     uint64_t left = 0;      // The weight to the left of it.
     uint64_t weight = 0;
   };
 
-  FlameView view;
+  NamedView view;
   // The root first, and each node before its children and those to its right.
   std::vector<Node> nodes;
   std::string hidden;  // A sentence on what was left out, if anything was.
@@ -39,11 +56,14 @@ inline constexpr std::string_view kFrameTypes[] = {
     "Native code", "Kernel",   "Other"};
 
 // Leaves out frames narrower than `min_percent` of the whole.
-FlameGraph MakeFlameGraph(const Profile& profile, const FlameView& view,
-                          double min_percent);
+FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
+                          const NamedView& view, double min_percent);
 
-// A line "root;...;leaf WEIGHT" for each distinct stack.
-std::string Collapse(const Profile& profile, const FlameView& view);
+// A line "root;...;leaf WEIGHT" for each distinct stack, in order. Refuses
+// to write more than a limit, for the file `source`.
+absl::Status Collapse(const Profile& profile, const Labels& labels,
+                      const NamedView& view, std::string_view source,
+                      absl::FunctionRef<absl::Status(std::string_view)> write);
 
 }  // namespace jfrw::cli
 

@@ -33,17 +33,18 @@ std::string JsonString(std::string_view text) {
 // A frame is [name, type], and frame 0 is the root. A view's nodes are four
 // numbers each: depth, frame, left and weight.
 std::string Json(std::string_view title, std::span<const FlameGraph> graphs) {
-  std::map<std::pair<std::string_view, std::string_view>, size_t> indexes;
+  // By address, which equal names share.
+  std::map<std::pair<const void*, std::string_view>, size_t> indexes;
   std::string frames;
   std::string views;
   for (const FlameGraph& graph : graphs) {
     absl::StrAppend(&views, views.empty() ? "" : ",",
-                    "{\"name\":", JsonString(graph.view.name),
+                    "{\"name\":", JsonString(graph.view.title),
                     ",\"timed\":", graph.view.timed ? "true" : "false",
                     ",\"hidden\":", JsonString(graph.hidden), ",\"nodes\":[");
     for (const FlameGraph::Node& node : graph.nodes) {
       const auto [frame, is_new] =
-          indexes.try_emplace({node.name, node.type}, indexes.size());
+          indexes.try_emplace({node.name.data(), node.type}, indexes.size());
       if (is_new) {
         absl::StrAppend(&frames, frames.empty() ? "[" : ",[",
                         JsonString(node.name), ",", JsonString(node.type), "]");

@@ -1,12 +1,15 @@
 #include "tools/cli/merge/command.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/merge/off_cpu_writer.h"
+#include "tools/cli/merge/sample_check.h"
 #include "tools/cli/merge/thread_matcher.h"
 #include "tools/cli/terminal.h"
 
@@ -78,31 +81,95 @@ absl::Status CheckOverlap(const Request& request, TimeRange recording,
       ") do not overlap; while jfrw records, run: ", kPerfCommand));
 }
 
-void SayUnmatched(const Survey& survey, const TidMap& tids) {
-  std::set<int64_t> matched;
-  for (const auto& [host_tid, tid] : tids) matched.insert(tid);
-  for (const auto& [tid, identities] : survey.threads) {
-    if (matched.contains(tid)) continue;
-    Say(absl::StrCat("no match in perf's text for thread ",
-                     Quote(identities.back().name), " (tid ", tid, ")"));
+std::string Describe(const Identity& thread) {
+  return absl::StrCat("thread ", Quote(thread.name), " (tid ", thread.tid, ")");
+}
+
+// Says the first few of `count` lines, and how many more there are.
+void SayFirst(size_t count, absl::FunctionRef<std::string(size_t)> line) {
+  constexpr size_t kShown = 10;
+  for (size_t i = 0; i < std::min(count, kShown); ++i) Say(line(i));
+  if (count > kShown) Say(absl::StrCat("... and ", count - kShown, " more"));
+}
+
+// Adds the threads that only /proc and perf's text know, if /proc's process is
+// the recording's.
+void AddLiveThreads(const TidMap& live, const ThreadMatcher& matcher,
+                    Survey& survey) {
+  if (std::ranges::none_of(live, [&](const auto& tids) {
+        return survey.threads.contains(tids.second);
+      })) {
+    return;
+  }
+  for (const auto& [host_tid, tid] : live) {
+    const std::optional<std::string> name = matcher.NameOf(host_tid);
+    if (!name || survey.threads.contains(tid)) continue;
+    survey.threads[tid] = {
+        {.name = *name,
+         .tid = tid,
+         .constant = static_cast<uint32_t>(++survey.largest_constant)}};
   }
 }
 
-// Writes an event for each stay off the CPU, cut to `window`. Returns how many.
+void SayUnmatched(const Survey& survey, const ThreadMatcher::Result& match) {
+  std::set<int64_t> matched;
+  for (const auto& [host_tid, tid] : match.tids) matched.insert(tid);
+  std::vector<const Identity*> unmatched;
+  for (const auto& [tid, identities] : survey.threads) {
+    if (!matched.contains(tid)) unmatched.push_back(&identities.back());
+  }
+  SayFirst(unmatched.size(), [&](size_t i) {
+    return (match.shares_tids ? "no switch" : "no match") +
+           (" in perf's text for " + Describe(*unmatched[i]));
+  });
+}
+
+// Fails if perf's text and the samples disagree all over.
+absl::Status SayConflicts(const Survey& survey, const SampleCheck& check) {
+  if (!check.has_samples()) {
+    Say("no CPU sample falls in the time of perf's text, so its clock could "
+        "not be checked");
+  }
+  const auto& conflicts = check.conflicts();
+  SayFirst(conflicts.size(), [&](size_t i) {
+    const auto& [tid, stay, samples] = conflicts[i];
+    return absl::StrFormat(
+        "perf has %s off the CPU from %.6f to %.6f s, but %d of its CPU "
+        "samples are there",
+        Describe(survey.IdentityAt(tid, stay.begin)),
+        static_cast<double>(stay.begin) / 1e9,
+        static_cast<double>(stay.end) / 1e9, samples);
+  });
+  if (check.ConflictsArePervasive()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "perf's text and the recording's samples disagree throughout, so perf "
+        "was on another clock or lost most switches; run: ",
+        kPerfCommand));
+  }
+  if (!conflicts.empty()) {
+    Say(absl::StrCat("left out ", conflicts.size(),
+                     " stays off the CPU that the samples contradict; perf "
+                     "lost switches (raise its -m) or was on another clock"));
+  }
+  return absl::OkStatus();
+}
+
+// Writes an event for each stay off the CPU that the samples allow, cut to
+// `window`. Returns how many.
 absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
                                    const Survey& survey, const TidMap& tids,
                                    TimeRange window, OutputFile& output) {
   OffCpuWriter writer(survey, output);
+  SampleCheck check(survey, window);
   std::map<int64_t, ContextSwitch> away;  // By perf's tid.
   uint64_t count = 0;
   uint64_t unpaired = 0;
   const auto add = [&](const ContextSwitch& departure, int64_t end) {
     const TimeRange time = window.Within({departure.nanos, end});
-    if (time.empty()) return absl::OkStatus();
+    const int64_t tid = tids.at(departure.from.tid);
+    if (time.empty() || !check.Accept(tid, time)) return absl::OkStatus();
     ++count;
-    return writer.Add(
-        survey.IdentityAt(tids.at(departure.from.tid), time.begin), time,
-        departure);
+    return writer.Add(survey.IdentityAt(tid, time.begin), time, departure);
   };
   const auto is_ours = [&](int64_t tid) { return tids.contains(tid); };
   const auto follow = [&](const ContextSwitch& change) {
@@ -120,6 +187,7 @@ absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
     JFRW_RETURN_IF_ERROR(add(departure, window.end));
   }
   JFRW_RETURN_IF_ERROR(writer.EndChunk());
+  JFRW_RETURN_IF_ERROR(SayConflicts(survey, check));
   if (unpaired != 0) {
     Say(absl::StrCat("left out ", unpaired,
                      " stays off the CPU whose end perf did not record"));
@@ -129,10 +197,10 @@ absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
 
 absl::StatusOr<int> Merge(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const Request request, ReadRequest(arguments));
-  JFRW_ASSIGN_OR_RETURN(
-      OutputFile output,
-      OutputFile::Create(request.output, {request.recording, request.perf}));
-  JFRW_ASSIGN_OR_RETURN(const Survey survey, Survey::Of(request.recording));
+  JFRW_ASSIGN_OR_RETURN(OutputFile output,
+                        OutputFile::Derive(request.output, FileKind::kRecording,
+                                           {request.recording, request.perf}));
+  JFRW_ASSIGN_OR_RETURN(Survey survey, Survey::Of(request.recording));
 
   ThreadMatcher matcher(survey);
   JFRW_RETURN_IF_ERROR(ForEachSwitch(
@@ -142,12 +210,15 @@ absl::StatusOr<int> Merge(Arguments& arguments) {
         return absl::OkStatus();
       }));
   JFRW_RETURN_IF_ERROR(CheckOverlap(request, survey.range, matcher.range()));
-  const auto [tids, inferred] = matcher.Match(request.known_tids);
-  SayUnmatched(survey, tids);
+  AddLiveThreads(request.known_tids, matcher, survey);
+  const ThreadMatcher::Result match = matcher.Match(request.known_tids);
+  const TidMap& tids = match.tids;
+  SayUnmatched(survey, match);
   if (tids.empty()) {
     return absl::FailedPreconditionError(
-        "none of the recording's threads is in perf's text; while the program "
-        "runs, add --pid with its pid on the host");
+        "none of the recording's threads runs in perf's text when its samples "
+        "say; give perf -k CLOCK_MONOTONIC and, while the program runs, add "
+        "--pid with its pid on the host");
   }
 
   // A recording that is still running may have grown since the survey.
@@ -165,8 +236,12 @@ absl::StatusOr<int> Merge(Arguments& arguments) {
   JFRW_RETURN_IF_ERROR(output.Publish());
   Say(absl::StrCat("added ", count, " off-CPU events for ", tids.size(), " of ",
                    survey.threads.size(), " threads"));
-  if (inferred != 0) {
-    Say(absl::StrCat(inferred,
+  if (!survey.lists_all_threads && request.known_tids.empty()) {
+    Say("the recording may lack threads that had no event; while the program "
+        "runs, --pid adds them");
+  }
+  if (match.inferred != 0) {
+    Say(absl::StrCat(match.inferred,
                      " of them were matched by sample times and names; --pid "
                      "is exact while the program runs"));
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
+#include "jfr_format/utf8.h"
 #include "tools/cli/chunk_file.h"
 
 namespace jfrw::cli {
@@ -31,15 +32,21 @@ bool IsCpuSample(const ReadType& type, const ReadValue& event) {
           event["state"].Text() != "STATE_SLEEPING");
 }
 
+// jfrw writes no longer name, and any number of constants may share one.
+std::string NameIn(const ReadValue& string) {
+  constexpr size_t kMaxNameBytes = 1024;
+  return std::string(format::CutUtf8(string.Text(), kMaxNameBytes));
+}
+
 class Surveyor {
  public:
   void Read(const format::Chunk& chunk, uint64_t offset) {
     AddTime(chunk.time(), offset);
     Raise(survey_.largest_metadata_id, chunk.metadata().id);
-    for (const auto& [id, type] : chunk.metadata().types) {
+    Raise(survey_.largest_constant, chunk.LargestConstantId());
+    for (const auto& [id, type] : chunk.metadata().types)
       Raise(survey_.largest_type_id, id);
-      Raise(survey_.largest_constant, chunk.LargestId(type));
-    }
+    survey_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
     merged_ |= chunk.FindType(kOffCpuEvent) != nullptr;
     in_chunk_.clear();
     const ReadType* const thread_type = chunk.FindType("java.lang.Thread");
@@ -47,7 +54,7 @@ class Surveyor {
     bool has_events = false;
     chunk.ForEachEvent([&](const ReadType& type, const ReadValue& event) {
       has_events = true;
-      if (type.name == "jfrw.Clock") clock = event["name"].Text();
+      if (type.name == "jfrw.Clock") clock = NameIn(event["name"]);
       for (int i = 0; i < std::ssize(type.fields); ++i) {
         if (type.fields[i].type != thread_type) continue;
         Identity* const thread = Find(event.At(i));
@@ -122,8 +129,8 @@ class Surveyor {
   Identity* Find(const ReadValue& value) {
     const auto [entry, added] = in_chunk_.try_emplace(value.id());
     if (!added) return entry->second;
-    const Identity thread{.name = value["osName"].Text(),
-                          .group = value["group"]["name"].Text(),
+    const Identity thread{.name = NameIn(value["osName"]),
+                          .group = NameIn(value["group"]["name"]),
                           .tid = value["osThreadId"].Int(),
                           .java_id = value["javaThreadId"].Int()};
     if (thread.tid > 0 && thread.tid <= kLargestTid &&

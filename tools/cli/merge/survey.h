@@ -61,6 +61,7 @@ struct Survey {
   uint64_t largest_metadata_id = 0;
   uint64_t largest_type_id = 0;
   uint64_t largest_constant = 0;
+  bool lists_all_threads = false;  // The CPU sampler does, with jfrw.Thread.
   std::map<int64_t, std::vector<Identity>> threads;  // By tid, oldest first.
   std::vector<CpuSample> samples;                    // In order of time.
 };

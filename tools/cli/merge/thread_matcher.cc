@@ -53,14 +53,20 @@ void ThreadMatcher::Observe(const ContextSwitch& change) {
   if (change.from.tid > 0) {
     const auto [entry, is_new] = hosts_.try_emplace(change.from.tid);
     if (is_new) entry->second.running_since = range_.begin;
-    entry->second.names.insert(change.from.name);
+    entry->second.names.insert(entry->second.last_name = change.from.name);
     EndRun(entry->second, change.nanos);
   }
   if (change.to.tid > 0) {
     HostThread& host = hosts_[change.to.tid];
-    host.names.insert(change.to.name);
+    host.names.insert(host.last_name = change.to.name);
     host.running_since = change.nanos;
   }
+}
+
+std::optional<std::string> ThreadMatcher::NameOf(int64_t host_tid) const {
+  const auto host = hosts_.find(host_tid);
+  if (host == hosts_.end()) return std::nullopt;
+  return host->second.last_name;
 }
 
 void ThreadMatcher::EndRun(HostThread& host, int64_t time) {
@@ -78,10 +84,15 @@ int64_t ThreadMatcher::SampleCount(int64_t tid) const {
   return found == sample_counts_.end() ? 0 : found->second;
 }
 
+int64_t ThreadMatcher::Hits(int64_t tid, const HostThread& host) {
+  const auto hits = host.hits.find(tid);
+  return hits == host.hits.end() ? 0 : hits->second;
+}
+
 // Nine in ten will do, since perf may have lost switches.
 bool ThreadMatcher::TimesAgree(int64_t tid, const HostThread& host) const {
-  const auto hits = host.hits.find(tid);
-  return hits != host.hits.end() && hits->second * 10 >= SampleCount(tid) * 9;
+  const int64_t hits = Hits(tid, host);
+  return hits > 0 && hits * 10 >= SampleCount(tid) * 9;
 }
 
 bool ThreadMatcher::NamesAgree(int64_t tid, const HostThread& host) const {
@@ -94,13 +105,15 @@ bool ThreadMatcher::NamesAgree(int64_t tid, const HostThread& host) const {
 }
 
 // Whether equal tids mean the same thread. A container's tids are small, and so
-// are those of the host's kernel threads.
+// are those of the host's kernel threads. Beside an equal tid, a quarter of the
+// samples is evidence enough, and SampleCheck judges the rest.
 bool ThreadMatcher::SharesTids() const {
   int balance = 0;
   for (const auto& [tid, identities] : survey_.threads) {
     const auto host = hosts_.find(tid);
     if (host != hosts_.end() &&
-        (TimesAgree(tid, host->second) || NamesAgree(tid, host->second))) {
+        (Hits(tid, host->second) * 4 > SampleCount(tid) ||
+         NamesAgree(tid, host->second))) {
       ++balance;
     } else if (SampleCount(tid) >= kSamplesWithoutName) {
       --balance;
@@ -135,12 +148,12 @@ ThreadMatcher::Result ThreadMatcher::Match(const TidMap& known) {
   for (const auto& [tid, identities] : survey_.threads) open.insert(tid);
 
   Result result;
-  const bool shared = known.empty()
-                          ? SharesTids()
-                          : std::ranges::all_of(known, [](const auto& pair) {
-                              return pair.first == pair.second;
-                            });
-  if (shared) {
+  result.shares_tids = known.empty()
+                           ? SharesTids()
+                           : std::ranges::all_of(known, [](const auto& pair) {
+                               return pair.first == pair.second;
+                             });
+  if (result.shares_tids) {
     for (const int64_t tid : open) {
       if (hosts_.contains(tid)) result.tids[tid] = tid;
     }

@@ -27,8 +27,12 @@ class ThreadMatcher {
   void Observe(const ContextSwitch& change);
   TimeRange range() const { return range_; }  // Of the switches.
 
+  // The last name of a thread of perf's, if it has a switch.
+  std::optional<std::string> NameOf(int64_t host_tid) const;
+
   struct Result {
     TidMap tids;
+    bool shares_tids = false;
     int inferred = 0;  // How many rest on sample times and names.
   };
   // Once, after the last switch. Adds to `known`, leaving out what is in doubt.
@@ -37,6 +41,7 @@ class ThreadMatcher {
  private:
   struct HostThread {
     std::set<std::string> names;
+    std::string last_name;
     std::optional<int64_t> running_since;
     // By the recording's tid: its samples that fell while this thread ran.
     std::map<int64_t, int64_t> hits;
@@ -44,6 +49,7 @@ class ThreadMatcher {
 
   void EndRun(HostThread& host, int64_t time);
   int64_t SampleCount(int64_t tid) const;
+  static int64_t Hits(int64_t tid, const HostThread& host);
   bool TimesAgree(int64_t tid, const HostThread& host) const;
   bool NamesAgree(int64_t tid, const HostThread& host) const;
   bool SharesTids() const;

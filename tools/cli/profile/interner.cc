@@ -1,8 +1,9 @@
 #include "tools/cli/profile/interner.h"
 
-#include <algorithm>
-
 #include "absl/hash/hash.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "jfr_format/reader/stable_name.h"
 
 namespace jfrw::cli {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 using format::ReadValue;
 using Kind = Profile::FrameKind;
 
-Kind KindOf(const std::string& type) {
+Kind KindOf(std::string_view type) {
   if (type == "JIT compiled" || type == "C1 compiled") return Kind::kCompiled;
   if (type == "Inlined") return Kind::kInlined;
   if (type == "C++") return Kind::kNativeCode;
@@ -27,11 +28,53 @@ void Empty(auto& map) {
 
 }  // namespace
 
-const std::string& Interner::ClassName(const ReadValue& type) {
+Interner::Interner(Profile& profile) : profile_(profile) { Intern(""); }
+
+Profile::Name Interner::Intern(std::string_view text) {
+  const auto known = names_.find(text);
+  if (known != names_.end()) return known->second;
+  const Profile::Name name = profile_.names.size();
+  names_.emplace(profile_.names.emplace_back(text), name);
+  return name;
+}
+
+Profile::Name Interner::Spell(std::string_view text, Spelling spelling) {
+  const auto intern = [&] {
+    if (spelling == Spelling::kClass)
+      return Intern(
+          absl::StrReplaceAll(format::StableName(text), {{"/", "."}}));
+    // perf knows a Java method only by a name that starts with its class.
+    if (spelling == Spelling::kFunction && absl::StrContains(text, "Lambda"))
+      return Intern(format::StableName(text));
+    return Intern(text);
+  };
+  // A long string is read once, however many constants and events share it.
+  constexpr size_t kLong = 256;
+  if (text.size() < kLong) return intern();
+  const auto [known, is_new] = long_texts_.try_emplace({text.data(), spelling});
+  if (is_new) known->second = intern();
+  return known->second;
+}
+
+Profile::Name Interner::Text(const ReadValue& string) {
+  return Spell(string.Text(), Spelling::kAsIs);
+}
+
+Profile::Name Interner::ClassName(const ReadValue& type) {
   const auto [known, is_new] = class_ids_.try_emplace(type.id());
+  if (is_new) known->second = Spell(type["name"].Text(), Spelling::kClass);
+  return known->second;
+}
+
+Interner::MethodConstant Interner::Method(const ReadValue& method) {
+  const auto [known, is_new] = method_ids_.try_emplace(method.id());
   if (is_new) {
-    known->second = type["name"].Text();
-    std::ranges::replace(known->second, '/', '.');
+    const ReadValue fields = method.Resolved();
+    known->second = {
+        ClassName(fields["type"]),
+        OrUnknown(Spell(fields["name"].Text(), Spelling::kFunction)),
+        // async-profiler's C functions are "Native" too, with this descriptor.
+        fields["descriptor"].Text() == "()L;"};
   }
   return known->second;
 }
@@ -40,7 +83,9 @@ void Interner::StartChunk(const format::Chunk& chunk) {
   const format::ReadType* frame = chunk.FindType("jdk.types.StackFrame");
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
+  Empty(long_texts_);
   Empty(frame_ids_);
+  Empty(method_ids_);
   Empty(kind_ids_);
   Empty(class_ids_);
   Empty(stack_ids_);
@@ -55,8 +100,7 @@ uint32_t Interner::Frame(const ReadValue& frame,
   const auto [known, is_new] =
       frame_ids_.try_emplace({id(method_field_), id(type_field_)});
   if (is_new)
-    known->second =
-        NameFrame(frame.At(method_field_).Resolved(), frame.At(type_field_));
+    known->second = NameFrame(frame.At(method_field_), frame.At(type_field_));
   return known->second;
 }
 
@@ -64,21 +108,18 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
   const auto [known_kind, is_new_kind] = kind_ids_.try_emplace(type.id());
   if (is_new_kind) known_kind->second = KindOf(type.Text());
   Kind kind = known_kind->second;
-  // async-profiler's C functions are "Native" too, with this descriptor.
-  if (kind == Kind::kNativeMethod && method["descriptor"].Text() == "()L;")
+  const MethodConstant constant = Method(method);
+  if (kind == Kind::kNativeMethod && constant.is_c_function)
     kind = Kind::kNativeCode;
-
-  name_.clear();
-  if (kind != Kind::kNativeCode && kind != Kind::kKernel) {
-    name_ = ClassName(method["type"]);
-    if (!name_.empty()) name_ += '.';
-  }
-  const std::string bare = method["name"].Text();
-  name_ += bare.empty() ? std::string_view("[unknown]") : bare;
-
+  const bool is_native = kind == Kind::kNativeCode || kind == Kind::kKernel;
+  const Profile::Method named{is_native ? kEmpty : constant.class_name,
+                              constant.name};
+  const auto [index, is_new_method] = methods_.try_emplace(
+      {named.class_name, named.name}, profile_.methods.size());
+  if (is_new_method) profile_.methods.push_back(named);
   const auto [entry, added] =
-      frames_[kind].try_emplace(name_, profile_.frames.size());
-  if (added) profile_.frames.push_back({name_, kind});
+      frames_.try_emplace({index->second, kind}, profile_.frames.size());
+  if (added) profile_.frames.push_back({index->second, kind});
   return entry->second;
 }
 
@@ -113,10 +154,10 @@ uint32_t Interner::AddScratchStack() {
 uint32_t Interner::Thread(const ReadValue& thread) {
   const auto [known, is_new] = thread_ids_.try_emplace(thread.id());
   if (!is_new) return known->second;
-  std::string name = thread["javaName"].Text();
-  if (name.empty()) name = thread["osName"].Text();
-  if (name.empty())
-    name = thread["virtual"].Int() != 0 ? "[virtual]" : "[unknown]";
+  Profile::Name name = Text(thread["javaName"]);
+  if (name == kEmpty) name = Text(thread["osName"]);
+  if (name == kEmpty)
+    name = Intern(thread["virtual"].Int() != 0 ? "[virtual]" : "[unknown]");
   const int64_t os_id = thread["osThreadId"].Int();
   const auto [entry, added] =
       threads_.try_emplace({name, os_id}, profile_.threads.size());

@@ -2,10 +2,8 @@
 #define JFRW_TOOLS_CLI_PROFILE_INTERNER_H_
 
 #include <cstdint>
-#include <map>
 #include <span>
-#include <string>
-#include <unordered_map>
+#include <string_view>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -14,43 +12,64 @@
 
 namespace jfrw::cli {
 
-// Turns a chunk's constants into indexes of a profile's frames, stacks and
-// threads, adding those that are new. It reads each constant once.
+// Turns a chunk's constants into indexes of a profile's names, frames, stacks
+// and threads, adding those that are new. It reads each constant once.
 class Interner {
  public:
-  explicit Interner(Profile& profile) : profile_(profile) {}
+  explicit Interner(Profile& profile);
 
   // Forgets ids, which mean nothing outside their chunk.
   void StartChunk(const format::Chunk& chunk);
 
   uint32_t Stack(const format::ReadValue& trace);
   uint32_t Thread(const format::ReadValue& thread);
+  Profile::Name Text(const format::ReadValue& string);
+  // Dotted, as in Java's source, and the same in every run.
+  Profile::Name ClassName(const format::ReadValue& type);
 
-  // Dotted, as in Java's source. Valid until the next chunk.
-  const std::string& ClassName(const format::ReadValue& type);
+  // `name`, unless it is empty.
+  Profile::Name OrUnknown(Profile::Name name) {
+    return name != kEmpty ? name : Intern("[unknown]");
+  }
 
  private:
+  enum class Spelling : uint8_t { kAsIs, kClass, kFunction };
+  struct MethodConstant {
+    Profile::Name class_name;
+    Profile::Name name;
+    bool is_c_function;
+  };
+  template <typename Key, typename Value = uint32_t>
+  using Map = absl::flat_hash_map<Key, Value>;
+
+  static constexpr Profile::Name kEmpty = 0;
+
+  Profile::Name Intern(std::string_view text);
+  Profile::Name Spell(std::string_view text, Spelling spelling);
+  MethodConstant Method(const format::ReadValue& method);
   uint32_t Frame(const format::ReadValue& frame, std::span<const uint64_t> row);
   uint32_t NameFrame(const format::ReadValue& method,
                      const format::ReadValue& type);
   uint32_t AddScratchStack();
 
   Profile& profile_;
-  // By kind, then by name.
-  std::map<Profile::FrameKind, absl::flat_hash_map<std::string, uint32_t>>
-      frames_;
-  absl::flat_hash_map<uint64_t, uint32_t> stacks_;  // By hash.
-  std::map<std::pair<std::string, int64_t>, uint32_t> threads_;
+  Map<std::string_view> names_;
+  Map<std::pair<Profile::Name, Profile::Name>> methods_;
+  Map<std::pair<uint32_t, Profile::FrameKind>> frames_;
+  Map<uint64_t> stacks_;  // By hash.
+  Map<std::pair<Profile::Name, int64_t>> threads_;
   Profile::Stack scratch_;
-  std::string name_;
 
+  // Of the current chunk.
   int method_field_ = -1;
   int type_field_ = -1;
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint32_t> frame_ids_;
-  absl::flat_hash_map<uint64_t, Profile::FrameKind> kind_ids_;
-  std::unordered_map<uint64_t, std::string> class_ids_;  // Values stay put.
-  absl::flat_hash_map<uint64_t, uint32_t> stack_ids_;
-  absl::flat_hash_map<uint64_t, uint32_t> thread_ids_;
+  Map<std::pair<const void*, Spelling>> long_texts_;  // By address.
+  Map<std::pair<uint64_t, uint64_t>> frame_ids_;
+  Map<uint64_t, Profile::FrameKind> kind_ids_;
+  Map<uint64_t, MethodConstant> method_ids_;
+  Map<uint64_t> class_ids_;
+  Map<uint64_t> stack_ids_;
+  Map<uint64_t> thread_ids_;
 };
 
 }  // namespace jfrw::cli

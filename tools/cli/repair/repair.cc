@@ -19,17 +19,27 @@ namespace {
 // Not 0 while a chunk is being written, and the JDK then refuses the file.
 constexpr size_t kStateByte = 64;
 
-absl::StatusOr<uint64_t> CountEvents(std::string_view bytes, uint64_t offset) {
-  uint64_t count = 0;
+struct SoundChunk {
+  uint64_t events = 0;
+  // If jfrw wrote it, what a filler after it needs.
+  std::optional<format::ChunkHeader> own_header;
+};
+
+absl::StatusOr<SoundChunk> Examine(std::string_view bytes, uint64_t offset) {
+  SoundChunk sound;
   JFRW_RETURN_IF_ERROR(
       format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
         chunk.ForEachEvent(
             [&](const format::ReadType&, const format::ReadValue& event) {
               event.Check();
-              ++count;
+              ++sound.events;
             });
+        if (chunk.is_from_jfrw()) {
+          sound.own_header = {.metadata_id = chunk.metadata().id,
+                              .time = chunk.time()};
+        }
       }));
-  return count;
+  return sound;
 }
 
 class Rescue {
@@ -38,19 +48,29 @@ class Rescue {
 
   absl::Status TakeWhole(std::string_view chunk, uint64_t offset) {
     end_ = offset + chunk.size();
-    const absl::StatusOr<uint64_t> events = CountEvents(chunk, offset);
-    if (!events.ok()) {
-      Say(events.status().message());
+    const absl::StatusOr<SoundChunk> sound = Examine(chunk, offset);
+    if (!sound.ok()) {
+      Say(sound.status().message());
       return TakeTorn(chunk, offset, absl::StrCat("offset ", end_));
     }
     if (chunk[kStateByte] != 0)
       Say(absl::StrCat("marked the chunk at offset ", offset, " as finished"));
-    return Keep(chunk, *events);
+    return Keep(chunk, *sound);
   }
 
   // What follows the last whole chunk.
   absl::Status TakeRest(std::string_view torn) {
     return TakeTorn(torn, end_, "the end");
+  }
+
+  // If the end of jfrw's recording was dropped, adds a filler, by which report
+  // knows that it was cut short.
+  absl::Status MarkIfCutShort() {
+    if (!header_before_gap_) return absl::OkStatus();
+    constexpr size_t kSize = format::kMaxFillerStartSize;
+    std::string filler = format::FillerStart(*header_before_gap_, kSize);
+    filler.resize(kSize);
+    return output_.Append(filler);
   }
 
   uint64_t chunks() const { return chunks_; }
@@ -61,27 +81,32 @@ class Rescue {
                         std::string_view until) {
     const std::string flushed = format::UpToLastFlush(torn);
     if (!flushed.empty()) {
-      if (const auto events = CountEvents(flushed, offset); events.ok()) {
-        JFRW_RETURN_IF_ERROR(Keep(flushed, *events));
+      if (const auto sound = Examine(flushed, offset); sound.ok()) {
+        JFRW_RETURN_IF_ERROR(Keep(flushed, *sound));
         Say(absl::StrCat("rescued the chunk at offset ", offset,
                          " up to its last flush"));
         offset += flushed.size();
       }
     }
     Say(absl::StrCat("dropped from offset ", offset, " to ", until));
+    header_before_gap_ = last_.own_header;
     return absl::OkStatus();
   }
 
-  absl::Status Keep(std::string_view chunk, uint64_t events) {
+  absl::Status Keep(std::string_view chunk, const SoundChunk& sound) {
     std::string header(chunk.substr(0, format::kChunkHeaderSize));
     header[kStateByte] = 0;
     ++chunks_;
-    events_ += events;
+    events_ += sound.events;
+    header_before_gap_.reset();
+    last_ = sound;
     JFRW_RETURN_IF_ERROR(output_.Append(header));
     return output_.Append(chunk.substr(header.size()));
   }
 
   OutputFile& output_;
+  SoundChunk last_;
+  std::optional<format::ChunkHeader> header_before_gap_;
   uint64_t end_ = 0;
   uint64_t chunks_ = 0;
   uint64_t events_ = 0;
@@ -92,11 +117,8 @@ absl::StatusOr<int> Repair(Arguments& arguments) {
                         arguments.TakeValue({"-o", "--output"}));
   JFRW_ASSIGN_OR_RETURN(const std::string from, arguments.OnlyOperand("IN"));
   if (!to) return absl::InvalidArgumentError("name the new file with -o OUT");
-  if (to->ends_with(".zst")) {
-    return absl::InvalidArgumentError(
-        "repair writes a plain recording; end OUT in .jfr");
-  }
-  JFRW_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(*to, {from}));
+  JFRW_ASSIGN_OR_RETURN(OutputFile output,
+                        OutputFile::Derive(*to, FileKind::kRecording, {from}));
   Rescue rescue(output);
   std::string torn;
   absl::Status status = ForEachChunk(
@@ -116,6 +138,7 @@ absl::StatusOr<int> Repair(Arguments& arguments) {
         internal::Quote(from) +
         " has no whole chunk and no whole flush; nothing was written");
   }
+  JFRW_RETURN_IF_ERROR(rescue.MarkIfCutShort());
   JFRW_RETURN_IF_ERROR(output.Publish());
   Say(absl::StrCat("kept ", rescue.events(), " events in ", rescue.chunks(),
                    rescue.chunks() == 1 ? " chunk" : " chunks", ", and wrote ",
@@ -128,9 +151,9 @@ absl::StatusOr<int> Repair(Arguments& arguments) {
 const Command kRepair = {"repair", "Rescue what a torn recording still holds",
                          R"(Usage: jfrw repair IN -o OUT
 
-Copies the sound chunks of any writer's recording, plain or zstd, to a plain one
-that the JDK opens. A chunk that was cut off is kept up to its last flush. It
-says what it kept and dropped, and never changes IN.
+Copies the sound chunks of any writer's recording, plain or compressed, to a
+plain one that the JDK opens. A chunk that was cut off is kept up to its last
+flush. It says what it kept and dropped, and never changes IN.
 
   -o, --output OUT   The file to write.
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,22 +15,55 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "base/status.h"
+#include "tools/cli/profile/lock_parks.h"
 #include "tools/cli/profile/profile.h"
+#include "tools/cli/profile/views.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
 namespace {
 
-using Named = std::map<std::string, Weight>;
 using Measure = uint64_t Weight::*;
 
 constexpr size_t kDetailsPerLock = 3;
-constexpr char kNoStack[] = "[no stack]";
+
+// A line of a table. Only those that are shown have their text put together.
+struct Row {
+  std::string Text() const {
+    return absl::StrCat(class_name, class_name.empty() ? "" : ".", name,
+                        tid == 0 ? "" : absl::StrCat(" (tid ", tid, ")"));
+  }
+
+  bool SortsBefore(const Row& other) const {
+    // Rows that share a long name share its address.
+    if (class_name.data() != other.class_name.data())
+      return class_name < other.class_name;
+    return name.data() != other.name.data() ? name < other.name
+                                            : tid < other.tid;
+  }
+
+  Weight weight;
+  std::string_view class_name;
+  std::string_view name;
+  int64_t tid = 0;
+};
+
+// The headings of a view of samples.
+struct Headings {
+  std::string self;
+  std::string total;
+  std::string threads;
+};
 
 std::string Time(uint64_t nanos) {
   const auto value = static_cast<double>(nanos);
   return nanos < 1'000'000'000 ? absl::StrFormat("%.2f ms", value / 1e6)
                                : absl::StrFormat("%.2f s", value / 1e9);
+}
+
+double Percent(uint64_t part, uint64_t whole) {
+  return 100.0 * static_cast<double>(part) /
+         static_cast<double>(std::max<uint64_t>(whole, 1));
 }
 
 class Report {
@@ -40,12 +72,18 @@ class Report {
 
   std::string Write() && {
     Summary();
-    if (profile_.cpu.total.count > 0) Cpu();
+    const size_t summary_size = text_.size();
+    Samples(profile_.cpu,
+            {"Hot methods, self", "Hot methods, with what they call",
+             "Threads on the CPU"});
+    Samples(profile_.wall, HeadingsFor("Wall clock"));
     if (profile_.lock.total.count > 0) Locks();
     if (profile_.off_cpu.total.count > 0) OffCpu();
-    if (profile_.stacks.empty()) {
+    for (const auto& [event, view] : profile_.other_samples)
+      Samples(view, HeadingsFor(event));
+    if (text_.size() == summary_size) {
       Heading("No CPU samples, lock waits or off-CPU events. The file has " +
-              ListEvents(profile_) + ".");
+              ListEvents(profile_.event_counts) + ".");
     }
     return std::move(text_);
   }
@@ -57,86 +95,103 @@ class Report {
     Line(line);
   }
 
+  static Headings HeadingsFor(const std::string& view) {
+    return {view + ", self", view + ", with what they call",
+            view + ", by thread"};
+  }
+
   // Lists the `limit` heaviest, and how many more there are.
-  void Table(const Named& rows, Measure by, const Weight& whole, size_t limit,
-             std::string_view prefix = "") {
-    std::vector<const Named::value_type*> sorted;
-    sorted.reserve(rows.size());
-    for (const auto& row : rows) sorted.push_back(&row);
-    std::ranges::stable_sort(sorted, std::greater(),
-                             [&](const auto* row) { return row->second.*by; });
-    for (size_t i = 0; i < std::min(limit, sorted.size()); ++i)
-      Row(sorted[i]->second, by, whole, absl::StrCat(prefix, sorted[i]->first));
-    if (sorted.size() > limit) {
+  void Table(std::vector<Row> rows, Measure by, const Weight& whole,
+             size_t limit, std::string_view prefix = "") {
+    const size_t shown = std::min(limit, rows.size());
+    std::ranges::partial_sort(
+        rows, rows.begin() + static_cast<ptrdiff_t>(shown),
+        [&](const Row& a, const Row& b) {
+          return a.weight.*by != b.weight.*by ? a.weight.*by > b.weight.*by
+                                              : a.SortsBefore(b);
+        });
+    for (size_t i = 0; i < shown; ++i)
+      Share(rows[i].weight, by, whole, absl::StrCat(prefix, rows[i].Text()));
+    if (rows.size() > limit) {
       Line(absl::StrFormat("%33s%s... and %d more", "", prefix,
-                           sorted.size() - limit));
+                           rows.size() - limit));
     }
   }
 
-  void Row(const Weight& weight, Measure by, const Weight& whole,
-           std::string_view name) {
-    Line(absl::StrFormat(
-        "%7.1f%% %10d %11s  %s",
-        100.0 * static_cast<double>(weight.*by) /
-            static_cast<double>(std::max<uint64_t>(whole.*by, 1)),
-        weight.count, weight.nanos == 0 ? "-" : Time(weight.nanos), name));
+  void Share(const Weight& weight, Measure by, const Weight& whole,
+             std::string_view name) {
+    Line(absl::StrFormat("%7.1f%% %10d %11s  %s",
+                         Percent(weight.*by, whole.*by), weight.count,
+                         weight.nanos == 0 ? "-" : Time(weight.nanos), name));
   }
 
   void Columns(std::string_view count, std::string_view name) {
     Heading(absl::StrFormat("%8s %10s %11s  %s", "Share", count, "Time", name));
   }
 
-  Named Threads(const Profile::Weights& weights) const {
-    Named rows;
+  Row NameRow(Profile::Name name, const Weight& weight) const {
+    return {weight, profile_.names[0], profile_.names[name]};
+  }
+
+  Row MethodRow(uint32_t index, const Weight& weight) const {
+    const Profile::Method& method = profile_.methods[index];
+    return {weight, profile_.names[method.class_name],
+            profile_.names[method.name]};
+  }
+
+  std::vector<Row> Threads(const Profile::Weights& weights) const {
+    std::vector<Row> rows;
     for (const auto& [index, weight] : weights) {
       const Profile::Thread& thread = profile_.threads[index];
-      rows[thread.os_id == 0 ? thread.name
-                             : absl::StrCat(thread.name, " (tid ", thread.os_id,
-                                            ")")] += weight;
+      rows.emplace_back(NameRow(thread.name, weight)).tid = thread.os_id;
     }
     return rows;
   }
 
   // By the innermost method, passing over the JDK's own locking if asked to.
-  Named Leaves(const Profile::Weights& weights, bool skip_locking) const {
-    absl::flat_hash_map<std::string_view, Weight> rows;
+  std::vector<Row> Leaves(const Profile::Weights& weights,
+                          bool skip_locking) const {
+    Profile::Weights by_method;
+    Weight no_stack;
     for (const auto& [index, weight] : weights) {
-      std::string_view name = kNoStack;
-      for (const uint32_t frame : profile_.stacks[index].frames) {
-        name = profile_.frames[frame].name;
-        if (!skip_locking ||
-            !(name.starts_with("java.util.concurrent.locks.") ||
-              name.starts_with("java.util.concurrent.Semaphore") ||
-              name.ends_with(".misc.Unsafe.park"))) {
-          break;
-        }
+      const std::vector<uint32_t>& frames = profile_.stacks[index].frames;
+      if (frames.empty()) {
+        no_stack += weight;
+        continue;
       }
-      rows[name] += weight;
+      const auto leaf =
+          std::find_if(frames.begin(), frames.end() - 1, [&](uint32_t frame) {
+            return !skip_locking ||
+                   !IsLockingCode(profile_, profile_.MethodOf(frame));
+          });
+      by_method[profile_.frames[*leaf].method] += weight;
     }
-    return {rows.begin(), rows.end()};
+    std::vector<Row> rows;
+    for (const auto& [method, weight] : by_method)
+      rows.push_back(MethodRow(method, weight));
+    if (no_stack.count > 0)
+      rows.push_back({no_stack, profile_.names[0], "[no stack]"});
+    return rows;
   }
 
   // A method counts once for a stack, however often and however it ran in it.
-  Named Totals(const Profile::Weights& weights) const {
-    struct Method {
-      Weight total;
+  std::vector<Row> Totals(const Profile::Weights& weights) const {
+    struct Total {
+      Weight weight;
       int64_t last_stack = -1;
     };
-    std::map<std::string_view, Method> methods;
-    std::vector<Method*> of_frame;
-    of_frame.reserve(profile_.frames.size());
-    for (const Profile::Frame& frame : profile_.frames)
-      of_frame.push_back(&methods[frame.name]);
+    absl::flat_hash_map<uint32_t, Total> by_method;
     for (const auto& [index, weight] : weights) {
       for (const uint32_t frame : profile_.stacks[index].frames) {
-        if (std::exchange(of_frame[frame]->last_stack, index) != index)
-          of_frame[frame]->total += weight;
+        Total& total = by_method[profile_.frames[frame].method];
+        if (std::exchange(total.last_stack, index) != index)
+          total.weight += weight;
       }
     }
-    Named rows;
-    for (const auto& [name, method] : methods) {
-      if (method.total.count > 0) rows.emplace(name, method.total);
-    }
+    std::vector<Row> rows;
+    rows.reserve(by_method.size());
+    for (const auto& [method, total] : by_method)
+      rows.push_back(MethodRow(method, total.weight));
     return rows;
   }
 
@@ -146,52 +201,59 @@ class Report {
         absl::FormatTime("%Y-%m-%d %H:%M:%S UTC",
                          absl::FromUnixNanos(profile_.start_nanos),
                          absl::UTCTimeZone())));
-    Line("Clock:    " + (profile_.clocks.empty()
-                             ? "not stated"
-                             : absl::StrJoin(profile_.clocks, ", ")));
-    Line(absl::StrCat("Events:   ", profile_.cpu.total.count, " CPU samples, ",
-                      profile_.lock.total.count, " lock waits, ",
-                      profile_.off_cpu.total.count, " off-CPU"));
-    std::vector<std::string> lost;
-    const auto note = [&](uint64_t count, std::string_view what) {
-      if (count > 0) lost.push_back(absl::StrCat(count, " ", what));
-    };
-    const Profile::Losses& losses = profile_.losses;
-    note(losses.cpu_samples, "CPU samples");
-    for (const auto& [type, count] : losses.events)
-      note(count, type + " events");
-    note(losses.bytes, "bytes of events");
-    note(losses.unsampled_threads, "threads had no CPU timer");
-    Line("Lost:     " +
-         (lost.empty() ? "nothing reported" : absl::StrJoin(lost, "; ")));
+    std::vector<std::string_view> clocks;
+    for (const Profile::Name clock : profile_.clocks)
+      clocks.push_back(profile_.names[clock]);
+    Line("Clock:    " +
+         (clocks.empty() ? "not stated" : absl::StrJoin(clocks, ", ")));
+    Line("Events:   " + Counts());
+    if (!profile_.left_out.empty())
+      Line("Left out: " + ListEvents(profile_.left_out));
+    const std::string lost = ListLosses(profile_);
+    Line("Lost:     " + (lost.empty() ? "nothing reported" : lost));
+    if (const Profile::Bias& bias = profile_.bias; bias.biased_stacks > 0) {
+      Line(absl::StrFormat(
+          "Bias:     %.0f%% of CPU samples are in code compiled without "
+          "DebugNonSafepoints, where an inlined callee's samples can go to its "
+          "caller",
+          Percent(bias.biased_stacks, bias.stacks)));
+    }
   }
 
-  void Cpu() {
-    const Profile::View& cpu = profile_.cpu;
+  std::string Counts() const {
+    std::string counts = absl::StrCat(
+        profile_.cpu.total.count, " CPU samples, ", profile_.lock.total.count,
+        " lock waits, ", profile_.off_cpu.total.count, " off-CPU");
+    if (const uint64_t count = profile_.wall.total.count; count > 0)
+      absl::StrAppend(&counts, ", ", count, " wall-clock samples");
+    for (const auto& [event, view] : profile_.other_samples)
+      absl::StrAppend(&counts, ", ", view.total.count, " ", event);
+    return counts;
+  }
+
+  void Samples(const Profile::View& view, const Headings& headings) {
+    if (view.total.count == 0) return;
     // Samples can stand for different spans, so time ranks them if all have it.
-    const Measure by =
-        std::ranges::all_of(
-            cpu.by_stack, [](const auto& row) { return row.second.nanos > 0; })
-            ? &Weight::nanos
-            : &Weight::count;
-    Columns("Samples", "Hot methods, self");
-    Table(Leaves(cpu.by_stack, false), by, cpu.total, top_);
-    Columns("Samples", "Hot methods, with what they call");
-    Table(Totals(cpu.by_stack), by, cpu.total, top_);
+    const Measure by = HasAllTimes(view) ? &Weight::nanos : &Weight::count;
+    Columns("Samples", headings.self);
+    Table(Leaves(view.by_stack, false), by, view.total, top_);
+    Columns("Samples", headings.total);
+    Table(Totals(view.by_stack), by, view.total, top_);
     Weight truncated;
-    for (const auto& [index, weight] : cpu.by_stack) {
+    for (const auto& [index, weight] : view.by_stack) {
       if (profile_.stacks[index].truncated) truncated += weight;
     }
     if (truncated.count > 0)
-      Row(truncated, by, cpu.total, "[truncated: outer callers are missing]");
-    Columns("Samples", "Threads on the CPU");
-    Table(Threads(cpu.by_thread), by, cpu.total, top_);
+      Share(truncated, by, view.total,
+            "[truncated: outer callers are missing]");
+    Columns("Samples", headings.threads);
+    Table(Threads(view.by_thread), by, view.total, top_);
   }
 
   void Locks() {
     constexpr Measure kBy = &Weight::nanos;
     const Weight& whole = profile_.lock.total;
-    std::vector<const std::pair<const std::string, Profile::Lock>*> locks;
+    std::vector<const std::pair<const Profile::Name, Profile::Lock>*> locks;
     locks.reserve(profile_.locks.size());
     for (const auto& lock : profile_.locks) locks.push_back(&lock);
     std::ranges::stable_sort(locks, std::greater(), [](const auto* lock) {
@@ -200,7 +262,7 @@ class Report {
     Columns("Waits", "Contended locks");
     for (size_t i = 0; i < std::min(top_, locks.size()); ++i) {
       const auto& [name, lock] = *locks[i];
-      Row(lock.total, kBy, whole, name);
+      Share(lock.total, kBy, whole, profile_.names[name]);
       Table(Threads(lock.by_owner), kBy, whole, kDetailsPerLock, "  held by ");
       Table(Leaves(lock.by_stack, true), kBy, whole, kDetailsPerLock,
             "  wanted in ");
@@ -214,7 +276,10 @@ class Report {
   void OffCpu() {
     const Profile::View& off = profile_.off_cpu;
     Columns("Events", "Off the CPU, by reason");
-    Table(profile_.off_cpu_reasons, &Weight::nanos, off.total, top_);
+    std::vector<Row> reasons;
+    for (const auto& [reason, weight] : profile_.off_cpu_reasons)
+      reasons.push_back(NameRow(reason, weight));
+    Table(std::move(reasons), &Weight::nanos, off.total, top_);
     Columns("Events", "Threads off the CPU");
     Table(Threads(off.by_thread), &Weight::nanos, off.total, top_);
   }
@@ -252,7 +317,7 @@ const Command kReport = {"report", "List hot methods, threads and locks",
                          R"(Usage: jfrw report [-n ROWS] FILE
 
 Lists a recording's hot methods, threads, contended locks with their owners, its
-clock and what was lost. FILE may be any writer's, plain or zstd.
+clock and what was lost. FILE may be any writer's, plain or compressed.
 
   -n, --top ROWS   How many rows each table has. The default is 15.
 

@@ -1,10 +1,13 @@
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <catch2/catch_test_macros.hpp>
 #include <filesystem>
+#include <future>
 #include <set>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
@@ -198,6 +201,76 @@ TEST_CASE("a container's threads are found by sample times and names") {
         Lines{"8 20000000 60000000 sleeping 0", "9 30000000 50000000 I/O 0",
               "7 50000000 30000000 preempted 0",
               "10 60000000 20000000 sleeping 0"});
+}
+
+// Thread `a` runs for the first 3 ms of every 10, for a second, and is sampled
+// in each run. perf's times are `shift` late, and it loses those in `lost`.
+struct Periodic {
+  explicit Periodic(int64_t shift, std::pair<int64_t, int64_t> lost = {}) {
+    const Task a = {"java", 501};
+    Sampled sampled = {{"main", 501}};
+    for (int64_t at = 10; at < 1010; at += 10) {
+      sampled.times.push_back(at + 1);
+      if (at >= lost.first && at < lost.second) continue;
+      text += Fields(at + shift, kIdle, "R", a) +
+              Fields(at + 3 + shift, a, "S", kIdle);
+    }
+    recording = Record({sampled});
+  }
+
+  std::string recording;
+  std::string text;
+};
+
+TEST_CASE("a stay across the thread's own samples is left out, and named") {
+  const Periodic periodic(0, {300, 600});
+  const Files files;
+  const ProcessResult result = files.Merge(periodic.recording, periodic.text);
+  REQUIRE(result.exit_code == 0);
+  CHECK(absl::StrContains(result.err,
+                          "(tid 501) off the CPU from 5000.293000 to "
+                          "5000.600000 s, but 30 of its CPU samples"));
+  const auto stays = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
+  CHECK(stays.size() == 68);
+  for (const ReadEvent& stay : stays) CHECK(stay.duration_nanos == 7 * kMilli);
+}
+
+TEST_CASE("text on another clock is refused") {
+  const Periodic periodic(25);
+  const Files files;
+  // A thread whose name agrees shows that the tids are the same.
+  const std::string named =
+      absl::StrReplaceAll(periodic.text, {{"java", "main"}});
+  for (const std::string& text : {named, periodic.text}) {
+    const ProcessResult result = files.Merge(periodic.recording, text);
+    CHECK(result.exit_code == 1);
+    CHECK(absl::StrContains(result.err, "-k CLOCK_MONOTONIC"));
+    CHECK(!std::filesystem::exists(files.out));
+  }
+}
+
+TEST_CASE("--pid adds a thread that the recording never saw") {
+  std::promise<int> tid;
+  std::promise<void> end;
+  const std::jthread sleeper([&] {
+    tid.set_value(static_cast<int>(syscall(SYS_gettid)));
+    end.get_future().wait();
+  });
+  const Task self = {"main", getpid()};
+  const Task idle = {"sleeper", tid.get_future().get()};
+  const std::string recording = Record({{self, {15}}});
+  const std::string text =
+      Fields(10, idle, "S", self) + Fields(20, self, "Z", idle);
+  const Files files;
+  const ProcessResult without = files.Merge(recording, text);
+  const ProcessResult with =
+      files.Merge(recording, text, {"--pid", std::to_string(getpid())});
+  end.set_value();
+  CHECK(absl::StrContains(without.err, "may lack threads"));
+  REQUIRE(with.exit_code == 0);
+  const auto stays = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
+  REQUIRE(stays.size() == 1);
+  CHECK(stays[0].thread.value_or(ReadThread{}).os_name == "sleeper");
 }
 
 TEST_CASE("--pid maps the tids of a running pid namespace") {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <map>
@@ -11,8 +12,10 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "jfr_format/reader/stable_name.h"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
+#include "tests/tools/cli/read/crafted.h"
 #include "tests/workloads/java.h"
 #include "tools/cli/profile/profile.h"
 
@@ -20,6 +23,7 @@ namespace jfrw::cli {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
+using test::Jfrw;
 using Counts = std::map<std::string, uint64_t>;
 
 std::string Path(std::string_view name) {
@@ -60,9 +64,10 @@ std::string Recorded(const std::string& name) {
   return Path(name);
 }
 
-test::ProcessResult Jfrw(std::vector<std::string> words) {
-  words.insert(words.begin(), test::Runfile("tools/cli/jfrw"));
-  return test::Run(words);
+bool HasLock(const Profile& profile, std::string_view name) {
+  return std::ranges::any_of(profile.locks, [&](const auto& lock) {
+    return profile.names[lock.first] == name;
+  });
 }
 
 Profile Read(const std::string& path) {
@@ -78,16 +83,14 @@ Profile ReadLikeTheJdk(const std::string& path, const std::string& plain) {
   Counts stacks;
   for (const auto& event : test::ReadWith(test::Reader::kJdk25, plain).events) {
     ++types[event.type];
-    if (event.type != "jdk.ExecutionSample" &&
-        event.type != "jdk.NativeMethodSample" &&
-        event.type != "jdk.CPUTimeSample") {
-      continue;
-    }
+    if (event.type != "jdk.ExecutionSample") continue;
     std::string stack;
     for (const test::ReadFrame& frame : event.stack) {
       if (frame.type != "C++" && frame.descriptor != "()L;" &&
           !frame.class_name.empty()) {
-        stack += absl::StrReplaceAll(frame.class_name, {{"/", "."}}) + ".";
+        stack += absl::StrReplaceAll(format::StableName(frame.class_name),
+                                     {{"/", "."}}) +
+                 ".";
       }
       stack += frame.method + ";";
     }
@@ -98,7 +101,7 @@ Profile ReadLikeTheJdk(const std::string& path, const std::string& plain) {
   for (const auto& [index, weight] : profile.cpu.by_stack) {
     std::string stack;
     for (const uint32_t frame : profile.stacks[index].frames)
-      stack += profile.frames[frame].name + ";";
+      stack += profile.FullName(profile.MethodOf(frame)) + ";";
     our_stacks[stack] += weight.count;
   }
   CHECK(profile.event_counts == types);
@@ -130,7 +133,7 @@ TEST_CASE("Every writer's events and stacks are counted as the JDK does") {
   const Profile profile = ReadLikeTheJdk(path, plain);
   REQUIRE(profile.cpu.total.count > 0);
   CHECK(profile.cpu.total.nanos >= profile.cpu.total.count * 10'000'000);
-  CHECK(profile.locks.contains("Contended$Gate"));
+  CHECK(HasLock(profile, "Contended$Gate"));
 
   const auto report = Jfrw({"report", "-n", "1000", path});
   CHECK(report.exit_code == 0);
@@ -181,12 +184,12 @@ TEST_CASE("A killed JDK's chunk opens after repair, even if it is cut off") {
   const std::string repaired = Path("repaired.jfr");
 
   CHECK_THAT(Repair(bytes), ContainsSubstring("as finished"));
-  CHECK(ReadLikeTheJdk(repaired, repaired).locks.contains("Contended$Gate"));
+  CHECK(HasLock(ReadLikeTheJdk(repaired, repaired), "Contended$Gate"));
 
   const size_t flushed = std::filesystem::file_size(repaired);
   CHECK_THAT(Repair(bytes.substr(0, flushed - 1)),
              ContainsSubstring("up to its last flush"));
-  CHECK(ReadLikeTheJdk(repaired, repaired).locks.contains("Contended$Gate"));
+  CHECK(HasLock(ReadLikeTheJdk(repaired, repaired), "Contended$Gate"));
   CHECK_THAT(test::RunJfr(25, {"view", "hot-methods", repaired}).out,
              ContainsSubstring("Contended.spin"));
 }

@@ -1,0 +1,33 @@
+// The kinds of file that the commands write, told by name and by content.
+#ifndef JFRW_TOOLS_CLI_OUTPUT_KIND_H_
+#define JFRW_TOOLS_CLI_OUTPUT_KIND_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace jfrw::cli {
+
+enum class FileKind : uint8_t {
+  kRecording,
+  kZstdRecording,
+  kPage,
+  kCollapsed,
+  kForeign,  // A well-known kind that no command writes, such as SVG.
+};
+
+// By the extension, in any case. Nothing if that says nothing.
+std::optional<FileKind> KindNamedBy(std::string_view path);
+
+// InvalidArgument if the name says another kind than `kind`.
+absl::Status CheckName(std::string_view path, FileKind kind);
+
+// The same, and also if a non-empty file of another kind is there.
+absl::Status CheckOutput(const std::string& path, FileKind kind);
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_OUTPUT_KIND_H_
