@@ -1,6 +1,7 @@
 // Whether each profiler's samples add up to the CPU time that was used.
 
 #include <chrono>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,13 +47,17 @@ Result Measure(Contender contender, const Case& each) {
                    {"Lives", life, life, absl::StrCat(each.cpu_millis)});
   const std::string out = test::RunJava(25, arguments).out;
   const auto cpu = static_cast<double>(test::Reported(out, "cpu"));
-  const size_t samples =
-      test::SamplesOf(test::ReadWith(test::Reader::kJdk25, path), "burner")
-          .size();
-  return {absl::StrFormat("%.1f%% (%d)",
-                          100 * static_cast<double>(samples) *
+  const auto samples =
+      test::SamplesOf(test::ReadWith(test::Reader::kJdk25, path), "burner");
+  // One walk of a stack that is written several times has one thread and time.
+  std::set<std::pair<int64_t, int64_t>> walks;
+  for (const test::ReadEvent& sample : samples)
+    walks.emplace(sample.thread.value_or(test::ReadThread{}).os_id,
+                  sample.start_nanos);
+  return {absl::StrFormat("%.1f%% (%d, %d)",
+                          100 * static_cast<double>(samples.size()) *
                               each.interval_micros * 1000 / cpu,
-                          samples),
+                          samples.size(), walks.size()),
           static_cast<double>(test::Reported(out, "before_run")) / cpu};
 }
 
@@ -61,8 +66,10 @@ void PrintRound() {
   for (const Contender contender : kContenders)
     columns.push_back(Name(contender));
   columns.emplace_back("CPU before `run()`, with jfrw");
-  Heading("Samples times the interval, as a share of true CPU (samples)",
-          columns);
+  Heading(
+      "Samples times the interval, as a share of true CPU (samples, distinct "
+      "stacks taken)",
+      columns);
   for (const Case& each : kCases) {
     std::vector<std::string> cells = {each.life_micros != 0
                                           ? Millis(each.life_micros) + " each"

@@ -29,7 +29,12 @@ void Comparison::Print(std::string_view title) const {
                           ? series.at(contender).Show(decimals)
                           : "");
     }
-    const Series& theirs = series.at(Contender::kAsyncProfiler);
+    const auto ctimer = series.find(Contender::kAsyncProfilerCtimer);
+    const Series& usual = series.at(Contender::kAsyncProfiler);
+    const Series& theirs =
+        ctimer != series.end() && ctimer->second.Median() < usual.Median()
+            ? ctimer->second
+            : usual;
     cells.push_back(theirs.Least() > 0
                         ? (series.at(Contender::kJfrw) / theirs).Show(2)
                         : "");

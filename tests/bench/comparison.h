@@ -19,7 +19,7 @@ class Comparison {
            int decimals = 1);
 
   // Ends each row with jfrw's ratio to async-profiler, where that has a
-  // meaning.
+  // meaning. Of two modes it takes the one with the lower median.
   void Print(std::string_view title) const;
 
  private:

@@ -12,7 +12,10 @@ namespace jfrw::bench {
 
 std::string Name(Contender contender) {
   if (contender == Contender::kJfrw) return "jfrw";
-  return contender == Contender::kJdk ? "JDK 25" : "async-profiler 4.6";
+  if (contender == Contender::kJdk) return "JDK 25";
+  return contender == Contender::kAsyncProfiler
+             ? "async-profiler 4.6"
+             : "async-profiler 4.6, `ctimer`";
 }
 
 std::string LibraryOf(Contender agent) {
@@ -38,9 +41,11 @@ std::vector<std::string> ProfilerFlags(Contender contender,
                      "+jdk.CPUTimeSample#throttle=",
                      period, ",filename=", path)};
   }
-  return {absl::StrCat("-agentpath:", LibraryOf(contender),
-                       "=start,event=ctimer,cstack=vm,jfr,interval=", period,
-                       ",file=", path, more_options)};
+  const char* const mode = contender == Contender::kAsyncProfilerCtimer
+                               ? "event=ctimer,cstack=vm"
+                               : "event=cpu";
+  return {absl::StrCat("-agentpath:", LibraryOf(contender), "=start,", mode,
+                       ",jfr,interval=", period, ",file=", path, more_options)};
 }
 
 std::vector<test::ReadEvent> ReadSamples(const std::string& path) {

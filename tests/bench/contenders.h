@@ -12,17 +12,22 @@
 namespace jfrw::bench {
 
 enum class Contender {
-  kJfrw,           // Writes jdk.ExecutionSample.
-  kAsyncProfiler,  // The same, with `event=ctimer`.
-  kJdk,            // Writes jdk.CPUTimeSample. JDK 25 only.
+  kJfrw,  // Writes jdk.ExecutionSample, as do the next two.
+  // With its defaults, which sample with perf events where it may open them.
+  kAsyncProfiler,
+  // With `event=ctimer,cstack=vm`: the timers that jfrw uses.
+  kAsyncProfilerCtimer,
+  kJdk,  // Writes jdk.CPUTimeSample. JDK 25 only.
 };
 
 inline constexpr Contender kContenders[] = {
-    Contender::kJfrw, Contender::kAsyncProfiler, Contender::kJdk};
+    Contender::kJfrw, Contender::kAsyncProfiler,
+    Contender::kAsyncProfilerCtimer, Contender::kJdk};
 
 // Those that are JVM agents.
 inline constexpr Contender kAgents[] = {Contender::kJfrw,
-                                        Contender::kAsyncProfiler};
+                                        Contender::kAsyncProfiler,
+                                        Contender::kAsyncProfilerCtimer};
 
 // Just over a 4 ms kernel tick, so that each sample has a signal of its own.
 inline constexpr std::chrono::milliseconds kDenseInterval(5);

@@ -26,6 +26,10 @@ constexpr Case kCases[] = {
     {"Recorded monitor wait", "monitor", "0"},
 };
 
+// The way of sampling CPU does not matter here.
+constexpr Contender kLockAgents[] = {Contender::kJfrw,
+                                     Contender::kAsyncProfiler};
+
 // The numbers that Contention.java prints.
 std::vector<double> Measure(const Arguments& flags, const char* mode) {
   std::istringstream out(RunToEnd(25, flags, {"Contention", mode}).out);
@@ -62,7 +66,7 @@ void Locks(int rounds) {
     const std::string path = dir.Path("run.jfr");
     for (const auto& [name, mode, threshold] : kCases) {
       const std::vector<double> bare = Measure({}, mode);
-      for (const Contender agent : kAgents) {
+      for (const Contender agent : kLockAgents) {
         const auto cost = Measure(Flags(agent, threshold, path), mode);
         waiter.Add(name, agent, cost.at(0) - bare.at(0), 2);
         // The monitor's holder polls, which would drown the figure.
@@ -72,7 +76,7 @@ void Locks(int rounds) {
       }
     }
     const std::vector<double> bare = Measure({}, "crowd");
-    for (const Contender agent : kAgents) {
+    for (const Contender agent : kLockAgents) {
       const auto rate = Measure(Flags(agent, "10us", path), "crowd");
       throughput.Add("Monitor", agent, 100 * rate.at(0) / bare.at(0), 0);
       throughput.Add("ReentrantLock", agent, 100 * rate.at(1) / bare.at(1), 0);
