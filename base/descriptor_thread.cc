@@ -17,6 +17,9 @@
 #include "base/status.h"
 #include "base/thread.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*): its own name.
+extern "C" [[gnu::weak]] void __tsan_init();
+
 namespace jfrw::internal {
 namespace {
 
@@ -72,6 +75,8 @@ bool UnshareAndCloseEach(int kept) {
 // Docker's seccomp filter refuses unshare(). An allow list that is older than
 // close_range() may kill its caller, so an old kernel is asked for it last.
 bool UnshareDescriptors(int kept) {
+  // ThreadSanitizer takes equal numbers for one file, and would report races.
+  if (__tsan_init != nullptr) return false;
   if (KernelHasCloseRange())
     return UnshareByCloseRange(kept) || UnshareAndCloseEach(kept);
   return UnshareAndCloseEach(kept) || UnshareByCloseRange(kept);
@@ -101,11 +106,17 @@ absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
   std::unique_ptr<DescriptorThread> self(new DescriptorThread);
   JFRW_ASSIGN_OR_RETURN(self->thread_,
                         StartThread(name, [&self = *self] { self.Serve(); }));
-  self->Run([kept] {
+  self->Run([&] {
     const sigset_t blocked = AllButFaults();
     pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     is_descriptor_thread = true;
-    if (UnshareDescriptors(std::max(kept, -1))) OccupyStandardDescriptors();
+    const bool unshared = UnshareDescriptors(std::max(kept, -1));
+    if (kept >= 0) {
+      self->kept_.emplace(
+          Descriptor(unshared ? kept : fcntl(kept, F_DUPFD_CLOEXEC, 0)),
+          /*lock=*/false);
+    }
+    if (unshared) OccupyStandardDescriptors();
   });
   return self;
 }
@@ -143,6 +154,7 @@ void DescriptorThread::Serve() {
     }
     called_.WaitUntil(SteadyClock::time_point::max());
   }
+  kept_.reset();  // The kernel would close it only after join() has returned.
 }
 
 }  // namespace jfrw::internal

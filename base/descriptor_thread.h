@@ -19,6 +19,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "base/held_descriptor.h"
 #include "base/wakeup.h"
 
 namespace jfrw::internal {
@@ -28,9 +29,8 @@ namespace jfrw::internal {
 // host's table. Not for a forked child of the process that started it.
 class DescriptorThread {
  public:
-  // The table starts with a copy of the calling thread's descriptor `kept`,
-  // under the same number, if that is not negative. `name` is as in
-  // StartThread().
+  // The thread keeps a copy of the caller's descriptor `kept`, if that is not
+  // negative. `name` is as in StartThread().
   static absl::StatusOr<std::unique_ptr<DescriptorThread>> Start(
       const char* name, int kept = -1);
 
@@ -50,6 +50,9 @@ class DescriptorThread {
     }
   }
 
+  // The number of the copy, which the thread closes as it ends. Only in Run().
+  int kept() { return kept_ ? kept_->Get("") : -1; }
+
   // Whether the calling thread is a DescriptorThread.
   static bool IsCurrent();
 
@@ -60,6 +63,7 @@ class DescriptorThread {
   void Serve();
 
   std::thread thread_;
+  std::optional<HeldDescriptor> kept_;
   std::mutex callers_;  // Held for the length of a call.
   // Set by a caller, and cleared by the thread when the call has returned.
   std::atomic<absl::FunctionRef<void()>*> work_{nullptr};

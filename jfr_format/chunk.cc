@@ -5,6 +5,19 @@
 
 namespace jfrw::format {
 
+std::optional<ChunkTime> TimeOfChunk(std::string_view bytes) {
+  if (bytes.size() < kChunkHeaderSize ||
+      !bytes.starts_with(std::string_view("FLR\0", 4)))
+    return std::nullopt;
+  const auto at = [&](size_t offset) {
+    uint64_t value = 0;
+    for (const char byte : bytes.substr(offset, 8))
+      value = value << 8 | static_cast<uint8_t>(byte);
+    return static_cast<int64_t>(value);
+  };
+  return ChunkTime{at(32), at(40), at(48), at(56)};
+}
+
 void ChunkHeader::Append(Segment& segment, uint64_t offset) {
   const uint64_t checkpoint = offset + segment.checkpoint.record;
   PutPaddedVarint(&segment.bytes[segment.checkpoint.link],

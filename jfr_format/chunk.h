@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "jfr_format/checkpoint.h"
 
@@ -27,10 +28,14 @@ struct Segment {
   std::optional<size_t> metadata;  // Its offset. A chunk's first has one.
   Checkpoint::Position checkpoint;
   uint64_t metadata_id = 0;
-  ChunkTime time;  // Of the chunk, up to the end of this segment.
+  ChunkTime time;         // Of the chunk, up to the end of this segment.
+  bool is_flush = false;  // Cut because a flush was due, not for its size.
   bool ends_chunk = false;
   bool ends_recording = false;
 };
+
+// The time in the header that `bytes` start with, if they do start with one.
+std::optional<ChunkTime> TimeOfChunk(std::string_view bytes);
 
 // The header of a chunk under construction. Its state byte always says
 // "finished": the JDK refuses or hangs on a file with any other.
@@ -54,9 +59,12 @@ struct ChunkHeader {
 inline constexpr size_t kPadHeaderSize = 6;
 std::string PadHeader(uint64_t size);
 
+// A file whose last record is a pad of at least this size was not finished.
+inline constexpr size_t kUnfinishedPadSize = 128;
+
 // A filler is a chunk without events that readers pass over when it follows
 // `previous`. This is the start of one of `size` bytes; the rest is a pad.
-inline constexpr size_t kMaxFillerStartSize = 256;
+inline constexpr size_t kMaxFillerStartSize = 768;
 std::string FillerStart(const ChunkHeader& previous, uint64_t size);
 
 }  // namespace jfrw::format

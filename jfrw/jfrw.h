@@ -31,6 +31,9 @@ typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
 typedef struct jfrw_lock_sampler jfrw_lock_sampler;
 typedef struct jfrw_perf_map jfrw_perf_map;
 
+/* The library's version, such as "0.2.0". Signal-safe. */
+JFRW_API const char* jfrw_version(void);
+
 /* ---- Errors */
 
 typedef enum jfrw_result {
@@ -158,6 +161,8 @@ typedef struct jfrw_statistics {
   uint64_t bytes_written; /* Before compression. */
   uint64_t chunks_written;
   uint64_t output_errors;
+  /* How often another program has removed, moved or truncated the output. */
+  uint64_t output_restarts;
 } jfrw_statistics;
 
 JFRW_API jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,

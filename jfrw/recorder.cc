@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/version.h"
 #include "jfrw/boundary.h"
 
 namespace jfrw::c {
@@ -156,13 +157,16 @@ int64_t jfrw_now(const jfrw_recorder* recorder) {
   return recorder == nullptr ? JFRW_NOW : recorder->recorder->clock().Now();
 }
 
+const char* jfrw_version() { return jfrw::internal::kVersion; }
+
 jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,
                                 jfrw_statistics* statistics) {
   if (recorder == nullptr) return JFRW_INVALID_ARGUMENT;
   const jfrw::Statistics now = recorder->recorder->statistics();
-  return c::CopyOut({0, now.events_written, now.events_lost, now.bytes_written,
-                     now.chunks_written, now.output_errors},
-                    statistics);
+  return c::CopyOut(
+      {0, now.events_written, now.events_lost, now.bytes_written,
+       now.chunks_written, now.output_errors, now.output_restarts},
+      statistics);
 }
 
 jfrw_result jfrw_register_string(jfrw_recorder* recorder, const char* text,

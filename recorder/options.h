@@ -32,6 +32,9 @@ struct RepositoryOutput {
   std::string directory;
   uint64_t max_size = 0;
   std::chrono::nanoseconds max_age{0};
+  // If set, one file that holds what the folder retains. It is current at every
+  // flush, and is compressed if its name ends in ".zst".
+  std::string file = {};  // NOLINT: lets an initializer leave it out.
 };
 
 // Whole chunks to a pipe, socket or file. The recorder duplicates `fd`.

@@ -4,8 +4,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "base/status.h"
-#include "base/thread.h"
+#include "clocks/posix_clock.h"
 #include "recorder/sinks/dump.h"
 #include "recorder/sinks/make_sink.h"
 
@@ -28,23 +29,35 @@ RecorderOptions WithSafeLog(RecorderOptions options) {
   return options;
 }
 
+// Readers that join the runs in one repository take equal ids for one constant,
+// and runs may overlap or find the earlier files shipped away. These ids take
+// four bytes.
+ConstantId RandomFirstId() {
+  constexpr ConstantId kLeast = 1U << 21;
+  constexpr ConstantId kRange = 15U << 24;
+  return kLeast + absl::HashOf(ReadNanos(CLOCK_REALTIME), getpid()) % kRange;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
     const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
     ConstantId first_id) {
   JFRW_RETURN_IF_ERROR(CheckOptions(options));
-  JFRW_ASSIGN_OR_RETURN(auto sink, MakeSink(options, files));
-  const SinkTraits traits = sink->traits();
+  JFRW_ASSIGN_OR_RETURN(SinkAndTraits made, MakeSink(options, files));
+  const SinkTraits& traits = made.traits;
+  if (first_id == 1 && traits.delivery == Delivery::kChunkEachFlush)
+    first_id = RandomFirstId();
   const Plan plan(options, traits);
   JFRW_ASSIGN_OR_RETURN(auto leased, Mapping::Anonymous(plan.leased_blocks));
   JFRW_ASSIGN_OR_RETURN(auto shared, Mapping::Anonymous(plan.shared_blocks));
   std::unique_ptr<Pipeline> pipeline(
-      new Pipeline(options, plan, traits, std::move(sink), files,
+      new Pipeline(options, plan, traits, std::move(made.sink), files,
                    std::move(leased), std::move(shared), first_id));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
+  JFRW_RETURN_IF_ERROR(pipeline->FollowEarlierRecording());
   JFRW_RETURN_IF_ERROR(pipeline->writer_.Start());
   pipeline->writer_started_ = true;
   return pipeline;
@@ -56,7 +69,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    Mapping shared_blocks, ConstantId first_id)
     : options_(WithSafeLog(options)),
       files_(std::move(files)),
-      can_dump_(traits.can_copy),
+      traits_(traits),
       zstd_effort_(ZstdEffort::Within(plan.zstd)),
       budget_(plan.budget),
       lanes_(std::move(leased_blocks), std::move(shared_blocks)),
@@ -68,7 +81,8 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               plan.output_queue,
               std::min<std::chrono::nanoseconds>(options.flush_period,
                                                  std::chrono::seconds(1)),
-              options.output_timeout, options_.log})),
+              options.output_timeout, traits.destination, options_.log,
+              [this] { lanes_.wakeup().Notify(); }})),
       timeline_(options_.clock),
       constants_(options_.resolver.get(), handles_, budget_, first_id),
       own_events_(catalog_, lanes_),
@@ -89,28 +103,30 @@ Pipeline::~Pipeline() {
   }
 }
 
+absl::Status Pipeline::FollowEarlierRecording() {
+  JFRW_RETURN_IF_ERROR(output_->WithSink([&](Sink& sink) {
+    if (const auto earlier = sink.EarlierChunk()) timeline_.Follow(*earlier);
+    return absl::OkStatus();
+  }));
+  const bool rebased = !timeline_.tick_map().is_identity;
+  return own_events_.DescribeClock(options_.clock.name() +
+                                   (rebased ? ", rebased" : ""));
+}
+
 absl::Status Pipeline::Flush() {
-  return output_->AwaitMark(writer_.RequestFlush());
+  const uint64_t interruptions = output_->counts().interruptions;
+  JFRW_RETURN_IF_ERROR(output_->AwaitMark(writer_.RequestFlush()));
+  if (output_->counts().interruptions == interruptions) return absl::OkStatus();
+  return output_->AwaitMark(writer_.RequestFlush());  // Waits for the restart.
 }
 
 absl::Status Pipeline::Dump(const FileOutput& file) {
-  const std::string& path = file.path;
-  if (!can_dump_) return NothingToCopy();
-  JFRW_RETURN_IF_ERROR(CheckPath("the dump", path));
+  if (!traits_.can_copy) return NothingToCopy();
+  JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
   JFRW_RETURN_IF_ERROR(Flush());
-  absl::Status status;
-  const auto dump = [&] {
-    status = NoThrow([&] {
-      return output_->WithSink([&](Sink& sink) {
-        return DumpSink(sink, path, zstd_effort_,
-                        file.fd < 0 ? *files_ : *GivenFile(file.fd));
-      });
-    });
-  };
-  // On the caller's thread, a limit on file size would raise SIGXFSZ.
-  JFRW_ASSIGN_OR_RETURN(std::thread thread, StartThread("jfrw-dump", dump));
-  thread.join();
-  return status;
+  return output_->WithSink([&](Sink& sink) {
+    return DumpSink(sink, traits_, zstd_effort_, file, *files_);
+  });
 }
 
 absl::Status Pipeline::Stop() {

@@ -45,10 +45,12 @@ class Pipeline {
            std::shared_ptr<FileSystem> files, Mapping leased_blocks,
            Mapping shared_blocks, ConstantId first_id);
 
+  absl::Status FollowEarlierRecording();
+
   const HomeProcess home_;
   const RecorderOptions options_;
   const std::shared_ptr<FileSystem> files_;
-  const bool can_dump_;
+  const SinkTraits traits_;
   const ZstdEffort zstd_effort_;
   MemoryBudget budget_;
   Lanes lanes_;

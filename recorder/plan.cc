@@ -58,6 +58,8 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink) {
   }
   // The other outputs hold a chunk in memory, and nobody sees it until it ends.
   if (chunk_time == 0ns) chunk_time = 1min;
+  // A second copy of the chunk, its frame and the least of zstd share its room.
+  if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
   chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
   if (sink.compressed) zstd = limit / 12;
   budget -= sink.compressed ? limit / 4 : limit / 8;

@@ -138,7 +138,8 @@ Statistics Recorder::statistics() const noexcept {
               pipeline_->catalog().LostEvents() + counts.events_discarded,
           .bytes_written = counts.bytes_written,
           .chunks_written = counts.chunks_written,
-          .output_errors = counts.failures};
+          .output_errors = counts.failures,
+          .output_restarts = counts.interruptions};
 }
 
 const Clock& Recorder::clock() const noexcept {

@@ -51,6 +51,9 @@ struct Statistics {
   uint64_t bytes_written = 0;  // Before compression.
   uint64_t chunks_written = 0;
   uint64_t output_errors = 0;
+  // How often another program has removed, moved or truncated the output. The
+  // events that went with it count as lost, no longer as written.
+  uint64_t output_restarts = 0;
 };
 
 // One recording. Any thread may call it; a signal handler may call only clock()

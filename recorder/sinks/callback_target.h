@@ -15,7 +15,7 @@ class CallbackTarget : public ChunkTarget {
   absl::Status Open(std::string_view /*placeholder*/) override {
     return absl::OkStatus();
   }
-  absl::Status Write(std::string_view chunk, bool /*is_last*/) override {
+  absl::Status Write(std::string_view chunk) override {
     return output_.write(chunk);
   }
 

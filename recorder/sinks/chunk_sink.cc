@@ -1,7 +1,9 @@
 #include "recorder/sinks/chunk_sink.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/status.h"
 
 namespace jfrw::internal {
@@ -10,35 +12,58 @@ namespace {
 // Metadata and the last event take a chunk past its nominal size.
 constexpr size_t kOvershoot = size_t{32} << 10;
 
+constexpr size_t kFillerSize =
+    format::kMaxFillerStartSize + format::kUnfinishedPadSize;
+
 }  // namespace
 
 absl::Status ChunkSink::Open(format::Segment& first) {
   chunk_.reserve(chunk_size_ + kOvershoot);
   chunk_.resize(format::kChunkHeaderSize);
   Gather(first);
-  JFRW_ASSIGN_OR_RETURN(const std::string_view placeholder, Encoded());
+  JFRW_ASSIGN_OR_RETURN(const std::string placeholder, Unfinished());
   JFRW_RETURN_IF_ERROR(target_->Open(placeholder));
-  frame_.reset();
-  return absl::OkStatus();
+  return first.ends_chunk ? WriteChunk() : absl::OkStatus();
 }
 
 absl::Status ChunkSink::Append(format::Segment& segment) {
-  if (!finished_) Gather(segment);
-  finished_ = segment.ends_chunk;
-  if (!finished_) return absl::OkStatus();
-  JFRW_ASSIGN_OR_RETURN(const std::string_view chunk, Encoded());
-  JFRW_RETURN_IF_ERROR(target_->Write(chunk, segment.ends_recording));
-  finished_ = false;
+  if (!gathered_) Gather(segment);
+  gathered_ = true;
+  if (segment.ends_chunk) {
+    JFRW_RETURN_IF_ERROR(WriteChunk());
+  } else if (segment.is_flush && traits_.delivery == Delivery::kPreviews) {
+    JFRW_ASSIGN_OR_RETURN(const std::string preview, Unfinished());
+    JFRW_RETURN_IF_ERROR(target_->Preview(preview));
+  }
+  gathered_ = false;
+  return absl::OkStatus();
+}
+
+absl::Status ChunkSink::WriteChunk() {
+  const std::string_view chunk(chunk_.data(), chunk_.size());
+  if (traits_.compressed && !frame_) {
+    JFRW_ASSIGN_OR_RETURN(frame_, CompressFrame(chunk, effort_));
+  }
+  JFRW_RETURN_IF_ERROR(target_->Write(frame_ ? *frame_ : chunk));
   frame_.reset();
-  header_ = {};
+  const format::ChunkHeader ended = std::exchange(header_, {});
   chunk_.resize(format::kChunkHeaderSize);
+  if (traits_.delivery != Delivery::kPreviews) return absl::OkStatus();
+  // Marks the file as unfinished. The chunk is out, so this causes no retry.
+  NoThrow([&] {
+    std::string filler = FillerStart(ended, kFillerSize);
+    filler.resize(kFillerSize);
+    JFRW_ASSIGN_OR_RETURN(filler, CompressFrame(filler, effort_));
+    return target_->Preview(filler);
+  }).IgnoreError();
   return absl::OkStatus();
 }
 
 void ChunkSink::Gather(format::Segment& segment) {
   // Nothing changes until all that can throw is done, so a retry is safe.
   const size_t size = chunk_.size() + segment.bytes.size();
-  if (size > chunk_.capacity()) chunk_.reserve(size + kOvershoot);
+  if (size + format::kUnfinishedPadSize > chunk_.capacity())
+    chunk_.reserve(size + kOvershoot);
   format::ChunkHeader header = header_;
   header.Append(segment, chunk_.size());
   header.is_final =
@@ -48,13 +73,23 @@ void ChunkSink::Gather(format::Segment& segment) {
   header_ = header;
 }
 
-absl::StatusOr<std::string_view> ChunkSink::Encoded() {
+absl::StatusOr<std::string> ChunkSink::Unfinished() {
+  const size_t size = chunk_.size();
+  format::ChunkHeader padded = header_;
+  padded.size += format::kUnfinishedPadSize;
+  const std::string header(chunk_.data(), format::kChunkHeaderSize);
+  chunk_.resize(padded.size);
+  const absl::Cleanup restore = [&] {
+    chunk_.resize(size);
+    std::ranges::copy(header, chunk_.begin());
+  };
+  std::ranges::copy(padded.Encode(), chunk_.begin());
+  std::ranges::copy(format::PadHeader(format::kUnfinishedPadSize),
+                    &chunk_[size]);
   const std::string_view chunk(chunk_.data(), chunk_.size());
-  if (!traits_.compressed) return chunk;
-  if (!frame_) {
-    JFRW_ASSIGN_OR_RETURN(frame_, CompressFrame(chunk, effort_));
-  }
-  return std::string_view(*frame_);
+  if (!traits_.compressed) return std::string(chunk);
+  // It is compressed again at every flush, so take the fastest level.
+  return CompressFrame(chunk, {.level = 1, .window_log = effort_.window_log});
 }
 
 }  // namespace jfrw::internal

@@ -25,9 +25,13 @@ class ChunkSink : public Sink {
         effort_(effort),
         target_(std::move(target)) {}
 
-  SinkTraits traits() const override { return traits_; }
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
+  absl::Status Finish() override { return target_->Finish(); }
+  std::optional<Interruption> Inspect() override { return target_->Inspect(); }
+  std::optional<format::ChunkTime> EarlierChunk() override {
+    return target_->EarlierChunk();
+  }
   absl::Status Copy(ByteConsumer consume) override {
     return target_->Copy(consume);
   }
@@ -37,8 +41,10 @@ class ChunkSink : public Sink {
 
  private:
   void Gather(format::Segment& segment);
-  // The chunk so far, as the target takes it. Valid until `frame_` is reset.
-  absl::StatusOr<std::string_view> Encoded();
+  absl::Status WriteChunk();
+  // The open chunk with a pad that marks it as unfinished, as the target takes
+  // it.
+  absl::StatusOr<std::string> Unfinished();
 
   const SinkTraits traits_;
   const size_t chunk_size_;
@@ -46,8 +52,8 @@ class ChunkSink : public Sink {
   const std::unique_ptr<ChunkTarget> target_;
   format::ChunkHeader header_;
   std::vector<char> chunk_;
-  std::optional<std::string> frame_;
-  bool finished_ = false;  // The chunk is whole, but not yet written.
+  std::optional<std::string> frame_;  // Of a whole chunk that is not written.
+  bool gathered_ = false;  // The segment of a call that failed is in `chunk_`.
 };
 
 }  // namespace jfrw::internal

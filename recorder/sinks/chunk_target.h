@@ -19,9 +19,20 @@ class ChunkTarget {
   virtual absl::Status Open(std::string_view placeholder) = 0;
 
   // After a failure, the next call passes the same chunk.
-  virtual absl::Status Write(std::string_view chunk, bool is_last) = 0;
+  virtual absl::Status Write(std::string_view chunk) = 0;
+
+  // For a target with Delivery::kPreviews. Shows `chunk` after those that were
+  // written, until the next call to this, Write() or Finish().
+  virtual absl::Status Preview(std::string_view /*chunk*/) {
+    return absl::OkStatus();
+  }
 
   // As in Sink.
+  virtual absl::Status Finish() { return absl::OkStatus(); }
+  virtual std::optional<Interruption> Inspect() { return std::nullopt; }
+  virtual std::optional<format::ChunkTime> EarlierChunk() {
+    return std::nullopt;
+  }
   virtual absl::Status Copy(ByteConsumer /*consume*/) {
     return NothingToCopy();
   }

@@ -1,49 +1,48 @@
 #include "recorder/sinks/dump.h"
 
-#include <sys/stat.h>
-
-#include <cstdint>
-
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "base/descriptor_thread.h"
 #include "base/status.h"
 
 namespace jfrw::internal {
-namespace {
 
-bool IsSameFile(const std::string& one, const std::string& other) {
-  struct stat a{};
-  struct stat b{};
-  return stat(one.c_str(), &a) == 0 && stat(other.c_str(), &b) == 0 &&
-         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
+                           ZstdEffort effort, ByteConsumer consume) {
+  const auto source = [&](ByteConsumer each) { return sink.Copy(each); };
+  if (is_compressed == compress) return source(consume);
+  if (is_compressed) return Decompress(source, effort, consume);
+  // The plan has no share for zstd here, so take the least.
+  return Compress(source, ZstdEffort{}, consume);
 }
 
-}  // namespace
-
-absl::Status DumpSink(Sink& sink, const std::string& path, ZstdEffort effort,
-                      FileSystem& files) {
-  const SinkTraits traits = sink.traits();
+absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
+                      const FileOutput& output, FileSystem& files) {
+  const std::string& path = output.path;
   if (IsSameFile(path, traits.destination) || sink.Owns(path)) {
     return absl::InvalidArgumentError(
         absl::StrCat("cannot dump to ", Quote(path),
                      ": it is the recording's own output; give another path"));
   }
-  JFRW_ASSIGN_OR_RETURN(const auto file, files.Create(path));
+  JFRW_ASSIGN_OR_RETURN(const auto thread,
+                        DescriptorThread::Start("jfrw-dump", output.fd));
+  JFRW_ASSIGN_OR_RETURN(auto file, thread->Run([&] {
+    return output.fd < 0 ? files.Create(path)
+                         : GivenFile(thread->kept())->Create(path);
+  }));
+  const absl::Cleanup close = [&] { thread->Run([&] { file.reset(); }); };
   uint64_t size = 0;
   const auto append = [&](std::string_view bytes) {
     size += bytes.size();
-    return file->WriteAt(size - bytes.size(), bytes);
+    return thread->Run(
+        [&] { return file->WriteAt(size - bytes.size(), bytes); });
   };
-  const auto source = [&](ByteConsumer consume) { return sink.Copy(consume); };
-  if (traits.compressed == HasZstdName(path)) {
-    JFRW_RETURN_IF_ERROR(source(append));
-  } else if (traits.compressed) {
-    JFRW_RETURN_IF_ERROR(Decompress(source, effort, append));
-  } else {
-    // The plan has no share for zstd here, so take the least.
-    JFRW_RETURN_IF_ERROR(Compress(source, ZstdEffort{}, append));
-  }
-  JFRW_RETURN_IF_ERROR(file->Sync());
-  return file->Publish();
+  JFRW_RETURN_IF_ERROR(CopyRecording(sink, traits.compressed, HasZstdName(path),
+                                     effort, append));
+  return thread->Run([&] {
+    JFRW_RETURN_IF_ERROR(file->Sync());
+    return file->Publish();
+  });
 }
 
 }  // namespace jfrw::internal

@@ -4,16 +4,21 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "recorder/options.h"
 #include "recorder/sinks/file.h"
 #include "recorder/sinks/sink.h"
 #include "recorder/sinks/zstd_codec.h"
 
 namespace jfrw::internal {
 
-// Copies what `sink` holds to `path`, which changes in one step or not at all,
-// and is compressed if its name says so. `effort` is that of the sink.
-absl::Status DumpSink(Sink& sink, const std::string& path, ZstdEffort effort,
-                      FileSystem& files);
+// Lends what `sink` holds, compressed or not. `effort` is that of the sink.
+absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
+                           ZstdEffort effort, ByteConsumer consume);
+
+// Copies what `sink` holds to `output`, which changes in one step or not at
+// all, and is compressed if its name says so.
+absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
+                      const FileOutput& output, FileSystem& files);
 
 }  // namespace jfrw::internal
 

@@ -3,19 +3,21 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
+#include "base/held_descriptor.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
-#include "recorder/sinks/held_descriptor.h"
 
 namespace jfrw::internal {
 namespace {
@@ -30,12 +32,24 @@ absl::Status NotRegular(const std::string& path) {
       "cannot write ", Quote(path), ": not a regular file, or a link to one"));
 }
 
+std::string FolderOf(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+absl::StatusOr<std::unique_ptr<File>> CreateBeside(const std::string& path,
+                                                   mode_t mode);
+
 class RealFile : public File {
  public:
   RealFile(Descriptor fd, std::string path, std::string temporary_path)
       : fd_(std::move(fd), /*lock=*/true),
         path_(std::move(path)),
-        temporary_path_(std::move(temporary_path)) {}
+        absolute_path_(AbsolutePath(path_)),
+        temporary_path_(std::move(temporary_path)) {
+    struct stat file{};
+    had_link_ = fstat(Fd(), &file) == 0 && file.st_nlink > 0;
+    had_name_ = HasName(file);
+  }
 
   ~RealFile() override {
     if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
@@ -46,24 +60,40 @@ class RealFile : public File {
       const ssize_t count = TEMP_FAILURE_RETRY(
           pwrite(Fd(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
       if (count <= 0) return FileError("write", path_, count < 0 ? errno : EIO);
+      if (offset < start_.size())
+        bytes.copy(&start_[offset],
+                   std::min<size_t>(count, start_.size() - offset));
       offset += count;
+      size_ = std::max(size_, offset);
       bytes.remove_prefix(count);
     }
     return absl::OkStatus();
   }
 
   absl::Status Truncate(uint64_t size) override {
-    return Check(TEMP_FAILURE_RETRY(ftruncate(Fd(), static_cast<off_t>(size))));
+    JFRW_RETURN_IF_ERROR(
+        Check(TEMP_FAILURE_RETRY(ftruncate(Fd(), static_cast<off_t>(size)))));
+    size_ = size;
+    return absl::OkStatus();
   }
 
-  absl::Status Sync() override { return Check(fdatasync(Fd())); }
+  absl::Status Sync() override {
+    JFRW_RETURN_IF_ERROR(Check(fdatasync(Fd())));
+    if (!had_name_) return absl::OkStatus();
+    // For the name. Not every folder can be read, or synced.
+    const auto folder = Descriptor::Open(FolderOf(absolute_path_), O_RDONLY);
+    if (folder.ok()) fsync(folder->get());
+    return absl::OkStatus();
+  }
 
   int descriptor() override { return Fd(); }
 
   absl::Status Publish() override {
     if (temporary_path_.empty()) return absl::OkStatus();
-    JFRW_RETURN_IF_ERROR(Check(rename(temporary_path_.c_str(), path_.c_str())));
+    JFRW_RETURN_IF_ERROR(
+        Check(rename(temporary_path_.c_str(), absolute_path_.c_str())));
     temporary_path_.clear();
+    had_name_ = true;
     return absl::OkStatus();
   }
 
@@ -72,9 +102,61 @@ class RealFile : public File {
     return ReadRange(Fd(), path_, begin, end, consume);
   }
 
+  // The reserve is a twentieth of the file system. A recording that is small
+  // beside what is left is not what fills the disk, and may go on.
+  absl::Status CheckRoom(uint64_t more, uint64_t held) override {
+    struct statvfs system{};
+    if (fstatvfs(Fd(), &system) != 0) return absl::OkStatus();
+    const uint64_t available = system.f_bavail * system.f_frsize;
+    const uint64_t reserve = std::min<uint64_t>(
+        system.f_blocks * system.f_frsize / 20, 16 * (held + more));
+    if (reserve == 0 || available >= reserve + more) return absl::OkStatus();
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "cannot write ", Quote(path_),
+        ": its file system is nearly full, and the rest is left to the "
+        "program"));
+  }
+
+  Fate Inspect() override {
+    struct stat file{};
+    if (fstat(Fd(), &file) != 0) return Fate::kIntact;
+    // A write after a truncation can bring back the size, but not the start.
+    decltype(start_) start{};
+    const ssize_t count = pread(Fd(), start.data(), start.size(), 0);
+    if (std::cmp_less(file.st_size, size_) ||
+        (count == std::ssize(start) && start != start_)) {
+      return Fate::kTruncated;
+    }
+    if (had_link_ && file.st_nlink == 0) return Fate::kRemoved;
+    errno = ENOENT;
+    const bool has_name = HasName(file);
+    // After a change of user, the path may only be out of our reach.
+    const bool moved = had_name_ && !has_name && errno == ENOENT;
+    had_name_ = had_name_ || has_name;
+    return moved ? Fate::kMoved : Fate::kIntact;
+  }
+
+  absl::StatusOr<std::unique_ptr<File>> Successor() override {
+    struct stat file{};
+    if (!had_name_ || fstat(Fd(), &file) != 0) return File::Successor();
+    struct stat other{};
+    if (lstat(absolute_path_.c_str(), &other) == 0 &&
+        (!S_ISREG(other.st_mode) || other.st_size != 0)) {
+      return FileError("write", path_, EEXIST);
+    }
+    if (file.st_nlink == 0) MakeFolders(FolderOf(absolute_path_));
+    return CreateBeside(absolute_path_, file.st_mode & 0777);
+  }
+
  private:
   int Fd() {
-    return fd_.Get(temporary_path_.empty() ? path_ : temporary_path_);
+    return fd_.Get(temporary_path_.empty() ? absolute_path_ : temporary_path_);
+  }
+
+  bool HasName(const struct stat& file) const {
+    struct stat named{};
+    return stat(absolute_path_.c_str(), &named) == 0 &&
+           named.st_dev == file.st_dev && named.st_ino == file.st_ino;
   }
 
   absl::Status Check(int64_t result) const {
@@ -83,8 +165,26 @@ class RealFile : public File {
 
   HeldDescriptor fd_;
   const std::string path_;
+  const std::string absolute_path_;
   std::string temporary_path_;
+  // A descriptor that was handed to us may have neither.
+  bool had_link_ = false;
+  bool had_name_ = false;
+  // What the file holds, unless another program has changed it.
+  uint64_t size_ = 0;
+  std::array<char, 128> start_{};
 };
+
+absl::StatusOr<std::unique_ptr<File>> CreateBeside(const std::string& path,
+                                                   mode_t mode) {
+  std::string temporary =
+      absl::StrCat(FolderOf(AbsolutePath(path)), ".jfrw-", CurrentThreadId(),
+                   "-", ReadNanos(CLOCK_REALTIME), ".tmp");
+  Descriptor fd(
+      open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!fd.valid()) return FileError("write", path);
+  return std::make_unique<RealFile>(std::move(fd), path, std::move(temporary));
+}
 
 // Fails unless the file at `path` may be replaced. Returns its permissions.
 absl::StatusOr<mode_t> CheckReplaceable(const std::string& path) {
@@ -113,19 +213,12 @@ class RealFiles : public FileSystem {
     if (struct stat link{};
         IsStream(given) || (!exists && lstat(given.c_str(), &link) == 0))
       return NotRegular(given);
-    std::string path = exists ? resolved : given;
+    const std::string path = exists ? resolved : given;
     mode_t mode = 0666;
     if (exists) {
       JFRW_ASSIGN_OR_RETURN(mode, CheckReplaceable(path));
     }
-    std::string temporary =
-        absl::StrCat(path.substr(0, path.rfind('/') + 1), ".jfrw-",
-                     CurrentThreadId(), "-", ReadNanos(CLOCK_REALTIME), ".tmp");
-    Descriptor fd(
-        open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    if (!fd.valid()) return FileError("write", given);
-    return std::make_unique<RealFile>(std::move(fd), std::move(path),
-                                      std::move(temporary));
+    return CreateBeside(path, mode);
   }
 };
 
@@ -159,6 +252,29 @@ std::shared_ptr<FileSystem> GivenFile(int fd) {
 
 std::shared_ptr<FileSystem> RealFileSystem() {
   return std::make_shared<RealFiles>();
+}
+
+std::string AbsolutePath(const std::string& path) {
+  char folder[PATH_MAX];
+  if (path.starts_with('/') || getcwd(folder, sizeof folder) == nullptr)
+    return path;
+  return absl::StrCat(folder, folder[1] == '\0' ? "" : "/", path);
+}
+
+bool IsSameFile(const std::string& one, const std::string& other) {
+  struct stat a{};
+  struct stat b{};
+  return stat(one.c_str(), &a) == 0 && stat(other.c_str(), &b) == 0 &&
+         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+int MakeFolders(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    if (mkdir(path.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST)
+      return errno;
+  }
+  return 0;
 }
 
 absl::Status CheckPath(std::string_view owner, const std::string& path) {

@@ -31,6 +31,22 @@ class File {
   virtual absl::Status Publish() = 0;
   virtual absl::Status Read(uint64_t begin, uint64_t end,
                             ByteConsumer consume) = 0;
+
+  // Fails if `more` bytes, for a recording that takes `held` already, would
+  // leave the host too little of the file system.
+  virtual absl::Status CheckRoom(uint64_t /*more*/, uint64_t /*held*/) {
+    return absl::OkStatus();
+  }
+
+  // What another program has done to the file since Publish().
+  enum class Fate : uint8_t { kIntact, kMoved, kRemoved, kTruncated };
+  virtual Fate Inspect() { return Fate::kIntact; }
+
+  // A new file for the name that this one has lost, with the same permissions.
+  // Fails if a file that is not empty has taken the name.
+  virtual absl::StatusOr<std::unique_ptr<File>> Successor() {
+    return absl::UnimplementedError("the file has no name");
+  }
 };
 
 class FileSystem {
@@ -46,6 +62,14 @@ std::shared_ptr<FileSystem> RealFileSystem();
 
 // Gives a duplicate of `fd` whatever the path is; publishing it does nothing.
 std::shared_ptr<FileSystem> GivenFile(int fd);
+
+// Keeps its meaning when the host changes its working folder.
+std::string AbsolutePath(const std::string& path);
+
+bool IsSameFile(const std::string& one, const std::string& other);
+
+// Creates the folder `path` and its parents. Returns errno, or 0.
+int MakeFolders(const std::string& path);
 
 // Refuses a path that no system call should see. `owner` starts the message.
 absl::Status CheckPath(std::string_view owner, const std::string& path);

@@ -8,6 +8,9 @@
 #include "recorder/plan.h"
 #include "recorder/sinks/callback_target.h"
 #include "recorder/sinks/chunk_sink.h"
+#include "recorder/sinks/file_sink.h"
+#include "recorder/sinks/isolated_sink.h"
+#include "recorder/sinks/mirrored_sink.h"
 #include "recorder/sinks/repository_target.h"
 #include "recorder/sinks/single_file_sink.h"
 #include "recorder/sinks/stream_target.h"
@@ -16,25 +19,45 @@
 namespace jfrw::internal {
 namespace {
 
+using Thread = std::unique_ptr<DescriptorThread>;
+
+absl::StatusOr<Thread> StartFileThread(int kept = -1) {
+  return DescriptorThread::Start("jfrw-disk", kept);
+}
+
+int KeptBy(const Thread& thread) {
+  return thread->Run([&] { return thread->kept(); });
+}
+
+MakeLayout LayoutOf(bool compressed, const Plan& plan) {
+  return [compressed, plan](File& file) -> std::unique_ptr<Sink> {
+    if (!compressed) return std::make_unique<SingleFileSink>(file);
+    return std::make_unique<ChunkSink>(
+        SinkTraits{.delivery = Delivery::kPreviews, .compressed = true},
+        plan.chunk, ZstdEffort::Within(plan.zstd),
+        std::make_unique<ZstdFileTarget>(file));
+  };
+}
+
 // Visits an Output.
 struct SinkMaker {
-  using Result = absl::StatusOr<std::unique_ptr<Sink>>;
+  using Result = absl::StatusOr<SinkAndTraits>;
 
   Result operator()(const FileOutput& output) const {
     const std::string& path = output.path;
     JFRW_RETURN_IF_ERROR(CheckPath("the output", path));
-    SinkTraits traits = StreamTraits(path);
-    traits.compressed |= HasZstdName(path);
-    const auto place = output.fd < 0 ? files : GivenFile(output.fd);
-    if (output.fd < 0 && IsStream(path)) {
-      return Chunked(
-          traits, std::make_unique<StreamTarget>(path, NamedDescriptor(path)));
-    }
-    if (!traits.compressed) {
-      return std::make_unique<SingleFileSink>(path, place);
-    }
-    traits.can_copy = true;
-    return Chunked(traits, std::make_unique<ZstdFileTarget>(path, place));
+    const bool compressed = options.compress || HasZstdName(path);
+    if (output.fd < 0 && IsStream(path))
+      return Stream(path, NamedDescriptor(path), compressed);
+    const SinkTraits traits{
+        .destination = path,
+        .delivery = compressed ? Delivery::kPreviews : Delivery::kSegments,
+        .compressed = compressed};
+    JFRW_ASSIGN_OR_RETURN(Thread thread, StartFileThread(output.fd));
+    auto sink = std::make_unique<FileSink>(
+        path, output.fd < 0 ? files : GivenFile(KeptBy(thread)),
+        LayoutOf(compressed, Plan(options, traits)));
+    return Isolated(traits, std::move(thread), std::move(sink));
   }
 
   Result operator()(const RepositoryOutput& output) const {
@@ -42,44 +65,75 @@ struct SinkMaker {
     if (output.max_age.count() < 0) {
       return absl::InvalidArgumentError("the repository's max_age is negative");
     }
-    return Chunked(
-        {.destination = output.directory,
-         .delivery = Delivery::kChunkEachFlush,
-         .compressed = options.compress,
-         .max_size = output.max_size,
-         .max_age = output.max_age},
-        std::make_unique<RepositoryTarget>(output, options.compress, files));
+    const SinkTraits traits{.destination = output.directory,
+                            .delivery = Delivery::kChunkEachFlush,
+                            .compressed = options.compress,
+                            .max_size = output.max_size,
+                            .max_age = output.max_age,
+                            .has_compressed_mirror = HasZstdName(output.file)};
+    auto owned =
+        std::make_unique<RepositoryTarget>(output, options.compress, files);
+    const RepositoryTarget& target = *owned;
+    std::unique_ptr<Sink> sink = Chunked(traits, std::move(owned));
+    if (!output.file.empty()) {
+      JFRW_RETURN_IF_ERROR(CheckPath("the repository's file", output.file));
+      const Plan plan(options, traits);
+      sink = std::make_unique<MirroredSink>(
+          MirroredSink::Repository{std::move(sink), target, traits.compressed,
+                                   ZstdEffort::Within(plan.zstd)},
+          AbsolutePath(output.file), files,
+          LayoutOf(traits.has_compressed_mirror, plan));
+    }
+    JFRW_ASSIGN_OR_RETURN(Thread thread, StartFileThread());
+    return Isolated(traits, std::move(thread), std::move(sink));
   }
 
   Result operator()(const StreamOutput& output) const {
     if (output.fd < 0) {
       return absl::InvalidArgumentError("the output has no descriptor");
     }
-    const std::string name = absl::StrCat("descriptor ", output.fd);
-    return Chunked(StreamTraits(name),
-                   std::make_unique<StreamTarget>(name, output.fd));
+    return Stream(absl::StrCat("descriptor ", output.fd), output.fd,
+                  options.compress);
   }
 
   Result operator()(const CallbackOutput& output) const {
     if (!output.write) {
       return absl::InvalidArgumentError("the output has no callback");
     }
-    return Chunked(StreamTraits("callback"),
-                   std::make_unique<CallbackTarget>(output));
+    const SinkTraits traits = StreamTraits("callback", options.compress);
+    return SinkAndTraits{
+        Chunked(traits, std::make_unique<CallbackTarget>(output)), traits};
   }
 
-  SinkTraits StreamTraits(const std::string& destination) const {
-    return {.destination = destination,
+  // If `fd` is negative, `name` is the path of a FIFO or device.
+  Result Stream(const std::string& name, int fd, bool compressed) const {
+    const SinkTraits traits = StreamTraits(name, compressed);
+    JFRW_ASSIGN_OR_RETURN(Thread thread, StartFileThread(fd));
+    const int kept = KeptBy(thread);
+    if (fd >= 0 && kept < 0)
+      return SystemError("cannot write " + Quote(name), EBADF);
+    auto sink = Chunked(traits, std::make_unique<StreamTarget>(name, kept));
+    return Isolated(traits, std::move(thread), std::move(sink));
+  }
+
+  static SinkTraits StreamTraits(const std::string& name, bool compressed) {
+    return {.destination = name,
             .delivery = Delivery::kChunks,
-            .compressed = options.compress,
+            .compressed = compressed,
             .can_copy = false};
   }
 
-  Result Chunked(const SinkTraits& traits,
-                 std::unique_ptr<ChunkTarget> target) const {
+  std::unique_ptr<Sink> Chunked(const SinkTraits& traits,
+                                std::unique_ptr<ChunkTarget> target) const {
     const Plan plan(options, traits);
     return std::make_unique<ChunkSink>(
         traits, plan.chunk, ZstdEffort::Within(plan.zstd), std::move(target));
+  }
+
+  static SinkAndTraits Isolated(const SinkTraits& traits, Thread thread,
+                                std::unique_ptr<Sink> sink) {
+    return {std::make_unique<IsolatedSink>(std::move(thread), std::move(sink)),
+            traits};
   }
 
   const RecorderOptions& options;
@@ -88,7 +142,7 @@ struct SinkMaker {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Sink>> MakeSink(
+absl::StatusOr<SinkAndTraits> MakeSink(
     const RecorderOptions& options, const std::shared_ptr<FileSystem>& files) {
   return std::visit(SinkMaker{options, files}, options.output);
 }

@@ -10,8 +10,14 @@
 
 namespace jfrw::internal {
 
-// The sink that `options` ask for, not yet opened.
-absl::StatusOr<std::unique_ptr<Sink>> MakeSink(
+struct SinkAndTraits {
+  std::unique_ptr<Sink> sink;
+  SinkTraits traits;
+};
+
+// The sink that `options` ask for, not yet opened. It has its own copy of a
+// descriptor that they name.
+absl::StatusOr<SinkAndTraits> MakeSink(
     const RecorderOptions& options, const std::shared_ptr<FileSystem>& files);
 
 }  // namespace jfrw::internal

@@ -9,9 +9,7 @@
 namespace jfrw::internal {
 
 OutputQueue::OutputQueue(std::unique_ptr<Sink> sink, Options options)
-    : options_(std::move(options)),
-      destination_(sink->traits().destination),
-      sink_(std::move(sink)) {}
+    : options_(std::move(options)), sink_(std::move(sink)) {}
 
 absl::Status OutputQueue::Open(format::Segment first) {
   Push(std::move(first), 0);
@@ -37,7 +35,10 @@ void OutputQueue::Push(format::Segment segment, uint64_t events) {
     return;
   }
   const size_t bytes = sizeof(Item) + segment.bytes.size();
-  items_.push_back({std::move(segment), events});
+  items_.push_back({.segment = std::move(segment),
+                    .events = events,
+                    .restart = std::exchange(next_restart_, std::nullopt)});
+  events_pushed_ += events;
   queued_bytes_ += bytes;
   queued_events_ += events;
   changed_.notify_all();
@@ -67,6 +68,31 @@ absl::Status OutputQueue::AwaitMark(uint64_t mark) {
   if (reached_mark_ >= mark) return absl::OkStatus();
   if (!given_up_.ok()) return given_up_;
   return moved ? last_failure_ : StallError();
+}
+
+bool OutputQueue::interrupted() const {
+  const Lock lock(mutex_);
+  return interruption_.has_value();
+}
+
+bool OutputQueue::AwaitInterruption() {
+  Lock lock(mutex_);
+  if (!AwaitProgress(lock, [&] { return items_.empty() || !given_up_.ok(); }))
+    GiveUp(StallError());
+  return given_up_.ok() && interruption_.has_value();
+}
+
+OutputQueue::Restart OutputQueue::BeginRestart() {
+  using Loss = Interruption::Loss;
+  const Lock lock(mutex_);
+  Interruption answered =
+      std::exchange(interruption_, std::nullopt).value_or(Interruption{});
+  uint64_t lost = 0;
+  if (answered.loss == Loss::kWritten) lost = events_before_interruption_;
+  if (answered.loss == Loss::kUntilRestart) lost = events_pushed_;
+  events_pushed_ = answered.loss == Loss::kMoved ? 0 : events_pushed_ - lost;
+  next_restart_ = lost;
+  return {std::move(answered.reason), lost};
 }
 
 absl::Status OutputQueue::WithSink(absl::FunctionRef<absl::Status(Sink&)> use) {
@@ -134,26 +160,54 @@ void OutputQueue::Run() {
              (!items_.empty() || input_ended_ || !given_up_.ok());
     });
     if (items_.empty() || !given_up_.ok()) break;
-    WriteFront(lock);
+    if (opened_ && !restarting_) InspectSink(lock);
+    if (given_up_.ok()) WriteFront(lock);
   }
   std::unique_ptr<Sink> sink = std::move(sink_);
   items_.clear();
+  const bool is_whole = recording_ended_ && given_up_.ok();
   lock.unlock();
+  const absl::Status status =
+      is_whole ? NoThrow([&] { return sink->Finish(); }) : absl::OkStatus();
   sink.reset();
   lock.lock();
+  given_up_.Update(status);
   finished_ = true;
   changed_.notify_all();
+}
+
+void OutputQueue::InspectSink(Lock& lock) {
+  sink_busy_ = true;
+  lock.unlock();
+  using Found = absl::StatusOr<std::optional<Interruption>>;
+  auto found = NoThrow([&]() -> Found {
+                 return sink_->Inspect();
+               }).value_or(std::nullopt);
+  lock.lock();
+  if (found) Log(lock, LogLevel::kWarning, found->reason);
+  sink_busy_ = false;
+  if (!found || !given_up_.ok()) return;
+  restarting_ = true;
+  interruption_ = std::move(found);
+  events_before_interruption_ = events_pushed_ - queued_events_;
+  ++counts_.interruptions;
+  options_.on_interruption();
 }
 
 void OutputQueue::WriteFront(Lock& lock) {
   Item& item = items_.front();  // Only this thread removes items.
   const bool opening = !opened_;
   const bool last_try = closing_ || opening;
+  // A later flush shows more, and after a restart the recording ends again.
+  if (items_.size() > 1) item.segment.is_flush = false;
+  if (restarting_ && !item.restart) item.segment.ends_recording = false;
   retry_now_ = false;
   sink_busy_ = true;
   lock.unlock();
   const absl::Status status = NoThrow([&] {
-    return opening ? sink_->Open(item.segment) : sink_->Append(item.segment);
+    if (opening) return sink_->Open(item.segment);
+    return item.restart ? sink_->Restart(item.segment)
+                        : sink_->Append(item.segment);
   });
   lock.lock();
   sink_busy_ = false;
@@ -164,6 +218,12 @@ void OutputQueue::WriteFront(Lock& lock) {
     opened_ = true;
     failing_ = false;
     ++progress_;
+    recording_ended_ = item.segment.ends_recording;
+    if (item.restart) {
+      restarting_ = false;
+      counts_.events_written -= *item.restart;
+      counts_.events_discarded += *item.restart;
+    }
     counts_.events_written += item.events;
     counts_.bytes_written += item.segment.bytes.size();
     counts_.chunks_written += item.segment.ends_chunk ? 1 : 0;
@@ -179,17 +239,21 @@ void OutputQueue::WriteFront(Lock& lock) {
   last_failure_ = status;
   if (last_try) return GiveUp(status);
   if (is_news) {
-    lock.unlock();
-    NoThrow([&] {
-      options_.log(LogLevel::kError,
-                   absl::StrCat(Explain(status),
-                                "; retrying, and counting what is lost"));
-      return absl::OkStatus();
-    }).IgnoreError();
-    lock.lock();
+    Log(lock, LogLevel::kError, Explain(status),
+        "; retrying, and counting what is lost");
   }
   changed_.wait_for(lock, options_.retry_period,
                     [&] { return retry_now_ || !given_up_.ok(); });
+}
+
+void OutputQueue::Log(Lock& lock, LogLevel level, std::string_view first,
+                      std::string_view rest) {
+  lock.unlock();
+  NoThrow([&] {
+    options_.log(level, absl::StrCat(first, rest));
+    return absl::OkStatus();
+  }).IgnoreError();
+  lock.lock();
 }
 
 void OutputQueue::GiveUp(const absl::Status& cause) {
@@ -213,8 +277,8 @@ absl::Status OutputQueue::StallError() const {
   const auto waited =
       duration_cast<std::chrono::milliseconds>(options_.timeout);
   return absl::DeadlineExceededError(
-      absl::StrCat("the output ", Quote(destination_), " took no data for ",
-                   waited.count(), " ms"));
+      absl::StrCat("the output ", Quote(options_.destination),
+                   " took no data for ", waited.count(), " ms"));
 }
 
 }  // namespace jfrw::internal

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "absl/status/status.h"
@@ -31,7 +32,10 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
     std::chrono::nanoseconds retry_period;
     // How long a caller waits for a sink that does not move.
     std::chrono::nanoseconds timeout;
+    std::string destination;  // For messages.
     LogFunction log;
+    // Asks the writer to call BeginRestart(). Never called after Close().
+    std::function<void()> on_interruption;
   };
   struct Counts {
     uint64_t events_written = 0;
@@ -39,6 +43,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
     uint64_t bytes_written = 0;
     uint64_t chunks_written = 0;
     uint64_t failures = 0;
+    uint64_t interruptions = 0;
   };
 
   OutputQueue(std::unique_ptr<Sink> sink, Options options);
@@ -53,6 +58,19 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // written, or with the error if the sink fails or stalls first.
   void Mark(uint64_t mark);
   absl::Status AwaitMark(uint64_t mark);
+
+  // Whether the sink has reported an Interruption that is yet to be answered.
+  bool interrupted() const;
+  // The same, once all that was pushed is written. After BeginClose().
+  bool AwaitInterruption();
+
+  // Answers an interruption, between two chunks: the sink starts again with the
+  // next segment.
+  struct Restart {
+    std::string reason;
+    uint64_t events_lost = 0;
+  };
+  Restart BeginRestart();
 
   // Lends the sink to `use`, on the calling thread, between two segments.
   absl::Status WithSink(absl::FunctionRef<absl::Status(Sink&)> use);
@@ -73,17 +91,21 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
     format::Segment segment;
     uint64_t events = 0;
     uint64_t mark = 0;  // Reached once this is written.
+    // Set if the sink starts again here: the events that it has lost.
+    std::optional<uint64_t> restart;
   };
 
   void Run();
+  void InspectSink(Lock& lock);
   void WriteFront(Lock& lock);
+  void Log(Lock& lock, LogLevel level, std::string_view first,
+           std::string_view rest = {});
   void GiveUp(const absl::Status& cause);
   // False if the sink did not move for the whole timeout.
   bool AwaitProgress(Lock& lock, absl::FunctionRef<bool()> done);
   absl::Status StallError() const;
 
   const Options options_;
-  const std::string destination_;
   std::unique_ptr<Sink> sink_;  // Whoever set `sink_busy_` may use it.
   std::thread thread_;
 
@@ -101,7 +123,15 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool retry_now_ = false;
   bool closing_ = false;
   bool input_ended_ = false;
+  bool recording_ended_ = false;  // Its last segment is written.
   bool finished_ = false;
+  // From an interruption until the sink has started again.
+  bool restarting_ = false;
+  std::optional<Interruption> interruption_;  // Until BeginRestart().
+  std::optional<uint64_t> next_restart_;      // Until the next Push().
+  // Since the sink last started.
+  uint64_t events_pushed_ = 0;
+  uint64_t events_before_interruption_ = 0;
   absl::Status last_failure_;
   absl::Status given_up_;
   Counts counts_;

@@ -1,5 +1,6 @@
 #include "recorder/sinks/repository_target.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "recorder/sinks/first_chunk.h"
 
 namespace jfrw::internal {
 namespace {
@@ -21,12 +23,7 @@ namespace {
 // Creates `path` and its parents. Returns it as an absolute path.
 absl::StatusOr<std::string> MakeFolder(const std::string& path) {
   const std::string action = "cannot create the repository " + Quote(path);
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    if (mkdir(path.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST) {
-      return SystemError(action);
-    }
-  }
+  if (const int error = MakeFolders(path)) return SystemError(action, error);
   char resolved[PATH_MAX];
   if (realpath((path + "/").c_str(), resolved) == nullptr) {
     return SystemError(action);
@@ -52,24 +49,47 @@ std::chrono::nanoseconds Age(const struct stat& file) {
          std::chrono::seconds(file.st_mtim.tv_sec);
 }
 
+// Of the file that `jfr assemble` would put first, among those that we name.
+std::optional<format::ChunkTime> TimeOfOldestChunk(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()),
+                                                    closedir);
+  if (entries == nullptr) return std::nullopt;
+  std::string oldest;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours alone.
+  while (const dirent* const entry = readdir(entries.get())) {
+    const std::string_view name = entry->d_name;
+    if (name.starts_with("jfrw-") &&
+        (name.ends_with(".jfr") || name.ends_with(".jfr.zst")) &&
+        (oldest.empty() || name < oldest)) {
+      oldest = name;
+    }
+  }
+  if (oldest.empty()) return std::nullopt;
+  return TimeOfFirstChunk(absl::StrCat(folder, "/", oldest));
+}
+
 }  // namespace
 
 absl::Status RepositoryTarget::Open(std::string_view /*placeholder*/) {
-  JFRW_ASSIGN_OR_RETURN(const std::string folder,
-                        MakeFolder(output_.directory));
+  JFRW_ASSIGN_OR_RETURN(folder_, MakeFolder(output_.directory));
   prefix_ =
-      absl::StrCat(folder == "/" ? "" : folder, "/jfrw-", UniqueName(), "-");
+      absl::StrCat(folder_ == "/" ? "" : folder_, "/jfrw-", UniqueName(), "-");
+  earlier_ = TimeOfOldestChunk(folder_);
   // Fail now if the folder takes no files. This one vanishes unpublished.
   return files_->Create(PathOf(next_)).status();
 }
 
-absl::Status RepositoryTarget::Write(std::string_view chunk, bool /*is_last*/) {
+absl::Status RepositoryTarget::Write(std::string_view chunk) {
   Expire();  // On a full disk, files that age out make room for the retry.
   JFRW_ASSIGN_OR_RETURN(const auto file, files_->Create(PathOf(next_)));
+  // The user has chosen how much a repository with a size limit may take.
+  if (output_.max_size == 0)
+    JFRW_RETURN_IF_ERROR(file->CheckRoom(chunk.size(), total_size_));
   JFRW_RETURN_IF_ERROR(file->WriteAt(0, chunk));
   JFRW_RETURN_IF_ERROR(file->Sync());
   JFRW_RETURN_IF_ERROR(file->Publish());
   ++next_;
+  written_size_ += chunk.size();
   total_size_ += chunk.size();
   // The chunk is out, so nothing may cause a retry.
   NoThrow([this] {
@@ -77,6 +97,26 @@ absl::Status RepositoryTarget::Write(std::string_view chunk, bool /*is_last*/) {
     return absl::OkStatus();
   }).IgnoreError();
   return absl::OkStatus();
+}
+
+absl::Status RepositoryTarget::Finish() {
+  // For the names. Not every folder can be read, or synced.
+  const auto folder = Descriptor::Open(folder_, O_RDONLY);
+  if (folder.ok()) fsync(folder->get());
+  return absl::OkStatus();
+}
+
+std::optional<Interruption> RepositoryTarget::Inspect() {
+  if (access(folder_.c_str(), F_OK) == 0 || errno != ENOENT ||
+      MakeFolders(folder_) != 0) {
+    return std::nullopt;
+  }
+  oldest_ = next_;
+  written_size_ -= std::exchange(total_size_, 0);
+  return Interruption{
+      absl::StrCat("the repository ", Quote(output_.directory),
+                   " was removed; the recording goes on in a new folder"),
+      Interruption::Loss::kWritten};
 }
 
 void RepositoryTarget::Expire() {

@@ -23,9 +23,16 @@ class RepositoryTarget : public ChunkTarget {
         files_(std::move(files)) {}
 
   absl::Status Open(std::string_view placeholder) override;
-  absl::Status Write(std::string_view chunk, bool is_last) override;
+  absl::Status Write(std::string_view chunk) override;
+  absl::Status Finish() override;
+  std::optional<Interruption> Inspect() override;
+  std::optional<format::ChunkTime> EarlierChunk() override { return earlier_; }
   absl::Status Copy(ByteConsumer consume) override;
   bool Owns(const std::string& path) const override;
+
+  // The bytes of our files that have expired, and of those that remain.
+  uint64_t expired_size() const { return written_size_ - total_size_; }
+  uint64_t retained_size() const { return total_size_; }
 
  private:
   std::string PathOf(uint64_t serial) const;
@@ -36,9 +43,12 @@ class RepositoryTarget : public ChunkTarget {
   const RepositoryOutput output_;
   const std::string suffix_;
   const std::shared_ptr<FileSystem> files_;
-  std::string prefix_;  // An absolute path.
+  std::string folder_;  // An absolute path, as is the next.
+  std::string prefix_;
+  std::optional<format::ChunkTime> earlier_;
   uint64_t oldest_ = 0;
   uint64_t next_ = 0;
+  uint64_t written_size_ = 0;
   uint64_t total_size_ = 0;
   bool overcounted_ = false;  // Another program has taken a file of ours.
 };

@@ -12,6 +12,7 @@ using format::kPadHeaderSize;
 
 // The pad always has room for a filler, so a full disk cannot prevent Trim().
 constexpr uint64_t kLeastPad = kPadHeaderSize + format::kMaxFillerStartSize;
+static_assert(kLeastPad >= format::kUnfinishedPadSize);
 
 uint64_t RoundUpToPage(uint64_t size) {
   return (size + kPageSize - 1) / kPageSize * kPageSize;
@@ -34,20 +35,23 @@ uint64_t SizeToHold(const format::Segment& segment, uint64_t offset) {
 }  // namespace
 
 absl::Status SingleFileSink::Open(format::Segment& first) {
-  JFRW_ASSIGN_OR_RETURN(file_, files_->Create(path_));
   size_ = SizeToHold(first, kChunkHeaderSize);
-  JFRW_RETURN_IF_ERROR(file_->WriteAt(0, std::string(size_, '\0')));
+  JFRW_RETURN_IF_ERROR(file_.WriteAt(0, std::string(size_, '\0')));
   JFRW_RETURN_IF_ERROR(Place(first, kChunkHeaderSize, tail_));
   JFRW_RETURN_IF_ERROR(WriteHeader(tail_, size_));
-  return file_->Publish();
+  tail_.ended = first.ends_chunk;
+  return file_.Publish();
 }
 
 absl::Status SingleFileSink::Append(format::Segment& segment) {
   JFRW_RETURN_IF_ERROR(tail_.ended ? Rotate(segment) : Extend(segment));
   tail_.ended = segment.ends_chunk;
-  // Trimming only saves space: the file is complete without it.
-  if (segment.ends_recording) Trim().IgnoreError();
   return absl::OkStatus();
+}
+
+absl::Status SingleFileSink::Finish() {
+  Trim().IgnoreError();  // The file is whole without it.
+  return file_.Sync();
 }
 
 absl::Status SingleFileSink::Extend(format::Segment& segment) {
@@ -78,9 +82,9 @@ absl::Status SingleFileSink::Rotate(format::Segment& segment) {
 absl::Status SingleFileSink::Trim() {
   const uint64_t end = tail_.pad + kPadHeaderSize;
   JFRW_RETURN_IF_ERROR(
-      file_->WriteAt(end, FillerStart(tail_.header, size_ - end)));
+      file_.WriteAt(end, FillerStart(tail_.header, size_ - end)));
   JFRW_RETURN_IF_ERROR(EndChunkAt(end));
-  return file_->Truncate(end);
+  return file_.Truncate(end);
 }
 
 absl::Status SingleFileSink::Place(format::Segment& segment, uint64_t offset,
@@ -88,13 +92,14 @@ absl::Status SingleFileSink::Place(format::Segment& segment, uint64_t offset,
   tail.header.Append(segment, offset - tail.chunk);
   const uint64_t end = offset + segment.bytes.size();
   tail.pad = PadAfter(end);
-  JFRW_RETURN_IF_ERROR(file_->WriteAt(offset, segment.bytes));
+  JFRW_RETURN_IF_ERROR(file_.WriteAt(offset, segment.bytes));
   if (tail.pad != end) JFRW_RETURN_IF_ERROR(WritePad(end, tail.pad));
   return WritePad(tail.pad, size_);
 }
 
 absl::Status SingleFileSink::Grow(uint64_t least_size) {
   if (least_size <= size_) return absl::OkStatus();
+  JFRW_RETURN_IF_ERROR(file_.CheckRoom(least_size - size_, size_));
   // Each page is a whole chunk, so the file is valid wherever a write stops.
   constexpr uint64_t kBatch = 16 * kPageSize;
   std::string page = FillerStart(tail_.header, kPageSize);
@@ -103,10 +108,10 @@ absl::Status SingleFileSink::Grow(uint64_t least_size) {
   while (pages.size() < std::min(least_size - size_, kBatch)) pages += page;
   for (uint64_t at = std::max(size_, filled_); at < least_size; at += kBatch) {
     absl::Status status =
-        file_->WriteAt(at, std::string_view(pages).substr(0, least_size - at));
+        file_.WriteAt(at, std::string_view(pages).substr(0, least_size - at));
     if (!status.ok()) {
       // A limit on file size, unlike a kill, can stop a write inside a page.
-      file_->Truncate(at).IgnoreError();
+      file_.Truncate(at).IgnoreError();
       return status;
     }
   }
@@ -124,19 +129,19 @@ absl::Status SingleFileSink::EndChunkAt(uint64_t end) {
 
 absl::Status SingleFileSink::WriteHeader(Tail tail, uint64_t end) {
   tail.header.size = end - tail.chunk;
-  return file_->WriteAt(tail.chunk, tail.header.Encode());
+  return file_.WriteAt(tail.chunk, tail.header.Encode());
 }
 
 absl::Status SingleFileSink::WritePad(uint64_t begin, uint64_t end) {
-  return file_->WriteAt(begin, format::PadHeader(end - begin));
+  return file_.WriteAt(begin, format::PadHeader(end - begin));
 }
 
 absl::Status SingleFileSink::Copy(ByteConsumer consume) {
   // The header in memory ends the chunk with its last revealed segment.
-  JFRW_RETURN_IF_ERROR(file_->Read(0, tail_.chunk, consume));
+  JFRW_RETURN_IF_ERROR(file_.Read(0, tail_.chunk, consume));
   JFRW_RETURN_IF_ERROR(consume(tail_.header.Encode()));
-  return file_->Read(tail_.chunk + kChunkHeaderSize,
-                     tail_.chunk + tail_.header.size, consume);
+  return file_.Read(tail_.chunk + kChunkHeaderSize,
+                    tail_.chunk + tail_.header.size, consume);
 }
 
 }  // namespace jfrw::internal

@@ -2,9 +2,6 @@
 #define JFRW_RECORDER_SINKS_SINGLE_FILE_SINK_H_
 
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <utility>
 
 #include "recorder/sinks/file.h"
 #include "recorder/sinks/sink.h"
@@ -18,12 +15,11 @@ namespace jfrw::internal {
 // lies within one page. docs/file-format.md has the steps and the reasons.
 class SingleFileSink : public Sink {
  public:
-  SingleFileSink(std::string path, std::shared_ptr<FileSystem> files)
-      : path_(std::move(path)), files_(std::move(files)) {}
+  explicit SingleFileSink(File& file) : file_(file) {}
 
-  SinkTraits traits() const override { return {.destination = path_}; }
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
+  absl::Status Finish() override;
   absl::Status Copy(ByteConsumer consume) override;
 
  private:
@@ -48,9 +44,7 @@ class SingleFileSink : public Sink {
   absl::Status WriteHeader(Tail tail, uint64_t end);
   absl::Status WritePad(uint64_t begin, uint64_t end);
 
-  const std::string path_;
-  const std::shared_ptr<FileSystem> files_;
-  std::unique_ptr<File> file_;
+  File& file_;
   uint64_t size_ = 0;  // Where the last chunk ends.
   // Where the fillers after it end. After a failure the pad may cover them
   // already, so a retry must not take them back.

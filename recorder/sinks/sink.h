@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ namespace jfrw::internal {
 enum class Delivery : uint8_t {
   kSegments,        // At each flush, within a growing chunk.
   kChunkEachFlush,  // At each flush, which ends the chunk.
+  kPreviews,        // At each flush, by writing the open chunk again.
   kChunks,          // When their chunk ends.
 };
 
@@ -26,6 +28,7 @@ struct SinkTraits {
   uint64_t max_size = 0;
   std::chrono::nanoseconds max_age{0};
   bool can_copy = true;
+  bool has_compressed_mirror = false;  // See MirroredSink.
 };
 
 inline absl::Status NothingToCopy() {
@@ -36,19 +39,45 @@ inline absl::Status NothingToCopy() {
 
 using ByteConsumer = absl::FunctionRef<absl::Status(std::string_view)>;
 
+// What another program, or a failure, has done to a destination.
+struct Interruption {
+  enum class Loss : uint8_t {
+    kNothing,
+    kMoved,    // Nothing, but what is appended before Restart() is elsewhere.
+    kWritten,  // What was appended before this was noticed.
+    kUntilRestart,  // That, and what is appended before Restart().
+  };
+
+  std::string reason;  // One line, for the user.
+  Loss loss = Loss::kNothing;
+};
+
 // Where a recording goes. One thread at a time; any call may block.
 class Sink {
  public:
   virtual ~Sink() = default;
 
-  virtual SinkTraits traits() const = 0;
-
-  // Takes the first segment. The destination is not touched before this.
+  // Takes a chunk's first segment. The destination is not touched before this.
   virtual absl::Status Open(format::Segment& first) = 0;
 
   // After a failure the destination is still valid, and the next call passes
-  // the same segment. The one that ends the recording is the last.
+  // the same segment.
   virtual absl::Status Append(format::Segment& segment) = 0;
+
+  // Marks the destination as finished and syncs it. Nothing follows.
+  virtual absl::Status Finish() = 0;
+
+  // Looks at the destination before an Append(). After an interruption, the
+  // caller goes on appending up to the end of a chunk, and passes the next
+  // segment to Restart().
+  virtual std::optional<Interruption> Inspect() { return std::nullopt; }
+  virtual absl::Status Restart(format::Segment& first) { return Append(first); }
+
+  // After Open(): the time of a chunk that another recording has left at the
+  // destination, where readers may join it with ours.
+  virtual std::optional<format::ChunkTime> EarlierChunk() {
+    return std::nullopt;
+  }
 
   // Lends the whole chunks that the destination holds, piece by piece.
   virtual absl::Status Copy(ByteConsumer consume) = 0;

@@ -30,7 +30,7 @@ absl::Status StreamTarget::Open(std::string_view /*placeholder*/) {
   return absl::OkStatus();
 }
 
-absl::Status StreamTarget::Write(std::string_view chunk, bool /*is_last*/) {
+absl::Status StreamTarget::Write(std::string_view chunk) {
   while (written_ < chunk.size()) {
     // A stream that the host has closed has ended: there is no path to reopen.
     const int fd = fd_ ? fd_->Get("") : -1;

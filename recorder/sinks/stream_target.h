@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "base/held_descriptor.h"
 #include "recorder/sinks/chunk_target.h"
-#include "recorder/sinks/held_descriptor.h"
 
 namespace jfrw::internal {
 
@@ -20,7 +20,7 @@ class StreamTarget : public ChunkTarget {
       : name_(std::move(name)), given_fd_(fd) {}
 
   absl::Status Open(std::string_view placeholder) override;
-  absl::Status Write(std::string_view chunk, bool is_last) override;
+  absl::Status Write(std::string_view chunk) override;
 
  private:
   absl::Status Error(int error) const;

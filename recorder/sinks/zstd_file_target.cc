@@ -1,5 +1,7 @@
 #include "recorder/sinks/zstd_file_target.h"
 
+#include <algorithm>
+
 #include "base/status.h"
 
 namespace jfrw::internal {
@@ -7,8 +9,13 @@ namespace {
 
 constexpr uint64_t kPadHeaderSize = 8;
 
-// Starts a skippable frame of `size` bytes in all (RFC 8878, section 3.1.2).
-std::string PadHeader(uint64_t size) {
+// The bytes that a frame needs after it: a small pad up to a page's end, the
+// last pad, and the one with which Trim() splits that.
+constexpr uint64_t kRoomAfterFrame = 3 * kPadHeaderSize;
+
+}  // namespace
+
+std::string ZstdPadHeader(uint64_t size) {
   std::string bytes = "\x50\x2A\x4D\x18";
   for (int shift = 0; shift < 32; shift += 8) {
     bytes.push_back(static_cast<char>((size - kPadHeaderSize) >> shift));
@@ -16,74 +23,91 @@ std::string PadHeader(uint64_t size) {
   return bytes;
 }
 
-}  // namespace
-
 absl::Status ZstdFileTarget::Open(std::string_view placeholder) {
-  JFRW_ASSIGN_OR_RETURN(file_, files_->Create(path_));
-  JFRW_ASSIGN_OR_RETURN(pad_, Place(placeholder));
-  JFRW_RETURN_IF_ERROR(WritePad(0, kPadHeaderSize));
-  return file_->Publish();
+  JFRW_RETURN_IF_ERROR(Preview(placeholder));
+  return file_.Publish();
 }
 
-absl::Status ZstdFileTarget::Write(std::string_view frame, bool is_last) {
-  JFRW_ASSIGN_OR_RETURN(const uint64_t next_pad, Place(frame));
-  const uint64_t offset = pad_ + kPadHeaderSize;
-  // The write that reveals the first chunk also hides the placeholder.
-  JFRW_RETURN_IF_ERROR(WritePad(first_chunk_ == 0 ? 0 : pad_, offset));
-  if (first_chunk_ == 0) first_chunk_ = offset;
-  pad_ = next_pad;
-  // Trimming only saves space: the file is complete without it.
-  if (is_last) Trim().IgnoreError();
+absl::Status ZstdFileTarget::Write(std::string_view frame) {
+  // Moves the preview out of the way, so that the file keeps no gap.
+  if (!FitsInFirstPad(frame)) JFRW_RETURN_IF_ERROR(Preview(frame));
+  JFRW_RETURN_IF_ERROR(Show(frame, first_pad_ + kPadHeaderSize));
+  first_pad_ = last_pad_;
   return absl::OkStatus();
 }
 
-absl::StatusOr<uint64_t> ZstdFileTarget::Place(std::string_view frame) {
-  const uint64_t offset = pad_ + kPadHeaderSize;
+absl::Status ZstdFileTarget::Preview(std::string_view frame) {
+  const uint64_t first = first_pad_ + kPadHeaderSize;
+  if (FitsInFirstPad(frame)) return Show(frame, first);
+  // Leaves room in the first pad for the next preview, which will be larger.
+  const uint64_t room = frame.size() + frame.size() / 4 + kRoomAfterFrame;
+  return Show(frame, std::max(last_pad_ + kPadHeaderSize, first + room));
+}
+
+bool ZstdFileTarget::FitsInFirstPad(std::string_view frame) const {
+  return last_pad_ == first_pad_ ||
+         first_pad_ + kPadHeaderSize + frame.size() + kRoomAfterFrame <=
+             preview_;
+}
+
+absl::Status ZstdFileTarget::Show(std::string_view frame, uint64_t offset) {
   const uint64_t end = offset + frame.size();
   const bool straddles = end % kPageSize + kPadHeaderSize > kPageSize;
   const uint64_t pad = straddles ? end + kPadHeaderSize : end;
-  JFRW_RETURN_IF_ERROR(Grow(pad + 2 * kPadHeaderSize));  // Trim() needs two.
-  JFRW_RETURN_IF_ERROR(file_->WriteAt(offset, frame));
+  JFRW_RETURN_IF_ERROR(Grow(end + kRoomAfterFrame));
+  JFRW_RETURN_IF_ERROR(file_.WriteAt(offset, frame));
   if (straddles) JFRW_RETURN_IF_ERROR(WritePad(end, pad));
   JFRW_RETURN_IF_ERROR(WritePad(pad, size_));
-  return pad;
+  JFRW_RETURN_IF_ERROR(WritePad(first_pad_, offset));
+  preview_ = offset;
+  last_pad_ = pad;
+  return absl::OkStatus();
 }
 
 absl::Status ZstdFileTarget::Grow(uint64_t least_size) {
   if (least_size <= size_) return absl::OkStatus();
   const uint64_t size = (least_size + kPageSize - 1) / kPageSize * kPageSize;
+  JFRW_RETURN_IF_ERROR(file_.CheckRoom(size - size_, size_));
   // Each page is a whole frame, so the file is valid wherever a write stops.
   std::string pages;
   while (pages.size() < 8 * kPageSize) {
-    pages.append(PadHeader(kPageSize)).append(kPageSize - kPadHeaderSize, '\0');
+    pages.append(ZstdPadHeader(kPageSize))
+        .append(kPageSize - kPadHeaderSize, '\0');
   }
   for (uint64_t at = size_; at < size; at += pages.size()) {
     absl::Status status =
-        file_->WriteAt(at, std::string_view(pages).substr(0, size - at));
+        file_.WriteAt(at, std::string_view(pages).substr(0, size - at));
     if (!status.ok()) {
       // A limit on file size, unlike a kill, can stop a write inside a page.
-      file_->Truncate(at).IgnoreError();
+      file_.Truncate(at).IgnoreError();
       return status;
     }
   }
-  JFRW_RETURN_IF_ERROR(WritePad(pad_, size));
+  JFRW_RETURN_IF_ERROR(WritePad(last_pad_, size));
   size_ = size;
   return absl::OkStatus();
 }
 
+absl::Status ZstdFileTarget::Finish() {
+  // Before any chunk has ended, the preview is all that keeps the file valid.
+  if (first_pad_ != 0) Trim().IgnoreError();  // The file is whole without it.
+  return file_.Sync();
+}
+
 absl::Status ZstdFileTarget::Trim() {
-  const uint64_t end = pad_ + kPadHeaderSize;
+  const uint64_t end = first_pad_ + kPadHeaderSize;
+  JFRW_RETURN_IF_ERROR(WritePad(first_pad_, size_));
   JFRW_RETURN_IF_ERROR(WritePad(end, size_));
-  JFRW_RETURN_IF_ERROR(WritePad(pad_, end));
-  return file_->Truncate(end);
+  JFRW_RETURN_IF_ERROR(WritePad(first_pad_, end));
+  return file_.Truncate(end);
 }
 
 absl::Status ZstdFileTarget::WritePad(uint64_t begin, uint64_t end) {
-  return file_->WriteAt(begin, PadHeader(end - begin));
+  return file_.WriteAt(begin, ZstdPadHeader(end - begin));
 }
 
 absl::Status ZstdFileTarget::Copy(ByteConsumer consume) {
-  return file_->Read(first_chunk_, pad_, consume);
+  return file_.Read(0, first_pad_, consume);
 }
 
 }  // namespace jfrw::internal

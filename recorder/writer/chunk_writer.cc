@@ -76,8 +76,8 @@ void ChunkWriter::Add(RecordRun& run) {
       saw_frames_ |= header.stack != StackForm::kNone;
       for (uint32_t i = 0; i < header.repeat; ++i) {
         if (!first_event_) Start();
-        EncodeEvent(event, record, static_cast<int64_t>(record[1]), thread,
-                    constants_, bytes_);
+        EncodeEvent(event, record, static_cast<int64_t>(record[1]),
+                    timeline_.tick_map(), thread, constants_, bytes_);
         ++events_;
         CutForSize();
       }
@@ -96,7 +96,7 @@ void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
   EncodeEvent(TypeAt(std::bit_cast<RecordHeader>(*record).type), record,
               std::max<int64_t>(static_cast<int64_t>(record[1]),
                                 timeline_.chunk_start()),
-              thread, constants_, bytes_);
+              timeline_.tick_map(), thread, constants_, bytes_);
   chunk_room_ += static_cast<int64_t>(PendingBytes() - before);
 }
 
@@ -119,14 +119,23 @@ void ChunkWriter::Flush(End end) {
                    (end == End::kChunk && first_event_);
   if (!due) return;
   if (!first_event_) Start();
-  Cut(end);
+  Cut(end, /*is_flush=*/true);
 }
 
-void ChunkWriter::Cut(End end) {
+void ChunkWriter::EndChunk() {
+  if (chunk_open_) Cut(End::kChunk);
+}
+
+void ChunkWriter::ReportOutputLoss(std::string_view reason, uint64_t events) {
+  AddOwn(own_.OutputLoss(reason, events));
+}
+
+void ChunkWriter::Cut(End end, bool is_flush) {
   own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
   chunk_room_ -= static_cast<int64_t>(PendingBytes() + kSegmentOverhead);
   format::Segment segment =
       TakeSegment(timeline_.Advance(/*ends=*/end != End::kSegment));
+  segment.is_flush = is_flush;
   if (end != End::kSegment) {
     segment.ends_chunk = true;
     segment.ends_recording = end == End::kRecording;

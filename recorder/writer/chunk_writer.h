@@ -44,6 +44,10 @@ class ChunkWriter {
   // Emits what is new, if anything is or the recording ends.
   void Flush(End end);
 
+  // Makes the next segment the first of a chunk.
+  void EndChunk();
+  void ReportOutputLoss(std::string_view reason, uint64_t events);
+
   // When the open chunk got its first event, if it has one.
   std::optional<SteadyClock::time_point> first_event() const {
     return first_event_;
@@ -60,7 +64,7 @@ class ChunkWriter {
     return bytes_.size() + constants_.checkpoint().size();
   }
   void CutForSize();
-  void Cut(End end);
+  void Cut(End end, bool is_flush = false);
   format::Segment TakeSegment(format::ChunkTime time);
 
   const Catalog& catalog_;

@@ -67,25 +67,36 @@ ConstantId IdOf(EventThread& thread, Constants& constants) {
   return thread.id;
 }
 
+uint64_t InFileTicks(const Field& field, uint64_t value, const TickMap& ticks) {
+  if (ticks.is_identity) [[likely]]
+    return value;
+  if (field.unit == Unit::kTickTime)
+    return ticks.Time(static_cast<int64_t>(value));
+  const bool is_span =
+      field.kind == FieldKind::kDuration || field.unit == Unit::kTicks;
+  return is_span ? ticks.Span(static_cast<int64_t>(value)) : value;
+}
+
 }  // namespace
 
 void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
-                 int64_t start, EventThread& thread, Constants& constants,
-                 format::ByteBuffer& out) {
+                 int64_t start, const TickMap& ticks, EventThread& thread,
+                 Constants& constants, format::ByteBuffer& out) {
   const size_t room = (event.type.fields.size() + 1) * format::kMaxVarintSize;
   const size_t begin =
       out.BeginRecord(format::kFirstEventType + event.gate.index);
-  char* end = PutVarint(out.Reserve(room), start);
+  char* end = PutVarint(out.Reserve(room), ticks.Time(start));
   const uint64_t* in = record + 2;
   for (const Field& field : event.type.fields) {
     switch (field.kind) {
       case FieldKind::kDuration:
       case FieldKind::kInt64:
       case FieldKind::kUint64:
-        end = PutVarint(end, *in++);
+        end = PutVarint(end, InFileTicks(field, *in++, ticks));
         break;
       case FieldKind::kInt32:
-        end = format::PutInt(end, static_cast<int32_t>(*in++));
+        end = format::PutInt(
+            end, static_cast<int32_t>(InFileTicks(field, *in++, ticks)));
         break;
       case FieldKind::kBool:
         *end++ = *in++ != 0 ? 1 : 0;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/version.h"
 #include "jfr_format/standard_events.h"
 #include "jfr_format/type_ids.h"
 
@@ -26,6 +27,21 @@ EventType EventsLostType() {
                      {"count", FieldKind::kUint64, "Count"}}};
 }
 
+EventType OutputLostType() {
+  return {.name = "jfrw.OutputLost",
+          .label = "Output Lost",
+          .category = {"Flight Recorder"},
+          .fields = {{"reason", FieldKind::kString, "Reason"},
+                     {"count", FieldKind::kUint64, "Count"}}};
+}
+
+EventType VersionType() {
+  return {.name = "jfrw.Version",
+          .label = "jfrw Version",
+          .category = {"Flight Recorder"},
+          .fields = {{"version", FieldKind::kString, "Version"}}};
+}
+
 Value Number(int64_t value) { return {static_cast<uint64_t>(value)}; }
 
 Value Millis(std::chrono::nanoseconds span) {
@@ -44,7 +60,9 @@ absl::Status OwnEvents::Declare(const RecorderOptions& options,
   JFRW_ASSIGN_OR_RETURN(data_loss_, standard("jdk.DataLoss"));
   JFRW_ASSIGN_OR_RETURN(events_lost_, catalog_.Declare(EventsLostType()));
   JFRW_ASSIGN_OR_RETURN(const auto* recording, standard("jdk.ActiveRecording"));
-  JFRW_ASSIGN_OR_RETURN(const auto* clock, catalog_.Declare(ClockType()));
+  JFRW_ASSIGN_OR_RETURN(clock_, catalog_.Declare(ClockType()));
+  JFRW_ASSIGN_OR_RETURN(output_lost_, catalog_.Declare(OutputLostType()));
+  JFRW_ASSIGN_OR_RETURN(const auto* version, catalog_.Declare(VersionType()));
 
   constexpr int64_t kForever = INT64_MAX;
   const Value description[] = {
@@ -58,8 +76,19 @@ absl::Status OwnEvents::Declare(const RecorderOptions& options,
       Millis(std::chrono::nanoseconds(start_epoch_nanos)),
       Number(kForever)};
   JFRW_RETURN_IF_ERROR(catalog_.AddToEveryChunk(*recording, description));
-  const Value clock_name = Value::Text(options.clock.name());
-  return catalog_.AddToEveryChunk(*clock, &clock_name);
+  const Value number = Value::Text(kVersion);
+  return catalog_.AddToEveryChunk(*version, &number);
+}
+
+absl::Status OwnEvents::DescribeClock(std::string_view name) {
+  const Value text = Value::Text(name);
+  return catalog_.AddToEveryChunk(*clock_, &text);
+}
+
+std::vector<uint64_t> OwnEvents::OutputLoss(std::string_view reason,
+                                            uint64_t events) const {
+  const Value values[] = {Value::Text(reason), {events}};
+  return BuildRecords(*output_lost_, values);
 }
 
 bool OwnEvents::HasNews() {

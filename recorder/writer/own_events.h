@@ -23,9 +23,10 @@ class OwnEvents {
   OwnEvents(Catalog& catalog, const Lanes& lanes)
       : catalog_(catalog), lanes_(lanes) {}
 
-  // Call once, before the rest, which is for the writer only.
+  // Call these two once, before the rest, which is for the writer only.
   absl::Status Declare(const RecorderOptions& options, const SinkTraits& sink,
                        int64_t start_epoch_nanos);
+  absl::Status DescribeClock(std::string_view name);
 
   // Makes Describe() start from the beginning.
   void BeginChunk() { settings_version_ = described_ = 0; }
@@ -39,12 +40,18 @@ class OwnEvents {
   // Passes on the losses since the last call.
   void ReportLosses(Consumer consume);
 
+  // The records that say why the output has started again.
+  std::vector<uint64_t> OutputLoss(std::string_view reason,
+                                   uint64_t events) const;
+
  private:
   Catalog& catalog_;
   const Lanes& lanes_;
   const EventGate* setting_ = nullptr;
   const EventGate* data_loss_ = nullptr;
   const EventGate* events_lost_ = nullptr;
+  const EventGate* output_lost_ = nullptr;
+  const EventGate* clock_ = nullptr;
 
   uint64_t settings_version_ = 0;
   std::vector<const std::vector<uint64_t>*> every_chunk_;

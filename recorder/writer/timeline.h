@@ -7,6 +7,7 @@
 #include "clocks/clock.h"
 #include "clocks/posix_clock.h"
 #include "jfr_format/chunk.h"
+#include "recorder/writer/tick_map.h"
 
 namespace jfrw::internal {
 
@@ -21,6 +22,28 @@ class Timeline {
 
   int64_t start_epoch_nanos() const { return origin_.nanos; }
   int64_t chunk_start() const { return chunk_start_; }
+
+  const TickMap& tick_map() const { return map_; }
+
+  // Takes over the mapping of an `earlier` recording that readers may put
+  // before this one, unless the two agree. They differ after a reboot, say.
+  void Follow(const format::ChunkTime& earlier) {
+    const int64_t rate = clock_.TicksPerSecond();
+    if (earlier.ticks_per_second <= 0) return;
+    const int64_t origin =
+        TickMap::Saturated(earlier.start_ticks +
+                           (__int128_t{origin_.nanos} - earlier.start_nanos) *
+                               earlier.ticks_per_second / kNanosPerSecond);
+    const __int128_t error = __int128_t{origin} - origin_.ticks;
+    const bool agree = rate == earlier.ticks_per_second &&
+                       std::max(error, -error) <= rate / 1000;
+    if (agree || TickMap::IsSpecial(origin)) return;
+    map_ = {.is_identity = false,
+            .from_origin = origin_.ticks,
+            .to_origin = origin,
+            .from_rate = rate,
+            .to_rate = earlier.ticks_per_second};
+  }
 
   // The time of a chunk with no events yet. Does not wait for the clock's rate.
   format::ChunkTime Opening() const {
@@ -41,13 +64,15 @@ class Timeline {
     const int64_t start = chunk_start_;
     const int64_t end = std::max(clock_.Now(), start + rate / 1'000'000 + 1);
     if (ends) chunk_start_ = end;
-    return {to_nanos(start), to_nanos(end) - to_nanos(start), start, rate};
+    return {to_nanos(start), to_nanos(end) - to_nanos(start), map_.Time(start),
+            map_.is_identity ? rate : map_.to_rate};
   }
 
  private:
   const Clock& clock_;
   const ClockPair origin_;
   int64_t chunk_start_;
+  TickMap map_;
 };
 
 }  // namespace jfrw::internal

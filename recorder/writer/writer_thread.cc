@@ -41,6 +41,23 @@ absl::Status WriterThread::Stop() {
   return result_;
 }
 
+// A process can die without notice, so a young recording is flushed more often:
+// it loses at most a fifth of its life, or half where each flush costs a file.
+std::chrono::nanoseconds WriterThread::FlushDelay(
+    std::chrono::nanoseconds age) const {
+  const std::chrono::nanoseconds period = schedule_.flush_period;
+  if (schedule_.delivery == Delivery::kChunkEachFlush)
+    return std::clamp(age, period / 8, period);
+  return std::clamp(age / 4, period / 32, period);
+}
+
+void WriterThread::RestartOutput(End end) {
+  chunks_.EndChunk();
+  const OutputQueue::Restart restart = output_.BeginRestart();
+  chunks_.ReportOutputLoss(restart.reason, restart.events_lost);
+  chunks_.Flush(end);
+}
+
 void WriterThread::Run() {
   const Delivery delivery = schedule_.delivery;
   const End periodic_end =
@@ -52,17 +69,20 @@ void WriterThread::Run() {
     return first_event ? *first_event + schedule_.chunk_time
                        : SteadyClock::time_point::max();
   };
-  auto next_flush = SteadyClock::now() + schedule_.flush_period;
+  const auto started = SteadyClock::now();
+  auto next_flush = started + FlushDelay({});
   uint64_t flushed = 0;
   while (true) {
     // Requests first: the drain must see what was committed before them.
     const bool stopping = stopping_.load();
     const uint64_t requested = flush_requests_.load();
     const auto now = SteadyClock::now();
+    if (output_.interrupted()) RestartOutput(periodic_end);
     lanes_.Drain([&](RecordRun& run) { chunks_.Add(run); });
 
     if (stopping) {
       chunks_.Flush(End::kRecording);
+      if (output_.AwaitInterruption()) RestartOutput(End::kRecording);
       output_.Mark(UINT64_MAX);
       return;
     }
@@ -73,7 +93,7 @@ void WriterThread::Run() {
     }
     if (now >= next_flush) {
       chunks_.Flush(periodic_end);
-      next_flush = now + schedule_.flush_period;
+      next_flush = now + FlushDelay(now - started);
     }
 
     auto deadline = std::min(next_flush, chunk_deadline());

@@ -46,6 +46,10 @@ class WriterThread {
 
  private:
   void Run();
+  // How long to wait for the next flush of a recording that has run for `age`.
+  std::chrono::nanoseconds FlushDelay(std::chrono::nanoseconds age) const;
+  // Answers an interruption of the output with a new chunk that tells of it.
+  void RestartOutput(ChunkWriter::End end);
 
   Lanes& lanes_;
   ChunkWriter& chunks_;

@@ -11,6 +11,7 @@
 #include "base/process_start.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
+#include "samplers/jvm/secrets.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -25,7 +26,9 @@ std::string JoinArguments(const VmStructs& structs, std::string_view array_name,
   return absl::StrJoin(
       std::span(*reinterpret_cast<const char* const**>(array->address),
                 *reinterpret_cast<const int*>(count->address)),
-      " ");
+      " ", [](std::string* out, const char* argument) {
+        *out += MaskArgument(argument);
+      });
 }
 
 int64_t ProcessStartEpochMillis() {
@@ -60,7 +63,8 @@ absl::Status WriteJvmInformation(const Vm& vm, const VmStructs& structs,
                     "Arguments::_num_jvm_args"),
       JoinArguments(structs, "Arguments::_jvm_flags_array",
                     "Arguments::_num_jvm_flags"),
-      vm.Property("sun.java.command"), ProcessStartEpochMillis(), getpid());
+      MaskCommandLine(vm.Property("sun.java.command")),
+      ProcessStartEpochMillis(), getpid());
 }
 
 }  // namespace jfrw::jvm

@@ -6,16 +6,16 @@
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <ctime>
-#include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
+#include "base/descriptor_thread.h"
 #include "base/home_process.h"
 #include "base/process_start.h"
 #include "base/status.h"
@@ -81,14 +81,8 @@ absl::StatusOr<Descriptor> OpenMap(const std::string& path) {
   return file;
 }
 
-// Appends all of `line` or none of it, and returns errno or 0. A limit on file
-// size raises no signal.
+// Appends all of `line` or none of it, and returns errno or 0.
 int AppendWhole(int fd, std::string_view line) {
-  sigset_t too_large;
-  sigset_t previous;
-  sigemptyset(&too_large);
-  sigaddset(&too_large, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &too_large, &previous);
   size_t written = 0;
   int error = 0;
   while (written < line.size() && error == 0) {
@@ -100,9 +94,6 @@ int AppendWhole(int fd, std::string_view line) {
       error = count < 0 ? errno : EIO;
     }
   }
-  const timespec no_wait{};
-  if (error == EFBIG) sigtimedwait(&too_large, nullptr, &no_wait);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (error != 0 && written > 0 &&
       ftruncate(fd, lseek(fd, 0, SEEK_CUR) - static_cast<off_t>(written)) != 0)
     return errno;
@@ -114,20 +105,34 @@ int AppendWhole(int fd, std::string_view line) {
 struct PerfMap::State {
   const internal::HomeProcess home;
   const std::string path = absl::StrCat("/tmp/perf-", getpid(), ".map");
-  std::mutex mutex;  // Guards what follows.
-  Descriptor file;
+  std::unique_ptr<internal::DescriptorThread> thread;
+  // Only on that thread.
+  std::optional<internal::HeldDescriptor> file;
   bool has_failed = false;
 };
 
 PerfMap::PerfMap(std::unique_ptr<State> state) : state_(std::move(state)) {}
-PerfMap::~PerfMap() = default;
+
+PerfMap::~PerfMap() {
+  if (state_->home.IsCurrent()) {
+    state_->thread->Run([&] { state_->file.reset(); });
+  } else {
+    std::ignore = state_.release();  // A forked child has no thread to end.
+  }
+}
 
 const std::string& PerfMap::path() const { return state_->path; }
 
 absl::StatusOr<std::unique_ptr<PerfMap>> PerfMap::Open() {
   return internal::NoThrow([]() -> absl::StatusOr<std::unique_ptr<PerfMap>> {
     auto state = std::make_unique<State>();
-    JFRW_ASSIGN_OR_RETURN(state->file, OpenMap(state->path));
+    JFRW_ASSIGN_OR_RETURN(state->thread,
+                          internal::DescriptorThread::Start("jfrw-perf-map"));
+    JFRW_RETURN_IF_ERROR(state->thread->Run([&] {
+      JFRW_ASSIGN_OR_RETURN(Descriptor file, OpenMap(state->path));
+      state->file.emplace(std::move(file), /*lock=*/false);
+      return absl::OkStatus();
+    }));
     return std::unique_ptr<PerfMap>(new PerfMap(std::move(state)));
   });
 }
@@ -145,11 +150,12 @@ absl::StatusOr<bool> PerfMap::Add(const void* code, size_t size,
     // perf drops a line whose name is shorter than three bytes.
     if (!name.empty() && name.size() < 3) line.append(3 - name.size(), ' ');
     line += '\n';
-    const std::lock_guard lock(state_->mutex);
-    const int error = AppendWhole(state_->file.get(), line);
-    if (error == 0) return true;
-    if (std::exchange(state_->has_failed, true)) return false;
-    return SystemError("cannot write the perf map " + state_->path, error);
+    return state_->thread->Run([&]() -> absl::StatusOr<bool> {
+      const int error = AppendWhole(state_->file->Get(""), line);
+      if (error == 0) return true;
+      if (std::exchange(state_->has_failed, true)) return false;
+      return SystemError("cannot write the perf map " + state_->path, error);
+    });
   });
 }
 

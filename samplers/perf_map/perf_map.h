@@ -36,7 +36,7 @@ class PerfMap {
   struct State;
   explicit PerfMap(std::unique_ptr<State> state);
 
-  const std::unique_ptr<State> state_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace jfrw

@@ -66,7 +66,7 @@ TEST_CASE("only the kept descriptor outlives the host's close") {
   const auto thread = Start(GENERATE(true, false), kept[1]);
   close(kept[1]);
   close(other[1]);
-  CHECK(thread->Run([&] { return write(kept[1], "x", 1); }) == 1);
+  CHECK(thread->Run([&] { return write(thread->kept(), "x", 1); }) == 1);
   char byte = 0;
   CHECK(read(kept[0], &byte, 1) == 1);
   CHECK(read(other[0], &byte, 1) == 0);

@@ -1,11 +1,14 @@
 #include "tools/agent/agent.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "recorder/sinks/file.h"
 #include "tools/options/setup.h"
 
 namespace jfrw::tools {
@@ -21,7 +24,9 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
     StopAndLog();
   if (options.action == Action::kStatus) return Status();
   if (options.action == Action::kStart) {
-    JFRW_RETURN_IF_ERROR(Start(request));
+    const absl::Status status = Start(request);
+    if (!request.at_launch || IsMistake(status)) JFRW_RETURN_IF_ERROR(status);
+    if (!status.ok()) ReportNoRecording(status);
     return "";
   }
   if (running_ == nullptr) {
@@ -35,30 +40,62 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
         "only perfmap is running, so there is nothing to dump; end it with a "
         "plain stop");
   }
-  JFRW_ASSIGN_OR_RETURN(std::string path, AbsolutePath(options.file));
-  if (path.empty()) path = running_->final_dump;
-  if (path == running_->destination && !running_->is_repository) path.clear();
-  const FileOutput file = request.open_file.value_or(FileOutput{path});
+  const absl::StatusOr<bool> dumped = Dump(request);
   if (options.action == Action::kDump) {
-    JFRW_RETURN_IF_ERROR(file.path.empty()
-                             ? running_->recording->recorder().Flush()
-                             : Dump(file));
+    JFRW_RETURN_IF_ERROR(dumped.status());
+    if (!*dumped) JFRW_RETURN_IF_ERROR(running_->recording->recorder().Flush());
     return "";
   }
-  if (const absl::Status status = Dump(file); !status.ok()) {
-    return absl::Status(status.code(), absl::StrCat(Explain(status),
-                                                    "; the recording goes on"));
+  if (!dumped.ok()) {
+    return absl::Status(
+        dumped.status().code(),
+        absl::StrCat(Explain(dumped.status()), "; the recording goes on"));
   }
+  // The dump takes the place of a repository's own file.
+  const std::string replaced = *dumped && running_->is_repository
+                                   ? std::exchange(running_->file, "")
+                                   : "";
+  const std::shared_ptr<Running> stopped = running_;
   JFRW_RETURN_IF_ERROR(Stop(/*log_failure=*/false));
-  return "";
+  if (!replaced.empty()) unlink(replaced.c_str());
+  return stopped->OutputTrouble();
 }
 
-absl::Status Agent::Dump(const FileOutput& file) {
-  if (file.path.empty()) return absl::OkStatus();
+absl::StatusOr<bool> Agent::Dump(const Request& request) {
+  FileOutput file = request.open_file.value_or(FileOutput{});
+  std::unique_ptr<OutputClaim> claim;
+  if (!request.open_file) {
+    JFRW_ASSIGN_OR_RETURN(file.path, AbsolutePath(request.options.file));
+    if (file.path.empty() || file.path == running_->file) return false;
+    // The recorder refuses its own files, which must not be moved aside.
+    if (!running_->Owns(file.path)) {
+      JFRW_ASSIGN_OR_RETURN(claim,
+                            ClaimFile(request.options.file, request.log));
+      file.path = claim->path();
+    }
+  }
   JFRW_RETURN_IF_ERROR(
       running_->recording->recorder().Dump(file.path, file.fd));
+  if (claim != nullptr) claim->Keep();
   running_->log(LogLevel::kInfo, "wrote " + file.path);
-  return absl::OkStatus();
+  return true;
+}
+
+std::string Agent::Running::OutputTrouble() const {
+  const uint64_t count =
+      recording == nullptr ? 0
+                           : recording->recorder().statistics().output_restarts;
+  if (count == 0) return "";
+  return absl::StrCat("the output was removed, moved, truncated or unwritable ",
+                      count, count == 1 ? " time" : " times",
+                      " while recording");
+}
+
+bool Agent::Running::Owns(const std::string& path) const {
+  const size_t name = path.rfind('/') + 1;
+  return internal::IsSameFile(path, file) ||
+         (is_repository && path.substr(name).starts_with("jfrw-") &&
+          internal::IsSameFile(path.substr(0, name), destination));
 }
 
 absl::Status Agent::Start(const Request& request) {
@@ -91,21 +128,25 @@ absl::Status Agent::Start(const Request& request) {
 
 absl::Status Agent::StartRecording(const Request& request, Running& running) {
   const Options& options = request.options;
-  JFRW_ASSIGN_OR_RETURN(running.destination, Destination(options));
-  running.is_repository = !options.repository.directory.empty();
-  JFRW_ASSIGN_OR_RETURN(running.final_dump,
-                        FinalDump(options, running.destination));
-  RecorderOptions recorder =
-      MakeRecorderOptions(options, running.destination, request.log);
+  // A mistake must show, and must leave the output alone.
+  if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
+  Outputs outputs;
   if (request.open_file) {
-    recorder.output = *request.open_file;
-    running.destination = request.open_file->path;
+    outputs.file = request.open_file->path;
+  } else {
+    JFRW_ASSIGN_OR_RETURN(outputs, Outputs::Claim(options, request.log));
   }
+  running.destination = outputs.destination();
+  running.is_repository = !outputs.repository.empty();
+  running.file = outputs.file;
+  RecorderOptions recorder = MakeRecorderOptions(options, outputs, request.log);
+  if (request.open_file) recorder.output = *request.open_file;
   JFRW_ASSIGN_OR_RETURN(
       running.recording,
       jvm::JvmRecording::Start(
           host_, {recorder, options.cpu, options.locks, options.native_frames,
                   options.virtual_threads}));
+  outputs.Keep();
   return absl::OkStatus();
 }
 
@@ -159,19 +200,15 @@ absl::Status Agent::Stop(bool log_failure) {
   if (running->perf_map != nullptr) running->perf_map->Stop();
   absl::Status status;
   if (running->recording != nullptr) status = running->recording->Stop();
-  if (status.ok())
+  if (status.ok()) {
     running->log(LogLevel::kInfo, "wrote " + running->destination);
+    if (running->is_repository && !running->file.empty())
+      running->log(LogLevel::kInfo, "wrote " + running->file);
+  }
   if (!status.ok() && log_failure)
     running->log(LogLevel::kError, Explain(status));
-  if (running->on_end) running->on_end();
+  if (running->on_end) running->on_end(running->OutputTrouble());
   return status;
-}
-
-void Agent::StopAndLog() {
-  if (const absl::Status status = Dump({running_->final_dump}); !status.ok()) {
-    running_->log(LogLevel::kError, Explain(status));
-  }
-  Stop(/*log_failure=*/true).IgnoreError();
 }
 
 void Agent::OnDeath() {
@@ -197,6 +234,8 @@ std::string Agent::Status() const {
                     cpu.failed_samples, " incomplete, ", cpu.lost_samples,
                     " lost");
   }
+  if (written.output_restarts != 0)
+    absl::StrAppend(&text, "; ", running_->OutputTrouble());
   return text;
 }
 

@@ -19,10 +19,13 @@ struct Request {
   LogFunction log;
   // From the jfrw command, in place of `options.file`.
   std::optional<FileOutput> open_file;
-  // Called when the recording that this starts has ended. May be empty.
-  std::function<void()> on_end;
+  // Called when the recording that this starts has ended, with what befell its
+  // output, if anything did. May be empty.
+  std::function<void(std::string_view trouble)> on_end;
   // Polled; that recording ends once this is true. May be empty.
   std::function<bool()> is_abandoned;
+  // From -agentpath. Only a mistake in the options is then an error.
+  bool at_launch = false;
 };
 
 // Carries out commands on the JVM's one recording. Thread-safe, and never
@@ -40,14 +43,18 @@ class Agent {
 
  private:
   struct Running {
+    // Whether `path` is one of the files that the recording is writing.
+    bool Owns(const std::string& path) const;
+    std::string OutputTrouble() const;  // Empty if there was none.
+
     // Either may be null, but not both.
     std::shared_ptr<jvm::JvmRecording> recording;
     std::shared_ptr<jvm::JvmPerfMap> perf_map;
     std::string destination;
     bool is_repository = false;
-    std::string final_dump;  // Empty for none.
+    std::string file;  // Holds the whole recording at each flush. May be empty.
     LogFunction log;
-    std::function<void()> on_end;
+    std::function<void(std::string_view)> on_end;
     std::function<bool()> is_abandoned;
     internal::SteadyClock::time_point started;
     std::optional<std::chrono::nanoseconds> timeout;
@@ -58,9 +65,10 @@ class Agent {
   absl::Status Start(const Request& request);
   absl::Status StartRecording(const Request& request, Running& running);
   void GoLive(JNIEnv* jni);
-  absl::Status Dump(const FileOutput& file);  // Does nothing without a path.
+  // Does nothing, and returns false, unless `request` names another file.
+  absl::StatusOr<bool> Dump(const Request& request);
   absl::Status Stop(bool log_failure);
-  void StopAndLog();
+  void StopAndLog() { Stop(/*log_failure=*/true).IgnoreError(); }
   std::string Status() const;
 
   void StopWhenOver(const std::shared_ptr<Running>& running);

@@ -84,12 +84,12 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
     heard = TellServed(level, text, caller.get()) || heard;
     if (!heard || to_file) log(level, text);
   };
-  request.on_end = [caller] {
+  request.on_end = [caller](std::string_view trouble) {
     caller->Send(
         Message::kEnded,
         caller->failed
             ? "the recording ended after an error, and may be incomplete"
-            : "");
+            : trouble);
   };
   return agent.Execute(request);
 }

@@ -81,7 +81,7 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
     return absl::InvalidArgumentError(
         "stop, dump and status are for a running JVM; at launch, write start");
   }
-  JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(*options));
+  JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(*options, !attaching));
   // The answer to a command is shown at any level. At launch it goes to stderr,
   // where the JVM says that it cannot start.
   options->log_level = LogLevel::kInfo;
@@ -90,7 +90,9 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   }
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
   JFRW_ASSIGN_OR_RETURN(const std::string reply,
-                        agent->Execute({*options, AlsoToCaller(log)}));
+                        agent->Execute({.options = *options,
+                                        .log = AlsoToCaller(log),
+                                        .at_launch = !attaching}));
   if (!reply.empty()) answer(LogLevel::kInfo, reply);
   return absl::OkStatus();
 }

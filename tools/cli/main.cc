@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
+#include "base/version.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
@@ -35,8 +36,9 @@ Examples:
   jfrw report app.jfr
   jfrw flame app.jfr -o app.html
 
-`jfrw COMMAND --help` has each command's flags. The exit status is 0 for success,
-1 for a failure, 2 for a mistake in usage and 3 for a damaged file.
+`jfrw COMMAND --help` has each command's flags, and `jfrw --version` the version.
+The exit status is 0 for success, 1 for a failure, 2 for a mistake in usage and 3
+for a damaged file.
 )",
              to);
 }
@@ -45,6 +47,11 @@ int Main(std::vector<std::string> words) {
   if (words.empty()) {
     PrintOverview(stderr);
     return kUsage;
+  }
+  if (absl::EqualsIgnoreCase(words[0], "--version") ||
+      absl::EqualsIgnoreCase(words[0], "version")) {
+    absl::PrintF("jfrw %s\n", internal::kVersion);
+    return kSuccess;
   }
   if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
     if (words.size() == 1) {

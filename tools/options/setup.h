@@ -2,11 +2,13 @@
 #ifndef JFRW_TOOLS_OPTIONS_SETUP_H_
 #define JFRW_TOOLS_OPTIONS_SETUP_H_
 
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "recorder/options.h"
 #include "tools/options/options.h"
+#include "tools/options/output_claim.h"
 
 namespace jfrw::tools {
 
@@ -15,24 +17,48 @@ inline constexpr char kDefaultFile[] = "jfrw-%p-%t.jfr";
 // Writes "jfrw: MESSAGE" and a newline in one write, and never raises SIGPIPE.
 void PrintLine(int fd, std::string_view message);
 
-// Appends to `options.log`, or else uses stderr.
-absl::StatusOr<LogFunction> OpenLog(const Options& options);
+// Appends to `options.log`, or else uses stderr. `at_launch`, a log that cannot
+// be written costs one line on stderr, and is no error.
+absl::StatusOr<LogFunction> OpenLog(const Options& options,
+                                    bool at_launch = false);
 
 // `pattern` with its placeholders filled in. Empty if it is.
 absl::StatusOr<std::string> AbsolutePath(std::string_view pattern);
 
-// The repository or else the file that a recording goes to, as such a path.
-absl::StatusOr<std::string> Destination(const Options& options);
+// Makes room for a file at `pattern`, and tells `log` what that took.
+absl::StatusOr<std::unique_ptr<OutputClaim>> ClaimFile(std::string_view pattern,
+                                                       const LogFunction& log);
 
-// The file that the repository `destination` is dumped to at the end, or empty.
-// Fails now if its folder cannot be written, while there is nothing to lose.
-absl::StatusOr<std::string> FinalDump(const Options& options,
-                                      const std::string& destination);
+// Where a recording goes.
+struct Outputs {
+  // Makes room for the file. Call Keep() once the recorder has started.
+  static absl::StatusOr<Outputs> Claim(const Options& options,
+                                       const LogFunction& log);
+  void Keep();
 
-// `options.recorder` with the output `destination`, and `log`.
+  // The repository, or else the file.
+  const std::string& destination() const {
+    return repository.empty() ? file : repository;
+  }
+
+  // Absolute paths. Either may be empty, but not both.
+  std::string repository;
+  std::string file;
+  std::unique_ptr<OutputClaim> claim;
+};
+
+// `options.recorder` with `outputs` and `log`.
 RecorderOptions MakeRecorderOptions(const Options& options,
-                                    const std::string& destination,
-                                    LogFunction log);
+                                    const Outputs& outputs, LogFunction log);
+
+// Whether a start failed for what the user wrote, which stops a launch, and not
+// for the state of the machine, which must not keep a service down.
+inline bool IsMistake(const absl::Status& status) {
+  return absl::IsInvalidArgument(status);
+}
+
+// Says on stderr that the program runs although `cause` prevents a recording.
+void ReportNoRecording(const absl::Status& cause);
 
 }  // namespace jfrw::tools
 

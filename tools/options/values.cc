@@ -204,6 +204,14 @@ absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid) {
   return path;
 }
 
+bool HasTime(std::string_view pattern) {
+  for (size_t i = 0; i + 1 < pattern.size(); ++i) {
+    if (pattern[i] == '%' && absl::ascii_tolower(pattern[++i]) == 't')
+      return true;
+  }
+  return false;
+}
+
 bool HasPid(std::string_view pattern) {
   return ExpandPath(pattern, 1).value_or("").size() !=
          ExpandPath(pattern, 10).value_or("").size();

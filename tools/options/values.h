@@ -37,6 +37,9 @@ absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid);
 // Whether processes that expand `pattern` get different paths.
 bool HasPid(std::string_view pattern);
 
+// Whether `pattern` has %t, and so is meant to give a new name each time.
+bool HasTime(std::string_view pattern);
+
 }  // namespace jfrw::tools
 
 #endif  // JFRW_TOOLS_OPTIONS_VALUES_H_

@@ -53,6 +53,7 @@ struct Control {
   const internal::HomeProcess home;
   std::atomic<pid_t> thread_id{0};
   std::atomic<Recording*> recording{nullptr};
+  std::atomic<bool> has_bad_options{false};
   Latch started;  // Or failed to.
   Latch stop;
   Latch finished;
@@ -66,11 +67,15 @@ Control* ControlAtHome() {
 }
 
 absl::Status Record(Control& control) {
+  control.has_bad_options.store(true);
   JFRW_ASSIGN_OR_RETURN(const std::optional<tools::Options> options,
                         control.lineage.OptionsHere(control.attempt));
+  control.has_bad_options.store(false);
   if (!options) return absl::OkStatus();
-  JFRW_ASSIGN_OR_RETURN(auto recording, Recording::Start(*options));
-  control.recording.store(recording.release());
+  auto recording = Recording::Start(*options);
+  control.has_bad_options.store(tools::IsMistake(recording.status()));
+  JFRW_RETURN_IF_ERROR(recording.status());
+  control.recording.store(recording->release());
   control.started.Open();
   control.stop.WaitUntil(
       options->timeout ? SteadyClock::now() + *options->timeout : kNever);
@@ -80,7 +85,11 @@ absl::Status Record(Control& control) {
 }
 
 void Conclude(Control& control, const absl::Status& status) {
-  if (!status.ok()) tools::PrintLine(STDERR_FILENO, internal::Explain(status));
+  if (control.has_bad_options.load()) {
+    tools::PrintLine(STDERR_FILENO, internal::Explain(status));
+  } else if (!status.ok()) {
+    tools::ReportNoRecording(status);
+  }
   control.stop.Open();
   control.started.Open();
   control.finished.Open();
@@ -125,8 +134,8 @@ void StartAtLoad() {
   const OwnCode own_code;
   const auto* const lineage = new Lineage(Lineage::FromEnvironment());
   const Control& control = Start(*lineage, 1, kNever);
-  // A program that is under way must not fail because of a descendant's file.
-  if (control.recording.load() == nullptr && !lineage->inherited()) {
+  // A program that is under way must not fail in a descendant.
+  if (control.has_bad_options.load() && !lineage->inherited()) {
     Next()._exit(1);
   }
 }

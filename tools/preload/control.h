@@ -15,7 +15,7 @@ namespace jfrw::preload {
 inline constexpr std::chrono::seconds kShortPatience{2};
 inline constexpr std::chrono::seconds kLongPatience{30};
 
-// Ends the process with status 1 if new options cannot be carried out.
+// Ends the process with status 1 if new options have a mistake.
 void StartAtLoad();
 void StartInForkedChild();
 // After a recording was finished, yet the program goes on. Takes new names.

@@ -13,6 +13,7 @@
 #include "base/descriptor.h"
 #include "base/process_start.h"
 #include "base/status.h"
+#include "tools/options/earlier_recordings.h"
 #include "tools/options/setup.h"
 #include "tools/options/values.h"
 #include "tools/preload/interpose.h"
@@ -28,16 +29,6 @@ std::string ThisProcess() {
   return absl::StrCat(
       getpid(), "-",
       internal::ProcessStart().value_or(std::chrono::nanoseconds(0)).count());
-}
-
-// Puts `tag` before the endings that readers go by.
-void Insert(const std::string& tag, std::string& path) {
-  absl::string_view stem = path;
-  while (absl::ConsumeSuffix(&stem, "/")) {
-  }
-  absl::ConsumeSuffix(&stem, ".zst");
-  absl::ConsumeSuffix(&stem, ".jfr");
-  path.insert(stem.size(), tag);
 }
 
 // Null if there is none.
@@ -101,8 +92,9 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
   if (internal::IsStream(options.file)) return std::nullopt;
   for (std::string* const path : {&options.file, &repository}) {
     if (path->empty()) continue;
-    if (!is_owner && !tools::HasPid(*path)) Insert(".%p", *path);
-    if (attempt > 1) Insert(absl::StrCat("-", attempt), *path);
+    if (!is_owner && !tools::HasPid(*path))
+      *path = tools::WithTag(*path, ".%p");
+    if (attempt > 1) *path = tools::WithTag(*path, absl::StrCat("-", attempt));
   }
   return options;
 }

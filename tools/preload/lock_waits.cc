@@ -1,56 +1,12 @@
 #include "tools/preload/lock_waits.h"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <bit>
-#include <charconv>
-#include <cstring>
 #include <utility>
 
 #include "base/keep_errno.h"
 #include "base/status.h"
-#include "clocks/posix_clock.h"
 
 namespace jfrw::preload {
-namespace {
-
-constexpr int64_t kNameLifeNanos = 20'000'000;
-
-struct CachedName {
-  pid_t thread = 0;
-  int64_t expires = 0;
-  internal::KernelThreadName name;
-};
-
-// The owners that this thread has lately waited for.
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local std::array<CachedName, 8> owners;
-
-// Also finds the owner of a lock that is shared with another process. libc's
-// open() and read() would make locking a cancellation point.
-internal::KernelThreadName ReadName(pid_t thread) {
-  char path[32] = "/proc/";
-  std::memcpy(std::to_chars(path + 6, path + 20, thread).ptr, "/comm", 6);
-  internal::KernelThreadName name;
-  const long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return name;
-  const long size = syscall(SYS_read, fd, name.text, sizeof name.text);
-  syscall(SYS_close, fd);
-  if (size > 0) name.text[size - 1] = '\0';  // The newline.
-  return name;
-}
-
-internal::KernelThreadName NameOf(pid_t thread) {
-  const int64_t now = internal::ReadNanos(CLOCK_MONOTONIC_COARSE);
-  CachedName& cached = owners[static_cast<size_t>(thread) % owners.size()];
-  if (cached.thread != thread || cached.expires <= now)
-    cached = {thread, now + kNameLifeNanos, ReadName(thread)};
-  return cached.name;
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<LockWaits>> LockWaits::Start(
     Recorder& recorder, const LockSamplerOptions& options,
@@ -60,16 +16,21 @@ absl::StatusOr<std::unique_ptr<LockWaits>> LockWaits::Start(
   JFRW_ASSIGN_OR_RETURN(auto buffers, internal::Mapping::Anonymous(
                                           kBuffers * frames * sizeof(Frame)));
   JFRW_ASSIGN_OR_RETURN(auto sampler, LockSampler::Start(recorder, options));
-  return std::unique_ptr<LockWaits>(
-      new LockWaits(std::move(sampler), stacks, frames, std::move(buffers)));
+  JFRW_ASSIGN_OR_RETURN(auto reader,
+                        internal::DescriptorThread::Start("jfrw-owners"));
+  return std::unique_ptr<LockWaits>(new LockWaits(std::move(sampler), stacks,
+                                                  frames, std::move(buffers),
+                                                  std::move(reader)));
 }
 
 LockWaits::LockWaits(std::unique_ptr<LockSampler> sampler, NativeStacks& stacks,
-                     size_t buffer_frames, internal::Mapping buffers)
+                     size_t buffer_frames, internal::Mapping buffers,
+                     std::unique_ptr<internal::DescriptorThread> reader)
     : sampler_(std::move(sampler)),
       stacks_(stacks),
       buffer_frames_(buffer_frames),
-      buffers_(std::move(buffers)) {}
+      buffers_(std::move(buffers)),
+      names_(std::move(reader)) {}
 
 // The lowest that is free, so that few pages are ever touched.
 std::span<Frame> LockWaits::TakeBuffer() {
@@ -95,16 +56,18 @@ void LockWaits::Begin(pid_t owner, Wait& wait) noexcept {
   wait.start = sampler_->Begin();
   wait.owner = owner;
   // Now, because the owner may have exited by the end of the wait.
-  if (owner != 0) wait.owner_name = NameOf(owner);
+  if (owner != 0) wait.owner_name = names_.Of(owner);
   const std::span<Frame> buffer = TakeBuffer();
   wait.stack = buffer.first(stacks_.WalkFromCaller(buffer, 2).depth);
 }
 
 void LockWaits::End(const Wait& wait, bool waited, const void* lock,
                     std::string_view class_name) noexcept {
+  names_.PublishCurrent();  // This thread is the next owner.
   const auto id = reinterpret_cast<uintptr_t>(lock);
   if (const auto times =
           waited ? sampler_->End(wait.start, id) : std::nullopt) {
+    if (!has_recorded()) has_recorded_.store(true);
     const Thread owner{.name = wait.owner_name.view(), .os_id = wait.owner};
     sampler_->Record(*times, {.id = id,
                               .class_name = class_name,

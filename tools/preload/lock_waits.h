@@ -17,10 +17,11 @@
 #include "base/thread.h"
 #include "samplers/lock/lock_sampler.h"
 #include "samplers/native/native_stacks.h"
+#include "tools/preload/thread_names.h"
 
 namespace jfrw::preload {
 
-// Begin() and End() neither allocate nor lock, since the waiter may be malloc.
+// Begin() and End() never allocate, since the waiter may be malloc.
 class LockWaits {
  public:
   struct Wait {
@@ -45,13 +46,19 @@ class LockWaits {
   void End(const Wait& wait, bool waited, const void* lock,
            std::string_view class_name) noexcept;
 
-  void Stop() { sampler_->Stop(); }
+  void Stop() {
+    sampler_->Stop();
+    names_.Stop();
+  }
+
+  bool has_recorded() const { return has_recorded_.load(); }
 
  private:
   static constexpr size_t kBuffers = 1024;
 
   LockWaits(std::unique_ptr<LockSampler> sampler, NativeStacks& stacks,
-            size_t buffer_frames, internal::Mapping buffers);
+            size_t buffer_frames, internal::Mapping buffers,
+            std::unique_ptr<internal::DescriptorThread> reader);
 
   std::span<Frame> TakeBuffer();
   void ReturnBuffer(const Frame* buffer);
@@ -61,6 +68,8 @@ class LockWaits {
   NativeStacks& stacks_;
   const size_t buffer_frames_;
   const internal::Mapping buffers_;
+  ThreadNames names_;
+  std::atomic<bool> has_recorded_{false};
   std::array<std::atomic<uint64_t>, kBuffers / 64> taken_{};  // A bit each.
 };
 

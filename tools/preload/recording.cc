@@ -14,20 +14,21 @@ absl::StatusOr<std::unique_ptr<Recording>> Recording::Start(
     const tools::Options& options) {
   // What can be refused comes before the recorder, which replaces the output.
   auto self = std::make_unique<Recording>();
-  JFRW_ASSIGN_OR_RETURN(self->log_, tools::OpenLog(options));
-  JFRW_ASSIGN_OR_RETURN(self->destination_, tools::Destination(options));
-  JFRW_ASSIGN_OR_RETURN(self->final_dump_,
-                        tools::FinalDump(options, self->destination_));
+  JFRW_ASSIGN_OR_RETURN(self->log_,
+                        tools::OpenLog(options, /*at_launch=*/true));
   JFRW_ASSIGN_OR_RETURN(self->stacks_, NativeStacks::Create());
   std::optional<CpuSamplerOptions> cpu = options.cpu;
   if (cpu) {
     cpu->walker = self->stacks_;
     JFRW_ASSIGN_OR_RETURN(cpu->signal, ReserveSignal(*cpu));
   }
+  JFRW_ASSIGN_OR_RETURN(self->outputs_,
+                        tools::Outputs::Claim(options, self->log_));
   RecorderOptions recorder =
-      tools::MakeRecorderOptions(options, self->destination_, self->log_);
+      tools::MakeRecorderOptions(options, self->outputs_, self->log_);
   recorder.resolver = self->stacks_;
   JFRW_ASSIGN_OR_RETURN(self->recorder_, Recorder::Start(recorder));
+  self->outputs_.Keep();
   if (cpu) {
     JFRW_ASSIGN_OR_RETURN(self->cpu_,
                           CpuSampler::Start(*self->recorder_, *cpu));
@@ -37,7 +38,7 @@ absl::StatusOr<std::unique_ptr<Recording>> Recording::Start(
         self->locks_,
         LockWaits::Start(*self->recorder_, *options.locks, *self->stacks_));
   }
-  self->log_(LogLevel::kInfo, "recording to " + self->destination_);
+  self->log_(LogLevel::kInfo, "recording to " + self->outputs_.destination());
   WatchLocks(self->locks_.get());
   return self;
 }
@@ -51,15 +52,19 @@ void Recording::OnThreadEnd() {
 }
 
 void Recording::Finish() {
-  const auto report = [&](const absl::Status& status, const std::string& path) {
-    if (status.ok()) return log_(LogLevel::kInfo, "wrote " + path);
-    log_(LogLevel::kError, internal::Explain(status));
-  };
   if (cpu_ != nullptr) cpu_->Stop();
   WatchLocks(nullptr);
   if (locks_ != nullptr) locks_->Stop();
-  if (!final_dump_.empty()) report(recorder_->Dump(final_dump_), final_dump_);
-  report(recorder_->Stop(), destination_);
+  if (const absl::Status status = recorder_->Stop(); !status.ok())
+    return log_(LogLevel::kError, internal::Explain(status));
+  for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
+    if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
+  }
+  // Most wrappers, and most children between fork and exec, leave such a file.
+  if ((cpu_ == nullptr || cpu_->statistics().samples == 0) &&
+      (locks_ == nullptr || !locks_->has_recorded())) {
+    tools::MarkAsEmpty(outputs_.file);
+  }
 }
 
 }  // namespace jfrw::preload

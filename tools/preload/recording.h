@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
-#include "tools/options/options.h"
+#include "tools/options/setup.h"
 #include "tools/preload/lock_waits.h"
 
 namespace jfrw::preload {
@@ -28,8 +28,7 @@ class Recording {
 
  private:
   LogFunction log_;
-  std::string destination_;
-  std::string final_dump_;
+  tools::Outputs outputs_;
   std::shared_ptr<NativeStacks> stacks_;
   std::unique_ptr<Recorder> recorder_;
   // Each is null if it was not asked for.

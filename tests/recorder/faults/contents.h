@@ -3,6 +3,7 @@
 
 #include <zstd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <set>
 #include <stdexcept>
@@ -43,6 +44,14 @@ inline std::string Contents(const std::string& path) {
   std::string all;
   for (const std::string& chunk : chunks) all += ReadFile(chunk);
   return all;
+}
+
+// Copies that to a new file in `dir`, and returns its path.
+inline std::string CopyContents(const std::string& path, const TempDir& dir) {
+  static std::atomic<int> copies = 0;
+  std::string copy = dir.Path("copy" + std::to_string(++copies) + ".jfr");
+  WriteFile(copy, Contents(path));
+  return copy;
 }
 
 }  // namespace jfrw::test

@@ -12,6 +12,7 @@
 #include "tests/recorder/faults/contents.h"
 #include "tests/recorder/faults/hooked_files.h"
 #include "tests/recorder/faults/sequence.h"
+#include "tests/recorder/faults/stepper.h"
 #include "tests/recorder/test_recorder.h"
 
 namespace jfrw::test {
@@ -20,50 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 using internal::File;
 using internal::kPageSize;
-
-// Small chunks, and no write but those that a test asks for.
-RecorderOptions OptionsFor(Output output) {
-  return WithNumberResolver({.output = std::move(output),
-                             .flush_period = 1h,
-                             .chunk_size = 2 * kMinChunkSize,
-                             .output_timeout = 1min,
-                             .memory_limit = kMinMemoryLimit});
-}
-
-// Commits numbered steps to hooked files.
-class Stepper {
- public:
-  Stepper(RecorderOptions options, HookedFiles::Hooks hooks) {
-    options.log = [this](LogLevel, std::string_view line) {
-      const std::lock_guard lock(mutex_);
-      log_.emplace_back(line);
-    };
-    recorder_ = Must(internal::RecorderAccess::Start(
-        options, std::make_shared<HookedFiles>(std::move(hooks))));
-    step_ = Must(recorder_->Declare<int64_t, std::string_view>(
-        {.name = "test.Step", .stack = true}, {"n"}, {"text"}));
-  }
-
-  Recorder* operator->() const { return recorder_.get(); }
-  int64_t attempted() const { return attempted_; }
-  std::vector<std::string> log() {
-    const std::lock_guard lock(mutex_);
-    return log_;
-  }
-
-  bool Commit(size_t text_size = 0) {
-    const Frame stack[] = {{static_cast<uint64_t>(attempted_)}};
-    return step_.CommitWith({.stack = stack}, attempted_++,
-                            std::string(text_size, 'x'));
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::string> log_;
-  std::unique_ptr<Recorder> recorder_;
-  Event<int64_t, std::string_view> step_;
-  int64_t attempted_ = 0;
-};
 
 // The part of a write that lies in its first page.
 std::string_view FirstPage(uint64_t offset, std::string_view bytes) {
@@ -292,7 +249,7 @@ TEST_CASE("rotation into a slow output leaves no gap") {
   }});
   options.flush_period = options.chunk_time = 1s;
   options.chunk_size = kMaxChunkSize;
-  Stepper stepper(options, {});
+  Stepper stepper(options);
   while (stepper->statistics().chunks_written < 3) {
     REQUIRE(stepper.Commit());
     std::this_thread::sleep_for(2ms);

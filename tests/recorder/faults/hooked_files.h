@@ -22,6 +22,7 @@ class HookedFiles : public internal::FileSystem {
     std::function<absl::Status(File& real, uint64_t offset, std::string_view)>
         write;
     std::function<void()> after_truncate = [] {};
+    std::function<void()> on_sync = [] {};
   };
 
   explicit HookedFiles(Hooks hooks) : hooks_(std::move(hooks)) {}
@@ -47,7 +48,10 @@ class HookedFiles : public internal::FileSystem {
       return absl::OkStatus();
     }
     // No test cuts the power, and syncing is slow.
-    absl::Status Sync() override { return absl::OkStatus(); }
+    absl::Status Sync() override {
+      hooks_.on_sync();
+      return absl::OkStatus();
+    }
     absl::Status Publish() override { return real_->Publish(); }
     absl::Status Read(uint64_t begin, uint64_t end,
                       internal::ByteConsumer consume) override {

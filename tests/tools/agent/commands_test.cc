@@ -35,13 +35,14 @@ TEST_CASE("a mistake at launch stops the JVM and spares the old recording") {
       {"signal=9", "signal 9 cannot carry samples"},
       {"stop", "at launch, write start"},
       {"maxage=1h", "add repository=DIR"},
-      {"log=/no/such/folder/log", "No such file or directory"},
+      {"log=old.jfr", "give the log another name"},
   }));
   const TempDir dir;
   const std::string path = dir.Path("old.jfr");
   WriteFile(path, "precious");
   const ProcessResult run = Run(
-      JavaCommand(25, {AgentFlag("file=" + path + "," + options), "Console"}));
+      JavaCommand(25, {AgentFlag("file=" + path + "," + options), "Console"}),
+      {.cwd = dir.Path()});
   CHECK(run.exit_code != 0);
   CHECK_THAT(run.out, !ContainsSubstring("ready"));
   CHECK_THAT(run.err, ContainsSubstring(message));
@@ -60,15 +61,6 @@ TEST_CASE("the program does not count our threads among its own") {
     Tell(jvm, "burn 300");
   jvm.WriteLine("count");
   CHECK(jvm.ReadLine() == "1");
-}
-
-TEST_CASE("a path that cannot be written is named") {
-  const ProcessResult run = Run(
-      JavaCommand(17, {AgentFlag("file=/no/such/folder/a.jfr"), "Console"}));
-  CHECK(run.exit_code != 0);
-  CHECK_THAT(run.err,
-             ContainsSubstring(
-                 R"("/no/such/folder/a.jfr": No such file or directory)"));
 }
 
 TEST_CASE("with no options the recording is named after the process") {

@@ -291,8 +291,7 @@ TEST_CASE("bad options get one line, and the program does not start") {
            {"file=old.jfr,perfmap", "perfmap is for Java"},
            {"file=old.jfr,lock,parkevents", "parkevents is for Java"},
            {"file=old.jfr,cstack=no", "cstack=no is for Java"},
-           {"file=old.jfr,log=no/log", "no/log"},
-           {"file=no/app.jfr", "no/app.jfr"}}) {
+           {"file=old.jfr,log=old.jfr", "give the log another name"}}) {
     const ProcessResult result = Run({"echo", "ran"}, Profiled(dir, options));
     INFO(Describe(options, result));
     CHECK(result.exit_code == 1);

@@ -1,5 +1,5 @@
-#ifndef JFRW_RECORDER_SINKS_HELD_DESCRIPTOR_H_
-#define JFRW_RECORDER_SINKS_HELD_DESCRIPTOR_H_
+#ifndef JFRW_BASE_HELD_DESCRIPTOR_H_
+#define JFRW_BASE_HELD_DESCRIPTOR_H_
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,9 +13,10 @@
 
 namespace jfrw::internal {
 
-// A descriptor that the host may close, as daemons do, and whose number it may
-// then give to a file of its own. With `lock` it holds an flock, which tells
-// other recorders that the file is in use.
+// A descriptor that is held for long. It is checked before each use, for the
+// systems on which a DescriptorThread has to share the host's table. With
+// `lock` it holds an flock, which tells other recorders that the file is in
+// use.
 class HeldDescriptor {
  public:
   HeldDescriptor(Descriptor fd, bool lock) : lock_(lock) {
@@ -65,4 +66,4 @@ class HeldDescriptor {
 
 }  // namespace jfrw::internal
 
-#endif  // JFRW_RECORDER_SINKS_HELD_DESCRIPTOR_H_
+#endif  // JFRW_BASE_HELD_DESCRIPTOR_H_

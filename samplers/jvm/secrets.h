@@ -1,0 +1,21 @@
+// Keeps passwords and tokens out of a recording, which people share.
+#ifndef JFRW_SAMPLERS_JVM_SECRETS_H_
+#define JFRW_SAMPLERS_JVM_SECRETS_H_
+
+#include <string>
+#include <string_view>
+
+namespace jfrw::jvm {
+
+// One argument, with "***" in place of what looks secret: all that follows a
+// name such as "db.password=", the credentials in a URL, and tokens of a
+// well-known shape.
+std::string MaskArgument(std::string_view argument);
+
+// The same for arguments that have been joined with spaces. The words after a
+// secret's name, as in "--password a b", are masked up to the next flag.
+std::string MaskCommandLine(std::string_view line);
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_SECRETS_H_

@@ -1,0 +1,79 @@
+#include "tools/preload/thread_names.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstring>
+
+#include "base/descriptor.h"
+#include "clocks/posix_clock.h"
+
+namespace jfrw::preload {
+namespace {
+
+using internal::KernelThreadName;
+
+constexpr int64_t kNameLifeNanos = 20'000'000;
+
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local int64_t next_publication = 0;
+
+int64_t Now() { return internal::ReadNanos(CLOCK_MONOTONIC_COARSE); }
+
+KernelThreadName ReadName(pid_t thread) {
+  char path[32] = "/proc/";
+  std::memcpy(std::to_chars(path + 6, path + 20, thread).ptr, "/comm", 6);
+  KernelThreadName name;
+  const internal::Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  const ssize_t size = read(file.get(), name.text, sizeof name.text);
+  if (size > 0) name.text[size - 1] = '\0';  // The newline.
+  return name;
+}
+
+}  // namespace
+
+void ThreadNames::PublishCurrent() noexcept {
+  const int64_t now = Now();
+  if (now < next_publication) return;
+  next_publication = now + kNameLifeNanos / 2;
+  KernelThreadName name;
+  name.ReadCurrent();
+  Store(internal::CurrentThreadId(), name);
+}
+
+KernelThreadName ThreadNames::Of(pid_t thread) noexcept {
+  KernelThreadName name;
+  if (Find(thread, name)) return name;
+  const std::lock_guard lock(mutex_);
+  if (reader_ == nullptr || Find(thread, name)) return name;
+  name = reader_->Run([&] { return ReadName(thread); });
+  Store(thread, name);
+  return name;
+}
+
+void ThreadNames::Stop() {
+  std::unique_lock lock(mutex_);
+  const auto reader = std::move(reader_);
+  lock.unlock();  // Freeing may wait for malloc, whose holder may be in Of().
+}
+
+bool ThreadNames::Find(pid_t thread, KernelThreadName& name) {
+  Entry& entry = EntryOf(thread);
+  if (entry.busy.test_and_set(std::memory_order_acquire)) return false;
+  const bool found = entry.thread == thread && entry.expires > Now();
+  if (found) name = entry.name;
+  entry.busy.clear(std::memory_order_release);
+  return found;
+}
+
+void ThreadNames::Store(pid_t thread, const KernelThreadName& name) {
+  Entry& entry = EntryOf(thread);
+  if (entry.busy.test_and_set(std::memory_order_acquire)) return;
+  entry.thread = thread;
+  entry.expires = Now() + kNameLifeNanos;
+  entry.name = name;
+  entry.busy.clear(std::memory_order_release);
+}
+
+}  // namespace jfrw::preload
