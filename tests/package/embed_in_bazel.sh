@@ -22,6 +22,7 @@ commit=$("${snapshot[@]}" -c user.name=test -c user.email=test@localhost \
 "${snapshot[@]}" update-ref HEAD "$commit"
 
 cp -r tests/package/workspace "$work/vendor"
+cp tests/release/client.cc "$work/vendor"
 cd -- "$work/vendor"
 sed -i "s|@COMMIT@|$commit|; s|@REPOSITORY@|$work/jfrw|" WORKSPACE
 
@@ -37,8 +38,9 @@ done
 install_base=("$bazel"/share/bazel/install/*/)
 "$bazel/bin/bazel-real" --batch --ignore_all_rc_files \
   --install_base="${install_base[0]%/}" --output_user_root="$work/output" \
-  --server_javabase="$bazel/lib/jvm" build "${options[@]}" //:app
+  --server_javabase="$bazel/lib/jvm" build "${options[@]}" //:app //:client
 
+bazel-bin/client "$work"
 bazel-bin/app "$work/app.jfr"
 release=$(sed -n 's/^#define ABSL_LTS_RELEASE_VERSION //p' "$vendor/include/absl/base/config.h")
 "$jdk/bin/jfr" print --events vendor.Build "$work/app.jfr" | grep -x "  abseil = $release"

@@ -1,0 +1,457 @@
+/* jfrw's C interface: writes Java Flight Recorder files from native code.
+ * docs/embedding.md is the guide to it.
+ *
+ * - Any thread may call any function, unless it says otherwise. A signal
+ * handler may call only those marked "signal-safe".
+ * - Set the `size` of a struct that has one to its sizeof. Zero means "the
+ *   default" in every other member. Structs without a `size` never change.
+ * - Text is UTF-8, and is copied before a call returns. Ill-formed text is
+ *   mended, not refused.
+ * - `error` may be null. It is written only on failure.
+ * - In a forked child, what the parent made fails or does nothing. */
+#ifndef JFRW_JFRW_H_
+#define JFRW_JFRW_H_
+
+/* NOLINTBEGIN(modernize-*,performance-enum-size): this is C. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define JFRW_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct jfrw_recorder jfrw_recorder;
+typedef struct jfrw_event jfrw_event;
+typedef struct jfrw_thread jfrw_thread;
+typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
+typedef struct jfrw_lock_sampler jfrw_lock_sampler;
+typedef struct jfrw_perf_map jfrw_perf_map;
+
+/* ---- Errors */
+
+typedef enum jfrw_result {
+  JFRW_OK = 0,
+  /* Nothing was written: say, the event is disabled, too short, or lost. */
+  JFRW_NOT_RECORDED = 1,
+  JFRW_INVALID_ARGUMENT = 2,
+  JFRW_EXHAUSTED = 3, /* Memory, disk space or a limit. */
+  JFRW_TIMED_OUT = 4,
+  JFRW_FAILED = 5
+} jfrw_result;
+
+typedef struct jfrw_error {
+  char message[512]; /* One line that names the cause. */
+} jfrw_error;
+
+/* ---- Frames */
+
+/* A position in your code, which only your resolver understands. Equal frames
+ * must mean the same position for as long as the recorder runs. The top byte of
+ * `detail` is reserved: keep it below 0xF0. */
+typedef struct jfrw_frame {
+  uint64_t id;
+  uint64_t detail;
+} jfrw_frame;
+
+typedef enum jfrw_frame_type {
+  JFRW_FRAME_INTERPRETED = 0,
+  JFRW_FRAME_COMPILED = 1,
+  JFRW_FRAME_INLINED = 2,
+  JFRW_FRAME_NATIVE_METHOD = 3,
+  JFRW_FRAME_NATIVE_CODE = 4
+} jfrw_frame_type;
+
+/* We fill this with defaults and a resolver overwrites what it knows. Its text
+ * must stay valid until the resolver's next call. */
+typedef struct jfrw_frame_info {
+  size_t size;
+  const char* class_name; /* A class, script or library. */
+  const char* method;
+  const char* descriptor; /* A JVM method descriptor, or null. */
+  int32_t line;
+  int32_t bytecode_index;
+  int32_t type;      /* A jfrw_frame_type. */
+  int32_t modifiers; /* As java.lang.reflect.Modifier. */
+} jfrw_frame_info;
+
+/* ---- Recorders */
+
+typedef enum jfrw_output {
+  JFRW_OUTPUT_FILE = 0,       /* `path`; valid after every write. */
+  JFRW_OUTPUT_REPOSITORY = 1, /* The folder `path`; one file for each chunk. */
+  JFRW_OUTPUT_STREAM = 2,     /* Whole chunks to a duplicate of `fd`. */
+  JFRW_OUTPUT_CALLBACK = 3    /* Whole chunks to `write_chunk`. */
+} jfrw_output;
+
+typedef enum jfrw_log_level {
+  JFRW_LOG_ERROR = 0,
+  JFRW_LOG_WARNING = 1,
+  JFRW_LOG_INFO = 2
+} jfrw_log_level;
+
+/* No callback may flush, dump or stop its recorder. */
+typedef struct jfrw_options {
+  size_t size;
+  void* context; /* The first argument of each callback. */
+  const char* name;
+
+  int32_t output; /* A jfrw_output. */
+  int32_t fd;
+  const char* path;
+  /* On a thread of ours. Returns 0, or an errno value to be offered the chunk
+   * again. If jfrw_stop() times out, a call may still be under way. */
+  int (*write_chunk)(void* context, const void* bytes, size_t size);
+  uint64_t max_size; /* Of a repository, like the next. */
+  int64_t max_age_nanos;
+  /* Not 0: each chunk is a zstd frame. A file named "*.zst" always is. */
+  int64_t compress;
+
+  /* "monotonic", "monotonic_raw", "boottime" or "tsc"; or the name of your own
+   * clock, which needs the next two. That is read on every thread that commits,
+   * and in signal handlers if anything commits from one. */
+  const char* clock;
+  int64_t (*read_clock)(void* context);
+  int64_t ticks_per_second;
+
+  /* On the recorder's writer thread, soon after a frame is first committed. */
+  void (*resolve)(void* context, jfrw_frame frame, jfrw_frame_info* info);
+  /* On any thread, never in a signal handler. The default is stderr. */
+  void (*log)(void* context, jfrw_log_level level, const char* message);
+
+  int64_t flush_nanos;          /* 1 s. */
+  int64_t chunk_nanos;          /* To suit the output. */
+  int64_t output_timeout_nanos; /* 5 s without progress. */
+  uint64_t chunk_size;          /* 64 MiB. */
+  uint64_t memory_limit;        /* 32 MiB. */
+  uint64_t max_stack_depth;     /* 2048. */
+} jfrw_options;
+
+/* A mistake in `options` leaves the output untouched. */
+JFRW_API jfrw_result jfrw_start(const jfrw_options* options,
+                                jfrw_recorder** recorder, jfrw_error* error);
+
+/* Returns when the output has every event whose commit returned before. */
+JFRW_API jfrw_result jfrw_flush(jfrw_recorder* recorder, jfrw_error* error);
+
+/* Flushes, then copies what a file or repository holds to one new file. */
+JFRW_API jfrw_result jfrw_dump(jfrw_recorder* recorder, const char* path,
+                               jfrw_error* error);
+
+/* Flushes, disables every event and closes the output. Stop samplers first. */
+JFRW_API jfrw_result jfrw_stop(jfrw_recorder* recorder, jfrw_error* error);
+
+/* Stops if need be. Nothing may still use the recorder, its events or its
+ * samplers. Null is allowed, as in every function that frees. */
+JFRW_API void jfrw_free(jfrw_recorder* recorder);
+
+/* The recorder's clock, in ticks. Signal-safe. */
+JFRW_API int64_t jfrw_now(const jfrw_recorder* recorder);
+
+typedef struct jfrw_statistics {
+  size_t size;
+  uint64_t events_written;
+  uint64_t events_lost;
+  uint64_t bytes_written; /* Before compression. */
+  uint64_t chunks_written;
+  uint64_t output_errors;
+} jfrw_statistics;
+
+JFRW_API jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,
+                                         jfrw_statistics* statistics);
+
+/* Each copies a value once, for any number of commits to this recorder. */
+JFRW_API jfrw_result jfrw_register_string(jfrw_recorder* recorder,
+                                          const char* text, size_t size,
+                                          uint64_t* handle, jfrw_error* error);
+JFRW_API jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
+                                         const jfrw_frame* frames, size_t depth,
+                                         uint64_t* handle, jfrw_error* error);
+
+/* Stores the calling thread's C, C++ and Rust frames, leaf first, and returns
+ * how many. The recorder names them itself. It starts at the ucontext_t that a
+ * signal handler was given, or if that is null at the caller. Signal-safe. */
+JFRW_API size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
+                                  jfrw_frame* frames, size_t capacity);
+
+/* ---- Threads */
+
+typedef struct jfrw_thread_info {
+  size_t size;
+  const char* name;
+  const char* group;
+  int64_t id;         /* Your runtime's own, or 0. */
+  int64_t os_id;      /* The kernel's, or 0 for a green thread. */
+  int64_t is_virtual; /* Not 0 for a green thread. */
+} jfrw_thread_info;
+
+/* An identity, for use with any recorder. It never changes. */
+JFRW_API jfrw_result jfrw_thread_new(const jfrw_thread_info* info,
+                                     jfrw_thread** thread, jfrw_error* error);
+/* It must not be any OS thread's current one. */
+JFRW_API void jfrw_thread_free(jfrw_thread* thread);
+
+/* Names the calling OS thread in its events and samples, until the next call.
+ * Cheap enough for each switch between green threads. Null goes back to the
+ * kernel's name. */
+JFRW_API void jfrw_set_current_thread(const jfrw_thread* thread);
+
+/* ---- Event types */
+
+typedef enum jfrw_kind {
+  /* Take jfrw_int(). */
+  JFRW_BOOL = 1,
+  JFRW_INT32 = 2,
+  JFRW_INT64 = 3,
+  JFRW_UINT64 = 4,
+  /* Take jfrw_real(). */
+  JFRW_FLOAT = 5,
+  JFRW_DOUBLE = 6,
+  /* Take jfrw_text() or jfrw_text_n(); a string also jfrw_registered(). */
+  JFRW_STRING = 7,
+  JFRW_CLASS = 8,
+  /* Takes jfrw_thread_value(). */
+  JFRW_THREAD = 9
+} jfrw_kind;
+
+typedef enum jfrw_unit {
+  JFRW_UNIT_NONE = 0,
+  JFRW_UNIT_BYTES = 1,
+  JFRW_UNIT_HERTZ = 2,
+  JFRW_UNIT_NANOSECONDS = 3,
+  JFRW_UNIT_MILLISECONDS = 4,
+  JFRW_UNIT_SECONDS = 5,
+  JFRW_UNIT_TICKS = 6,     /* A span of the recorder's clock. */
+  JFRW_UNIT_TICK_TIME = 7, /* A reading of it. */
+  JFRW_UNIT_EPOCH_MILLIS = 8,
+  JFRW_UNIT_ADDRESS = 9,
+  JFRW_UNIT_FRACTION = 10 /* 1.0 is shown as 100%. */
+} jfrw_unit;
+
+typedef struct jfrw_field {
+  const char* name;
+  int32_t kind; /* A jfrw_kind. */
+  int32_t unit; /* A jfrw_unit. */
+  const char* label;
+  const char* description;
+} jfrw_field;
+
+enum {
+  JFRW_EVENT_TIMED = 1,    /* Has a duration, and so a threshold. */
+  JFRW_EVENT_STACK = 2,    /* Has a stack. */
+  JFRW_EVENT_NO_THREAD = 4 /* Belongs to no thread. */
+};
+
+typedef struct jfrw_event_info {
+  size_t size;
+  const char* name; /* Like a Java class name: "com.example.Request". */
+  const char* label;
+  const char* description;
+  const char* const* category; /* A path in Mission Control; ends with null. */
+  uint64_t flags;              /* JFRW_EVENT_... */
+  const jfrw_field* fields;
+  size_t field_count;
+} jfrw_event_info;
+
+/* At any time. Refuses, with the reason, what some reader could not take. The
+ * event lives as long as its recorder; a null one is always disabled. */
+JFRW_API jfrw_result jfrw_declare(jfrw_recorder* recorder,
+                                  const jfrw_event_info* info,
+                                  jfrw_event** event, jfrw_error* error);
+
+/* The same for one of the JDK's types, such as "jdk.ThreadStart". */
+JFRW_API jfrw_result jfrw_declare_standard(jfrw_recorder* recorder,
+                                           const char* name, jfrw_event** event,
+                                           jfrw_error* error);
+
+JFRW_API bool jfrw_is_enabled(const jfrw_event* event); /* Signal-safe. */
+JFRW_API void jfrw_set_enabled(jfrw_event* event, bool enabled);
+/* A timed event that is shorter is not recorded. */
+JFRW_API void jfrw_set_threshold(jfrw_event* event, int64_t nanos);
+
+/* ---- Committing */
+
+/* Make these with the functions below. */
+typedef struct jfrw_value {
+  uint64_t tag;
+  union {
+    int64_t integer;
+    double real;
+    size_t size;
+  } number;
+  const void* pointer;
+} jfrw_value;
+
+enum {
+  JFRW_TAG_INT = 1,
+  JFRW_TAG_REAL = 2,
+  JFRW_TAG_TEXT = 3,
+  JFRW_TAG_TEXT_N = 4,
+  JFRW_TAG_REGISTERED = 5,
+  JFRW_TAG_THREAD = 6
+};
+
+static inline jfrw_value jfrw_int(int64_t integer) {
+  const jfrw_value value = {JFRW_TAG_INT, {integer}, NULL};
+  return value;
+}
+static inline jfrw_value jfrw_real(double real) {
+  jfrw_value value = {JFRW_TAG_REAL, {0}, NULL};
+  value.number.real = real;
+  return value;
+}
+/* Text that ends in NUL, or null. */
+static inline jfrw_value jfrw_text(const char* text) {
+  const jfrw_value value = {JFRW_TAG_TEXT, {0}, text};
+  return value;
+}
+static inline jfrw_value jfrw_text_n(const char* text, size_t size) {
+  jfrw_value value = {JFRW_TAG_TEXT_N, {0}, text};
+  value.number.size = size;
+  return value;
+}
+static inline jfrw_value jfrw_registered(uint64_t handle) {
+  const jfrw_value value = {JFRW_TAG_REGISTERED, {(int64_t)handle}, NULL};
+  return value;
+}
+static inline jfrw_value jfrw_thread_value(const jfrw_thread* thread) {
+  const jfrw_value value = {JFRW_TAG_THREAD, {0}, thread};
+  return value;
+}
+
+/* Stands for a reading of the recorder's clock during the commit. */
+#define JFRW_NOW INT64_MIN
+
+/* The `start` for a timed event. Skips the clock if the event is disabled.
+ * Signal-safe. */
+JFRW_API int64_t jfrw_begin(const jfrw_event* event);
+
+/* Commits an event that began at `start` and, if it is timed, ends now. Takes
+ * one value for each field, or else returns JFRW_INVALID_ARGUMENT. It never
+ * waits, allocates or changes errno; a loss is counted in the recording. */
+JFRW_API jfrw_result jfrw_commit(jfrw_event* event, int64_t start,
+                                 const jfrw_value* values, size_t count);
+
+enum {
+  JFRW_COMMIT_FROM_SIGNAL = 1, /* Required in a signal handler. */
+  JFRW_COMMIT_HAS_END = 2,     /* Use `end`, not the present. */
+  JFRW_COMMIT_TRUNCATED = 4    /* You have left frames out. */
+};
+
+typedef struct jfrw_commit_options {
+  size_t size;
+  uint64_t flags; /* JFRW_COMMIT_... */
+  int64_t end;
+  const jfrw_frame* frames; /* Leaf first. */
+  size_t depth;
+  uint64_t stack_handle;     /* Stands for the two above. */
+  const jfrw_thread* thread; /* The default is the calling thread. */
+} jfrw_commit_options;
+
+/* The same with more to say. Signal-safe with JFRW_COMMIT_FROM_SIGNAL. */
+JFRW_API jfrw_result jfrw_commit_with(jfrw_event* event, int64_t start,
+                                      const jfrw_commit_options* options,
+                                      const jfrw_value* values, size_t count);
+
+/* ---- The CPU sampler */
+
+typedef struct jfrw_cpu_options {
+  size_t size;
+  int64_t interval_nanos;  /* Of a thread's CPU time per sample: 10 ms. */
+  int32_t cpu_time_events; /* Not 0: writes jdk.CPUTimeSample. */
+  int32_t signal;          /* A free real-time signal. */
+  /* Stores up to `capacity` frames, leaf first, and returns how many. Sets
+   * `*failed` if it could not reach the root. It runs in a signal handler on
+   * the sampled thread, whose ucontext_t it is given. The default walks native
+   * code. */
+  size_t (*walk)(void* context, const void* ucontext, jfrw_frame* frames,
+                 size_t capacity, bool* failed);
+  void* context;
+} jfrw_cpu_options;
+
+/* Samples every thread of the process by its own CPU time. */
+JFRW_API jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
+                                    const jfrw_cpu_options* options,
+                                    jfrw_cpu_sampler** sampler,
+                                    jfrw_error* error);
+
+/* The sampler finds a new thread by itself within some 100 ms. One that calls
+ * these as it starts and ends is sampled throughout, however short its life. */
+JFRW_API void jfrw_cpu_add_current_thread(jfrw_cpu_sampler* sampler);
+JFRW_API void jfrw_cpu_remove_current_thread(jfrw_cpu_sampler* sampler);
+
+typedef struct jfrw_cpu_statistics {
+  size_t size;
+  uint64_t samples;
+  uint64_t failed_samples; /* Among `samples`: their stack is incomplete. */
+  uint64_t lost_samples;   /* CPU time, in intervals, that has no sample. */
+} jfrw_cpu_statistics;
+
+JFRW_API jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,
+                                             jfrw_cpu_statistics* statistics);
+
+/* On return no timer is left, and `walk` is not running. */
+JFRW_API void jfrw_cpu_stop(jfrw_cpu_sampler* sampler);
+/* Stops if need be. No other thread may still use the sampler. */
+JFRW_API void jfrw_cpu_free(jfrw_cpu_sampler* sampler);
+
+/* ---- The lock sampler */
+
+typedef struct jfrw_lock_options {
+  size_t size;
+  /* A wait this long is always recorded: 10 us. Of shorter ones, one is
+   * recorded, with this duration, each time that they add up to it. */
+  int64_t threshold_nanos;
+} jfrw_lock_options;
+
+typedef struct jfrw_lock_info {
+  size_t size;
+  uint64_t id; /* The same for every wait on this lock. */
+  const char* class_name;
+  const jfrw_thread* owner;
+  const jfrw_thread* waiter; /* The default is the calling thread. */
+  const jfrw_frame* frames;  /* Leaf first. */
+  size_t depth;
+} jfrw_lock_info;
+
+JFRW_API jfrw_result jfrw_lock_start(jfrw_recorder* recorder,
+                                     const jfrw_lock_options* options,
+                                     jfrw_lock_sampler** sampler,
+                                     jfrw_error* error);
+
+/* Call the first after a try-lock has failed. Then fill in `info`, block, and
+ * call the second, which returns JFRW_OK if it chose this wait. Neither takes a
+ * lock. */
+JFRW_API int64_t jfrw_lock_begin(jfrw_lock_sampler* sampler);
+JFRW_API jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
+                                   const jfrw_lock_info* info);
+
+/* Later waits are ignored. Tells the log if none was recorded. */
+JFRW_API void jfrw_lock_stop(jfrw_lock_sampler* sampler);
+/* No other thread may still use the sampler. */
+JFRW_API void jfrw_lock_free(jfrw_lock_sampler* sampler);
+
+/* ---- Names for Linux perf, which need no recorder */
+
+/* Opens /tmp/perf-<pid>.map, as docs/perf-map.md describes. */
+JFRW_API jfrw_result jfrw_perf_map_open(jfrw_perf_map** map, jfrw_error* error);
+
+/* Appends one whole line or nothing. The first write that fails is an error.
+ * Later ones return JFRW_NOT_RECORDED, as does a `size` of 0. */
+JFRW_API jfrw_result jfrw_perf_map_add(jfrw_perf_map* map, const void* code,
+                                       size_t size, const char* name,
+                                       jfrw_error* error);
+
+/* The file stays. No other thread may still use the map. */
+JFRW_API void jfrw_perf_map_free(jfrw_perf_map* map);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*,performance-enum-size) */
+
+#endif /* JFRW_JFRW_H_ */
