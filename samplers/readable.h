@@ -1,6 +1,7 @@
 #ifndef JFRW_SAMPLERS_READABLE_H_
 #define JFRW_SAMPLERS_READABLE_H_
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +26,16 @@ inline bool IsReadable(uintptr_t address) noexcept {
          syscall(SYS_rt_sigprocmask, kNoSuchOperation, page, nullptr,
                  kMaskBytes) != 0 &&
          errno == EINVAL;
+}
+
+// Whether the aligned word at `address` can be read and is `value`. The kernel
+// compares, so another thread may be unmapping the page. Async-signal-safe; one
+// system call.
+inline bool HoldsWord(uintptr_t address, uint32_t value) noexcept {
+  const KeepErrno keep_errno;
+  // It wakes no waiter and moves none.
+  return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address,
+                 value) == 0;
 }
 
 }  // namespace jfrw::internal

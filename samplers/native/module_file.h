@@ -34,11 +34,22 @@ struct Fingerprint {
   uint32_t size = 0;
 };
 
+// Where the loader put a module, which may since have been unloaded.
+struct Placement {
+  bool operator==(const Placement&) const = default;
+
+  uintptr_t header = 0;  // Its first page; 0 if it was never loaded.
+  uintptr_t bias = 0;
+  uintptr_t dynamic = 0;
+  bool pinned = false;  // It is never unloaded.
+};
+
 // Where to find the symbols of a program or library that was loaded.
 struct ModuleFile {
   std::string path;        // May now name another file, or none.
   std::string_view image;  // The whole file, if it is only in memory: the vDSO.
   Fingerprint fingerprint;
+  Placement loaded;
 };
 
 }  // namespace jfrw::native

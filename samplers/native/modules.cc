@@ -1,8 +1,6 @@
 #include "samplers/native/modules.h"
 
 #include <sys/auxv.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -10,25 +8,14 @@
 
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "samplers/native/loaded_objects.h"
 #include "samplers/readable.h"
 
 namespace jfrw::native {
 namespace {
 
 using internal::kPageBytes;
-
-// Another thread may be unloading what we look at, so the kernel reads for us.
-// Returns how many bytes there were.
-size_t CopyFrom(uintptr_t address, void* out, size_t size) {
-  const internal::KeepErrno keep_errno;
-  const size_t in_page = std::min(size, kPageBytes - address % kPageBytes);
-  const iovec to{out, size};
-  const iovec from[] = {
-      {reinterpret_cast<void*>(address), in_page},
-      {reinterpret_cast<void*>(address + in_page), size - in_page}};
-  return std::max<ssize_t>(
-      process_vm_readv(internal::CurrentThreadId(), &to, 1, from, 2, 0), 0);
-}
+using Path = char[512];
 
 // The first page holds the build id, in a note of its own, if there is one.
 Fingerprint TakeFingerprint(const char* page,
@@ -57,12 +44,15 @@ Fingerprint TakeFingerprint(const char* page,
   return {Fingerprint::Hash(page + offset, size), offset, size};
 }
 
-// All but the id and the fingerprint.
-Module Describe(uintptr_t bias, std::span<const Elf64_Phdr> segments) {
+// All but the id. Nothing if the file's first page is not in memory.
+std::optional<Module> Describe(const LoadedObject& object) {
+  const uintptr_t bias = object.bias;
+  const std::span segments = object.segments;
   Module module{.bias = bias, .code = {UINTPTR_MAX, 0}};
   for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type == PT_GNU_EH_FRAME)
       module.eh_frame_index = bias + segment.p_vaddr;
+    if (segment.p_type == PT_DYNAMIC) module.dynamic = bias + segment.p_vaddr;
   }
   for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type != PT_LOAD) continue;
@@ -77,18 +67,17 @@ Module Describe(uintptr_t bias, std::span<const Elf64_Phdr> segments) {
       module.header = extent.begin;
     if (extent.Holds(module.eh_frame_index)) module.tables = extent;
   }
+  if (module.header == 0) return std::nullopt;
+  const auto* const page = reinterpret_cast<const char*>(module.header);
+  module.fingerprint = TakeFingerprint(page, segments);
+  // The build id, or else the offset of the section headers, which is nearly
+  // the file's size.
+  module.marker_offset = module.fingerprint.offset != 0
+                             ? module.fingerprint.offset & ~3U
+                             : offsetof(Elf64_Ehdr, e_shoff);
+  std::memcpy(&module.marker, page + module.marker_offset,
+              sizeof module.marker);
   return module;
-}
-
-std::span<const Elf64_Phdr> SegmentsIn(const char* page) {
-  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(page);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      header.e_phoff % 8 != 0 || header.e_phoff > kPageBytes ||
-      header.e_phnum * sizeof(Elf64_Phdr) > kPageBytes - header.e_phoff) {
-    return {};
-  }
-  return {reinterpret_cast<const Elf64_Phdr*>(page + header.e_phoff),
-          header.e_phnum};
 }
 
 // Copies words that a writer may be changing; the caller checks afterwards.
@@ -116,74 +105,61 @@ struct SharedCopy {
 
 struct Modules::Slot {
   std::atomic<uint32_t> id;  // 0 while it is being written.
+  std::atomic<bool> writing;
   std::atomic<uintptr_t> code_begin;
   std::atomic<uintptr_t> code_end;
   SharedCopy<Module> module;
-  SharedCopy<decltype(path_)> path;
+  SharedCopy<Path> path;
 };
 
 bool Module::IsLoaded() const noexcept {
   if (pinned) return true;
-  // In pieces, to spare the handler's stack.
-  char piece[512];
-  uint64_t hash = fingerprint.size;
-  for (size_t at = 0; at < fingerprint.size; at += sizeof piece) {
-    const size_t size = std::min(fingerprint.size - at, sizeof piece);
-    if (CopyFrom(header + fingerprint.offset + at, piece, size) != size)
-      return false;
-    hash = Fingerprint::Extend(hash, piece, size);
-  }
-  return hash == fingerprint.hash;
+  // Another thread may be unmapping whatever has taken the module's place, so
+  // the kernel reads first.
+  return internal::HoldsWord(header + marker_offset, marker) &&
+         Fingerprint::Hash(
+             reinterpret_cast<const char*>(header + fingerprint.offset),
+             fingerprint.size) == fingerprint.hash;
 }
 
 size_t Modules::MemorySize() { return kCapacity * sizeof(Slot); }
 
 Modules::Modules(internal::Mapping memory, std::span<const uintptr_t> pinned)
     : memory_(std::move(memory)) {
-  auto add = [&](const dl_phdr_info& info) {
-    const std::span segments(info.dlpi_phdr, info.dlpi_phnum);
-    Module module = Describe(info.dlpi_addr, segments);
-    if (module.header == 0) return;
-    module.fingerprint =
-        TakeFingerprint(reinterpret_cast<const char*>(module.header), segments);
-    const bool is_program = last_id_.load() == 0;
-    const auto holds = [&](uintptr_t address) {
-      return module.code.Holds(address);
-    };
-    module.pinned = is_program || module.header == getauxval(AT_SYSINFO_EHDR) ||
-                    module.header == getauxval(AT_BASE) ||
-                    holds(reinterpret_cast<uintptr_t>(&process_vm_readv)) ||
-                    holds(reinterpret_cast<uintptr_t>(&CopyFrom)) ||
-                    std::ranges::any_of(pinned, holds);
-    Add(module, is_program ? "/proc/self/exe" : info.dlpi_name);
+  const auto pin = [&](const std::optional<LoadedObject>& object) {
+    if (!object) return;
+    std::optional<Module> module = Describe(*object);
+    if (!module || Known(module->code.begin)) return;
+    module->pinned = true;
+    Add(*module, object->path);
   };
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* visit) {
-        (*static_cast<decltype(add)*>(visit))(*info);
-        return 0;
-      },
-      &add);
+  pin(TheProgram());
+  pin(TheVdso());
+  if (const uintptr_t loader = getauxval(AT_BASE)) pin(FindObject(loader));
+  pin(FindObject(reinterpret_cast<uintptr_t>(&getauxval)));
+  pin(FindObject(reinterpret_cast<uintptr_t>(&Describe)));
+  for (const uintptr_t address : pinned) pin(FindObject(address));
 }
 
 Modules::Slot& Modules::SlotOf(uint32_t id) const noexcept {
   return memory_.As<Slot>()[id % kCapacity];
 }
 
+// Two threads that meet a new module at once each add it, which does no harm.
 Module Modules::Add(Module module, std::string_view path) noexcept {
-  // The first modules include those that only the constructor can describe.
-  module.id = last_id_.load();
   do {
-    ++module.id;
+    module.id = last_id_.fetch_add(1) + 1;
   } while (module.id % kCapacity == 0 ||
            Get(SlotOf(module.id).id.load()).value_or(Module{}).pinned);
   Slot& slot = SlotOf(module.id);
+  if (slot.writing.exchange(true)) return module;
   slot.id.store(0);
   slot.code_begin.store(module.code.begin);
   slot.code_end.store(module.code.end);
   slot.module.Store(&module, sizeof module);
-  slot.path.Store(path.data(), std::min(path.size(), sizeof path_ - 1));
+  slot.path.Store(path.data(), std::min(path.size(), sizeof(Path) - 1));
   slot.id.store(module.id);
-  last_id_.store(module.id);
+  slot.writing.store(false);
   return module;
 }
 
@@ -208,49 +184,39 @@ std::optional<Module> Modules::Known(uintptr_t pc) const noexcept {
 }
 
 std::optional<Module> Modules::Holding(uintptr_t pc) noexcept {
-  std::optional<Module> module = Known(pc);
-  if (module || adding_.exchange(true)) return module;
-  // Generated code is in no module: spend at most 1% of the time finding that.
-  const int64_t started = internal::ReadNanos(CLOCK_MONOTONIC);
-  if (started >= next_discovery_) {
-    module = Discover(pc);
-    const int64_t cost = internal::ReadNanos(CLOCK_MONOTONIC) - started;
-    if (!module)
-      next_discovery_ = started + 100 * std::min<int64_t>(cost, 1'000'000);
-  }
-  adding_.store(false);
-  return module;
+  if (const std::optional<Module> module = Known(pc)) return module;
+  return Discover(pc);
 }
 
-std::optional<Module> Modules::Discover(uintptr_t pc) noexcept {
-  link_map nearest{};
-  link_map entry{.l_next = _r_debug.r_map};
-  for (int i = 0; i < 10'000 && entry.l_next != nullptr; ++i) {
-    if (CopyFrom(reinterpret_cast<uintptr_t>(entry.l_next), &entry,
-                 sizeof entry) != sizeof entry)
-      break;
-    if (entry.l_addr <= pc && entry.l_addr > nearest.l_addr) nearest = entry;
+// Out of line, so that its locals are not on the stack while rules are read.
+[[gnu::noinline]] std::optional<Module> Modules::Discover(
+    uintptr_t pc) noexcept {
+  // Generated code is in no module: spend at most 1% of the time finding that.
+  const int64_t started = internal::ReadNanos(CLOCK_MONOTONIC);
+  if (started < next_search_.load()) return std::nullopt;
+  const std::optional<LoadedObject> object = FindObject(pc);
+  const std::optional<Module> module =
+      object ? Describe(*object) : std::nullopt;
+  if (object && module && module->code.Holds(pc))
+    return Add(*module, object->path);
+  if (!LoaderHasIndex()) {
+    const int64_t cost = internal::ReadNanos(CLOCK_MONOTONIC) - started;
+    next_search_.store(started + 100 * std::min<int64_t>(cost, 1'000'000));
   }
-  // A library's first page, with its header, lies at its bias.
-  if (CopyFrom(nearest.l_addr, first_page_, kPageBytes) != kPageBytes)
-    return std::nullopt;
-  const auto segments = SegmentsIn(first_page_);
-  Module module = Describe(nearest.l_addr, segments);
-  if (!module.code.Holds(pc) || module.header != nearest.l_addr)
-    return std::nullopt;
-  module.fingerprint = TakeFingerprint(first_page_, segments);
-  const size_t size = CopyFrom(reinterpret_cast<uintptr_t>(nearest.l_name),
-                               path_, sizeof path_);
-  return Add(module, {path_, strnlen(path_, size)});
+  return std::nullopt;
 }
 
 std::optional<ModuleFile> Modules::FileOf(uint32_t id) const {
-  decltype(path_) path;
+  Path path;
   const std::optional<Module> module = Get(id);
   SlotOf(id).path.Load(path);
   if (!module || SlotOf(id).id.load() != id) return std::nullopt;
   ModuleFile file{.path = {path, strnlen(path, sizeof path)},
-                  .fingerprint = module->fingerprint};
+                  .fingerprint = module->fingerprint,
+                  .loaded = {.header = module->header,
+                             .bias = module->bias,
+                             .dynamic = module->dynamic,
+                             .pinned = module->pinned}};
   // The main thread's link goes when that thread exits.
   if (id == 1)
     file.path = "/proc/self/task/" +

@@ -1,8 +1,6 @@
 #ifndef JFRW_SAMPLERS_NATIVE_MODULES_H_
 #define JFRW_SAMPLERS_NATIVE_MODULES_H_
 
-#include <link.h>
-
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -17,7 +15,8 @@ namespace jfrw::native {
 
 // A program or library as it lies in memory.
 struct Module {
-  // Whether it is still there. Async-signal-safe; a system call if not pinned.
+  // Whether it is still there, given that the calling thread is running code
+  // within `code`. Async-signal-safe; a system call if not pinned.
   bool IsLoaded() const noexcept;
 
   uint32_t id = 0;  // Rises from 1.
@@ -27,12 +26,16 @@ struct Module {
   Extent code;
   Extent tables;  // The segment with .eh_frame.
   uintptr_t eh_frame_index = 0;
+  uintptr_t dynamic = 0;
   Fingerprint fingerprint;
+  // A word of the first page that other modules are unlikely to have.
+  uint32_t marker_offset = 0;
+  uint32_t marker = 0;
 };
 
-// The modules of this process. It takes none of the loader's locks after its
-// construction, and keeps nothing loaded: a handler that meets unknown code
-// reads the loader's list for itself. The latest kCapacity are remembered.
+// The modules of this process. It takes none of the loader's locks, which a
+// forked child may have inherited, and keeps nothing loaded. A module is added
+// when a walk first meets its code. The latest kCapacity are remembered.
 class Modules {
  public:
   static constexpr uint32_t kCapacity = 1024;
@@ -53,17 +56,12 @@ class Modules {
 
   Slot& SlotOf(uint32_t id) const noexcept;
   std::optional<Module> Known(uintptr_t pc) const noexcept;
-  // These need `adding_`.
   std::optional<Module> Discover(uintptr_t pc) noexcept;
   Module Add(Module module, std::string_view path) noexcept;
 
   const internal::Mapping memory_;
   std::atomic<uint32_t> last_id_{0};
-  std::atomic<bool> adding_{false};
-  // Guarded by `adding_`.
-  int64_t next_discovery_ = 0;
-  alignas(8) char first_page_[4096];
-  char path_[512];
+  std::atomic<int64_t> next_search_{0};  // On CLOCK_MONOTONIC.
 };
 
 }  // namespace jfrw::native

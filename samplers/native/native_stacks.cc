@@ -1,5 +1,6 @@
 #include "samplers/native/native_stacks.h"
 
+#include <tuple>
 #include <utility>
 
 #include "base/status.h"
@@ -42,7 +43,7 @@ absl::StatusOr<std::shared_ptr<NativeStacks>> NativeStacks::Create() noexcept {
 NativeStacks::NativeStacks(std::unique_ptr<Unwinder> unwinder)
     : unwinder_(std::move(unwinder)) {}
 
-NativeStacks::~NativeStacks() = default;
+NativeStacks::~NativeStacks() { Finish(); }
 
 WalkResult NativeStacks::Walk(const ucontext_t& context,
                               std::span<Frame> frames) noexcept {
@@ -61,6 +62,7 @@ WalkResult NativeStacks::Walk(const ucontext_t& context,
 }
 
 void NativeStacks::Begin(MemoryBudget& memory) noexcept {
+  Finish();
   memory_ = &memory;
   // The cache exists already. This only keeps the writer's tables out of it.
   memory.TryReserve(unwinder_->cache_bytes());
@@ -78,7 +80,9 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
   if (const auto file = unwinder_->modules().FileOf(module)) {
     if (symbols_ == nullptr)
       symbols_ = std::make_unique<native::Symbolizer>(memory_);
-    const native::Symbolizer::Name name = symbols_->Find(*file, frame.id);
+    const native::Symbolizer::Name name = symbols_->Find(
+        *file, frame.id,
+        /*starts_function=*/(frame.detail & native::kWithinFunction) == 0);
     info.class_name = name.module;
     info.method = name.function;
   }
@@ -86,6 +90,9 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
 }
 
 void NativeStacks::Finish() noexcept {
+  // A forked child does not have the symbolizer's thread.
+  if (symbols_ != nullptr && symbols_->IsInherited())
+    std::ignore = symbols_.release();
   symbols_.reset();
   memory_ = nullptr;
 }

@@ -70,9 +70,10 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
   const uintptr_t pc = cursor.Instruction();
   const std::optional<Module> module = modules_.Holding(pc);
   if (!module) return false;
-  site = {pc - module->bias, module->id};
+  site = {.function = pc - module->bias, .module = module->id};
   if (const auto found = FindRule(module->tables, module->eh_frame_index, pc)) {
     site.function = found->function - module->bias;
+    site.is_start = 1;
     site.rule = found->rule;
   } else if (cursor.context != nullptr && internal::IsReadable(pc) &&
              internal::IsReadable(pc + 7) &&
@@ -90,7 +91,9 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
                       rules_.Find(cursor.Instruction(), site) &&
                       IsLoaded(site.module, cursor);
   if (!cached && !LookUp(cursor, site)) return Result::kForeign;
-  frame = {site.function, kNativeFrame | site.module};
+  frame = {site.function, kNativeFrame |
+                              (site.is_start != 0 ? 0 : kWithinFunction) |
+                              site.module};
   return Follow(site.rule, cursor);
 }
 

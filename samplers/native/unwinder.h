@@ -16,6 +16,9 @@ namespace jfrw::native {
 // A native frame's id is its function's address in the file, and its detail is
 // this with the module's id. Without a module, the id is a Placeholder.
 inline constexpr uint64_t kNativeFrame = uint64_t{0xFF} << 56;
+// In the detail: no unwind rule says where the function starts, so the id is
+// the address of the instruction.
+inline constexpr uint64_t kWithinFunction = uint64_t{1} << 32;
 enum Placeholder : uint8_t { kUnknownCode, kBrokenStack };
 
 // Steps from a frame to its caller by .eh_frame. Any number of threads may use
@@ -40,7 +43,8 @@ class Unwinder {
 
  private:
   struct Site {
-    uintptr_t function;
+    uintptr_t function : 63;
+    uintptr_t is_start : 1;
     uint32_t module;
     UnwindRule rule;
   };

@@ -16,17 +16,58 @@ class SymbolTable::Aliases {
   void Offer(const Function& function) {
     // A linker can fold thousands of identical functions into one.
     constexpr size_t kMost = 32;
-    if (function.start > address || address - function.start >= function.size)
-      return;
+    if (function.start > address) return;
+    last_start_ = std::max(last_start_, function.start);
+    if (address - function.start >= function.size) return;
+    if (function.is_sized == 0 && function.start < last_start_) return;
+    std::vector<Function>& found = function.is_sized != 0 ? sized : unsized_;
     if (!found.empty() && function.start > found[0].start) found.clear();
     if (found.empty() ||
         (function.start == found[0].start && found.size() < kMost))
       found.push_back(function);
   }
 
+  std::span<const Function> Best(bool starts_function) const {
+    const bool reaches =
+        !unsized_.empty() &&
+        unsized_[0].start == (starts_function ? address : last_start_);
+    return sized.empty() && reaches ? unsized_ : sized;
+  }
+
   const uint32_t address;
-  std::vector<Function> found;
+  std::vector<Function> sized;
+
+ private:
+  std::vector<Function> unsized_;
+  uint32_t last_start_ = 0;  // Of any symbol at or before `address`.
 };
+
+std::optional<SymbolTable::Function> SymbolTable::AsFunction(
+    const Elf64_Sym& symbol) const {
+  constexpr uint64_t kLargest = (1 << 30) - 1;
+  constexpr uint64_t kFarthestReach = 64 << 10;
+  const int type = ELF64_ST_TYPE(symbol.st_info);
+  if (symbol.st_shndx == SHN_UNDEF || symbol.st_value > UINT32_MAX ||
+      (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)) {
+    return std::nullopt;
+  }
+  // Assembly often gives a function neither a size nor a type.
+  uint64_t size = symbol.st_size;
+  if (size == 0 || type == STT_NOTYPE) {
+    const Elf64_Shdr section =
+        file_.Section(symbol.st_shndx).value_or(Elf64_Shdr{});
+    const uint64_t offset = symbol.st_value - section.sh_addr;
+    const bool in_code =
+        (section.sh_flags & SHF_EXECINSTR) != 0 && offset < section.sh_size;
+    if (!in_code && type == STT_NOTYPE) return std::nullopt;
+    if (size == 0)
+      size = std::min(in_code ? section.sh_size - offset : 1, kFarthestReach);
+  }
+  return Function{static_cast<uint32_t>(symbol.st_value),
+                  static_cast<uint32_t>(std::min(size, kLargest)),
+                  symbol.st_size != 0,
+                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL, symbol.st_name};
+}
 
 template <typename Visit>
 void SymbolTable::ForEachFunction(Visit visit) const {
@@ -42,17 +83,7 @@ void SymbolTable::ForEachFunction(Visit visit) const {
     if (read == 0) return;
     number += read;
     for (const Elf64_Sym& symbol : std::span(batch).first(read)) {
-      const int type = ELF64_ST_TYPE(symbol.st_info);
-      if ((type != STT_FUNC && type != STT_GNU_IFUNC) ||
-          symbol.st_shndx == SHN_UNDEF || symbol.st_value > UINT32_MAX) {
-        continue;
-      }
-      // Assembly often gives a function no size. It still holds its first byte.
-      visit(Function{static_cast<uint32_t>(symbol.st_value),
-                     static_cast<uint32_t>(
-                         std::clamp<uint64_t>(symbol.st_size, 1, INT32_MAX)),
-                     ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
-                     symbol.st_name});
+      if (const auto function = AsFunction(symbol)) visit(*function);
     }
   }
 }
@@ -106,7 +137,7 @@ void SymbolTable::Search(Aliases& aliases) const {
   const uint32_t lowest = aliases.address - std::min(aliases.address, longest_);
   for (size_t end =
            std::min<size_t>((aliases.address >> group_shift_) + 1, kGroups);
-       end > lowest >> group_shift_ && aliases.found.empty(); --end) {
+       end > lowest >> group_shift_ && aliases.sized.empty(); --end) {
     for (const Function& function : std::span(index_)
                                         .first(group_ends_[end - 1])
                                         .last(group_sizes_[end - 1])) {
@@ -129,7 +160,7 @@ std::string SymbolTable::NameOf(const Function& function) const {
   return name.size() == kLongest ? name : "";
 }
 
-std::string SymbolTable::NameAt(uint64_t address) {
+SymbolTable::Match SymbolTable::At(uint64_t address, bool starts_function) {
   if (address > UINT32_MAX) return {};
   Aliases aliases(address);
   if (TryToIndex()) {
@@ -139,7 +170,7 @@ std::string SymbolTable::NameAt(uint64_t address) {
   }
   std::string best;
   std::tuple<bool, size_t, size_t> best_rank;
-  for (const Function& function : aliases.found) {
+  for (const Function& function : aliases.Best(starts_function)) {
     std::string name = NameOf(function);
     // The public name is exported, has the fewest underscores, and is short.
     const std::tuple rank(function.is_local != 0, name.find_first_not_of('_'),
@@ -148,7 +179,7 @@ std::string SymbolTable::NameAt(uint64_t address) {
     best = std::move(name);
     best_rank = rank;
   }
-  return best;
+  return {std::move(best), !aliases.sized.empty()};
 }
 
 }  // namespace jfrw::native

@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_NATIVE_SYMBOLS_SYMBOL_TABLE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,14 @@ class SymbolTable {
   SymbolTable& operator=(const SymbolTable&) = delete;
   ~SymbolTable();
 
-  // The mangled name of the innermost function that holds `address`, or "".
-  std::string NameAt(uint64_t address);
+  struct Match {
+    std::string name;  // Mangled; empty if there is none.
+    bool is_sized = false;
+  };
+  // The innermost function that holds `address`. Failing that, a symbol of size
+  // 0, which reaches to the next symbol or the end of its section; but only to
+  // its first byte if some function is known to start at `address`.
+  Match At(uint64_t address, bool starts_function);
 
   const ElfFile& file() const { return file_; }
 
@@ -29,12 +36,14 @@ class SymbolTable {
   // One that starts in the first 4 GiB; the rest have no name.
   struct Function {
     uint32_t start;
-    uint32_t size : 31;
+    uint32_t size : 30;
+    uint32_t is_sized : 1;  // Otherwise `size` is how far it may reach.
     uint32_t is_local : 1;
     uint32_t name;
   };
   class Aliases;
 
+  std::optional<Function> AsFunction(const Elf64_Sym& symbol) const;
   template <typename Visit>
   void ForEachFunction(Visit visit) const;
   size_t IndexBytes() const;

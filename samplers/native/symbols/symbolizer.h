@@ -7,17 +7,20 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor_thread.h"
+#include "base/home_process.h"
 #include "recorder/memory_budget.h"
 #include "samplers/native/module_file.h"
-#include "samplers/native/symbols/symbol_table.h"
+#include "samplers/native/symbols/module_symbols.h"
 
 namespace jfrw::native {
 
-// Names functions from ELF symbol tables. One thread.
+// Names functions from ELF symbol tables. It reads files on a thread of its
+// own, and has none open between calls. One caller at a time.
 class Symbolizer {
  public:
-  // Each has a descriptor and an index. The least recently used is closed.
-  static constexpr size_t kMostOpenFiles = 16;
+  // Each has an index. The least recently used is dropped.
+  static constexpr size_t kMostModules = 16;
 
   // Its indexes are reserved from `memory`, which may be null.
   explicit Symbolizer(MemoryBudget* memory,
@@ -27,23 +30,23 @@ class Symbolizer {
     std::string_view module;    // The file's base name.
     std::string_view function;  // Demangled; empty if no symbol is there.
   };
-  // `address` is as in the file. The text is valid until the next call.
-  Name Find(const ModuleFile& file, uint64_t address);
+  // `address` is as in the file; `starts_function` if an unwind rule says so.
+  // The text is valid until the next call.
+  Name Find(const ModuleFile& file, uint64_t address,
+            bool starts_function = false);
+
+  // True in a forked child, which may neither use nor destroy it.
+  bool IsInherited() const { return !home_.IsCurrent(); }
 
  private:
-  struct OpenFile {
-    Fingerprint module;
-    std::string path;
-    Fingerprint own;  // Differs from `module` in a separate debug file.
-    std::unique_ptr<SymbolTable> table;
-  };
+  // On `thread_`.
+  ModuleSymbols& SymbolsOf(const ModuleFile& module);
 
-  SymbolTable* TableOf(const ModuleFile& module);
-  SymbolTable* Open(const ModuleFile& module);
-
+  const internal::HomeProcess home_;
   MemoryBudget* const memory_;
   const std::string debug_directory_;
-  std::list<OpenFile> open_;  // The most recently used first.
+  std::unique_ptr<internal::DescriptorThread> thread_;
+  std::list<ModuleSymbols> modules_;  // The most recently used first.
   std::string module_;
   std::string function_;
 };

@@ -22,3 +22,20 @@ extern "C" [[gnu::visibility("default")]] void Enter(void (*callback)()) {
 extern "C" [[gnu::visibility("default"), gnu::alias("Enter")]] void
 __E(  // NOLINT
     void (*callback)());
+
+// Assembly with no size and no unwind rule, as HotSpot's SpinPause has. The
+// second has no type either.
+asm(R"(
+  .pushsection .text
+  .type Unsized, @function
+Unsized:
+  push %rax; call *%rdi; pop %rax; ret
+Untyped:
+  push %rax; call *%rdi; pop %rax; ret
+  .globl EnterUnsized, EnterUntyped
+EnterUnsized:
+  jmp Unsized
+EnterUntyped:
+  jmp Untyped
+  .popsection
+)");

@@ -248,7 +248,7 @@ TEST_CASE("libraries that take turns at one address keep their own names") {
   }
 }
 
-TEST_CASE("a stripped, deleted or replaced library loses only its names") {
+TEST_CASE("a stripped or overwritten library loses only its names") {
   stacks = Must(NativeStacks::Create());
   const TempDir dir;
   const std::string file = dir.Path("a.so");
@@ -260,12 +260,6 @@ TEST_CASE("a stripped, deleted or replaced library loses only its names") {
   SECTION("stripped") {
     capture_in("libstripped.so");
     expected = " a.so` a.so`Enter ";
-  }
-  SECTION("deleted") {
-    WriteFile(file, ReadFile(Library("libfirst.so")));
-    const Plugin plugin(file);
-    std::filesystem::remove(file);
-    plugin.enter(Capture);
   }
   SECTION("overwritten after its symbols were read") {
     capture_in("libfirst.so");

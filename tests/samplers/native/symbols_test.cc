@@ -172,22 +172,25 @@ TEST_CASE("a stripped library is named from the debug file with its build id") {
 }
 
 TEST_CASE(
-    "few files stay open, and a pipe in a library's place is no obstacle") {
-  const auto open_files = [] {
-    return static_cast<size_t>(std::distance(
-        std::filesystem::directory_iterator("/proc/self/fd"), {}));
-  };
+    "no file stays open, and a pipe in a library's place is no obstacle") {
   const TempDir dir;
   ModuleFile file = FileAt(Library("libfirst.so"));
   const std::string bytes = ReadFile(file.path);
   Symbolizer symbols(nullptr);
-  const size_t before = open_files();
   for (int i = 0; i < 50; ++i) {
     file.path = dir.Path(std::to_string(i));
     WriteFile(file.path, bytes);
     symbols.Find(file, 0);
   }
-  CHECK(open_files() == before + Symbolizer::kMostOpenFiles);
+  // Each thread may have a table of its own.
+  for (const auto& task :
+       std::filesystem::directory_iterator("/proc/self/task")) {
+    for (const auto& fd :
+         std::filesystem::directory_iterator(task.path() / "fd")) {
+      std::error_code gone;
+      CHECK_FALSE(read_symlink(fd, gone).string().starts_with(dir.Path()));
+    }
+  }
   file.path = dir.Path("pipe");
   REQUIRE(mkfifo(file.path.c_str(), 0600) == 0);
   CHECK(symbols.Find(file, 0).function.empty());

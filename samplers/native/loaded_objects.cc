@@ -1,0 +1,151 @@
+#include "samplers/native/loaded_objects.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+
+#include "samplers/readable.h"
+
+namespace jfrw::native {
+
+// glibc's `struct dl_find_object`, which the headers of 2.17 lack.
+struct IndexEntry {
+  uint64_t flags;
+  uintptr_t map_start;
+  uintptr_t map_end;
+  const link_map* map;
+  uint64_t unused[8];
+};
+// Null before glibc 2.35.
+[[gnu::weak, gnu::visibility("default")]] int SearchIndex(
+    uintptr_t address, IndexEntry* entry) asm("_dl_find_object");
+
+namespace {
+
+using internal::HoldsWord;
+using internal::IsReadable;
+using internal::kPageBytes;
+
+constexpr uint32_t kElfMagic = 0x464C457F;
+
+uintptr_t PageOf(uintptr_t address) { return address & ~(kPageBytes - 1); }
+
+// What the loader publishes of an object.
+struct Link {
+  uintptr_t bias = 0;
+  uintptr_t dynamic = 0;
+  const char* name = nullptr;
+  const link_map* next = nullptr;
+};
+
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] Link Copy(
+    const link_map& map) {
+  return {map.l_addr, reinterpret_cast<uintptr_t>(map.l_ld), map.l_name,
+          map.l_next};
+}
+
+// Empty unless the program headers of `link` are at `address`.
+std::span<const Elf64_Phdr> SegmentsAt(uintptr_t address, size_t count,
+                                       const Link& link) {
+  const size_t size = count * sizeof(Elf64_Phdr);
+  if (address % alignof(Elf64_Phdr) != 0 || size == 0 || size > kPageBytes ||
+      !IsReadable(address) || !IsReadable(address + size - 1)) {
+    return {};
+  }
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(address), count);
+  const bool matches = std::ranges::any_of(segments, [&](const auto& segment) {
+    return segment.p_type == PT_DYNAMIC &&
+           link.bias + segment.p_vaddr == link.dynamic;
+  });
+  return matches ? segments : std::span<const Elf64_Phdr>();
+}
+
+std::optional<LoadedObject> Describe(const Link& link, uintptr_t header) {
+  if (!HoldsWord(header, kElfMagic)) return std::nullopt;
+  const auto& elf = *reinterpret_cast<const Elf64_Ehdr*>(header);
+  auto segments = SegmentsAt(header + elf.e_phoff, elf.e_phnum, link);
+  // patchelf can move them to a last segment, with the dynamic section.
+  constexpr size_t kMostPages = 256;
+  for (size_t i = 0; segments.empty() && elf.e_phoff >= kPageBytes &&
+                     i < kMostPages && header + i * kPageBytes < link.dynamic;
+       ++i) {
+    segments = SegmentsAt(
+        PageOf(link.dynamic) - i * kPageBytes + elf.e_phoff % kPageBytes,
+        elf.e_phnum, link);
+  }
+  if (segments.empty()) return std::nullopt;
+  return LoadedObject{link.bias, segments,
+                      link.name != nullptr ? link.name : ""};
+}
+
+// For what the kernel has mapped.
+LoadedObject FromSegments(uintptr_t address, size_t count, const char* path) {
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(address), count);
+  uintptr_t bias = 0;
+  // PT_PHDR comes before any PT_LOAD. Without it, they are in the first page.
+  for (const Elf64_Phdr& segment : segments) {
+    if (segment.p_type != PT_PHDR && segment.p_type != PT_LOAD) continue;
+    bias = (segment.p_type == PT_PHDR ? address : PageOf(address)) -
+           segment.p_vaddr;
+    break;
+  }
+  return {bias, segments, path};
+}
+
+}  // namespace
+
+LoadedObject TheProgram() noexcept {
+  return FromSegments(getauxval(AT_PHDR), getauxval(AT_PHNUM),
+                      "/proc/self/exe");
+}
+
+std::optional<LoadedObject> TheVdso() noexcept {
+  const uintptr_t header = getauxval(AT_SYSINFO_EHDR);
+  if (header == 0) return std::nullopt;
+  const auto& elf = *reinterpret_cast<const Elf64_Ehdr*>(header);
+  return FromSegments(header + elf.e_phoff, elf.e_phnum, "linux-vdso.so.1");
+}
+
+bool LoaderHasIndex() noexcept { return &SearchIndex != nullptr; }
+
+std::optional<LoadedObject> FindObject(uintptr_t address) noexcept {
+  if (!LoaderHasIndex()) return SearchLinkMaps(address);
+  IndexEntry entry{};
+  if (SearchIndex(address, &entry) != 0) return std::nullopt;
+  return Describe(Copy(*entry.map), PageOf(entry.map_start));
+}
+
+std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
+  // A library's dynamic section follows its code. So only the library with the
+  // next one can hold the address, and no other's pages need be touched.
+  Link nearest{.dynamic = UINTPTR_MAX};
+  Link link{.next = _r_debug.r_map};
+  for (int i = 0; i < 10'000; ++i) {
+    // dlclose() may have freed the entry.
+    const auto at = reinterpret_cast<uintptr_t>(link.next);
+    if (at % alignof(link_map) != 0 || !IsReadable(at) ||
+        (PageOf(at) != PageOf(at + sizeof(link_map) - 1) &&
+         !IsReadable(at + sizeof(link_map) - 1))) {
+      break;
+    }
+    link = Copy(*link.next);
+    if (link.dynamic > address && link.dynamic < nearest.dynamic)
+      nearest = link;
+  }
+  // The bias is negative if a library lies below its link address.
+  if (nearest.dynamic == UINTPTR_MAX ||
+      static_cast<intptr_t>(nearest.bias) > static_cast<intptr_t>(address)) {
+    return std::nullopt;
+  }
+  if (const auto object = Describe(nearest, nearest.bias)) return object;
+  // It was linked at an address other than 0, so its first page is higher.
+  constexpr uintptr_t kMostBytes = 64 << 20;
+  for (uintptr_t page = PageOf(address);
+       page > 0 && nearest.dynamic - page < kMostBytes; page -= kPageBytes) {
+    if (HoldsWord(page, kElfMagic)) return Describe(nearest, page);
+  }
+  return std::nullopt;
+}
+
+}  // namespace jfrw::native
