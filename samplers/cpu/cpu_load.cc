@@ -34,6 +34,17 @@ float Fraction(int64_t part, int64_t whole) {
                     1.F);
 }
 
+// /proc/stat has a line for each processor that is online.
+int MachineProcessors() {
+  const std::string text = ReadFileStart("/proc/stat", 1 << 20).value_or("");
+  int count = 0;
+  for (size_t at = 0; (at = text.find("\ncpu", at)) != std::string::npos;
+       ++at) {
+    ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 CpuLoad::Reading CpuLoad::Reading::Take() {
@@ -59,8 +70,9 @@ CpuLoad::Reading CpuLoad::Reading::Take() {
 absl::Status CpuLoad::Prepare() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    processors_ = CPU_COUNT(&allowed);
+    allowed_processors_ = CPU_COUNT(&allowed);
   }
+  machine_processors_ = std::max(MachineProcessors(), allowed_processors_);
   last_ = Reading::Take();
   JFRW_ASSIGN_OR_RETURN(
       process_load_,
@@ -72,10 +84,6 @@ absl::Status CpuLoad::Prepare() {
   return thread_load_.SetSetting("period", "10 s");
 }
 
-float CpuLoad::Share(int64_t cpu, int64_t wall) const {
-  return Fraction(cpu, wall * processors_);
-}
-
 void CpuLoad::ReportProcess() {
   const Reading now = Reading::Take();
   const Reading last = std::exchange(last_, now);
@@ -84,13 +92,15 @@ void CpuLoad::ReportProcess() {
   const int64_t system = now.system - last.system;
   const bool idle = user + system < wall / 100;
   if (std::exchange(was_idle_, idle) && idle) return;
+  const int64_t capacity = wall * machine_processors_;
   // The two are read differently, yet readers expect the whole to hold the
   // part.
   const float machine =
       std::max(Fraction(now.machine_busy - last.machine_busy,
                         now.machine_total - last.machine_total),
-               Share(user + system, wall));
-  process_load_.Commit(Share(user, wall), Share(system, wall), machine);
+               Fraction(user + system, capacity));
+  process_load_.Commit(Fraction(user, capacity), Fraction(system, capacity),
+                       machine);
 }
 
 void CpuLoad::ReportThread(pid_t id, int64_t cpu, ThreadUsage& usage,
@@ -105,7 +115,8 @@ void CpuLoad::ReportThread(pid_t id, int64_t cpu, ThreadUsage& usage,
   const int64_t ticked = usage.ticked_total - last.ticked_total;
   const float in_user =
       ticked > 0 ? Fraction(usage.ticked_user - last.ticked_user, ticked) : 1;
-  const float share = Share(used, usage.wall - last.wall);
+  const float share =
+      Fraction(used, (usage.wall - last.wall) * allowed_processors_);
   thread_load_.CommitWith({.thread = &identify().get()}, share * in_user,
                           share * (1 - in_user));
 }

@@ -12,8 +12,9 @@
 
 namespace jfrw::internal {
 
-// Writes jdk.CPULoad and jdk.ThreadCPULoad. As in the JDK, a load is a share of
-// all the processors that the process may use.
+// Writes jdk.CPULoad and jdk.ThreadCPULoad. As in the JDK, the first is a share
+// of all the machine's processors, and the second of those that the process may
+// use.
 class CpuLoad {
  public:
   explicit CpuLoad(Recorder& recorder) : recorder_(recorder) {}
@@ -47,12 +48,11 @@ class CpuLoad {
     int64_t machine_total = 0;
   };
 
-  float Share(int64_t cpu, int64_t wall) const;
-
   Recorder& recorder_;
   Event<float, float, float> process_load_;
   Event<float, float> thread_load_;
-  int processors_ = 1;
+  int machine_processors_ = 1;
+  int allowed_processors_ = 1;
   Reading last_;
   bool was_idle_ = false;
 };

@@ -12,6 +12,7 @@
 #include "samplers/cpu/cpu_load.h"
 #include "samplers/cpu/sample_writer.h"
 #include "samplers/cpu/signal_gate.h"
+#include "samplers/cpu/thread_names.h"
 #include "samplers/cpu/thread_table.h"
 #include "samplers/cpu/thread_watcher.h"
 
@@ -44,10 +45,12 @@ absl::Status CpuSampler::Check(const CpuSamplerOptions& options) noexcept {
 
 struct CpuSampler::Parts {
   Parts(Recorder& recorder, const CpuSamplerOptions& options,
-        const internal::TimerSettings& settings)
+        const internal::TimerSettings& settings,
+        const internal::ThreadNameSource* name_source)
       : samples(recorder, options),
         load(recorder),
-        threads(recorder, samples, settings),
+        names(name_source, recorder.memory()),
+        threads(recorder, samples, names, settings),
         watcher(recorder, threads, samples, load, settings) {}
 
   // Runs `body` unless this is a forked child.
@@ -63,6 +66,7 @@ struct CpuSampler::Parts {
   const internal::HomeProcess home;
   internal::SampleWriter samples;
   internal::CpuLoad load;
+  internal::ThreadNames names;
   internal::ThreadTable threads;
   internal::ThreadWatcher watcher;
   std::mutex stop_mutex;
@@ -70,6 +74,13 @@ struct CpuSampler::Parts {
 
 absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
     Recorder& recorder, const CpuSamplerOptions& options) noexcept {
+  return internal::CpuSamplerAccess::Start(recorder, options, nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<CpuSampler>> internal::CpuSamplerAccess::Start(
+    Recorder& recorder, const CpuSamplerOptions& options,
+    const ThreadNameSource* names) noexcept {
+  using Parts = CpuSampler::Parts;
   return internal::NoThrow([&]()
                                -> absl::StatusOr<std::unique_ptr<CpuSampler>> {
     if (options.walker == nullptr) {
@@ -78,11 +89,12 @@ absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
     JFRW_ASSIGN_OR_RETURN(const int signal, Admit(options));
     const internal::TimerSettings settings{signal, options.interval.count(),
                                            KernelTickNanos()};
-    std::unique_ptr<CpuSampler> sampler(
-        new CpuSampler(std::make_unique<Parts>(recorder, options, settings)));
+    std::unique_ptr<CpuSampler> sampler(new CpuSampler(
+        std::make_unique<Parts>(recorder, options, settings, names)));
     Parts& parts = *sampler->parts_;
     JFRW_RETURN_IF_ERROR(parts.samples.Prepare());
     JFRW_RETURN_IF_ERROR(parts.load.Prepare());
+    JFRW_RETURN_IF_ERROR(parts.names.Prepare());
     JFRW_RETURN_IF_ERROR(parts.watcher.Start());
     if (settings.interval < settings.tick) {
       recorder.Log(LogLevel::kWarning,

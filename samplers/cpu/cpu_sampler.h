@@ -11,6 +11,10 @@
 
 namespace jfrw {
 
+namespace internal {
+struct CpuSamplerAccess;
+}  // namespace internal
+
 inline constexpr std::chrono::microseconds kMinCpuInterval{10};
 inline constexpr std::chrono::hours kMaxCpuInterval{1};
 
@@ -34,6 +38,10 @@ struct CpuSamplerStatistics {
 // Samples every thread of the process by its own CPU time. Any thread may call
 // it, but no signal handler. It never throws, and does nothing in a forked
 // child.
+//
+// A sample must not land inside a handler of yours on a small alternate stack.
+// The sampler adds its signal to the masks of SA_ONSTACK handlers as it finds
+// them. For one that you install later, call sigfillset(&action.sa_mask).
 class CpuSampler {
  public:
   // Refuses the interval or signal that Start() would, and claims the signal.
@@ -61,6 +69,7 @@ class CpuSampler {
   CpuSamplerStatistics statistics() const noexcept;
 
  private:
+  friend struct internal::CpuSamplerAccess;
   struct Parts;
   explicit CpuSampler(std::unique_ptr<Parts> parts);
 

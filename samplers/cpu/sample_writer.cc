@@ -41,6 +41,10 @@ absl::Status SampleWriter::Prepare() {
   UpdatePeriod();
   JFRW_ASSIGN_OR_RETURN(samples_lost_, recorder_.DeclareStandard<int32_t>(
                                            "jdk.CPUTimeSamplesLost"));
+  JFRW_ASSIGN_OR_RETURN(thread_,
+                        recorder_.Declare<>({.name = "jfrw.Thread",
+                                             .label = "Thread Without a Sample",
+                                             .category = {"Flight Recorder"}}));
   const std::string period = SettingText(options_.interval);
   if (options_.cpu_time_events) {
     JFRW_ASSIGN_OR_RETURN(

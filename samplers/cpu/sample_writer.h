@@ -27,6 +27,11 @@ class SampleWriter {
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
   void Lose(const Thread& thread, int64_t count) noexcept;
 
+  // Writes jfrw.Thread, so that readers know of a thread that has no sample.
+  void Introduce(const Thread& thread) const noexcept {
+    thread_.CommitWith({.thread = &thread});
+  }
+
   // Follows a clock whose rate is still being measured.
   void UpdatePeriod();
 
@@ -52,6 +57,7 @@ class SampleWriter {
   Event<ThreadState> execution_sample_;
   Event<bool, uint64_t, bool> cpu_time_sample_;
   Event<int32_t> samples_lost_;
+  Event<> thread_;
   std::atomic<uint64_t> period_ticks_{0};
   std::atomic<uint64_t> samples_{0};
   std::atomic<uint64_t> failed_{0};

@@ -12,6 +12,8 @@
 #include "base/keep_errno.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "samplers/cpu/alternate_stacks.h"
+#include "samplers/cpu/context_x86_64.h"
 
 namespace jfrw::internal {
 namespace {
@@ -30,6 +32,8 @@ struct Route {
 
   // Sequentially consistent, like what receivers swap while it is not in use.
   std::atomic<uint32_t> state;
+  // Expiries whose signal found no room on the stack. The handler's.
+  std::atomic<uint32_t> skipped;
   std::atomic<SignalReceiver*> receiver;  // Null if the route is free.
 };
 
@@ -73,6 +77,37 @@ void Forward(int signal, siginfo_t* info, void* context) {
   }
 }
 
+// Unblocks the faults that `now` blocks and `before` does not.
+[[gnu::noinline]] void UnblockFaults(const sigset_t& now,
+                                     const sigset_t& before) {
+  sigset_t faults;
+  sigemptyset(&faults);
+  bool any = false;
+  for (const int fault : kFaultSignals) {
+    if (sigismember(&now, fault) <= sigismember(&before, fault)) continue;
+    sigaddset(&faults, fault);
+    any = true;
+  }
+  if (any) pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+}
+
+// Out of line, so that Handle() itself needs next to no stack.
+[[gnu::noinline]] void Deliver(Route& route, int overruns,
+                               const ucontext_t& context) {
+  SignalReceiver* const receiver = route.receiver.load();
+  if (receiver == nullptr) return;
+  const KeepErrno keep_errno;
+  const ucontext_t* running = &context;
+  while (const ucontext_t* const earlier = ContextOfHandlerEntry(*running)) {
+    running = earlier;
+  }
+  // A walker takes the mask from the context that it is given, and may need
+  // the faults that the other handler blocks. Returning restores the mask.
+  if (running != &context)
+    UnblockFaults(context.uc_sigmask, running->uc_sigmask);
+  receiver->OnSignal({overruns, route.skipped.exchange(0)}, *running);
+}
+
 // The kernel leaves the stack aligned, but some sandboxes do not.
 [[gnu::force_align_arg_pointer]] void Handle(int signal, siginfo_t* info,
                                              void* context) {
@@ -83,9 +118,11 @@ void Forward(int signal, siginfo_t* info, void* context) {
   Route& route = routes[cookie.index];
   uint32_t idle = cookie.generation * Route::kGenerationStep;
   if (!route.state.compare_exchange_strong(idle, idle | Route::kInUse)) return;
-  if (SignalReceiver* const receiver = route.receiver.load()) {
-    const KeepErrno keep_errno;
-    receiver->OnSignal(info->si_overrun, *static_cast<ucontext_t*>(context));
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  if (HasRoomForSample(interrupted)) {
+    Deliver(route, info->si_overrun, interrupted);
+  } else {
+    route.skipped.fetch_add(1U + info->si_overrun);
   }
   route.state.fetch_and(~Route::kInUse);
 }
@@ -174,6 +211,7 @@ absl::StatusOr<sigval> SignalRoute::Open(SignalReceiver& receiver) {
     uint32_t unchanged = hint;
     first_free_route.compare_exchange_strong(unchanged, index + 1);
     index_ = index;
+    route.skipped.store(0);
     return std::bit_cast<sigval>(Cookie{
         index, route.state.load() / Route::kGenerationStep, CookieTag()});
   }

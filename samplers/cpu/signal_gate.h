@@ -22,8 +22,15 @@ bool IsSignalOurs(int signal);
 
 class SignalReceiver {
  public:
+  struct Expiries {
+    int overruns;  // Those that this signal stands for, besides its own.
+    // Those since the last call whose signals found no room on the stack.
+    int64_t skipped;
+  };
   // In the handler, with errno saved and all signals but faults blocked.
-  virtual void OnSignal(int overruns, const ucontext_t& context) noexcept = 0;
+  // `context` is of the code that was running, not of a handler about to start.
+  virtual void OnSignal(Expiries expiries,
+                        const ucontext_t& context) noexcept = 0;
 
  protected:
   ~SignalReceiver() = default;

@@ -15,15 +15,16 @@ constexpr size_t kBytesPerTimer = sizeof(ThreadTimer) + 256;
 }  // namespace
 
 ThreadTable::ThreadTable(Recorder& recorder, SampleWriter& samples,
-                         const TimerSettings& settings)
+                         ThreadNames& names, const TimerSettings& settings)
     : recorder_(recorder),
       samples_(samples),
+      names_(names),
       settings_(settings),
       random_(ReadNanos(CLOCK_REALTIME)) {}
 
 ThreadTimer* ThreadTable::Arm(pid_t id) {
   auto timer =
-      std::make_unique<ThreadTimer>(id, samples_, settings_, random_());
+      std::make_unique<ThreadTimer>(id, samples_, names_, settings_, random_());
   const auto [entry, is_new] = entries_.try_emplace(id);
   absl::Status status =
       recorder_.memory().Reserve(kBytesPerTimer, "another thread's timer");

@@ -23,7 +23,7 @@ namespace jfrw::internal {
 // one thread at a time, so a pass over thousands holds up none that starts.
 class ThreadTable {
  public:
-  ThreadTable(Recorder& recorder, SampleWriter& samples,
+  ThreadTable(Recorder& recorder, SampleWriter& samples, ThreadNames& names,
               const TimerSettings& settings);
   ~ThreadTable() { Close(); }
 
@@ -73,6 +73,7 @@ class ThreadTable {
 
   Recorder& recorder_;
   SampleWriter& samples_;
+  ThreadNames& names_;
   const TimerSettings settings_;
 
   mutable std::mutex mutex_;  // Guards what follows.

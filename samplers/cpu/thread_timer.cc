@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -17,9 +19,22 @@ namespace {
 
 absl::Status Exited() { return {absl::StatusCode::kNotFound, ""}; }
 
+std::string KernelNameOf(pid_t id) {
+  if (id == CurrentThreadId()) {
+    KernelThreadName name;
+    name.ReadCurrent();
+    return std::string(name.view());
+  }
+  std::string name =
+      ReadFileStart(absl::StrCat("/proc/self/task/", id, "/comm"), 64)
+          .value_or("");
+  absl::StripTrailingAsciiWhitespace(&name);
+  return name;
+}
+
 }  // namespace
 
-ThreadTimer::ThreadTimer(pid_t id, SampleWriter& samples,
+ThreadTimer::ThreadTimer(pid_t id, SampleWriter& samples, ThreadNames& names,
                          const TimerSettings& settings, uint64_t random)
     : id_(id),
       clock_(ThreadCpuClock::OfKernelThread(id)),
@@ -27,6 +42,7 @@ ThreadTimer::ThreadTimer(pid_t id, SampleWriter& samples,
       settings_(settings),
       grid_(settings.interval, settings.tick, random),
       claimed_(grid_.Due(0)),
+      latest_name_(names),
       on_grid_(grid_.Expiry(0) > 0) {}
 
 ThreadTimer::~ThreadTimer() {
@@ -53,10 +69,11 @@ absl::Status ThreadTimer::Arm() {
   if (!now) return Exited();
   origin_ = now->count();
   // An expiry in the past would fire now and not on a tick. So fire on the
-  // first tick, and join the grid there. IsAlive() needs a period either way.
+  // first tick, and join the grid there. IsAlive() needs a period either way,
+  // and the period repeats a first signal that was skipped.
   const itimerspec when = on_grid_ ? itimerspec{ToTimespec(settings_.interval),
                                                 ToTimespec(grid_.Expiry(0))}
-                                   : itimerspec{{INT32_MAX, 0}, {0, 1}};
+                                   : itimerspec{ToTimespec(kMaxDelay), {0, 1}};
   armed_.store(true, std::memory_order_release);
   if (timer_settime(timer, 0, &when, nullptr) == 0) return absl::OkStatus();
   return errno == ESRCH ? Exited() : SystemError("cannot set a timer");
@@ -72,16 +89,17 @@ bool ThreadTimer::IsAlive() const {
 void ThreadTimer::SetIdentity(const Thread& thread) {
   const std::unique_ptr<const OwnedThread> old(
       identity_.exchange(new OwnedThread(thread)));
+  latest_name_.Clear();
   if (old != nullptr) route_.AwaitReceiver();
 }
 
 OwnedThread ThreadTimer::Identity() const {
-  if (const OwnedThread* const named = identity_.load()) return *named;
-  const std::string name =
-      ReadFileStart(absl::StrCat("/proc/self/task/", id_, "/comm"), 64)
-          .value_or("");
-  return OwnedThread(
-      {.name = absl::StripTrailingAsciiWhitespace(name), .os_id = id_});
+  const OwnedThread* const named = identity_.load();
+  Thread thread = named != nullptr ? named->get() : Thread{.os_id = id_};
+  std::optional<std::string> name = latest_name_.Copy(thread);
+  if (!name && named == nullptr) name = KernelNameOf(id_);
+  if (name) thread.name = *name;
+  return OwnedThread(thread);
 }
 
 int64_t ThreadTimer::Claim(int64_t due) noexcept {
@@ -96,8 +114,13 @@ std::optional<int64_t> ThreadTimer::Settle(int64_t grace) {
   if (!now) return std::nullopt;
   const int64_t used = now->count() - origin_;
   if (const int64_t missed = Claim(grid_.Due(used - grace)); missed > 0) {
-    samples_.Lose(Identity().get(), missed);
+    const OwnedThread thread = Identity();
+    // Our threads that hold descriptors block the signal on purpose.
+    if (!thread.get().name.starts_with("jfrw-"))
+      samples_.Lose(thread.get(), missed);
   }
+  if (!is_recorded_.exchange(true, std::memory_order_relaxed))
+    samples_.Introduce(Identity().get());
   return used;
 }
 
@@ -106,23 +129,34 @@ int64_t ThreadTimer::AccountedCpu() const {
          settings_.interval;
 }
 
-// Asking is a system call, so a name that has stood for long is checked seldom.
-std::string_view ThreadTimer::KernelName() noexcept {
-  ++name_age_;
-  if (name_age_ < 64 || name_age_ % 8 == 0) {
-    const KernelThreadName before = name_;
-    name_.ReadCurrent();
-    if (name_.view() != before.view()) name_age_ = 0;
+Thread ThreadTimer::CurrentIdentity(const ucontext_t& context) noexcept {
+  const Thread* given = CurrentThread();
+  if (const OwnedThread* const named = identity_.load();
+      given == nullptr && named != nullptr) {
+    given = &named->get();
   }
-  return name_.view();
+  Thread thread = given != nullptr ? *given : Thread{};
+  if (given == nullptr) {
+    kernel_name_.ReadCurrent();
+    thread.name = kernel_name_.view();
+  }
+  if (thread.os_id == 0 && !thread.is_virtual) thread.os_id = id_;
+  thread.name = latest_name_.Refresh(context, thread);
+  return thread;
 }
 
-void ThreadTimer::OnSignal(int overruns, const ucontext_t& context) noexcept {
+void ThreadTimer::OnSignal(Expiries expiries,
+                           const ucontext_t& context) noexcept {
   if (!armed_.load(std::memory_order_acquire) || !timer_) return;
   int64_t count = 0;
+  int64_t skipped = 0;
+  bool is_late = expiries.overruns * settings_.interval > kMaxDelay;
   if (on_grid_) {
-    delivered_ += int64_t{1} + overruns;
+    delivered_ += expiries.skipped;
+    skipped = Claim(delivered_);
+    delivered_ += int64_t{1} + expiries.overruns;
   } else {
+    is_late = expiries.overruns > 0 || expiries.skipped > 0;
     const int64_t used = ReadNanos(CLOCK_THREAD_CPUTIME_ID) - origin_;
     delivered_ = grid_.Due(used);
     count = grid_.HeadStart(used);
@@ -133,24 +167,18 @@ void ThreadTimer::OnSignal(int overruns, const ucontext_t& context) noexcept {
     on_grid_ = true;
   }
   count += Claim(delivered_);
-  if (count == 0) return;
+  if (count + skipped == 0) return;
 
-  Thread thread;
-  if (const Thread* const current = CurrentThread()) {
-    thread = *current;
-  } else if (const OwnedThread* const named = identity_.load()) {
-    thread = named->get();
-  } else {
-    thread.name = KernelName();
-  }
-  if (thread.os_id == 0 && !thread.is_virtual) thread.os_id = id_;
-
-  if (IsAtUnmask(context) || overruns * settings_.interval > kMaxDelay ||
+  const Thread thread = CurrentIdentity(context);
+  if (is_late || IsAtUnmask(context) ||
       (count - 1) * settings_.interval > kMaxDelay) {
-    samples_.Lose(thread, count);
-  } else {
-    samples_.Sample(thread, context, static_cast<uint16_t>(count));
+    skipped += std::exchange(count, 0);
   }
+  if (skipped > 0) samples_.Lose(thread, skipped);
+  if (count == 0) return;
+  samples_.Sample(thread, context, static_cast<uint16_t>(count));
+  // A virtual thread's sample does not name its carrier.
+  if (!thread.is_virtual) is_recorded_.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace jfrw::internal

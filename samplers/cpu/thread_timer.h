@@ -14,6 +14,7 @@
 #include "samplers/cpu/expiry_grid.h"
 #include "samplers/cpu/sample_writer.h"
 #include "samplers/cpu/signal_gate.h"
+#include "samplers/cpu/thread_names.h"
 #include "samplers/owned_thread.h"
 
 namespace jfrw::internal {
@@ -28,8 +29,8 @@ struct TimerSettings {
 // at most, as a sample or as lost. One caller at a time, alongside the handler.
 class ThreadTimer final : private SignalReceiver {
  public:
-  ThreadTimer(pid_t id, SampleWriter& samples, const TimerSettings& settings,
-              uint64_t random);
+  ThreadTimer(pid_t id, SampleWriter& samples, ThreadNames& names,
+              const TimerSettings& settings, uint64_t random);
   // Waits for a handler that is running.
   ~ThreadTimer();
 
@@ -43,7 +44,8 @@ class ThreadTimer final : private SignalReceiver {
   OwnedThread Identity() const;
 
   // Returns the CPU time since Arm(), if the thread is there to ask. Reports
-  // expiries as lost if their signal is more than `grace` of CPU time late.
+  // expiries as lost if their signal is more than `grace` of CPU time late, and
+  // introduces a thread that has had no sample.
   std::optional<int64_t> Settle(int64_t grace);
 
   // The CPU time that the expiries so far stand for.
@@ -54,10 +56,11 @@ class ThreadTimer final : private SignalReceiver {
   static constexpr int64_t kMaxDelay = 200'000'000;
 
  private:
-  void OnSignal(int overruns, const ucontext_t& context) noexcept override;
+  void OnSignal(Expiries expiries, const ucontext_t& context) noexcept override;
   // Takes the expiries up to number `due` that nobody has, and counts them.
   int64_t Claim(int64_t due) noexcept;
-  std::string_view KernelName() noexcept;
+  // In the handler. The text is valid until the next call.
+  Thread CurrentIdentity(const ucontext_t& context) noexcept;
 
   const pid_t id_;
   const ThreadCpuClock clock_;
@@ -71,12 +74,13 @@ class ThreadTimer final : private SignalReceiver {
   std::atomic<const OwnedThread*> identity_{nullptr};  // Owned.
   std::atomic<int64_t> claimed_;
   std::atomic<int64_t> head_start_{0};
+  std::atomic<bool> is_recorded_{false};  // Some event names the thread.
+  LatestName latest_name_;
 
   // The handler's.
   bool on_grid_;
   int64_t delivered_ = 0;
-  KernelThreadName name_;
-  uint64_t name_age_ = 0;  // In signals.
+  KernelThreadName kernel_name_;
 };
 
 }  // namespace jfrw::internal

@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "samplers/cpu/alternate_stacks.h"
 
 namespace jfrw::internal {
 namespace {
@@ -62,7 +63,9 @@ absl::Status ThreadWatcher::Start() {
                                   .category = {"Flight Recorder"},
                                   .thread = false},
                                  {"count", "Count"}));
-  JFRW_RETURN_IF_ERROR(Scan().status());
+  BlockInAlternateStackHandlers(settings_.signal);
+  JFRW_ASSIGN_OR_RETURN(files_, DescriptorThread::Start("jfrw-proc"));
+  JFRW_RETURN_IF_ERROR(files_->Run([&] { return Scan().status(); }));
   explained_cpu_ = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
   JFRW_ASSIGN_OR_RETURN(thread_, StartThread("jfrw-sampler", [this] {
                           const absl::Status status = NoThrow([this] {
@@ -77,10 +80,10 @@ absl::Status ThreadWatcher::Start() {
 }
 
 void ThreadWatcher::Stop() {
-  if (!thread_.joinable()) return;
   stopping_.store(true);
   wakeup_.Notify();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
+  files_.reset();
 }
 
 absl::StatusOr<size_t> ThreadWatcher::Scan() {
@@ -98,34 +101,53 @@ void ThreadWatcher::Run() {
   auto eager_until = now;
   int64_t process_cpu = explained_cpu_;
   bool scan_due = false;
+  auto next_handler_check = now;
+  uint64_t signals = 0;
   while (!stopping_.load()) {
     now = SteadyClock::now();
     if (now >= next_second) {
       next_second = now + 1s;
-      load_.ReportProcess();
+      files_->Run([&] { load_.ReportProcess(); });
       samples_.UpdatePeriod();
       const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
       if (cpu - process_cpu > 10'000'000 && now >= next_audit) {
         process_cpu = cpu;
         const bool with_loads = now >= next_thread_loads;
         if (with_loads) next_thread_loads = now + 10s;
-        next_audit = Paced(1000, [&] { Audit(/*last=*/false, with_loads); });
-        scan_due = true;  // The count misses a birth that meets a death.
+        next_audit = files_->Run([&] {
+          return Paced(1000, [&] { Audit(/*last=*/false, with_loads); });
+        });
+        WarnOfTakenSignal();
+        // The count stays the same if one thread starts and another exits.
+        scan_due = true;
       }
     }
     if (now >= next_scan && (scan_due || ThreadCount() != threads_.size())) {
       scan_due = false;
-      next_scan = Paced(100, [&] {
-        // Where one thread came unannounced, more tend to follow.
-        if (Scan().value_or(0) > 0) eager_until = now + 100ms;
+      next_scan = files_->Run([&] {
+        return Paced(100, [&] {
+          // Where one thread came unannounced, more tend to follow.
+          if (Scan().value_or(0) > 0) eager_until = now + 100ms;
+        });
       });
+    }
+    // An idle process gets no signals, and so needs no checks.
+    const CpuSamplerStatistics so_far = samples_.statistics();
+    if (now >= next_handler_check &&
+        so_far.samples + so_far.lost_samples != signals) {
+      signals = so_far.samples + so_far.lost_samples;
+      next_handler_check =
+          Paced(2000, [&] { BlockInAlternateStackHandlers(settings_.signal); });
     }
     WarnOfRefusal();
     const auto pause = now < eager_until ? 5ms : 100ms;
     wakeup_.WaitUntil(std::min(now + pause, next_second));
   }
-  load_.ReportProcess();
-  Audit(/*last=*/true, /*with_thread_loads=*/true);
+  files_->Run([&] {
+    load_.ReportProcess();
+    Audit(/*last=*/true, /*with_thread_loads=*/true);
+  });
+  WarnOfTakenSignal();
   WarnOfRefusal();
 }
 
@@ -161,6 +183,9 @@ void ThreadWatcher::Audit(bool last, bool with_thread_loads) {
   if (std::exchange(refused_, coverage.refused) != coverage.refused) {
     unsampled_threads_.Commit(coverage.refused);
   }
+}
+
+void ThreadWatcher::WarnOfTakenSignal() {
   const bool ours = IsSignalOurs(settings_.signal);
   if (std::exchange(signal_is_ours_, ours) && !ours) {
     recorder_.Log(

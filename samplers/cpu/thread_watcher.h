@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <thread>
 
+#include "base/descriptor_thread.h"
 #include "base/wakeup.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_load.h"
@@ -32,12 +34,14 @@ class ThreadWatcher {
 
  private:
   void Run();
-  // Returns how many threads were new.
+  // These two read /proc, and so run on `files_`. Scan() returns how many
+  // threads were new.
   absl::StatusOr<size_t> Scan();
   void Audit(bool last, bool with_thread_loads);
   // From here, so that the log never runs under a lock or on a thread that is
   // starting.
   void WarnOfRefusal();
+  void WarnOfTakenSignal();
 
   Recorder& recorder_;
   ThreadTable& threads_;
@@ -47,6 +51,7 @@ class ThreadWatcher {
   Event<int64_t> unsampled_threads_;
   Wakeup wakeup_;
   std::atomic<bool> stopping_{false};
+  std::unique_ptr<DescriptorThread> files_;
   std::thread thread_;
 
   // The thread's.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 #include "base/status.h"
 #include "base/thread.h"
@@ -165,18 +164,6 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
                  static_cast<pid_t>(watched->identity->get().os_id), true);
   }
   return watched->identity;
-}
-
-void JavaThreads::RefreshNames(JNIEnv* jni) {
-  std::vector<int64_t> ids;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [id, watched] : watched_) ids.push_back(id);
-  }
-  for (const int64_t id : ids) {
-    const LocalFrame frame(jni);
-    Refresh(jni, id);
-  }
 }
 
 JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, jthread thread) {

@@ -42,9 +42,6 @@ class JavaThreads {
   // Call this after the events above are on, so that no thread falls between.
   void AddExisting(JNIEnv* jni);
 
-  // JVMTI has no event for Thread.setName(), so this looks for changes.
-  void RefreshNames(JNIEnv* jni);
-
   // A platform or virtual thread as it is now. Null if the JVM does not say.
   Identity Identify(JNIEnv* jni, jthread thread);
   // The same by Java id. One that we do not follow is taken to be virtual, and

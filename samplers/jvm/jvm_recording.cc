@@ -1,11 +1,9 @@
 #include "samplers/jvm/jvm_recording.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "base/thread.h"
 #include "samplers/jvm/event_route.h"
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/virtual_threads.h"
@@ -13,7 +11,6 @@
 namespace jfrw::jvm {
 namespace {
 
-using internal::SteadyClock;
 using ThreadRoute = EventRoute<JavaThreads>;
 
 absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
@@ -57,7 +54,8 @@ absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
 
 absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
   if (options.cpu) {
-    JFRW_ASSIGN_OR_RETURN(cpu_, CpuSampler::Start(*recorder_, *options.cpu));
+    JFRW_ASSIGN_OR_RETURN(cpu_, internal::CpuSamplerAccess::Start(
+                                    *recorder_, *options.cpu, &names_));
   }
   threads_ = std::make_unique<JavaThreads>(host_.vm, host_.threads, cpu_.get());
   if (options.locks) {
@@ -72,6 +70,7 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
 
 void JvmRecording::OnLive(JNIEnv* jni) {
   absl::Status status = stacks_->OnLive(jni, *recorder_);
+  if (cpu_ != nullptr) status.Update(names_.Learn(jni));
   status.Update(SetThreadEvents(host_.vm, JVMTI_ENABLE));
   threads_->AddExisting(jni);
   std::shared_ptr<JavaLocks> locks;
@@ -81,39 +80,9 @@ void JvmRecording::OnLive(JNIEnv* jni) {
   }
   if (virtual_threads_) status.Update(FollowVirtualThreads(host_.vm, locks));
   status.Update(WriteJvmInformation(host_.vm, host_.structs, *recorder_));
-  if (cpu_ != nullptr) {
-    auto thread =
-        internal::StartThread("jfrw-names", [this] { FollowRenames(); });
-    status.Update(thread.status());
-    if (thread.ok()) rename_thread_ = *std::move(thread);
-  }
   if (!status.ok()) {
     recorder_->Log(LogLevel::kWarning, internal::Explain(status));
   }
-}
-
-void JvmRecording::FollowRenames() {
-  constexpr SteadyClock::duration kPause = std::chrono::milliseconds(500);
-  JNIEnv* jni = nullptr;
-  uint64_t samples = 0;
-  auto pause = kPause;
-  for (;;) {
-    wakeup_.WaitUntil(SteadyClock::now() + pause);
-    if (stopping_.load()) break;
-    const uint64_t taken = cpu_->statistics().samples;
-    if (std::exchange(samples, taken) == taken) continue;
-    if (jni == nullptr) jni = host_.vm.AttachDaemon("jfrw-names");
-    if (jni == nullptr) continue;
-    const auto started = SteadyClock::now();
-    internal::NoThrow([&] {
-      threads_->RefreshNames(jni);
-      return absl::OkStatus();
-    }).IgnoreError();
-    // With thousands of threads, look less often.
-    pause =
-        std::clamp(1000 * (SteadyClock::now() - started), kPause, 10 * kPause);
-  }
-  if (jni != nullptr) host_.vm.java_vm()->DetachCurrentThread();
 }
 
 absl::Status JvmRecording::Stop() {
@@ -124,9 +93,6 @@ absl::Status JvmRecording::Stop() {
     locks_->Unsubscribe();
     lock_sampler_->Stop();
   }
-  stopping_.store(true);
-  wakeup_.Notify();
-  if (rename_thread_.joinable()) rename_thread_.join();
   threads_->Close();
   if (cpu_ != nullptr) cpu_->Stop();
   return recorder_->Stop();

@@ -1,16 +1,14 @@
 #ifndef JFRW_SAMPLERS_JVM_JVM_RECORDING_H_
 #define JFRW_SAMPLERS_JVM_JVM_RECORDING_H_
 
-#include <atomic>
 #include <memory>
 #include <optional>
-#include <thread>
 
 #include "absl/status/statusor.h"
-#include "base/wakeup.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/jvm/java_stacks.h"
+#include "samplers/jvm/java_thread_names.h"
 #include "samplers/jvm/java_threads.h"
 #include "samplers/jvm/jvm_host.h"
 #include "samplers/jvm/locks/java_locks.h"
@@ -45,23 +43,19 @@ class JvmRecording : public std::enable_shared_from_this<JvmRecording> {
 
  private:
   JvmRecording(const JvmHost& host, bool virtual_threads)
-      : host_(host), virtual_threads_(virtual_threads) {}
+      : host_(host), virtual_threads_(virtual_threads), names_(host) {}
 
   absl::Status StartSamplers(const JvmRecordingOptions& options);
-  void FollowRenames();
 
   const JvmHost& host_;
   const bool virtual_threads_;
+  JavaThreadNames names_;
   std::shared_ptr<JavaStacks> stacks_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<CpuSampler> cpu_;
   std::unique_ptr<JavaThreads> threads_;
   std::unique_ptr<LockSampler> lock_sampler_;
   std::unique_ptr<JavaLocks> locks_;
-
-  internal::Wakeup wakeup_;
-  std::atomic<bool> stopping_{false};
-  std::thread rename_thread_;
 };
 
 }  // namespace jfrw::jvm

@@ -30,6 +30,27 @@ bool IsReserved(int signal) {
          getpid() == reserved_in.load();
 }
 
+// A sample that lands in a handler on an alternate stack can overflow it.
+int SetOtherAction(int signal, const struct sigaction* action,
+                   struct sigaction* previous) {
+  const int ours = reserved.load();
+  if (action == nullptr || ours == 0 || (action->sa_flags & SA_ONSTACK) == 0) {
+    return Next().sigaction(signal, action, previous);
+  }
+  struct sigaction masked = *action;
+  sigaddset(&masked.sa_mask, ours);
+  return Next().sigaction(signal, &masked, previous);
+}
+
+// Whether such a handler is restoring a mask that has the reserved signal.
+bool KeepsHandlerMasked(int how, const sigset_t* set) {
+  const int ours = reserved.load();
+  stack_t stack{};
+  return how == SIG_SETMASK && set != nullptr && ours != 0 &&
+         sigismember(set, ours) == 1 && sigaltstack(nullptr, &stack) == 0 &&
+         (stack.ss_flags & SS_ONSTACK) != 0;
+}
+
 // A copy of a set, or of null, without the reserved signal.
 class WithoutReserved {
  public:
@@ -83,7 +104,7 @@ void UnblockReservedSignal() {
 
 JFRW_INTERPOSE int sigaction(int signal, const struct sigaction* action,
                              struct sigaction* previous) noexcept {
-  if (!IsReserved(signal)) return Next().sigaction(signal, action, previous);
+  if (!IsReserved(signal)) return SetOtherAction(signal, action, previous);
   struct sigaction before{};
   before.sa_handler = program_handler.load();
   before.sa_flags = program_flags.load();
@@ -109,11 +130,15 @@ JFRW_INTERPOSE sighandler_t __sysv_signal(int number,
 
 JFRW_INTERPOSE int pthread_sigmask(int how, const sigset_t* set,
                                    sigset_t* previous) noexcept {
+  if (KeepsHandlerMasked(how, set))
+    return Next().pthread_sigmask(how, set, previous);
   return Next().pthread_sigmask(how, WithoutReserved(set).get(), previous);
 }
 
 JFRW_INTERPOSE int sigprocmask(int how, const sigset_t* set,
                                sigset_t* previous) noexcept {
+  if (KeepsHandlerMasked(how, set))
+    return Next().sigprocmask(how, set, previous);
   return Next().sigprocmask(how, WithoutReserved(set).get(), previous);
 }
 

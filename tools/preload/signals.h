@@ -10,7 +10,8 @@ namespace jfrw::preload {
 // Claims a signal for `options`, unblocks it in this thread and returns it.
 // From now on the program can neither block it nor remove the handler; a
 // handler that it sets gets the signals that are not samples. Call it from our
-// own code, and again in a forked child.
+// own code, and again in a forked child. Only the program's SA_ONSTACK handlers
+// run with it blocked.
 absl::StatusOr<int> ReserveSignal(CpuSamplerOptions options);
 
 // In the calling thread, if one is reserved.

@@ -55,10 +55,7 @@ TEST_CASE("the program does not count our threads among its own") {
   Process jvm(
       JavaCommand(17, {AgentFlag("file=" + dir.Path("a.jfr")), "Console"}));
   REQUIRE(jvm.ReadLine() == "ready");
-  const std::vector<std::string> jstack = {JdkTool(17, "jstack"),
-                                           absl::StrCat(jvm.pid())};
-  while (!absl::StrContains(Run(jstack).out, "\"jfrw-names\""))
-    Tell(jvm, "burn 300");
+  Tell(jvm, "burn 1000");
   jvm.WriteLine("count");
   CHECK(jvm.ReadLine() == "1");
 }
