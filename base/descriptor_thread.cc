@@ -23,7 +23,9 @@ extern "C" [[gnu::weak]] void __tsan_init();
 namespace jfrw::internal {
 namespace {
 
-constinit thread_local bool is_descriptor_thread = false;
+// Lazy TLS would wait for the loader's lock, which the caller may hold.
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local bool is_descriptor_thread = false;
 
 bool KernelHasCloseRange() {
   utsname system{};

@@ -34,6 +34,10 @@ absl::StatusOr<std::unique_ptr<Recorder>> internal::RecorderAccess::Start(
   return std::unique_ptr<Recorder>(new Recorder(std::move(pipeline)));
 }
 
+void internal::RecorderAccess::SkipSync(Recorder& recorder) {
+  recorder.pipeline_->output().SkipSync();
+}
+
 absl::StatusOr<internal::EventGate*> internal::RecorderAccess::Declare(
     Recorder& recorder, const EventType& type) {
   return recorder.pipeline_->catalog().Declare(type);

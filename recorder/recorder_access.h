@@ -1,4 +1,4 @@
-// What the C ABI and the tests need beyond the public interface.
+// What the C ABI, the tools and the tests need beyond the public interface.
 #ifndef JFRW_RECORDER_RECORDER_ACCESS_H_
 #define JFRW_RECORDER_RECORDER_ACCESS_H_
 
@@ -18,6 +18,9 @@ struct RecorderAccess {
   static absl::StatusOr<std::unique_ptr<Recorder>> Start(
       const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
       format::ConstantId first_id = 1);
+
+  // Spares Stop() the milliseconds of a sync, for a recording of no value.
+  static void SkipSync(Recorder& recorder);
 
   // Declares a type whose fields are known only at run time.
   static absl::StatusOr<EventGate*> Declare(Recorder& recorder,

@@ -27,7 +27,7 @@ class ChunkSink : public Sink {
 
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
-  absl::Status Finish() override { return target_->Finish(); }
+  absl::Status Finish(bool sync) override { return target_->Finish(sync); }
   std::optional<Interruption> Inspect() override { return target_->Inspect(); }
   std::optional<format::ChunkTime> EarlierChunk() override {
     return target_->EarlierChunk();

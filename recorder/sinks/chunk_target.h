@@ -28,7 +28,7 @@ class ChunkTarget {
   }
 
   // As in Sink.
-  virtual absl::Status Finish() { return absl::OkStatus(); }
+  virtual absl::Status Finish(bool /*sync*/) { return absl::OkStatus(); }
   virtual std::optional<Interruption> Inspect() { return std::nullopt; }
   virtual std::optional<format::ChunkTime> EarlierChunk() {
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/descriptor_thread.h"
+#include "base/path.h"
 #include "base/status.h"
 
 namespace jfrw::internal {

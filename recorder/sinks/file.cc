@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
 #include "base/held_descriptor.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
@@ -30,10 +31,6 @@ absl::Status FileError(std::string_view verb, const std::string& path,
 absl::Status NotRegular(const std::string& path) {
   return absl::InvalidArgumentError(absl::StrCat(
       "cannot write ", Quote(path), ": not a regular file, or a link to one"));
-}
-
-std::string FolderOf(const std::string& path) {
-  return path.substr(0, path.rfind('/') + 1);
 }
 
 absl::StatusOr<std::unique_ptr<File>> CreateBeside(const std::string& path,
@@ -252,29 +249,6 @@ std::shared_ptr<FileSystem> GivenFile(int fd) {
 
 std::shared_ptr<FileSystem> RealFileSystem() {
   return std::make_shared<RealFiles>();
-}
-
-std::string AbsolutePath(const std::string& path) {
-  char folder[PATH_MAX];
-  if (path.starts_with('/') || getcwd(folder, sizeof folder) == nullptr)
-    return path;
-  return absl::StrCat(folder, folder[1] == '\0' ? "" : "/", path);
-}
-
-bool IsSameFile(const std::string& one, const std::string& other) {
-  struct stat a{};
-  struct stat b{};
-  return stat(one.c_str(), &a) == 0 && stat(other.c_str(), &b) == 0 &&
-         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-int MakeFolders(const std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    if (mkdir(path.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST)
-      return errno;
-  }
-  return 0;
 }
 
 absl::Status CheckPath(std::string_view owner, const std::string& path) {

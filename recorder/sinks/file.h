@@ -63,14 +63,6 @@ std::shared_ptr<FileSystem> RealFileSystem();
 // Gives a duplicate of `fd` whatever the path is; publishing it does nothing.
 std::shared_ptr<FileSystem> GivenFile(int fd);
 
-// Keeps its meaning when the host changes its working folder.
-std::string AbsolutePath(const std::string& path);
-
-bool IsSameFile(const std::string& one, const std::string& other);
-
-// Creates the folder `path` and its parents. Returns errno, or 0.
-int MakeFolders(const std::string& path);
-
 // Refuses a path that no system call should see. `owner` starts the message.
 absl::Status CheckPath(std::string_view owner, const std::string& path);
 

@@ -51,7 +51,7 @@ absl::Status FileSink::Restart(format::Segment& first) {
   JFRW_RETURN_IF_ERROR(file.Truncate(0));
   std::unique_ptr<Sink> layout = make_layout_(file);
   JFRW_RETURN_IF_ERROR(layout->Open(first));
-  if (fate_ == Fate::kMoved) layout_->Finish().IgnoreError();
+  if (fate_ == Fate::kMoved) layout_->Finish(/*sync=*/true).IgnoreError();
   layout_ = std::move(layout);
   if (successor_ != nullptr) file_ = std::move(successor_);
   fate_ = Fate::kIntact;

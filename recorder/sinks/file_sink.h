@@ -26,7 +26,7 @@ class FileSink : public Sink {
 
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
-  absl::Status Finish() override { return layout_->Finish(); }
+  absl::Status Finish(bool sync) override { return layout_->Finish(sync); }
   std::optional<Interruption> Inspect() override;
   absl::Status Restart(format::Segment& first) override;
   absl::Status Copy(ByteConsumer consume) override {

@@ -26,8 +26,8 @@ class IsolatedSink : public Sink {
   absl::Status Append(format::Segment& segment) override {
     return thread_->Run([&] { return sink_->Append(segment); });
   }
-  absl::Status Finish() override {
-    return thread_->Run([&] { return sink_->Finish(); });
+  absl::Status Finish(bool sync) override {
+    return thread_->Run([&] { return sink_->Finish(sync); });
   }
   std::optional<Interruption> Inspect() override {
     return thread_->Run([&] { return sink_->Inspect(); });

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "recorder/plan.h"
 #include "recorder/sinks/callback_target.h"

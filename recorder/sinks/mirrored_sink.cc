@@ -117,11 +117,11 @@ absl::Status MirroredSink::Rebuild(format::Segment& first) {
   return absl::OkStatus();
 }
 
-absl::Status MirroredSink::Finish() {
-  JFRW_RETURN_IF_ERROR(repository_.sink->Finish());
+absl::Status MirroredSink::Finish(bool sync) {
+  JFRW_RETURN_IF_ERROR(repository_.sink->Finish(sync));
   if (layout_ != nullptr && !has_copied_part_ && ExpiredSizeInFile() == 0 &&
       file_->Inspect() == File::Fate::kIntact) {
-    return layout_->Finish();
+    return layout_->Finish(sync);
   }
   JFRW_RETURN_IF_ERROR(CopyRetained().status());
   JFRW_RETURN_IF_ERROR(file_->Sync());

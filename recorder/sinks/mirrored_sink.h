@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/path.h"
 #include "base/wakeup.h"
 #include "recorder/sinks/file_sink.h"
 #include "recorder/sinks/repository_target.h"
@@ -35,7 +36,7 @@ class MirroredSink : public Sink {
 
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
-  absl::Status Finish() override;
+  absl::Status Finish(bool sync) override;
   std::optional<Interruption> Inspect() override;
   std::optional<format::ChunkTime> EarlierChunk() override {
     return repository_.sink->EarlierChunk();

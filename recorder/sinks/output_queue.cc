@@ -123,6 +123,11 @@ void OutputQueue::Fail(const absl::Status& cause) {
   options_.log(LogLevel::kError, Explain(cause));
 }
 
+void OutputQueue::SkipSync() {
+  const Lock lock(mutex_);
+  sync_ = false;
+}
+
 void OutputQueue::BeginClose() {
   const Lock lock(mutex_);
   closing_ = retry_now_ = true;
@@ -165,10 +170,11 @@ void OutputQueue::Run() {
   }
   std::unique_ptr<Sink> sink = std::move(sink_);
   items_.clear();
+  const bool sync = sync_;
   const bool is_whole = recording_ended_ && given_up_.ok();
   lock.unlock();
   const absl::Status status =
-      is_whole ? NoThrow([&] { return sink->Finish(); }) : absl::OkStatus();
+      is_whole ? NoThrow([&] { return sink->Finish(sync); }) : absl::OkStatus();
   sink.reset();
   lock.lock();
   given_up_.Update(status);

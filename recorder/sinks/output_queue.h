@@ -78,6 +78,9 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Gives up on the output for good, and logs why.
   void Fail(const absl::Status& cause);
 
+  // Makes Close() leave the output unsynced.
+  void SkipSync();
+
   // From now on a failure or a stall is final, so Push() cannot wait for ever.
   void BeginClose();
   // Writes what is queued and destroys the sink. Once.
@@ -121,6 +124,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool opened_ = false;
   bool failing_ = false;
   bool retry_now_ = false;
+  bool sync_ = true;
   bool closing_ = false;
   bool input_ended_ = false;
   bool recording_ended_ = false;  // Its last segment is written.

@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
@@ -99,7 +100,8 @@ absl::Status RepositoryTarget::Write(std::string_view chunk) {
   return absl::OkStatus();
 }
 
-absl::Status RepositoryTarget::Finish() {
+absl::Status RepositoryTarget::Finish(bool sync) {
+  if (!sync) return absl::OkStatus();
   // For the names. Not every folder can be read, or synced.
   const auto folder = Descriptor::Open(folder_, O_RDONLY);
   if (folder.ok()) fsync(folder->get());

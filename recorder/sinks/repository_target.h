@@ -24,7 +24,7 @@ class RepositoryTarget : public ChunkTarget {
 
   absl::Status Open(std::string_view placeholder) override;
   absl::Status Write(std::string_view chunk) override;
-  absl::Status Finish() override;
+  absl::Status Finish(bool sync) override;
   std::optional<Interruption> Inspect() override;
   std::optional<format::ChunkTime> EarlierChunk() override { return earlier_; }
   absl::Status Copy(ByteConsumer consume) override;

@@ -49,9 +49,9 @@ absl::Status SingleFileSink::Append(format::Segment& segment) {
   return absl::OkStatus();
 }
 
-absl::Status SingleFileSink::Finish() {
+absl::Status SingleFileSink::Finish(bool sync) {
   Trim().IgnoreError();  // The file is whole without it.
-  return file_.Sync();
+  return sync ? file_.Sync() : absl::OkStatus();
 }
 
 absl::Status SingleFileSink::Extend(format::Segment& segment) {

@@ -19,7 +19,7 @@ class SingleFileSink : public Sink {
 
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
-  absl::Status Finish() override;
+  absl::Status Finish(bool sync) override;
   absl::Status Copy(ByteConsumer consume) override;
 
  private:

@@ -64,8 +64,8 @@ class Sink {
   // the same segment.
   virtual absl::Status Append(format::Segment& segment) = 0;
 
-  // Marks the destination as finished and syncs it. Nothing follows.
-  virtual absl::Status Finish() = 0;
+  // Marks the destination as finished. Nothing follows.
+  virtual absl::Status Finish(bool sync) = 0;
 
   // Looks at the destination before an Append(). After an interruption, the
   // caller goes on appending up to the end of a chunk, and passes the next

@@ -88,10 +88,10 @@ absl::Status ZstdFileTarget::Grow(uint64_t least_size) {
   return absl::OkStatus();
 }
 
-absl::Status ZstdFileTarget::Finish() {
+absl::Status ZstdFileTarget::Finish(bool sync) {
   // Before any chunk has ended, the preview is all that keeps the file valid.
   if (first_pad_ != 0) Trim().IgnoreError();  // The file is whole without it.
-  return file_.Sync();
+  return sync ? file_.Sync() : absl::OkStatus();
 }
 
 absl::Status ZstdFileTarget::Trim() {

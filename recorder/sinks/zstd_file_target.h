@@ -26,7 +26,7 @@ class ZstdFileTarget : public ChunkTarget {
   absl::Status Open(std::string_view placeholder) override;
   absl::Status Write(std::string_view frame) override;
   absl::Status Preview(std::string_view frame) override;
-  absl::Status Finish() override;
+  absl::Status Finish(bool sync) override;
   absl::Status Copy(ByteConsumer consume) override;
 
  private:

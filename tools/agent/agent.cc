@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "recorder/sinks/file.h"
 #include "tools/options/setup.h"
 
 namespace jfrw::tools {
@@ -92,10 +92,10 @@ std::string Agent::Running::OutputTrouble() const {
 }
 
 bool Agent::Running::Owns(const std::string& path) const {
-  const size_t name = path.rfind('/') + 1;
+  const std::string folder = internal::FolderOf(path);
   return internal::IsSameFile(path, file) ||
-         (is_repository && path.substr(name).starts_with("jfrw-") &&
-          internal::IsSameFile(path.substr(0, name), destination));
+         (is_repository && path.substr(folder.size()).starts_with("jfrw-") &&
+          internal::IsSameFile(folder, destination));
 }
 
 absl::Status Agent::Start(const Request& request) {

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/path.h"
 #include "clocks/posix_clock.h"
 #include "recorder/sinks/file.h"
 #include "recorder/sinks/first_chunk.h"
@@ -28,7 +29,7 @@ std::string AsidePath(const std::string& path, uint64_t number) {
 
 // The files that have the name of one, by their numbers.
 std::map<uint64_t, std::string> ListAside(const std::string& path) {
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const std::string folder = internal::FolderOf(path);
   const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()),
                                                     closedir);
   std::map<uint64_t, std::string> found;

@@ -8,8 +8,8 @@
 #include <climits>
 
 #include "absl/strings/str_cat.h"
+#include "base/path.h"
 #include "base/status.h"
-#include "recorder/sinks/file.h"
 #include "recorder/sinks/first_chunk.h"
 #include "tools/options/earlier_recordings.h"
 
@@ -33,7 +33,7 @@ std::string Resolved(const std::string& path) {
 // Gives up after two seconds, since any program may hold a lock on a folder.
 Descriptor LockFolderOf(const std::string& path) {
   Descriptor folder(
-      open(path.substr(0, path.rfind('/') + 1).c_str(), O_RDONLY | O_CLOEXEC));
+      open(internal::FolderOf(path).c_str(), O_RDONLY | O_CLOEXEC));
   for (int tries = 0; tries < 1000; ++tries) {
     if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
       break;

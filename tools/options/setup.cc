@@ -11,8 +11,8 @@
 #include "base/descriptor.h"
 #include "base/descriptor_thread.h"
 #include "base/keep_errno.h"
+#include "base/path.h"
 #include "base/status.h"
-#include "recorder/sinks/file.h"
 #include "tools/options/values.h"
 
 namespace jfrw::tools {

@@ -87,7 +87,9 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
     if (path->empty() || path->starts_with('/')) continue;
     path->insert(0, absl::StrReplaceAll(folder_, {{"%", "%%"}}));
   }
-  const bool is_owner = owner_ == ThisProcess();
+  // The pid first, since reading the start time takes a thread.
+  const bool is_owner = owner_.starts_with(absl::StrCat(getpid(), "-")) &&
+                        owner_ == ThisProcess();
   if (is_owner && attempt == 1) return options;
   if (internal::IsStream(options.file)) return std::nullopt;
   for (std::string* const path : {&options.file, &repository}) {

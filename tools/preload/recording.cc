@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/status.h"
+#include "recorder/recorder_access.h"
 #include "samplers/native/native_stacks.h"
 #include "tools/options/setup.h"
 #include "tools/preload/locks.h"
@@ -55,16 +56,16 @@ void Recording::Finish() {
   if (cpu_ != nullptr) cpu_->Stop();
   WatchLocks(nullptr);
   if (locks_ != nullptr) locks_->Stop();
+  // As for most wrappers, and most children between fork and exec.
+  const bool is_empty = (cpu_ == nullptr || cpu_->statistics().samples == 0) &&
+                        (locks_ == nullptr || !locks_->has_recorded());
+  if (is_empty) internal::RecorderAccess::SkipSync(*recorder_);
   if (const absl::Status status = recorder_->Stop(); !status.ok())
     return log_(LogLevel::kError, internal::Explain(status));
   for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
     if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
   }
-  // Most wrappers, and most children between fork and exec, leave such a file.
-  if ((cpu_ == nullptr || cpu_->statistics().samples == 0) &&
-      (locks_ == nullptr || !locks_->has_recorded())) {
-    tools::MarkAsEmpty(outputs_.file);
-  }
+  if (is_empty) tools::MarkAsEmpty(outputs_.file);
 }
 
 }  // namespace jfrw::preload

@@ -240,6 +240,7 @@ TEST_CASE("a refused map fails the start and spares the recording's file") {
   CHECK(ReadFile(output) == "precious");
 
   fs::remove(file.path);
+  fs::remove(output);
   REQUIRE(Attach(21, jvm, "perfmap,interval=1ms,file=" + output));
   CHECK(file.Gets("Hot.first"));
   jvm.WriteLine("second");

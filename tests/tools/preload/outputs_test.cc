@@ -73,7 +73,8 @@ TEST_CASE("a recording leaves the program a share of the file system") {
   const std::string script =
       "mkdir small && mount -t tmpfs -o size=400k none small && env " +
       Preload() + " JFRW_OPTIONS=interval=10us,flush=50ms,log=log," + output +
-      " bash --norc -c 'until [[ $all == *full* ]]; do read -rd \"\" all <log || :; done' "
+      " bash --norc -c 'until [[ $all == *full* ]]; do read -rd \"\" all <log "
+      "|| :; done' "
       "&& "
       "head -c 16384 /dev/zero >small/own && cat $(find small -name '*.jfr' | "
       "sort) >kept.jfr";

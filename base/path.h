@@ -1,0 +1,21 @@
+#ifndef JFRW_BASE_PATH_H_
+#define JFRW_BASE_PATH_H_
+
+#include <string>
+
+namespace jfrw::internal {
+
+// Up to and including the last slash. Empty if there is none.
+std::string FolderOf(const std::string& path);
+
+// Keeps its meaning when the host changes its working folder.
+std::string AbsolutePath(const std::string& path);
+
+bool IsSameFile(const std::string& one, const std::string& other);
+
+// Creates the folder `path` and its parents. Returns errno, or 0.
+int MakeFolders(const std::string& path);
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_PATH_H_
