@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -93,6 +94,18 @@ void OccupyStandardDescriptors() {
   if (fd > STDERR_FILENO) close(fd);
 }
 
+// The first time that glibc's malloc shrinks a thread's arena, it reads
+// /proc/sys/vm/overcommit_memory. This makes that time now, not later on a
+// thread of ours that has the host's table.
+void ShrinkMallocArenaOnce() {
+  static constinit std::atomic_flag done;
+  if (done.test_and_set()) return;
+  // Each is too small for a mapping of its own.
+  void* volatile blocks[4];
+  for (void* volatile& block : blocks) block = std::malloc(100 << 10);
+  for (void* const block : blocks) std::free(block);
+}
+
 // A handler of the host's would find none of its descriptors here.
 sigset_t AllButFaults() {
   sigset_t signals;
@@ -119,6 +132,7 @@ absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
           /*lock=*/false);
     }
     if (unshared) OccupyStandardDescriptors();
+    ShrinkMallocArenaOnce();
   });
   return self;
 }

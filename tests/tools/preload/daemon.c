@@ -35,6 +35,7 @@ static void* Contend(void* unused) {
 static int Reuse(void) {
   pthread_t thread = 0;
   for (int i = 0; i < 3; ++i) pthread_create(&thread, NULL, Contend, NULL);
+  for (int fd = 3; fd < kNumbers; ++fd) close(fd); /* Inherited ones. */
   close(creat("own", 0600));
   while (clock() < CLOCKS_PER_SEC) {
     for (int fd = 3; fd < kNumbers; ++fd) {

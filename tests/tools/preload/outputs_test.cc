@@ -19,7 +19,10 @@ std::string Preload() {
 
 ProcessResult Profile(const TempDir& dir, const std::string& options,
                       const std::vector<std::string>& command) {
-  return Run(command, {.env = {Preload(), "JFRW_OPTIONS=" + options},
+  // Without a limit, glibc opens a file to count processors for its tenth
+  // arena.
+  return Run(command, {.env = {Preload(), "MALLOC_ARENA_MAX=64",
+                               "JFRW_OPTIONS=" + options},
                        .cwd = dir.Path()});
 }
 
