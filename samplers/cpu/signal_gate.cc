@@ -32,8 +32,8 @@ struct Route {
 
   // Sequentially consistent, like what receivers swap while it is not in use.
   std::atomic<uint32_t> state;
-  // Expiries whose signal found no room on the stack. The handler's.
-  std::atomic<uint32_t> skipped;
+  // Expiries whose signal found no room on the stack. Guarded by kInUse.
+  uint32_t skipped;
   std::atomic<SignalReceiver*> receiver;  // Null if the route is free.
 };
 
@@ -105,7 +105,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
   // the faults that the other handler blocks. Returning restores the mask.
   if (running != &context)
     UnblockFaults(context.uc_sigmask, running->uc_sigmask);
-  receiver->OnSignal({overruns, route.skipped.exchange(0)}, *running);
+  receiver->OnSignal({overruns, std::exchange(route.skipped, 0)}, *running);
 }
 
 // The kernel leaves the stack aligned, but some sandboxes do not.
@@ -122,7 +122,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
   if (HasRoomForSample(interrupted)) {
     Deliver(route, info->si_overrun, interrupted);
   } else {
-    route.skipped.fetch_add(1U + info->si_overrun);
+    route.skipped += 1U + info->si_overrun;
   }
   route.state.fetch_and(~Route::kInUse);
 }
@@ -211,7 +211,6 @@ absl::StatusOr<sigval> SignalRoute::Open(SignalReceiver& receiver) {
     uint32_t unchanged = hint;
     first_free_route.compare_exchange_strong(unchanged, index + 1);
     index_ = index;
-    route.skipped.store(0);
     return std::bit_cast<sigval>(Cookie{
         index, route.state.load() / Route::kGenerationStep, CookieTag()});
   }
@@ -229,6 +228,7 @@ void SignalRoute::Close() noexcept {
   if (index_ == kClosed) return;
   routes[index_].state.fetch_add(Route::kGenerationStep);
   AwaitReceiver();
+  routes[index_].skipped = 0;
   routes[index_].receiver.store(nullptr);
   if (index_ < first_free_route.load()) first_free_route.store(index_);
   index_ = kClosed;
