@@ -206,7 +206,10 @@ JavaThreadNames::Name JavaThreadNames::OfJavaThread(
   const auto before = collector_state();
   const int64_t field = known.is_virtual ? offsets_.virtual_thread_object
                                          : offsets_.thread_object;
-  if (std::get<bool>(before) || field < 0) return std::nullopt;
+  // A compiler's thread has only the kernel's name to fall back on. That also
+  // tells whether what was read during a pause is right.
+  const bool is_cut = known.id == 0 && known.name.size() == kKernelNameBytes;
+  if ((std::get<bool>(before) && !is_cut) || field < 0) return std::nullopt;
 
   uintptr_t slot = thread + field;
   if (offsets_.thread_object_is_handle) slot = Load(slot);
@@ -232,7 +235,10 @@ JavaThreadNames::Name JavaThreadNames::OfJavaThread(
     name = Encode<uint8_t>(data, length, buffer);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  return collector_state() == before ? Name(name) : std::nullopt;
+  const bool is_right =
+      (!std::get<bool>(before) && collector_state() == before) ||
+      (is_cut && name.starts_with(known.name));
+  return is_right ? Name(name) : std::nullopt;
 }
 
 // The collector's threads and most others are NamedThreads. Nothing says which,
