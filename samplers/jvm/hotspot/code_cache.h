@@ -43,8 +43,9 @@ class Blob {
   bool IsUpcallStub() const noexcept;
   // Where such a stub, whose frame is at `sp`, saves the thread's anchor.
   uintptr_t SavedAnchor(uintptr_t sp) const noexcept {
-    return sp + Load<int32_t>(address_ + layout_.upcall_stub.frame_data) +
-           layout_.upcall_stub.anchor;
+    const auto& stub = layout_.upcall_stub;
+    return sp + Load<int32_t>(Locate(address_, stub.origin) + stub.frame_data) +
+           stub.anchor;
   }
 
   // The rest is for a compiled method.

@@ -124,11 +124,14 @@ void FindCodeCache(Finder& find, Layout& out) {
   out.blob.code =
       find.Place("CodeBlob::_code_begin", {"CodeBlob::_code_offset"});
   if (find.Has("UpcallStub::_frame_data_offset")) {
-    out.upcall_stub = {find.Offset({"UpcallStub::_frame_data_offset"}),
-                       find.Offset({"UpcallStub::FrameData::jfa"})};
+    out.upcall_stub = {
+        .frame_data = find.Offset({"UpcallStub::_frame_data_offset"}),
+        .anchor = find.Offset({"UpcallStub::FrameData::jfa"})};
   } else {
-    // Before JDK 24 the tables lack it. It follows the receiver's handle.
-    out.upcall_stub = {find.Size("CodeBlob") + kWordSize, 0};
+    // Before JDK 24 the tables lack it. It is the last field of the header.
+    out.upcall_stub = {
+        .origin = {.offset = find.Integer({"CodeBlob::_header_size"})},
+        .frame_data = -kWordSize};
   }
 }
 

@@ -64,8 +64,11 @@ struct Layout {
     Place stubs, deopt_handler, pcs, pcs_end, scopes, metadata;
   } nmethod{};
   struct {
-    int32_t frame_data;  // Of the int that says where in its frame that is.
-    int32_t anchor;      // In the frame data.
+    // The int that says where the frame data is in the stub's frame is at
+    // `origin` plus `frame_data`.
+    Place origin;
+    int32_t frame_data;
+    int32_t anchor;  // In the frame data.
   } upcall_stub{};
   struct {
     int32_t size, pc, scope;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace jfrw::jvm {
@@ -22,6 +23,16 @@ struct Stubs {
 Stubs& All() {
   static auto* const stubs = new Stubs;
   return *stubs;
+}
+
+// JDK 26 has "Stub Generator NAME_stub" and JDK 27 "NAME_stub (stub gen)" where
+// earlier releases have NAME. Profiles of two releases should compare.
+std::string_view PlainName(std::string_view name) {
+  if (absl::ConsumePrefix(&name, "Stub Generator ") ||
+      absl::ConsumeSuffix(&name, " (stub gen)")) {
+    absl::ConsumeSuffix(&name, "_stub");
+  }
+  return name;
 }
 
 void Add(std::string_view name, uintptr_t begin, uintptr_t end) {
@@ -49,7 +60,7 @@ void CollectStubNames(const Vm& vm) {
                                         const void* address, jint size) {
       internal::NoThrow([&] {
         const auto begin = reinterpret_cast<uintptr_t>(address);
-        Add(name, begin, begin + size);
+        Add(PlainName(name), begin, begin + size);
         return absl::OkStatus();
       }).IgnoreError();
     };

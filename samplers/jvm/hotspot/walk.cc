@@ -252,7 +252,9 @@ Walk::Next Walk::UpcallStub(const Blob& blob) noexcept {
   const uintptr_t sp = cursor_.sp;
   const bool in_call = at_java_call_;
   Anchor anchor = anchor_;
-  if (anchor.sp == 0) anchor = ReadAnchor(blob.SavedAnchor(sp));
+  const uintptr_t saved = blob.SavedAnchor(sp);
+  if (anchor.sp == 0 && Word(saved + layout_.anchor.sp) != 0)
+    anchor = ReadAnchor(saved);
   if (in_call && anchor.sp == 0 && !native_frames_) return Next::kRoot;
   const Next next = StubAnywhere(blob);
   if (anchor.sp <= sp || !tools_.code.Holds(anchor.pc)) return next;

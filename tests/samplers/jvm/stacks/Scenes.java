@@ -125,12 +125,12 @@ public final class Scenes extends Thread {
     byte[] bytes = new byte[1 << 16];
     switch (getName()) {
       case "cold":
-        farDescend(4, NANOS / 3);
+        farDescend(4, NANOS);
         break;
       case "warm":
       case "hot":
         for (int i = getName().equals("hot") ? 20_000 : 400; i >= 0; i--) {
-          farDescend(4, i == 0 ? NANOS / 3 : 0);
+          farDescend(4, i == 0 ? NANOS : 0);
         }
         break;
       case "loop":

@@ -1,6 +1,7 @@
 // Code that was compiled before an attach has PcDescs only at safepoints.
 
 #include <string>
+#include <string_view>
 
 #include "catch2/catch_approx.hpp"
 #include "catch2/catch_test_macros.hpp"
@@ -22,17 +23,17 @@ void RecordAfterWarmUp(int jdk, const std::string& flag,
   REQUIRE(jvm.Wait().exit_code == 0);
 }
 
-double StatedShare(const Recording& recording) {
-  double stacks = 0;
-  double biased = 0;
-  for (const ReadEvent& event : recording.OfType("jfrw.SafepointBias")) {
-    stacks += static_cast<double>(event.Int("stacks"));
-    biased += static_cast<double>(event.Int("biasedStacks"));
-  }
-  return stacks == 0 ? 0 : biased / stacks;
+// The share in the report's line "Bias: N% of ...", or 0 if it has none.
+double ReportedShare(const std::string& path) {
+  constexpr std::string_view kLabel = "\nBias:";
+  const std::string report =
+      RunOrThrow({Runfile("tools/cli/jfrw"), "report", path}).out;
+  const size_t line = report.find(kLabel);
+  if (line == std::string::npos) return 0;
+  return std::stod(report.substr(line + kLabel.size())) / 100;
 }
 
-TEST_CASE("the recording says what share of its stacks is safepoint-biased") {
+TEST_CASE("the report says what share of the samples is safepoint-biased") {
   const auto [jdk, flag, early, late] =
       GENERATE(table<int, std::string, bool, bool>({
           {11, "-XX:+UseSerialGC", true, false},
@@ -57,7 +58,7 @@ TEST_CASE("the recording says what share of its stacks is safepoint-biased") {
           is_biased);
     if (is_biased) biased += static_cast<double>(loop.size());
   }
-  CHECK(StatedShare(recording) ==
+  CHECK(ReportedShare(path) ==
         Catch::Approx(biased / static_cast<double>(all.size())).margin(0.15));
 }
 

@@ -56,7 +56,10 @@ TEST_CASE("an upcall has its Java callers though native unwinding fails") {
   // Before JDK 24, the JVM's tables do not describe the upcall stub.
   std::vector<int> jdks = FurtherJdks();
   jdks.insert(jdks.end(), {22, 23, 25});
-  std::vector<Job> jobs;
+  // In JDK 21 the API is a preview, which only its own javac compiles.
+  std::vector<Job> jobs = {{21,
+                            {"--enable-preview", "--source", "21",
+                             Here("Upcalls.java"), Here("libnatives.so")}}};
   for (const int jdk : jdks) {
     if (jdk < 22) continue;
     jobs.push_back(
