@@ -65,7 +65,7 @@ jvmtiError CountIfUnloaded(jvmtiError error) {
 // NOLINTNEXTLINE(cert-dcl50-cpp): JVMTI declares it so.
 jvmtiError SetEventMode(jvmtiEnv* env, jvmtiEventMode mode, jvmtiEvent event,
                         jthread thread, ...) {
-  jvmtiPhase phase{};
+  jvmtiPhase phase = JVMTI_PHASE_DEAD;
   env->GetPhase(&phase);
   if (event == JVMTI_EVENT_DYNAMIC_CODE_GENERATED && mode == JVMTI_ENABLE &&
       phase == JVMTI_PHASE_ONLOAD) {
