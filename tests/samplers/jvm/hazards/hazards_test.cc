@@ -377,14 +377,15 @@ TEST_CASE("perfmap alone turns stub events on before any thread runs") {
 TEST_CASE("a JVM that offers no stacks is refused before the file is touched") {
   const TempDir dir;
   const std::string path = dir.Path("out.jfr");
-  WriteFile(path, "precious");
+  const std::string earlier("FLR\0precious", 12);
+  WriteFile(path, earlier);
   const ProcessResult run =
       Run({Here("fake_jvm"), AgentPath(), "file=" + path});
-  CHECK(run.exit_code == 1);
+  CHECK(run.exit_code == 0);  // The JVM runs without a recording.
   CHECK_THAT(run.err,
              ContainsSubstring("does not describe itself as HotSpot") &&
                  ContainsSubstring("has no AsyncGetCallTrace"));
-  CHECK(ReadFile(path) == "precious");
+  CHECK(ReadFile(path) == earlier);
 }
 
 }  // namespace
