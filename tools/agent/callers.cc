@@ -1,6 +1,6 @@
 #include "tools/agent/callers.h"
 
-#include <sys/socket.h>
+#include <poll.h>
 
 #include <atomic>
 #include <memory>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/descriptor_thread.h"
 #include "base/status.h"
 #include "tools/control/channel.h"
 #include "tools/options/setup.h"
@@ -17,24 +18,36 @@ namespace {
 
 using control::Message;
 
+// A command's socket, kept where the host cannot close or reuse its number.
 class Caller {
  public:
-  explicit Caller(internal::Descriptor socket) : socket_(std::move(socket)) {}
+  // `socket` is a thread that keeps one.
+  explicit Caller(std::unique_ptr<internal::DescriptorThread> socket)
+      : socket_(std::move(socket)) {}
 
   bool Send(Message::Kind kind, std::string_view text) {
     const std::lock_guard lock(mutex_);
-    const bool sent =
-        socket_.valid() && control::Send(socket_.get(), kind, text);
+    const bool sent = socket_ != nullptr && socket_->Run([&] {
+      return control::Send(socket_->kept(), kind, text);
+    });
     // Waiting threads may keep a recording's log for long after its end.
-    if (kind == Message::kEnded) socket_ = internal::Descriptor();
+    if (kind == Message::kEnded) socket_ = nullptr;
     return sent;
+  }
+
+  bool IsGone() {
+    const std::lock_guard lock(mutex_);
+    return socket_ == nullptr || socket_->Run([&] {
+      pollfd hangup{.fd = socket_->kept()};
+      return poll(&hangup, 1, 0) > 0;
+    });
   }
 
   std::atomic<bool> failed = false;  // Its recording has logged an error.
 
  private:
   std::mutex mutex_;
-  internal::Descriptor socket_;
+  std::unique_ptr<internal::DescriptorThread> socket_;  // Null once closed.
 };
 
 // The JVM attaches agents one at a time.
@@ -62,7 +75,8 @@ bool TellServed(LogLevel level, std::string_view text, const Caller* except) {
 }
 
 absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
-                                    const std::shared_ptr<Caller>& caller) {
+                                    const std::shared_ptr<Caller>& caller,
+                                    bool follows) {
   const size_t end = std::min(message.text.find('\0'), message.text.size());
   Request request;
   JFRW_ASSIGN_OR_RETURN(request.options,
@@ -91,24 +105,27 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
             ? "the recording ended after an error, and may be incomplete"
             : trouble);
   };
+  if (follows) request.is_abandoned = [caller] { return caller->IsGone(); };
   return agent.Execute(request);
 }
 
 }  // namespace
 
-absl::Status ServeCaller(Agent& agent, const std::string& socket_path) {
-  JFRW_ASSIGN_OR_RETURN(auto socket,
-                        control::Connect(socket_path, SOCK_SEQPACKET));
+absl::Status ServeCaller(Agent& agent, internal::Descriptor socket,
+                         bool follows) {
   const std::optional<Message> message = control::Receive(socket.get());
   if (!message || message->kind != Message::kRequest) {
     return absl::AbortedError(
         "the jfrw command went away before it said what to do");
   }
-  const auto caller = std::make_shared<Caller>(std::move(socket));
+  JFRW_ASSIGN_OR_RETURN(auto thread, internal::DescriptorThread::Start(
+                                         "jfrw-caller", socket.get()));
+  const auto caller = std::make_shared<Caller>(std::move(thread));
+  socket = internal::Descriptor();
   SetServing(caller);
   const absl::Cleanup done = [] { SetServing(nullptr); };
-  const auto answer =
-      internal::NoThrow([&] { return Execute(agent, *message, caller); });
+  const auto answer = internal::NoThrow(
+      [&] { return Execute(agent, *message, caller, follows); });
   if (answer.ok()) {
     caller->Send(Message::kDone, *answer);
   } else {

@@ -2,10 +2,15 @@
 
 #include <dlfcn.h>
 #include <jvmti.h>
+#include <link.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
+#include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -30,8 +35,59 @@ void FromCallback(Call call) noexcept {
   }).IgnoreError();
 }
 
+// The loader's name for the first library whose file name starts with `prefix`.
+// Empty if there is none.
+std::string FindLibrary(std::string_view prefix) {
+  struct Search {
+    std::string_view prefix;
+    const char* found = "";
+  } search{prefix};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* data) {
+        auto& each = *static_cast<Search*>(data);
+        const std::string_view path = library->dlpi_name;
+        if (!path.substr(path.rfind('/') + 1).starts_with(each.prefix))
+          return 0;
+        each.found = library->dlpi_name;
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
+std::string OwnPath() {
+  Dl_info self{.dli_fname = "libjfrw_agent.so"};
+  dladdr(&the_agent, &self);
+  return self.dli_fname;
+}
+
+// The entry point of a copy of the agent that was loaded before this one, or
+// null. The JVM loads a new copy once an upgrade has replaced the file.
+decltype(&Agent_OnAttach) FindEarlierAgent() {
+  if (the_agent.load() != nullptr) return nullptr;
+  const std::string first = FindLibrary(control::kAgentLibrary);
+  if (first.empty() || first == OwnPath()) return nullptr;
+  void* const library = dlopen(first.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return nullptr;
+  return reinterpret_cast<decltype(&Agent_OnAttach)>(
+      dlsym(library, "Agent_OnAttach"));
+}
+
+// The JVM takes attach requests before it has started, but gives out JVMTI only
+// afterwards. Its start does not wait for the thread that this holds up.
+void AwaitLivePhase(JavaVM* java_vm) {
+  for (int i = 0; i < 1000; ++i) {
+    void* jvmti = nullptr;
+    const jint result = java_vm->GetEnv(&jvmti, JVMTI_VERSION_1_2);
+    if (result == JNI_OK) static_cast<jvmtiEnv*>(jvmti)->DisposeEnvironment();
+    if (result != JNI_EDETACHED) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
 absl::StatusOr<Agent*> GetAgent(JavaVM* java_vm, bool attaching) {
   if (Agent* const agent = the_agent.load()) return agent;
+  if (attaching) AwaitLivePhase(java_vm);
   JFRW_ASSIGN_OR_RETURN(const jvm::Vm vm, jvm::Vm::Connect(java_vm));
   Agent* const agent = new Agent(vm);
   the_agent.store(agent);
@@ -55,22 +111,42 @@ std::string ShellWord(std::string_view text) {
 
 // jcmd cuts its argument at the first '=' unless it has quotes of its own.
 absl::Status WithJcmdAdvice(const absl::Status& status, std::string_view text) {
-  Dl_info self{.dli_fname = "libjfrw_agent.so"};
-  dladdr(&the_agent, &self);
   return absl::InvalidArgumentError(absl::StrCat(
       status.message(), ". If jcmd dropped it, use two sets of quotes: jcmd ",
-      getpid(), " JVMTI.agent_load ", ShellWord(self.dli_fname), " ",
+      getpid(), " JVMTI.agent_load ", ShellWord(OwnPath()), " ",
       ShellWord(absl::StrCat("\"", text, "=...\""))));
+}
+
+// Whether the jfrw command that launched us has opened the output for us.
+bool IsServedByLauncher(Agent& agent) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the JVM has not started yet.
+  const char* const name = std::getenv(control::kLaunchSocketVariable);
+  if (name == nullptr || geteuid() == 0) return false;
+  const std::string self = OwnPath();
+  internal::Descriptor socket = control::Connect(
+      self.substr(0, self.rfind('/') + 1) + name, SOCK_SEQPACKET);
+  return socket.valid() &&
+         ServeCaller(agent, std::move(socket), /*follows=*/false).ok();
+}
+
+// A child JVM can get the agent both from its parent's arguments and from the
+// environment, as JMH's forks do.
+bool IsRepeatedAtLaunch(std::string_view text, const LogFunction& log) {
+  static const auto* const first = new std::string(text);
+  static int loads = 0;
+  if (++loads == 1) return false;
+  if (text != *first) {
+    log(LogLevel::kWarning,
+        absl::StrCat("the agent is given twice; it keeps ",
+                     internal::Quote(*first), " and ignores ",
+                     internal::Quote(text)));
+  }
+  return true;
 }
 
 // Sets `answer` as soon as the options say where messages go.
 absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
                  LogFunction& answer) {
-  if (attaching && text.starts_with(control::kOptionPrefix)) {
-    JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
-    return ServeCaller(*agent,
-                       std::string(text.substr(control::kOptionPrefix.size())));
-  }
   absl::StatusOr<Options> options = ParseOptions(text);
   if (attaching && absl::IsOutOfRange(options.status()) &&
       text.find_first_of("=\n\r") == std::string_view::npos) {
@@ -88,7 +164,9 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   if (attaching) {
     JFRW_ASSIGN_OR_RETURN(answer, OpenLog(*options));
   }
+  if (!attaching && IsRepeatedAtLaunch(text, log)) return absl::OkStatus();
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
+  if (!attaching && IsServedByLauncher(*agent)) return absl::OkStatus();
   JFRW_ASSIGN_OR_RETURN(const std::string reply,
                         agent->Execute({.options = *options,
                                         .log = AlsoToCaller(log),
@@ -97,18 +175,49 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   return absl::OkStatus();
 }
 
-jint Enter(JavaVM* java_vm, const char* text, bool attaching) noexcept {
-  const absl::Status result = internal::NoThrow([&] {
-    LogFunction answer = [](LogLevel, std::string_view message) {
-      PrintLine(STDERR_FILENO, message);
-    };
-    absl::Status status = internal::NoThrow([&] {
-      return Run(java_vm, text == nullptr ? "" : text, attaching, answer);
-    });
-    if (!status.ok()) answer(LogLevel::kError, internal::Explain(status));
-    return status;
-  });
-  return result.ok() ? JNI_OK : JNI_ERR;
+// The command prints what it can learn from the result.
+absl::StatusOr<jint> ConnectToCommand(JavaVM* java_vm, std::string_view path) {
+  JFRW_ASSIGN_OR_RETURN(Agent* const agent,
+                        GetAgent(java_vm, /*attaching=*/true));
+  internal::Descriptor socket =
+      control::Connect(std::string(path), SOCK_SEQPACKET);
+  if (!socket.valid()) return control::kCannotConnect + errno;
+  JFRW_RETURN_IF_ERROR(ServeCaller(*agent, std::move(socket),
+                                   path.ends_with(control::kFollowerSuffix)));
+  return JNI_OK;
+}
+
+absl::StatusOr<jint> Dispatch(JavaVM* java_vm, char* options, bool attaching,
+                              LogFunction& answer) {
+  if (!FindLibrary(control::kOpenJ9Library).empty()) {
+    answer(LogLevel::kError,
+           "this JVM is OpenJ9, and jfrw supports only HotSpot; nothing is "
+           "recorded");
+    return attaching ? JNI_ERR : JNI_OK;
+  }
+  if (const auto earlier = attaching ? FindEarlierAgent() : nullptr)
+    return earlier(java_vm, options, nullptr);
+  const std::string_view text = options == nullptr ? "" : options;
+  if (attaching && text.starts_with(control::kOptionPrefix)) {
+    return ConnectToCommand(java_vm,
+                            text.substr(control::kOptionPrefix.size()));
+  }
+  JFRW_RETURN_IF_ERROR(Run(java_vm, text, attaching, answer));
+  return JNI_OK;
+}
+
+jint Enter(JavaVM* java_vm, char* options, bool attaching) noexcept {
+  return internal::NoThrow([&] {
+           LogFunction answer = [](LogLevel, std::string_view message) {
+             PrintLine(STDERR_FILENO, message);
+           };
+           absl::StatusOr<jint> result = internal::NoThrow(
+               [&] { return Dispatch(java_vm, options, attaching, answer); });
+           if (!result.ok())
+             answer(LogLevel::kError, internal::Explain(result.status()));
+           return result;
+         })
+      .value_or(JNI_ERR);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "base/keep_errno.h"
 #include "base/status.h"
 
 namespace jfrw::control {
@@ -64,17 +65,22 @@ absl::StatusOr<sockaddr_un> AddressOf(const std::string& path) {
   return address;
 }
 
-absl::StatusOr<internal::Descriptor> Connect(const std::string& path,
-                                             int type) {
-  JFRW_ASSIGN_OR_RETURN(const sockaddr_un address, AddressOf(path));
+internal::Descriptor Connect(const std::string& path, int type) {
+  const absl::StatusOr<sockaddr_un> address = AddressOf(path);
+  if (!address.ok()) {
+    errno = ENAMETOOLONG;
+    return internal::Descriptor();
+  }
   internal::Descriptor fd(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
+  if (!fd.valid()) return fd;
   const timeval patience{10, 0};
   setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
   if (TEMP_FAILURE_RETRY(connect(fd.get(),
-                                 reinterpret_cast<const sockaddr*>(&address),
-                                 sizeof address)) != 0) {
-    return internal::SystemError("cannot connect");
+                                 reinterpret_cast<const sockaddr*>(&*address),
+                                 sizeof *address)) != 0) {
+    const internal::KeepErrno keep_errno;
+    fd = internal::Descriptor();
   }
   return fd;
 }

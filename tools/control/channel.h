@@ -18,6 +18,21 @@ namespace jfrw::control {
 // Then the socket's path. Another protocol would get another number.
 inline constexpr std::string_view kOptionPrefix = "jfrw-control-1:";
 
+// Ends the socket's path if the recording is to end when the command closes its
+// end. It is in the path because every agent of this protocol accepts any path.
+inline constexpr std::string_view kFollowerSuffix = "-follow.sock";
+
+// Names a socket in the agent's own folder. A JVM that `jfrw record` launched,
+// and that has lost root's rights, gets its request and output file there.
+inline constexpr char kLaunchSocketVariable[] = "JFRW_LAUNCH_SOCKET";
+
+// The agent returns this plus errno to the JVM if it cannot reach the socket.
+inline constexpr int kCannotConnect = 1000;
+
+// How the file names of our agent, and of OpenJ9's main library, start.
+inline constexpr std::string_view kAgentLibrary = "libjfrw_agent";
+inline constexpr std::string_view kOpenJ9Library = "libj9vm";
+
 struct Message {
   enum Kind : char {
     kRequest = 'Q',  // The options, a NUL, and the name of `file`.
@@ -39,8 +54,9 @@ std::optional<Message> Receive(int socket);
 
 absl::StatusOr<sockaddr_un> AddressOf(const std::string& path);
 
-// Returns a socket of `type` whose calls give up after ten seconds.
-absl::StatusOr<internal::Descriptor> Connect(const std::string& path, int type);
+// Returns a socket of `type` whose calls give up after ten seconds. It is
+// invalid after a failure, and errno says why.
+internal::Descriptor Connect(const std::string& path, int type);
 
 }  // namespace jfrw::control
 

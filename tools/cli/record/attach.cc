@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -9,13 +10,15 @@
 
 #include <chrono>
 #include <list>
-#include <random>
 #include <thread>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "tools/cli/record/attach_signal.h"
 #include "tools/cli/record/libraries.h"
 #include "tools/control/channel.h"
 
@@ -24,12 +27,10 @@ namespace {
 
 using internal::Descriptor;
 using internal::SystemError;
+using std::chrono::steady_clock;
+using namespace std::chrono_literals;
 
-std::string RandomName(std::string_view prefix, std::string_view suffix) {
-  std::random_device random;
-  return absl::StrCat(prefix, absl::Hex(uint64_t{random()} << 32 | random()),
-                      suffix);
-}
+constexpr auto kPatience = 10s;
 
 // One of the target's folders. What we make in it goes when this does.
 class Folder {
@@ -112,9 +113,15 @@ absl::Status ConnectToJvm(const Target& target, const Folder& tmp,
   if (fstat(node.get(), &status) != 0 || !S_ISSOCK(status.st_mode))
     return absl::UnavailableError("");
   return target.AsOwner([&] {
-    auto connected = control::Connect(PathOf(node), SOCK_STREAM);
-    if (!connected.ok()) return absl::UnavailableError("");
-    socket = *std::move(connected);
+    socket = control::Connect(PathOf(node), SOCK_STREAM);
+    if (!socket.valid() && (errno == EACCES || errno == EPERM)) {
+      return SystemError(absl::StrCat(
+          "a security policy such as SELinux may keep us from process ",
+          target.pid,
+          "; run jfrw in its own container or domain. Cannot connect to ",
+          tmp.InnerPath(name)));
+    }
+    if (!socket.valid()) return absl::UnavailableError("");
     if (target.IsPeer(socket.get())) return absl::OkStatus();
     return absl::FailedPreconditionError(tmp.InnerPath(name) +
                                          " belongs to another process");
@@ -139,36 +146,44 @@ absl::Status AskForListener(const Target& target, Folder& tmp) {
 }
 
 absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
-  Descriptor socket;
-  absl::Status status = ConnectToJvm(target, tmp, socket);
-  if (absl::IsUnavailable(status)) {
+  const std::string name = absl::StrCat("process ", target.pid);
+  auto begun = steady_clock::now();
+  bool signalled = false;
+  for (;; std::this_thread::sleep_for(20ms)) {
+    if (target.HasExited()) return absl::NotFoundError(name + " has exited");
+    if (const auto state = target.StatusWords("State:");
+        !signalled && !state.empty() && state[0] == "T") {
+      return absl::FailedPreconditionError(
+          name + " is stopped; continue it with SIGCONT first");
+    }
+    Descriptor socket;
+    const absl::Status connected = ConnectToJvm(target, tmp, socket);
+    if (connected.ok()) return socket;
+    if (!absl::IsUnavailable(connected)) return connected;
+    const auto waited = steady_clock::now() - begun;
+    if (signalled) {
+      if (waited < kPatience) continue;
+      return absl::DeadlineExceededError(absl::StrCat(
+          name, " did not open ", tmp.InnerPath(".java_pid"), target.inner_pid,
+          " in 10 s; it may be hung, or that file was removed"));
+    }
+    const absl::StatusOr<pid_t> thread = FindThreadToSignal(target, waited);
+    if (absl::IsUnavailable(thread.status()) && waited < kPatience) continue;
+    if (!thread.ok())
+      return absl::FailedPreconditionError(thread.status().message());
     JFRW_RETURN_IF_ERROR(AskForListener(target, tmp));
-    absl::Status nudged = absl::UnavailableError("");
-    for (int i = 0; i < 500 && absl::IsUnavailable(status); ++i) {
-      if (absl::IsUnavailable(nudged))
-        nudged = target.Nudge();  // It may still be starting.
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      status = ConnectToJvm(target, tmp, socket);
-    }
-    if (absl::IsUnavailable(status)) {
-      JFRW_RETURN_IF_ERROR(nudged);
-      return absl::DeadlineExceededError(
-          absl::StrCat("process ", target.pid, " did not open ",
-                       tmp.InnerPath(".java_pid"), target.inner_pid,
-                       " in 10 s; it may be stopped, or run with "
-                       "-XX:+DisableAttachMechanism"));
-    }
+    JFRW_RETURN_IF_ERROR(SendAttachSignal(target, *thread));
+    signalled = true;
+    begun = steady_clock::now();
   }
-  JFRW_RETURN_IF_ERROR(status);
-  return socket;
 }
 
-// Returns the path that the JVM is to load. The loader knows a library by the
-// path that it came from, even when the file has gone.
+// Returns the path that the JVM is to load. A new copy passes the request on to
+// an agent that is already there.
 absl::StatusOr<std::string> PlaceAgent(const Target& target,
                                        std::list<Folder>& folders) {
   if (!target.agent_path.empty()) return target.agent_path;
-  const std::string name = RandomName("libjfrw_agent-", ".so");
+  const std::string name = RandomName(kAgentCopyPrefix, ".so");
   std::string reasons;
   for (const char* path : {"/tmp", "/dev/shm", "/var/tmp"}) {
     auto fd = target.OpenFolder(path);
@@ -199,24 +214,44 @@ std::string ReadAnswer(const Descriptor& socket) {
       {{"\n", " "}});
 }
 
-}  // namespace
+// `answer` ends with what the agent returned, if the JVM could load it.
+absl::Status ExplainFailedLoad(const Target& target,
+                               const std::string& answer) {
+  if (answer.empty())
+    return absl::AbortedError("the JVM did not answer; it may have exited");
+  // The newest JDKs load no agent until they have started.
+  if (absl::StrContains(answer, "live phase"))
+    return absl::UnavailableError("the JVM is still starting");
+  int code = 0;
+  std::ignore = absl::SimpleAtoi(answer.substr(answer.rfind(' ') + 1), &code);
+  if (code <= control::kCannotConnect) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the JVM did not load the agent: ", answer,
+                     code == -1 ? "; the reason is on the JVM's stderr" : ""));
+  }
+  const int error = code - control::kCannotConnect;
+  std::string message(
+      SystemError("the agent could not connect back to jfrw", error).message());
+  if (error == EACCES || error == EPERM) {
+    absl::StrAppend(
+        &message,
+        "; a security policy such as SELinux or AppArmor forbids it. Run jfrw "
+        "in the JVM's own container or domain, or use jcmd ",
+        target.pid, " JVMTI.agent_load, which needs no such connection");
+  }
+  return absl::FailedPreconditionError(message);
+}
 
-absl::StatusOr<Descriptor> ReachAgent(
-    const Target& target, absl::FunctionRef<absl::Status(int)> converse) {
-  JFRW_ASSIGN_OR_RETURN(Descriptor tmp_fd, target.OpenFolder("/tmp"));
-  std::list<Folder> folders;
-  Folder& tmp = folders.emplace_back(target, "/tmp", std::move(tmp_fd));
-  const std::string socket_name = RandomName(".jfrw-", ".sock");
-  const Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  JFRW_RETURN_IF_ERROR(tmp.Listen(socket_name, listener));
-  JFRW_ASSIGN_OR_RETURN(const std::string library, PlaceAgent(target, folders));
-  JFRW_ASSIGN_OR_RETURN(const Descriptor jvm, StartListener(target, tmp));
-
+// Returns the JVM's socket once the agent has connected to `listener`.
+absl::StatusOr<Descriptor> LoadAgent(const Target& target, Folder& tmp,
+                                     const std::string& library,
+                                     const std::string& options,
+                                     const Descriptor& listener) {
+  JFRW_ASSIGN_OR_RETURN(Descriptor jvm, StartListener(target, tmp));
   // The protocol's version, the command and its three arguments.
   std::string request;
-  for (const std::string& word :
-       {std::string("1"), std::string("load"), library, std::string("true"),
-        absl::StrCat(control::kOptionPrefix, tmp.InnerPath(socket_name))}) {
+  for (const char* word :
+       {"1", "load", library.c_str(), "true", options.c_str()}) {
     request.append(word).push_back('\0');
   }
   if (send(jvm.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
@@ -227,10 +262,45 @@ absl::StatusOr<Descriptor> ReachAgent(
   if (poll(waiting, 2, 30'000) <= 0)
     return absl::DeadlineExceededError(
         "the JVM did not load the agent in 30 s");
-  if (waiting[0].revents == 0) {
-    return absl::FailedPreconditionError("the JVM did not load the agent: " +
-                                         ReadAnswer(jvm));
+  if (waiting[0].revents != 0) return jvm;
+  return ExplainFailedLoad(target, ReadAnswer(jvm));
+}
+
+}  // namespace
+
+absl::StatusOr<Target> AwaitTurn(pid_t pid) {
+  JFRW_ASSIGN_OR_RETURN(Target target, Target::Find(pid));
+  // Anyone can hold this lock, so the wait has an end.
+  const auto deadline = steady_clock::now() + kPatience;
+  while (flock(target.proc.get(), LOCK_EX | LOCK_NB) != 0 &&
+         errno == EWOULDBLOCK && steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(20ms);
   }
+  JFRW_RETURN_IF_ERROR(target.ReadLibraries());
+  return target;
+}
+
+absl::StatusOr<Descriptor> ReachAgent(
+    const Target& target, bool follow,
+    absl::FunctionRef<absl::Status(int)> converse) {
+  JFRW_ASSIGN_OR_RETURN(Descriptor tmp_fd, target.OpenFolder("/tmp"));
+  std::list<Folder> folders;
+  Folder& tmp = folders.emplace_back(target, "/tmp", std::move(tmp_fd));
+  const std::string socket_name =
+      RandomName(".jfrw-", follow ? control::kFollowerSuffix : ".sock");
+  const Descriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  JFRW_RETURN_IF_ERROR(tmp.Listen(socket_name, listener));
+  JFRW_ASSIGN_OR_RETURN(const std::string library, PlaceAgent(target, folders));
+  const std::string options =
+      absl::StrCat(control::kOptionPrefix, tmp.InnerPath(socket_name));
+  const auto deadline = steady_clock::now() + kPatience;
+  auto loaded = LoadAgent(target, tmp, library, options, listener);
+  while (absl::IsUnavailable(loaded.status()) &&
+         steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(50ms);
+    loaded = LoadAgent(target, tmp, library, options, listener);
+  }
+  JFRW_ASSIGN_OR_RETURN(const Descriptor jvm, std::move(loaded));
   Descriptor agent(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (!target.IsPeer(agent.get()))
     return absl::PermissionDeniedError(

@@ -10,11 +10,17 @@
 
 namespace jfrw::cli {
 
+// Finds the JVM, and keeps other jfrw commands from attaching to it while the
+// result lives: a second SIGQUIT would make it print a thread dump.
+absl::StatusOr<Target> AwaitTurn(pid_t pid);
+
 // Loads our agent into `target` by HotSpot's attach protocol, and returns a
 // socket to it (tools/control/channel.h) once `converse` has used that. Leaves
-// no file of ours there.
+// no file of ours there. With `follow`, a recording that this begins ends when
+// that socket is closed.
 absl::StatusOr<internal::Descriptor> ReachAgent(
-    const Target& target, absl::FunctionRef<absl::Status(int socket)> converse);
+    const Target& target, bool follow,
+    absl::FunctionRef<absl::Status(int socket)> converse);
 
 }  // namespace jfrw::cli
 

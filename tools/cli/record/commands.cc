@@ -11,10 +11,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "tools/cli/output_file.h"
 #include "tools/cli/record/attach.h"
 #include "tools/cli/record/flags.h"
 #include "tools/cli/record/launch.h"
+#include "tools/cli/record/outputs.h"
+#include "tools/cli/record/request.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
 #include "tools/options/setup.h"
@@ -47,71 +48,47 @@ absl::StatusOr<pid_t> TakePid(const Arguments& arguments) {
       " is not a process id; to run a command, put -- before it");
 }
 
-struct Reply {
-  std::string answer;
-  std::string file;   // Absolute; empty if the agent was given none.
-  Descriptor socket;  // Goes on to carry a recording's messages.
-  bool ended = false;
+// A reply, with the socket that goes on to carry a recording's messages.
+struct Answered : Reply {
+  Descriptor socket;
 };
 
-// Gives the agent `options` and, unless `pattern` is empty, a new file. That
-// replaces what is at its path only if the agent accepts.
-absl::StatusOr<Reply> Ask(pid_t pid, const std::string& options,
-                          const std::string& pattern) {
-  JFRW_ASSIGN_OR_RETURN(const Target target, Target::Find(pid));
-  Reply reply;
-  if (target.agent_path.empty() && !options.starts_with("start")) {
-    reply.answer = "no recording is running";
-    if (options == "status") return reply;
-    return absl::FailedPreconditionError(reply.answer +
+// Gives the agent `options` and, unless `pattern` is empty, a new file.
+absl::StatusOr<Answered> Ask(pid_t pid, const std::string& options,
+                             const std::string& pattern, bool follow = false) {
+  JFRW_ASSIGN_OR_RETURN(const Target target, AwaitTurn(pid));
+  Answered answered;
+  if (!target.has_agent && !options.starts_with("start")) {
+    answered.answer = "no recording is running";
+    if (options == "status") return answered;
+    return absl::FailedPreconditionError(answered.answer +
                                          "; begin one with start");
   }
-  std::optional<OutputFile> file;
-  if (!pattern.empty()) {
-    const auto path = tools::ExpandPath(pattern, pid);
-    if (!path.ok())
-      return absl::InvalidArgumentError(
-          absl::StrCat(internal::Quote(pattern), " ", path.status().message()));
-    reply.file = std::filesystem::absolute(*path);
-    JFRW_ASSIGN_OR_RETURN(file, OutputFile::Create(reply.file));
-  }
-  const auto converse = [&](int socket) {
-    control::Send(socket, Message::kRequest, options + '\0' + reply.file,
-                  file ? file->descriptor() : -1);
-    while (const std::optional<Message> message = control::Receive(socket)) {
-      if (message->kind == Message::kRemark) Say(message->text);
-      if (message->kind == Message::kRefused)
-        return absl::FailedPreconditionError(message->text);
-      reply.ended = reply.ended || message->kind == Message::kEnded;
-      if (message->kind == Message::kDone) reply.answer = message->text;
-      if (message->kind == Message::kDone || reply.ended)
-        return absl::OkStatus();
-    }
-    return absl::AbortedError("the JVM did not answer; it may have exited");
+  JFRW_ASSIGN_OR_RETURN(Request request, Request::Make(options, pattern, pid));
+  const auto converse = [&](int socket) -> absl::Status {
+    JFRW_ASSIGN_OR_RETURN(static_cast<Reply&>(answered), request.Send(socket));
+    return absl::OkStatus();
   };
-  JFRW_ASSIGN_OR_RETURN(reply.socket, ReachAgent(target, converse));
-  if (file) {
-    JFRW_RETURN_IF_ERROR(file->Publish());
-    file->Abandon();
-  }
-  return reply;
+  JFRW_ASSIGN_OR_RETURN(answered.socket, ReachAgent(target, follow, converse));
+  return answered;
 }
 
-absl::StatusOr<Reply> Begin(pid_t pid, const RecordFlags& flags) {
-  if (flags.options.perf_map_only && flags.file.empty())
-    return Ask(pid, flags.text, "");
-  if (flags.options.repository.directory.empty()) {
-    return Ask(pid, flags.text,
-               flags.file.empty() ? tools::kDefaultFile : flags.file);
+absl::StatusOr<Answered> Begin(pid_t pid, const RecordFlags& flags,
+                               const Output& output, bool follow) {
+  const bool has_repository = !flags.options.repository.directory.empty();
+  if (has_repository && !flags.file.empty()) {
+    return absl::InvalidArgumentError(
+        "give -f or --repository; jfrw dump copies a repository to a file");
   }
-  if (flags.file.empty()) return Ask(pid, flags.text, "");
-  return absl::InvalidArgumentError(
-      "give -f or --repository; jfrw dump copies a repository to a file");
+  const bool needs_name =
+      flags.file.empty() && !has_repository && !flags.options.perf_map_only;
+  return Ask(pid, flags.text, needs_name ? tools::kDefaultFile : output.pattern,
+             follow);
 }
 
 // Returns when the recording has ended, by itself or on a signal to us.
-absl::Status Follow(pid_t pid, const Reply& started, const Descriptor& signals,
-                    const tools::Options& options) {
+absl::Status Follow(pid_t pid, const Answered& started,
+                    const Descriptor& signals, const tools::Options& options) {
   using std::chrono::seconds;
   const auto begun = std::chrono::steady_clock::now();
   const std::string total =
@@ -160,23 +137,48 @@ absl::StatusOr<int> Record(Arguments& arguments) {
     return absl::InvalidArgumentError(
         "--java goes with a command; a pid needs no such flag");
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
+  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.file, pid));
   const Descriptor signals = HoldSignals();
-  JFRW_ASSIGN_OR_RETURN(const Reply started, Begin(pid, flags));
-  JFRW_RETURN_IF_ERROR(Follow(pid, started, signals, flags.options));
-  Say(started.file.empty() ? "the recording has ended"
-                           : "wrote " + started.file);
+  JFRW_ASSIGN_OR_RETURN(const Answered started,
+                        Begin(pid, flags, output, /*follow=*/true));
+  absl::Status result = Follow(pid, started, signals, flags.options);
+  if (started.path.empty()) {
+    JFRW_RETURN_IF_ERROR(result);
+    Say("the recording has ended");
+    return 0;
+  }
+  std::string path = started.path;
+  if (std::error_code missing;
+      !std::filesystem::equivalent(PathOf(started.file), path, missing)) {
+    JFRW_ASSIGN_OR_RETURN(path, Recover(started.file, started.path));
+    result.Update(absl::AbortedError(
+        absl::StrCat("another program removed, moved or truncated ",
+                     started.path, " during the recording")));
+  }
+  result.Update(Deliver({path}, output.flame));
+  JFRW_RETURN_IF_ERROR(result);
   return 0;
 }
 
 absl::StatusOr<int> Start(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const RecordFlags flags, RecordFlags::Take(arguments));
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
+  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.file, pid));
+  if (!output.flame.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "start writes a recording; give ", internal::Quote(flags.file),
+        " to jfrw stop -f or jfrw dump -f, which draw it"));
+  }
   HoldSignals();
-  JFRW_ASSIGN_OR_RETURN(const Reply reply, Begin(pid, flags));
-  const std::string& output =
-      reply.file.empty() ? flags.options.repository.directory : reply.file;
+  JFRW_ASSIGN_OR_RETURN(const Answered reply,
+                        Begin(pid, flags, output, /*follow=*/false));
+  // The JVM got the file before it had its name. A flush shows it that name, so
+  // that it can begin a new file there if this one is removed.
+  if (!reply.path.empty()) std::ignore = Ask(pid, "dump", "");
+  const std::string& path =
+      reply.path.empty() ? flags.options.repository.directory : reply.path;
   Say(absl::StrCat(
-      output.empty() ? "keeping perf's map current" : "recording to ", output,
+      path.empty() ? "keeping perf's map current" : "recording to ", path,
       "; end it with jfrw stop ", pid));
   return 0;
 }
@@ -200,16 +202,21 @@ absl::StatusOr<int> Order(Arguments& arguments, const std::string& action) {
     JFRW_ASSIGN_OR_RETURN(file, arguments.TakeValue({"-f", "--file"}));
   }
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
+  JFRW_ASSIGN_OR_RETURN(Output output, Output::Plan(file.value_or(""), pid));
   HoldSignals();
-  if (file && IsRecordingTo(pid, *file)) file.reset();
-  JFRW_ASSIGN_OR_RETURN(const Reply reply, Ask(pid, action, file.value_or("")));
+  if (file && IsRecordingTo(pid, *file)) output = {};
+  JFRW_ASSIGN_OR_RETURN(const Answered reply, Ask(pid, action, output.pattern));
   if (action == "status") {
     std::puts(Printable(reply.answer).c_str());
-  } else {
-    Say(!reply.file.empty() ? "wrote " + reply.file
-        : action == "stop"  ? "stopped"
-                            : "flushed");
+    return 0;
   }
+  if (reply.path.empty()) {
+    Say(action == "stop" ? "stopped" : "flushed");
+  } else {
+    JFRW_RETURN_IF_ERROR(Deliver({reply.path}, output.flame));
+  }
+  // What befell the recording's own file.
+  if (!reply.answer.empty()) return absl::AbortedError(reply.answer);
   return 0;
 }
 
@@ -229,7 +236,8 @@ container or another user's. Or runs a command, and passes on its exit status.
   --lock [T]    Record lock waits, one for each T waited (10us)
   -j N          Frames to keep (2048)
   --clock C     monotonic (the default), monotonic_raw, boottime or tsc
-  -f FILE       jfrw-%p-%t.jfr by default; a name ending in .zst is compressed
+  -f FILE       jfrw-%p-%t.jfr by default; a name ending in .zst is compressed,
+                and one in .html or .collapsed gets a flame graph or its stacks
   --java        The command is a script: profile the JVMs that it starts
 
 Every other option of the agent is a flag too: --vthreads, --perfmap, --cputime,
@@ -258,7 +266,7 @@ constexpr Command kStop{
     "stop", "End a JVM's recording",
     R"(Usage: jfrw stop [-f FILE] PID
 
-  -f FILE    Also copy the recording to this file
+  -f FILE    Also copy the recording to this file; .html draws a flame graph
 
 Example:
   jfrw stop 4242
@@ -270,6 +278,7 @@ constexpr Command kDump{
     R"(Usage: jfrw dump [-f FILE] PID
 
 Makes a consistent copy, and the recording goes on. Without -f it only flushes.
+A name that ends in .html or .collapsed gets a flame graph or its stacks.
 
 Example:
   jfrw dump -f so-far.jfr 4242

@@ -1,39 +1,50 @@
 #include "tools/cli/record/launch.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/descriptor.h"
 #include "base/status.h"
-#include "tools/cli/output_file.h"
+#include "tools/cli/profile/profile.h"
+#include "tools/cli/record/children.h"
+#include "tools/cli/record/launch_socket.h"
 #include "tools/cli/record/libraries.h"
+#include "tools/cli/record/new_files.h"
+#include "tools/cli/record/outputs.h"
+#include "tools/cli/record/target.h"
+#include "tools/cli/record/unpack.h"
 #include "tools/cli/terminal.h"
+#include "tools/control/channel.h"
 #include "tools/options/setup.h"
-#include "tools/options/values.h"
 
 namespace jfrw::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using internal::Quote;
+using namespace std::chrono_literals;
+
+enum class Way : uint8_t {
+  kJavaFlag,
+  kToolFlag,  // javac and its kind pass -J flags on to their JVM.
+  kJavaEnvironment,
+  kPreload,
+};
 
 std::string Variable(const char* name) {
   const char* const value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-// The first bytes of the program that a shell would run.
-std::string StartOfProgram(const std::string& name) {
+// The file that a shell would run, past any links. Empty if there is none.
+fs::path FindProgram(const std::string& name) {
   std::string path = name;
   for (const absl::string_view folder : absl::StrSplit(Variable("PATH"), ':')) {
     const std::string candidate =
@@ -41,44 +52,114 @@ std::string StartOfProgram(const std::string& name) {
     if (!absl::StrContains(path, '/') && access(candidate.c_str(), X_OK) == 0)
       path = candidate;
   }
-  return internal::ReadFileStart(path, 64 << 10).value_or("");
+  std::error_code missing;
+  return fs::canonical(path, missing);
 }
 
-// Passes on the signals that were sent to us alone. The terminal's reach the
-// child by themselves, but for a hangup, which goes to the session's leader.
-int RunToEnd(std::vector<std::string>& command) {
-  sigset_t awaited;
-  sigset_t previous;
-  sigemptyset(&awaited);
-  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD})
-    sigaddset(&awaited, signal);
-  std::signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &awaited, &previous);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &previous);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, argv[0], nullptr, &attributes,
-                                     argv.data(), environ)) {
-    Say(internal::SystemError("cannot run " + Quote(command[0]), error)
-            .message());
-    return error == ENOENT ? 127 : 126;
+std::string StartOf(const fs::path& program) {
+  return internal::ReadFileStart(program, 1 << 20).value_or("");
+}
+
+Way ChooseWay(const std::string& name) {
+  const fs::path program = FindProgram(name);
+  if (!IsJdkLauncher(program)) {
+    if (StartOf(program).starts_with("#!"))
+      Say("profiling a script as native code; if it starts a JVM, add --java");
+    return Way::kPreload;
   }
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t info{};
-    if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-        (info.si_code != SI_KERNEL ||
-         (info.si_signo == SIGHUP && getsid(0) == getpid()))) {
-      kill(child, info.si_signo);
+  const std::string java = StartOf(program.parent_path() / "java");
+  if (java.empty()) return Way::kJavaEnvironment;  // Such as jpackage's.
+  return java == StartOf(program) ? Way::kJavaFlag : Way::kToolFlag;
+}
+
+void AddLibrary(Way way, const std::string& library, const std::string& options,
+                std::vector<std::string>& command) {
+  const std::string flag = absl::StrCat("-agentpath:", library, "=", options);
+  if (way == Way::kPreload) {
+    setenv("LD_PRELOAD",
+           absl::StrCat(library, " ", Variable("LD_PRELOAD")).c_str(), 1);
+    setenv("JFRW_OPTIONS", options.c_str(), 1);
+  } else if (way == Way::kJavaEnvironment) {
+    // The JVM joins quoted pieces, and has no escapes.
+    setenv("JAVA_TOOL_OPTIONS",
+           absl::StrCat(Variable("JAVA_TOOL_OPTIONS"), " '",
+                        absl::StrReplaceAll(flag, {{"'", "'\"'\"'"}}), "'")
+               .c_str(),
+           1);
+  } else {
+    command.insert(command.begin() + 1,
+                   (way == Way::kToolFlag ? "-J" : "") + flag);
+  }
+}
+
+// So that a command that changes its folder still writes where the user meant.
+std::string AbsolutePattern(const std::string& pattern) {
+  if (pattern.empty() || pattern.starts_with('/')) return pattern;
+  return fs::path(LiteralPattern(fs::current_path().string())) / pattern;
+}
+
+// The absolute pattern of the files to write. Empty for none.
+std::string FilePattern(const Output& output, const RecordFlags& flags,
+                        bool every_jvm) {
+  if (!output.pattern.empty()) return AbsolutePattern(output.pattern);
+  if (!flags.options.repository.directory.empty() ||
+      flags.options.perf_map_only) {
+    return "";
+  }
+  if (every_jvm) return AbsolutePattern(tools::kDefaultFile);
+  // Our own pid tells this command's files from those of others in the folder.
+  return AbsolutePattern(absl::StrReplaceAll(
+      tools::kDefaultFile, {{"%p", std::to_string(getpid())}}));
+}
+
+// An option's value cannot have a comma, which our working folder may.
+std::string FileOption(std::string pattern) {
+  if (pattern.empty()) return "";
+  if (pattern.find_first_of(",\r\n") != std::string::npos) {
+    pattern = fs::path(pattern).lexically_proximate(
+        LiteralPattern(fs::current_path().string()));
+  }
+  return ",file=" + pattern;
+}
+
+// Returns the command's exit status. What it leaves behind gets a moment to
+// begin its recording, or to finish it if a signal has ended the command.
+int AwaitCommand(Children& children, LaunchSocket& socket,
+                 const NewFiles& files) {
+  const auto wait = [&](int millis) {
+    children.Wait(socket.descriptor(), millis);
+    socket.Serve();
+  };
+  while (!children.exit_status()) wait(-1);
+  const int status = children.exit_status().value_or(0);
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  while (children.any_running() &&
+         std::chrono::steady_clock::now() < deadline &&
+         (status > 128 || std::ranges::none_of(files.List(), IsBeingWritten))) {
+    wait(50);
+  }
+  return status;
+}
+
+absl::Status Report(const NewFiles& files, const Output& output, Way way,
+                    bool any_running) {
+  std::vector<std::string> finished;
+  for (const std::string& path : files.List()) {
+    if (IsBeingWritten(path)) {
+      Say("a process that is still running is recording to " + path);
+    } else {
+      finished.push_back(path);
     }
   }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  if (files.List().empty() && !any_running) {
+    Say(way == Way::kPreload
+            ? "nothing was recorded; a static or set-user-ID program cannot be "
+              "preloaded"
+            : "nothing was recorded");
+  }
+  if (!output.flame.empty() && any_running)
+    Say("draw their recordings with jfrw flame");
+  return Deliver(finished, output.flame);
 }
 
 }  // namespace
@@ -91,74 +172,48 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
     return absl::InvalidArgumentError(
         "with a command, the file's name cannot contain a comma or a line end");
   }
-  // A fixed name, so that we can say it; JVMs that a script starts each need
-  // one.
-  const std::string pattern =
-      flags.file.empty() ? tools::kDefaultFile : flags.file;
-  std::string options = flags.text;
-  std::string file;
-  if (!flags.file.empty() || (flags.options.repository.directory.empty() &&
-                              !flags.options.perf_map_only)) {
-    JFRW_ASSIGN_OR_RETURN(file, tools::AbsolutePath(pattern));
-    const bool own_names =
-        tools::HasPid(flags.file) || (every_jvm && flags.file.empty());
-    const std::string relative =
-        fs::path(file).lexically_proximate(fs::current_path());
-    absl::StrAppend(&options, ",file=",
-                    own_names
-                        ? pattern
-                        : absl::StrReplaceAll(
-                              absl::StrContains(file, ',') ? relative : file,
-                              {{"%", "%%"}}));
-    if (own_names) file.clear();
+  JFRW_ASSIGN_OR_RETURN(const Output output,
+                        Output::Plan(flags.file, getpid()));
+  const Way way = every_jvm ? Way::kJavaEnvironment : ChooseWay(command[0]);
+  const std::string pattern = FilePattern(output, flags, every_jvm);
+  const bool writes_files = !pattern.empty() && !internal::IsStream(pattern);
+  const std::string& repository = flags.options.repository.directory;
+  JFRW_ASSIGN_OR_RETURN(
+      const std::string library,
+      way == Way::kPreload
+          ? UnpackLibrary("libjfrw_preload", PreloadLibrary())
+          : UnpackLibrary(control::kAgentLibrary, AgentLibrary()));
+  AddLibrary(way, library, flags.text + FileOption(pattern), command);
+
+  const NewFiles files(writes_files ? pattern : "");
+  const NewFiles repositories(AbsolutePattern(repository));
+  Children children;
+  LaunchSocket socket(flags.text, pattern);
+  if (way != Way::kPreload && geteuid() == 0 && writes_files &&
+      repository.empty()) {
+    JFRW_RETURN_IF_ERROR(socket.Listen(library));
   }
-
-  std::string folder = fs::temp_directory_path() / "jfrw-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
-    return internal::SystemError("cannot create " + Quote(folder));
-  const absl::Cleanup remove = [&] {
-    std::error_code ignored;
-    fs::remove_all(folder, ignored);
-  };
-  const std::string start = StartOfProgram(command[0]);
-  const bool is_launcher =
-      start.starts_with("\177ELF") && absl::StrContains(start, "JLI_Launch");
-  const bool java = every_jvm || is_launcher;
-  const std::string library =
-      folder + (java ? "/libjfrw_agent.so" : "/libjfrw_preload.so");
-  JFRW_ASSIGN_OR_RETURN(OutputFile copy, OutputFile::Create(library));
-  JFRW_RETURN_IF_ERROR(copy.Append(java ? AgentLibrary() : PreloadLibrary()));
-  JFRW_RETURN_IF_ERROR(copy.Publish());
-
-  const std::string flag = absl::StrCat("-agentpath:", library, "=", options);
-  if (every_jvm) {
-    // The JVM joins quoted pieces, and has no escapes.
-    setenv("JAVA_TOOL_OPTIONS",
-           absl::StrCat(Variable("JAVA_TOOL_OPTIONS"), " '",
-                        absl::StrReplaceAll(flag, {{"'", "'\"'\"'"}}), "'")
-               .c_str(),
-           1);
-  } else if (is_launcher) {
-    command.insert(
-        command.begin() + 1,
-        (fs::path(command[0]).filename() == "java" ? "" : "-J") + flag);
+  if (const absl::Status run = children.Run(std::move(command)); !run.ok()) {
+    Say(run.message());
+    return absl::IsNotFound(run) ? 127 : 126;
+  }
+  const int status = AwaitCommand(children, socket, files);
+  if (children.any_running()) {
+    socket.ServeInBackground();
+    Say("the command has left processes running; each is recorded until it "
+        "ends");
   } else {
-    if (start.starts_with("#!"))
-      Say("profiling a script as native code; if it starts a JVM, add --java");
-    setenv("LD_PRELOAD",
-           absl::StrCat(library, " ", Variable("LD_PRELOAD")).c_str(), 1);
-    setenv("JFRW_OPTIONS", options.c_str(), 1);
+    for (const std::string& folder : repositories.List()) {
+      if (WasCutShort(folder).value_or(false))
+        Say(absl::StrCat("the recording in ", folder, " was cut short"));
+    }
   }
-  std::error_code missing;
-  const auto before = fs::last_write_time(file, missing);
-  const int status = RunToEnd(command);
-  if (!file.empty() && status != 126 && status != 127) {
-    Say(fs::last_write_time(file, missing) != before
-            ? "wrote " + file
-            : "nothing was recorded; a static or set-user-ID program cannot be "
-              "preloaded");
-  }
-  return status;
+  if (!writes_files) return status;
+  const absl::Status reported =
+      Report(files, output, way, children.any_running());
+  if (reported.ok()) return status;
+  Say(reported.message());
+  return status == 0 ? 1 : status;
 }
 
 }  // namespace jfrw::cli

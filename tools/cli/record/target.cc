@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
-#include <vector>
+#include <random>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -16,16 +18,118 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "tools/control/channel.h"
 
 namespace jfrw::cli {
 namespace {
 
 using internal::Descriptor;
 using internal::SystemError;
+using namespace std::chrono_literals;
 
-// The words after `key` in /proc/PID/status.
-std::vector<std::string> StatusWords(const Descriptor& proc,
-                                     std::string_view key) {
+bool IsAgentCopy(std::string_view name) {
+  return name.starts_with(kAgentCopyPrefix) &&
+         name.find_first_not_of("0123456789abcdef", kAgentCopyPrefix.size()) ==
+             name.size() - 3;
+}
+
+absl::Status ReadIdentity(Target& target) {
+  const std::string name = absl::StrCat("process ", target.pid);
+  const auto uids = target.StatusWords("Uid:");
+  const auto gids = target.StatusWords("Gid:");
+  if (uids.size() < 2 || gids.size() < 2 ||
+      !absl::SimpleAtoi(uids[1], &target.uid) ||
+      !absl::SimpleAtoi(gids[1], &target.gid)) {
+    return absl::NotFoundError("there is no " + name);
+  }
+  if (const auto leader = target.StatusWords("Tgid:");
+      !leader.empty() && leader[0] != std::to_string(target.pid)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        target.pid, " is a thread; give its process, ", leader[0]));
+  }
+  if (target.HasExited()) return absl::NotFoundError(name + " has exited");
+  target.is_launcher = IsJdkLauncher(PathOf(target.proc) + "/exe");
+  if (const auto pids = target.StatusWords("NSpid:"); !pids.empty()) {
+    std::ignore = absl::SimpleAtoi(pids.back(), &target.inner_pid);
+    return absl::OkStatus();
+  }
+  // gVisor, which lacks SigCgt too, gives one namespace several inodes.
+  if (std::error_code unknown;
+      target.StatusWords("SigCgt:").empty() ||
+      std::filesystem::equivalent(PathOf(target.proc) + "/ns/pid",
+                                  "/proc/self/ns/pid", unknown) ||
+      unknown) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      name +
+      " is in a container, and Linux before 4.1 does not tell its pid there; "
+      "run jfrw inside it");
+}
+
+}  // namespace
+
+std::string PathOf(const Descriptor& file) {
+  return absl::StrCat("/proc/self/fd/", file.get());
+}
+
+std::string RandomName(std::string_view prefix, std::string_view suffix) {
+  std::random_device random;
+  return absl::StrCat(
+      prefix, absl::Hex(uint64_t{random()} << 32 | random(), absl::kZeroPad16),
+      suffix);
+}
+
+bool IsJdkLauncher(const std::string& path) {
+  const std::string start =
+      internal::ReadFileStart(path, 64 << 10).value_or("");
+  return start.starts_with("\177ELF") && absl::StrContains(start, "JLI_Launch");
+}
+
+absl::StatusOr<Target> Target::Find(pid_t pid) {
+  Target target;
+  target.pid = target.inner_pid = pid;
+  target.proc = Descriptor(open(absl::StrCat("/proc/", pid).c_str(),
+                                O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // A shell or a script may be about to exec java.
+  const auto begun = std::chrono::steady_clock::now();
+  for (;; std::this_thread::sleep_for(20ms)) {
+    JFRW_RETURN_IF_ERROR(ReadIdentity(target));
+    const absl::Status status = target.ReadLibraries();
+    if (status.ok()) break;
+    if (!absl::IsUnavailable(status) ||
+        std::chrono::steady_clock::now() - begun >
+            (target.is_launcher ? 10s : 1s)) {
+      return status;
+    }
+  }
+  JFRW_RETURN_IF_ERROR(ReadIdentity(target));  // It may just have called exec.
+  return target;
+}
+
+absl::Status Target::ReadLibraries() {
+  JFRW_ASSIGN_OR_RETURN(const auto files, MappedFiles());
+  bool has_jvm = false;
+  for (const MappedFile& file : files) {
+    if (file.name().starts_with(control::kOpenJ9Library)) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "process ", pid, " is OpenJ9; jfrw supports only HotSpot"));
+    }
+    has_jvm = has_jvm || file.name() == "libjvm.so";
+    if (!file.name().starts_with(control::kAgentLibrary)) continue;
+    has_agent = true;
+    // The loader knows a library by its inode, and by the path that it was
+    // given. Only for our own copies is that known to be this path.
+    if (!file.deleted || IsAgentCopy(file.name())) agent_path = file.path;
+  }
+  if (has_jvm) return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat(
+      "process ", pid,
+      " is not a JVM; to profile a native program, start it with jfrw record "
+      "-- COMMAND"));
+}
+
+std::vector<std::string> Target::StatusWords(std::string_view key) const {
   std::ifstream status(PathOf(proc) + "/status");
   for (std::string line; std::getline(status, line);) {
     if (line.starts_with(key)) {
@@ -36,79 +140,39 @@ std::vector<std::string> StatusWords(const Descriptor& proc,
   return {};
 }
 
-}  // namespace
-
-std::string PathOf(const Descriptor& file) {
-  return absl::StrCat("/proc/self/fd/", file.get());
+bool Target::HasExited() const {
+  const auto state = StatusWords("State:");
+  return state.empty() || state[0] == "Z" || state[0] == "X";
 }
 
-absl::StatusOr<Target> Target::Find(pid_t pid) {
-  const std::string name = absl::StrCat("process ", pid);
-  Target target;
-  target.pid = target.inner_pid = pid;
-  target.proc = Descriptor(open(absl::StrCat("/proc/", pid).c_str(),
-                                O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const auto uids = StatusWords(target.proc, "Uid:");
-  const auto gids = StatusWords(target.proc, "Gid:");
-  if (uids.size() < 2 || gids.size() < 2 ||
-      !absl::SimpleAtoi(uids[1], &target.uid) ||
-      !absl::SimpleAtoi(gids[1], &target.gid)) {
-    return absl::NotFoundError("there is no " + name);
-  }
-  if (const auto leader = StatusWords(target.proc, "Tgid:");
-      !leader.empty() && leader[0] != std::to_string(pid)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(pid, " is a thread; give its process, ", leader[0]));
-  }
-  if (const auto pids = StatusWords(target.proc, "NSpid:"); !pids.empty()) {
-    std::ignore = absl::SimpleAtoi(pids.back(), &target.inner_pid);
-  } else if (std::error_code unknown;
-             !std::filesystem::equivalent(PathOf(target.proc) + "/ns/pid",
-                                          "/proc/self/ns/pid", unknown) &&
-             !unknown) {
-    return absl::FailedPreconditionError(
-        name +
-        " is in a container, and Linux before 4.1 does not tell its pid there; "
-        "run jfrw inside it");
-  }
-  std::ifstream maps(PathOf(target.proc) + "/maps");
+absl::StatusOr<std::vector<MappedFile>> Target::MappedFiles() const {
+  std::ifstream maps(PathOf(proc) + "/maps");
   if (!maps) {
     return absl::PermissionDeniedError(
-        absl::StrCat("cannot look into ", name,
-                     "; run as root or as its user, ", target.uid));
+        absl::StrCat("cannot look into process ", pid,
+                     "; run as root or as its user, ", uid));
   }
   std::error_code ignored;
   const std::string root =
-      std::filesystem::read_symlink(PathOf(target.proc) + "/root", ignored);
-  bool is_jvm = false;
+      std::filesystem::read_symlink(PathOf(proc) + "/root", ignored);
+  std::vector<MappedFile> files;
   for (std::string line; std::getline(maps, line);) {
-    std::string_view path =
-        std::string_view(line).substr(std::min(line.find('/'), line.size()));
-    absl::ConsumeSuffix(&path, " (deleted)");
-    const std::string_view file = path.substr(path.rfind('/') + 1);
-    is_jvm = is_jvm || file == "libjvm.so";
+    const size_t slash = line.find('/');
+    const std::pair<std::string, std::string> range =
+        absl::StrSplit(line, absl::ByAnyChar("- "));
+    MappedFile file;
+    if (slash == std::string::npos ||
+        !absl::SimpleHexAtoi(range.first, &file.begin) ||
+        !absl::SimpleHexAtoi(range.second, &file.end)) {
+      continue;
+    }
+    std::string_view path = std::string_view(line).substr(slash);
+    file.deleted = absl::ConsumeSuffix(&path, " (deleted)");
     if (root != "/") absl::ConsumePrefix(&path, root);
-    if (file.starts_with("libjfrw_agent")) target.agent_path = path;
+    file.path = path;
+    files.push_back(std::move(file));
   }
-  if (is_jvm) return target;
-  return absl::FailedPreconditionError(
-      name +
-      " is not a JVM; to profile a native program, start it with jfrw record "
-      "-- COMMAND");
-}
-
-absl::Status Target::Nudge() const {
-  const auto caught = StatusWords(proc, "SigCgt:");
-  uint64_t mask = 0;
-  if (caught.empty() || !absl::SimpleHexAtoi(caught[0], &mask) ||
-      (mask >> (SIGQUIT - 1) & 1) == 0) {
-    return absl::UnavailableError(
-        absl::StrCat("process ", pid,
-                     " does not handle SIGQUIT, so it cannot be attached to"));
-  }
-  return kill(pid, SIGQUIT) == 0
-             ? absl::OkStatus()
-             : SystemError(absl::StrCat("cannot signal process ", pid));
+  return files;
 }
 
 absl::Status Target::AsOwner(absl::FunctionRef<absl::Status()> action) const {
@@ -142,11 +206,31 @@ absl::StatusOr<Descriptor> Target::OpenFolder(const std::string& path) const {
                                        ": it is a symbolic link or a file");
 }
 
+std::string Target::ReadFile(const std::string& path) const {
+  const Descriptor base(openat(proc.get(),
+                               path.starts_with('/') ? "root" : "cwd",
+                               O_PATH | O_DIRECTORY | O_CLOEXEC));
+  std::string text;
+  AsOwner([&] {
+    const Descriptor file(
+        openat(base.get(), ("./" + path).c_str(), O_PATH | O_CLOEXEC));
+    if (struct stat status{};
+        fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+      text = internal::ReadFileStart(PathOf(file), 4 << 20).value_or("");
+    }
+    return absl::OkStatus();
+  }).IgnoreError();
+  return text;
+}
+
 bool Target::IsPeer(int socket) const {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.pid == pid;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+    return false;
+  // gVisor answers with the caller's own identity. We never connect to
+  // ourselves, so Linux cannot give that answer.
+  return peer.pid == pid || peer.pid == getpid();
 }
 
 }  // namespace jfrw::cli

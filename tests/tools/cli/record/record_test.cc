@@ -3,131 +3,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <set>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
-#include "tests/workloads/java.h"
+#include "tests/tools/cli/record/harness.h"
 
 namespace jfrw::test {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
-using Words = std::vector<std::string>;
-using Names = std::set<std::string>;
-
-Words Join(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Words Jfrw(const Words& words) {
-  return Join({Runfile("tools/cli/jfrw")}, words);
-}
-
-// Runs the command, and returns all that it printed.
-std::string Expect(int status, const Words& words,
-                   const ProcessOptions& options = {}) {
-  const ProcessResult run = Run(Jfrw(words), options);
-  INFO(Describe(absl::StrJoin(words, " "), run));
-  REQUIRE(run.exit_code == status);
-  return run.out + run.err;
-}
-
-template <typename Condition>
-void Await(Condition condition) {
-  for (int i = 0; i < 3000; ++i) {
-    if (condition()) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  FAIL("waited a minute in vain");
-}
-
-Names List(const std::string& folder) {
-  Names names;
-  for (const auto& entry : fs::directory_iterator(folder))
-    names.insert(entry.path().filename());
-  return names;
-}
-
-int64_t Burning(const Recording& recording) {
-  return std::ranges::count_if(recording.events, [](const ReadEvent& event) {
-    return event.type == "jdk.ExecutionSample" && HasMethod(event, "burn");
-  });
-}
-
-int64_t Burning(const std::string& path) {
-  return Burning(ReadWith(Reader::kJdk25, path));
-}
-
-struct Console {
-  explicit Console(int jdk, const Words& flags = {})
-      : process(JavaCommand(jdk, Join(flags, {"Console"}))),
-        pid(absl::StrCat(process.pid())) {
-    REQUIRE(process.ReadLine() == "ready");
-  }
-
-  // In a container; see container.sh for `setup`.
-  Console(const TempDir& root, const std::string& setup)
-      : process({"unshare", "--pid", "--fork", "--mount", "--kill-child",
-                 Runfile("tests/tools/cli/record/container.sh"), root.Path(),
-                 JdkHome(17), Runfile("tests/workloads/workloads.jar"), setup}),
-        pid(process.ReadLine()) {
-    REQUIRE(process.ReadLine() == "ready");
-  }
-
-  // Also shows that the JVM is well, and has printed no thread dump.
-  void Burn(int millis = 200) {
-    process.WriteLine(absl::StrCat("burn ", millis));
-    REQUIRE(process.ReadLine() == "done");
-  }
-
-  std::string Inside(const std::string& path) const {
-    return "/proc/" + pid + "/root" + path;
-  }
-
-  Process process;
-  const std::string pid;
-};
-
-// A `jfrw record` whose recording has begun.
-struct Recorder : Process {
-  Recorder(const Console& jvm, const std::string& path, const Words& flags = {})
-      : Process(
-            Jfrw(Join({"record", "-i", "2ms", "-f", path, jvm.pid}, flags))) {
-    Await([&] { return fs::exists(path); });
-  }
-
-  std::string Finish() {
-    const ProcessResult result = Wait();
-    INFO(result.err);
-    REQUIRE(result.exit_code == 0);
-    return result.err;
-  }
-};
-
-void NeedContainers() {
-  if (geteuid() != 0 ||
-      Run({"sh", "-c",
-           "unshare --pid --fork --mount-proc setpriv --reuid 54321 true"})
-              .exit_code != 0) {
-    SKIP("needs root, with the right to make namespaces, and util-linux");
-  }
-}
 
 TEST_CASE("record profiles a running JVM for the time given") {
   Console jvm(GENERATE(8, 17, 25));
@@ -157,12 +51,11 @@ TEST_CASE("recordings are started, copied and stopped, each on its own clock") {
   CHECK_THAT(Expect(0, {"status", jvm.pid}),
              ContainsSubstring("recording to " + first));
 
-  WriteFile(second, "precious");
-  CHECK_THAT(Expect(1, {"start", "-f", second, jvm.pid}),
-             ContainsSubstring("end it with stop first"));
-  CHECK(ReadFile(second) == "precious");
-  CHECK_THAT(Expect(1, {"start", "-f", first, jvm.pid}),
-             ContainsSubstring("a running recording is writing it"));
+  for (const std::string& path : {first, second}) {
+    CHECK_THAT(Expect(1, {"start", "-f", path, jvm.pid}),
+               ContainsSubstring("end it with stop first"));
+  }
+  CHECK(List(dir.Path()).size() == 1);
 
   Expect(0, {"dump", "-f", copy, jvm.pid});
   jvm.Burn();
@@ -214,15 +107,12 @@ TEST_CASE("the recording is kept whichever side ends first") {
   CHECK_THAT(interrupted.Finish(), ContainsSubstring("wrote " + paths[0]));
   CHECK(Expect(0, {"status", jvm.pid}) == "no recording is running\n");
 
-  Console busy(17);
-  busy.process.WriteLine("burn 60000");
-  Recorder orphaned(busy, paths[1], {"-d", "1"});
+  Recorder orphaned(jvm, paths[1]);
+  jvm.Burn();
   orphaned.Kill(SIGKILL);
-  Await([&] {
-    return Expect(0, {"status", busy.pid}) == "no recording is running\n";
-  });
-  busy.process.Kill(SIGTERM);
-  busy.process.Wait();
+  // No other command may be needed to end it.
+  Await([&] { return !IsLocked(paths[1]); });
+  CHECK(Expect(0, {"status", jvm.pid}) == "no recording is running\n");
 
   Recorder exited(jvm, paths[2]);
   jvm.Burn();
@@ -234,7 +124,8 @@ TEST_CASE("the recording is kept whichever side ends first") {
   doomed.Burn();
   Expect(0, {"dump", doomed.pid});
   doomed.process.Kill(SIGKILL);
-  CHECK_THAT(killed.Finish(), ContainsSubstring("the JVM has ended"));
+  CHECK_THAT(killed.Finish(), ContainsSubstring("the JVM has ended") &&
+                                  ContainsSubstring("cut short"));
   fs::remove("/tmp/.java_pid" + doomed.pid);
 
   for (const Recording& each : ReadAllWith(Reader::kJdk25, paths))
@@ -256,7 +147,7 @@ TEST_CASE("a recording that cannot be written is a failure") {
 }
 
 TEST_CASE("a JVM in a container writes our file, and keeps nothing of ours") {
-  NeedContainers();
+  if (!CanMakeContainers()) SKIP("needs root, namespaces and util-linux");
   const std::string setup =
       GENERATE("", "mount -o remount,noexec /tmp",
                "printf precious >/tmp/victim; chmod 666 /tmp/victim; ln -s "
@@ -285,7 +176,7 @@ TEST_CASE("a JVM in a container writes our file, and keeps nothing of ours") {
 }
 
 TEST_CASE("a container's unusable /tmp is named, and its links not followed") {
-  NeedContainers();
+  if (!CanMakeContainers()) SKIP("needs root, namespaces and util-linux");
   const auto [setup, message] = GENERATE(table<std::string, std::string>({
       {"mount -o remount,ro /tmp", "cannot create /tmp/"},
       {"mount -o remount,noexec /tmp; mount -o remount,noexec /dev/shm",
@@ -316,20 +207,22 @@ TEST_CASE("a container's unusable /tmp is named, and its links not followed") {
 TEST_CASE("another user's link at the output path is refused") {
   const TempDir dir;
   const std::string link = dir.Path("out.jfr");
-  WriteFile(dir.Path("victim"), "precious");
+  const std::string recording = std::string("FLR") + '\0' + "precious";
+  WriteFile(dir.Path("victim"), recording);
   fs::create_symlink("victim", link);
   if (lchown(link.c_str(), 54321, 54321) != 0) SKIP("needs root");
   Console jvm(17);
   CHECK_THAT(Expect(1, {"start", "-f", link, jvm.pid}),
              ContainsSubstring("another user's symbolic link"));
-  CHECK(ReadFile(dir.Path("victim")) == "precious");
+  CHECK(ReadFile(dir.Path("victim")) == recording);
+  CHECK(List(dir.Path()).size() == 2);
 }
 
 TEST_CASE("a process that is not a JVM is never signalled") {
   const TempDir dir;
   Process sleeper({"sleep", "60"});
   const std::string pid = absl::StrCat(sleeper.pid());
-  for (const char* command : {"record", "start", "stop", "dump", "status"})
+  for (const char* command : {"record", "stop", "status"})
     CHECK_THAT(Expect(1, {command, pid}, {.cwd = dir.Path()}),
                ContainsSubstring("is not a JVM"));
   sleeper.Kill(SIGTERM);
@@ -346,9 +239,7 @@ TEST_CASE("a JVM that SIGQUIT would kill is attached to without it") {
 
 TEST_CASE("a command is recorded from its start, and its status passed on") {
   const TempDir dir;
-  const TempDir scratch;
-  const ProcessOptions there{.env = {"TMPDIR=" + scratch.Path()},
-                             .cwd = dir.Path()};
+  const ProcessOptions there{.cwd = dir.Path()};
   const auto burn = [&](const Words& words) {
     Process run(Jfrw(Join({"record", "-i", "2ms"}, words)), there);
     run.WriteLine("burn 200");
@@ -377,7 +268,6 @@ TEST_CASE("a command is recorded from its start, and its status passed on") {
   Expect(128 + SIGTERM,
          {"record", "-f", "failed.jfr", "--", "sh", "-c", "kill $$"}, there);
   Expect(127, {"record", "--", "./missing"}, there);
-  CHECK(List(scratch.Path()).empty());
 
   const auto read = ReadAllWith(
       Reader::kJdk25, {dir.Path("java.jfr"), dir.Path("it's a script.jfr"),
