@@ -1,6 +1,7 @@
 // The commands that read a recording or the text of `perf script`.
 
 #include <atomic>
+#include <cstring>
 
 #include "tests/fuzz/targets.h"
 #include "tests/recorder/test_recorder.h"
@@ -66,10 +67,19 @@ bool Merges(std::string_view recording, std::string_view switches) {
                                 "-o", Path("merged.jfr")});
 }
 
+// One stored entry, with no name, and the start of the directory.
+std::string Zipped(const std::string& recording) {
+  std::string header = std::string("PK\3\4").append(26, '\0');
+  const auto size = static_cast<uint32_t>(recording.size());
+  std::memcpy(&header[18], &size, sizeof size);
+  return header + recording + "PK\1\2";
+}
+
 std::vector<std::string> Recordings() {
   Require(Merges(Recording(false), kSwitches), "the seeds merge");
   std::vector<std::string> seeds = {Recording(false), Recording(true),
-                                    test::ReadFile(Path("merged.jfr"))};
+                                    test::ReadFile(Path("merged.jfr")),
+                                    Zipped(Recording(false))};
   // Mutation seldom finds the header's times among so much metadata.
   for (const size_t time_field : {32, 40, 48, 56}) {
     seeds.push_back(std::string(seeds[0]).replace(

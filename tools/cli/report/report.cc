@@ -202,6 +202,7 @@ class Report {
                          absl::FromUnixNanos(profile_.start_nanos),
                          absl::UTCTimeZone())));
     std::vector<std::string_view> clocks;
+    clocks.reserve(profile_.clocks.size());
     for (const Profile::Name clock : profile_.clocks)
       clocks.push_back(profile_.names[clock]);
     Line("Clock:    " +
