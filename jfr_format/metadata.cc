@@ -1,5 +1,6 @@
 #include "jfr_format/metadata.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -327,8 +328,13 @@ void AddMetadata(const MetadataStamp& stamp,
 }
 
 void AddMinimalMetadata(const MetadataStamp& stamp, ByteBuffer& out) {
-  MetadataRecord record(1);
-  record.Add(BuiltInElement(kBuiltInTypes[0]));
+  // Grafana's parser refuses a chunk that lacks the name of one of the value
+  // types, but needs none of their fields.
+  const auto* const end =
+      std::ranges::find(kBuiltInTypes, kAnnotation, &BuiltInType::role);
+  MetadataRecord record(end - kBuiltInTypes);
+  for (const BuiltInType* type = kBuiltInTypes; type != end; ++type)
+    record.Add(ClassElement(type->id, type->name));
   record.Finish(stamp, out);
 }
 

@@ -209,8 +209,6 @@ uint64_t Chunk::LargestConstantId() const {
 }
 
 bool Chunk::EndsInSpareRoom() const {
-  // The pad that ends a finished chunk only reaches the next header.
-  constexpr size_t kLeastSpareRoom = 128;
   ByteReader in(bytes_.substr(kChunkHeaderSize));
   bool has_events = false;
   size_t last_pad = 0;
@@ -221,7 +219,7 @@ bool Chunk::EndsInSpareRoom() const {
     has_events |= id > 1;
     last_pad = id == 0 && start != metadata_record_ ? in.position() - start : 0;
   }
-  return has_events ? last_pad >= kLeastSpareRoom && is_from_jfrw()
+  return has_events ? last_pad >= kUnfinishedPadSize && is_from_jfrw()
                     : last_pad > 0;
 }
 

@@ -18,6 +18,8 @@
 namespace jfrw::test {
 namespace {
 
+constexpr char kGrafana[] = "../grafana/grafana";
+
 // `jfr view` prints these and still exits with 0.
 bool HasViewError(std::string_view out) {
   return absl::StrContains(out, "Can't find event type") ||
@@ -93,7 +95,7 @@ std::vector<Recording> ReadAllWith(Reader reader,
                                    const std::vector<std::string>& paths) {
   if (reader == Reader::kGrafana) {
     std::vector<std::string> argv = paths;
-    argv.insert(argv.begin(), Runfile("../grafana/grafana"));
+    argv.insert(argv.begin(), Runfile(kGrafana));
     return ParseDump(RunOrThrow(argv).out);
   }
   std::vector<ReaderJob> jobs;
@@ -175,6 +177,16 @@ Recording ReadEverywhere(const std::string& path) {
                            {.threads = false, .as_converter = true}));
   require("the converter's collapsed output",
           CompareCollapsed(jdk25, on17["collapsed"]));
+  // It alone refuses the pad that overshoots its chunk between two of our
+  // writes. The others have shown by now that no event's size is wrong.
+  const ProcessResult grafana = Run({Runfile(kGrafana), path});
+  if (!absl::StrContains(grafana.err, "invalid event size")) {
+    if (grafana.exit_code != 0)
+      throw std::runtime_error(Describe("Grafana's parser", grafana));
+    require("Grafana's parser",
+            FindDisagreement(jdk25, ParseDump(grafana.out).at(0),
+                             {.threads = false, .as_grafana = true}));
+  }
   return std::move(jdk25);
 }
 

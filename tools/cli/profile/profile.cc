@@ -36,17 +36,19 @@ class ChunkTally {
 
   void Run() {
     interner_.StartChunk(chunk_);
+    const ReadType* last_type = nullptr;
+    Source* source = nullptr;
     chunk_.ForEachEvent([&](const ReadType& type, const ReadValue& event) {
-      Source& source =
-          sources_.try_emplace(&type, type, samples_).first->second;
-      ++source.count;
-      (this->*source.take)(source, event);
+      if (std::exchange(last_type, &type) != &type)
+        source = &sources_.try_emplace(&type, type, samples_).first->second;
+      ++source->count;
+      (this->*source->take)(*source, event);
     });
     samples_.EndChunk(chunk_);
-    for (const auto& [type, source] : sources_) {
+    for (const auto& [type, tally] : sources_) {
       const std::string name(type->name);
-      profile_.event_counts[name] += source.count;
-      if (source.left_out > 0) profile_.left_out[name] += source.left_out;
+      profile_.event_counts[name] += tally.count;
+      if (tally.left_out > 0) profile_.left_out[name] += tally.left_out;
     }
   }
 

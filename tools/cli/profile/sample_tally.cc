@@ -83,19 +83,19 @@ SampleTally::Series* SampleTally::SeriesOf(const format::ReadType& type) {
 void SampleTally::Add(const format::Chunk& chunk, Series& series,
                       const ReadValue& event) {
   const ReadValue state = event.At(series.state_);
-  const auto [known, is_new] = series.state_ids_.try_emplace(state.id());
-  if (is_new) {
+  if (series.last_state_id_ != state.id()) {
+    series.last_state_id_ = state.id();
     const std::string_view name = state.Text();
-    known->second = name == "STATE_RUNNABLE"   ? Series::kRunnable
-                    : name == "STATE_SLEEPING" ? Series::kSleeping
-                                               : Series::kUnstated;
+    series.last_state_ = name == "STATE_RUNNABLE"   ? Series::kRunnable
+                         : name == "STATE_SLEEPING" ? Series::kSleeping
+                                                    : Series::kUnstated;
   }
   Weight weight{1, 0};
   if (series.weight_ >= 0)
     weight.count = std::max<int64_t>(event.At(series.weight_).Int(), 1);
   if (series.period_ >= 0)
     weight.nanos = NotNegative(chunk.ToNanos(event.At(series.period_).Int()));
-  Series::Samples& samples = series.by_state_[known->second];
+  Series::Samples& samples = series.by_state_[series.last_state_];
   samples.by_stack[interner_.Stack(event.At(series.stack_))] += weight;
   samples.by_thread[interner_.Thread(event.At(series.thread_))] += weight;
 }

@@ -42,7 +42,8 @@ class SampleTally {
 
     const Sampler* sampler_;
     int stack_, thread_, state_, weight_, period_;  // Fields, or -1.
-    absl::flat_hash_map<uint64_t, State> state_ids_;
+    std::optional<uint64_t> last_state_id_;         // It seldom changes.
+    State last_state_ = kUnstated;
     std::array<Samples, kStateCount> by_state_;
   };
 

@@ -42,6 +42,18 @@ absl::StatusOr<SoundChunk> Examine(std::string_view bytes, uint64_t offset) {
   return sound;
 }
 
+// Where the last record of a sound chunk starts, if it is a pad that overshoots
+// the chunk, as between two of jfrw's writes. Otherwise the chunk's size.
+size_t OvershootingPad(std::string_view chunk) {
+  format::ByteReader in(chunk.substr(format::kChunkHeaderSize));
+  while (in.rest().size() >= format::kPadHeaderSize) {
+    if (format::ByteReader(in).Varint() > in.rest().size())
+      return chunk.size() - in.rest().size();
+    in.Record();
+  }
+  return chunk.size();
+}
+
 class Rescue {
  public:
   explicit Rescue(OutputFile& output) : output_(output) {}
@@ -101,7 +113,13 @@ class Rescue {
     header_before_gap_.reset();
     last_ = sound;
     JFRW_RETURN_IF_ERROR(output_.Append(header));
-    return output_.Append(chunk.substr(header.size()));
+    const size_t pad = OvershootingPad(chunk);
+    JFRW_RETURN_IF_ERROR(
+        output_.Append(chunk.substr(header.size(), pad - header.size())));
+    if (pad == chunk.size()) return absl::OkStatus();
+    std::string fitted = format::PadHeader(chunk.size() - pad);
+    fitted.resize(chunk.size() - pad);
+    return output_.Append(fitted);
   }
 
   OutputFile& output_;

@@ -7,6 +7,7 @@
 
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "jfr_format/chunk.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
 #include "tests/tools/cli/read/crafted.h"
@@ -120,6 +121,27 @@ TEST_CASE("a recording that was cut short says so, and no other does") {
   check(repaired(torn), true);
   // That file ends in a filler.
   CHECK(ReadEverywhere(repaired(torn)).Count("jdk.ExecutionSample") > 0);
+}
+
+TEST_CASE("Grafana reads a file that was killed as it grew, once repaired") {
+  const Files files;
+  const std::string chunk = ReadFile(files.in);
+  // The pad covers the filler already, and the chunk's size does not yet.
+  constexpr size_t kFillerSize = 4096;
+  std::string grown =
+      chunk + format::PadHeader(format::kPadHeaderSize + kFillerSize);
+  format::PutBigEndian(&grown[8], uint64_t{grown.size()});
+  std::string filler = format::FillerStart(
+      {.metadata_id = 1,
+       .time = format::TimeOfChunk(chunk).value_or(format::ChunkTime{})},
+      kFillerSize);
+  filler.resize(kFillerSize);
+  WriteFile(files.in, grown + filler);
+  CHECK_THROWS_WITH(ReadWith(Reader::kGrafana, files.in),
+                    ContainsSubstring("invalid event size"));
+  REQUIRE(files.Make("repair", "out.jfr") == 0);
+  CHECK(ReadWith(Reader::kGrafana, files.dir.Path("out.jfr")).events.size() ==
+        1);
 }
 
 TEST_CASE("a report states a lost output and the share of biased samples") {
