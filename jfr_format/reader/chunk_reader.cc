@@ -209,18 +209,17 @@ uint64_t Chunk::LargestConstantId() const {
 }
 
 bool Chunk::EndsInSpareRoom() const {
+  const bool is_ours = is_from_jfrw();
   ByteReader in(bytes_.substr(kChunkHeaderSize));
-  bool has_events = false;
   size_t last_pad = 0;
   while (!in.rest().empty()) {
-    if (IsOvershootingPad(in)) return !has_events || is_from_jfrw();
+    if (IsOvershootingPad(in)) return true;
     const char* const start = in.position();
     const uint64_t id = in.Record().Varint();
-    has_events |= id > 1;
+    if (id > 1 && !is_ours) return false;  // A filler has no events.
     last_pad = id == 0 && start != metadata_record_ ? in.position() - start : 0;
   }
-  return has_events ? last_pad >= kUnfinishedPadSize && is_from_jfrw()
-                    : last_pad > 0;
+  return last_pad >= (is_ours ? kUnfinishedPadSize : 1);
 }
 
 void Chunk::ForEachEvent(
