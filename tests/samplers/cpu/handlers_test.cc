@@ -136,6 +136,9 @@ TEST_CASE("a sample with room only for the kernel's frame is counted as lost") {
     Burn(20ms);
   }
   CHECK(sampler->statistics().lost_samples >= 5);
+  // If the first signal was skipped, the next comes 200 ms later.
+  for (int i = 0; i < 200 && sampler->statistics().samples == 0; ++i)
+    Burn(10ms);
   CHECK(sampler->statistics().samples > 0);
 }
 
