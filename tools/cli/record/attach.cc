@@ -157,7 +157,7 @@ absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
           name + " is stopped; continue it with SIGCONT first");
     }
     Descriptor socket;
-    const absl::Status connected = ConnectToJvm(target, tmp, socket);
+    absl::Status connected = ConnectToJvm(target, tmp, socket);
     if (connected.ok()) return socket;
     if (!absl::IsUnavailable(connected)) return connected;
     const auto waited = steady_clock::now() - begun;

@@ -18,9 +18,10 @@ using Words = std::vector<std::string>;
 // Enough to find a flag that has no value: quotes only separate words.
 Words SplitWords(std::string_view text) {
   Words words;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    for (const std::string_view word : absl::StrSplit(
-             line, absl::ByAnyChar(" \t\r\f\"'"), absl::SkipEmpty())) {
+  for (const std::string_view line :
+       absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    for (const std::string_view word :
+         absl::StrSplit(line, absl::ByAnyChar(" \t\f\"'"), absl::SkipEmpty())) {
       if (word.starts_with('#')) break;
       words.emplace_back(word);
     }

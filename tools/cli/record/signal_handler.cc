@@ -54,7 +54,7 @@ absl::StatusOr<uint64_t> ReadSignalHandler(pid_t thread, int signal) {
     return false;
   };
 
-  const absl::Status busy = absl::UnavailableError("its thread is busy");
+  absl::Status busy = absl::UnavailableError("its thread is busy");
   user_regs_struct waiting{};
   if (!run_to(PTRACE_INTERRUPT, PTRACE_EVENT_STOP << 8 | SIGTRAP) ||
       !Trace(PTRACE_GETREGS, thread, &waiting) ||

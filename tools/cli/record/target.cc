@@ -95,7 +95,7 @@ absl::StatusOr<Target> Target::Find(pid_t pid) {
   const auto begun = std::chrono::steady_clock::now();
   for (;; std::this_thread::sleep_for(20ms)) {
     JFRW_RETURN_IF_ERROR(ReadIdentity(target));
-    const absl::Status status = target.ReadLibraries();
+    absl::Status status = target.ReadLibraries();
     if (status.ok()) break;
     if (!absl::IsUnavailable(status) ||
         std::chrono::steady_clock::now() - begun >

@@ -62,7 +62,7 @@ TEST_CASE("a JVM that forbids attaching is refused, however it was told") {
   }));
   CAPTURE(jdk, flags, env);
   const TempDir dir;
-  WriteFile(dir.Path("arguments"), "# Hardening\r\n\"" + flag + "\"\r\n");
+  WriteFile(dir.Path("arguments"), "# Hardening\r\"" + flag + "\"\r\n");
   WriteFile(dir.Path("flags"), "+DisableAttachMechanism\n");
   Console jvm(jdk, flags, {.env = env, .cwd = dir.Path()});
   if (jdk == 25) fs::remove(dir.Path("arguments"));

@@ -6,7 +6,8 @@
 //   plain    Makes a JVM, and leaves SIGQUIT to it.
 //   handler  Makes a JVM, then installs its handler.
 //   sigwait  Makes a JVM, while the main thread waits for SIGQUIT.
-#define _POSIX_C_SOURCE 200809L  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+#define _POSIX_C_SOURCE 200809L
 
 #include <dlfcn.h>
 #include <jni.h>
