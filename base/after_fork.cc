@@ -64,6 +64,8 @@ bool IsForkedChild() noexcept {
   return loaded_by != 0 && getpid() != loaded_by;
 }
 
+tm UniversalTime(time_t time) { return AtOffset(time, 0); }
+
 tm LocalTime(time_t time) {
   return IsForkedChild() ? AtOffset(time, OffsetInChild(time)) : AskLibc(time);
 }

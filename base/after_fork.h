@@ -12,6 +12,9 @@ namespace jfrw::internal {
 // Async-signal-safe.
 bool IsForkedChild() noexcept;
 
+// gmtime_r(), without its lock.
+tm UniversalTime(time_t time);
+
 // localtime_r(), but a forked child uses the offset from UTC that its parent
 // last saw. Without one it asks on another thread, and takes UTC if that is
 // stuck.

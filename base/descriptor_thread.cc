@@ -28,6 +28,9 @@ namespace {
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local bool is_descriptor_thread = false;
 
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local DescriptorThread* lender = nullptr;
+
 bool KernelHasCloseRange() {
   utsname system{};
   uname(&system);
@@ -106,23 +109,18 @@ void ShrinkMallocArenaOnce() {
   for (void* const block : blocks) std::free(block);
 }
 
-// A handler of the host's would find none of its descriptors here.
-sigset_t AllButFaults() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : kFaultSignals) sigdelset(&signals, fault);
-  return signals;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
     const char* name, int kept) {
+  if (kept >= 0 && lender != nullptr)
+    return lender->Run([&] { return Start(name, kept); });
   std::unique_ptr<DescriptorThread> self(new DescriptorThread);
   JFRW_ASSIGN_OR_RETURN(self->thread_,
                         StartThread(name, [&self = *self] { self.Serve(); }));
   self->Run([&] {
-    const sigset_t blocked = AllButFaults();
+    // A handler of the host's would find none of its descriptors here.
+    const sigset_t blocked = AllSignalsButFaults();
     pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     is_descriptor_thread = true;
     const bool unshared = UnshareDescriptors(std::max(kept, -1));
@@ -144,6 +142,9 @@ DescriptorThread::~DescriptorThread() {
   called_.Notify();
   thread_.join();
 }
+
+DescriptorThread::Loan::Loan(DescriptorThread& from) { lender = &from; }
+DescriptorThread::Loan::~Loan() { lender = nullptr; }
 
 bool DescriptorThread::IsCurrent() { return is_descriptor_thread; }
 

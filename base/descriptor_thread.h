@@ -34,6 +34,15 @@ class DescriptorThread {
   static absl::StatusOr<std::unique_ptr<DescriptorThread>> Start(
       const char* name, int kept = -1);
 
+  // While one exists, the calling thread's `kept` is a number in the table of
+  // `from`. So a descriptor can be handed on without entering the host's table.
+  struct Loan {
+    explicit Loan(DescriptorThread& from);
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan();
+  };
+
   // Ends the thread. Close descriptors in Run() before this.
   ~DescriptorThread();
 

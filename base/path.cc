@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 namespace jfrw::internal {
 
@@ -19,6 +20,23 @@ std::string AbsolutePath(const std::string& path) {
   if (path.starts_with('/') || getcwd(folder, sizeof folder) == nullptr)
     return path;
   return absl::StrCat(folder, folder[1] == '\0' ? "" : "/", path);
+}
+
+std::string WithTag(std::string_view path, std::string_view tag) {
+  absl::string_view stem = path;
+  while (absl::ConsumeSuffix(&stem, "/")) {
+  }
+  absl::ConsumeSuffix(&stem, ".zst");
+  absl::ConsumeSuffix(&stem, ".jfr");
+  return absl::StrCat(stem, tag, path.substr(stem.size()));
+}
+
+std::string UnusedPath(const std::string& path) {
+  std::string unused = path;
+  struct stat file{};
+  for (int number = 2; lstat(unused.c_str(), &file) == 0; ++number)
+    unused = WithTag(path, absl::StrCat("-", number));
+  return unused;
 }
 
 bool IsSameFile(const std::string& one, const std::string& other) {

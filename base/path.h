@@ -2,6 +2,7 @@
 #define JFRW_BASE_PATH_H_
 
 #include <string>
+#include <string_view>
 
 namespace jfrw::internal {
 
@@ -10,6 +11,12 @@ std::string FolderOf(const std::string& path);
 
 // Keeps its meaning when the host changes its working folder.
 std::string AbsolutePath(const std::string& path);
+
+// `path` with `tag` before the endings that readers go by.
+std::string WithTag(std::string_view path, std::string_view tag);
+
+// `path`, or if anything has that name, the first free one with "-2", "-3"...
+std::string UnusedPath(const std::string& path);
 
 bool IsSameFile(const std::string& one, const std::string& other);
 

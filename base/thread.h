@@ -16,6 +16,13 @@ namespace jfrw::internal {
 inline constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS,  SIGILL,
                                         SIGFPE,  SIGTRAP, SIGSYS};
 
+inline sigset_t AllSignalsButFaults() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : kFaultSignals) sigdelset(&signals, fault);
+  return signals;
+}
+
 // Starts one of our own threads. It blocks the signals that a host expects on
 // its own threads, and the SIGPIPE and SIGXFSZ that our writes can raise.
 // `name` is a literal of at most 15 bytes. `body` must not throw.

@@ -71,6 +71,7 @@ class RealFile : public File {
     JFRW_RETURN_IF_ERROR(
         Check(TEMP_FAILURE_RETRY(ftruncate(Fd(), static_cast<off_t>(size)))));
     size_ = size;
+    if (size == 0) start_ = {};
     return absl::OkStatus();
   }
 
@@ -114,16 +115,21 @@ class RealFile : public File {
         "program"));
   }
 
+  std::string path() const override { return absolute_path_; }
+
   Fate Inspect() override {
     struct stat file{};
     if (fstat(Fd(), &file) != 0) return Fate::kIntact;
     // A write after a truncation can bring back the size, but not the start.
     decltype(start_) start{};
     const ssize_t count = pread(Fd(), start.data(), start.size(), 0);
-    if (std::cmp_less(file.st_size, size_) ||
-        (count == std::ssize(start) && start != start_)) {
+    if (count < 0) return Fate::kIntact;
+    const auto is_ours = [](char now, char ours) {
+      return now == ours || now == 0;
+    };
+    if (!std::ranges::equal(start, start_, is_ours)) return Fate::kOverwritten;
+    if (std::cmp_less(file.st_size, size_) || start != start_)
       return Fate::kTruncated;
-    }
     if (had_link_ && file.st_nlink == 0) return Fate::kRemoved;
     errno = ENOENT;
     const bool has_name = HasName(file);
@@ -137,12 +143,11 @@ class RealFile : public File {
     struct stat file{};
     if (!had_name_ || fstat(Fd(), &file) != 0) return File::Successor();
     struct stat other{};
-    if (lstat(absolute_path_.c_str(), &other) == 0 &&
-        (!S_ISREG(other.st_mode) || other.st_size != 0)) {
-      return FileError("write", path_, EEXIST);
-    }
+    const bool is_empty = lstat(absolute_path_.c_str(), &other) == 0 &&
+                          S_ISREG(other.st_mode) && other.st_size == 0;
     if (file.st_nlink == 0) MakeFolders(FolderOf(absolute_path_));
-    return CreateBeside(absolute_path_, file.st_mode & 0777);
+    return CreateBeside(is_empty ? absolute_path_ : UnusedPath(absolute_path_),
+                        file.st_mode & 0777);
   }
 
  private:

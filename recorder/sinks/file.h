@@ -39,13 +39,22 @@ class File {
   }
 
   // What another program has done to the file since Publish().
-  enum class Fate : uint8_t { kIntact, kMoved, kRemoved, kTruncated };
+  enum class Fate : uint8_t {
+    kIntact,
+    kMoved,
+    kRemoved,
+    kTruncated,
+    kOverwritten
+  };
   virtual Fate Inspect() { return Fate::kIntact; }
 
+  virtual std::string path() const { return ""; }
+
   // A new file for the name that this one has lost, with the same permissions.
-  // Fails if a file that is not empty has taken the name.
+  // If a file that is not empty has that name, it gets a name beside it.
   virtual absl::StatusOr<std::unique_ptr<File>> Successor() {
-    return absl::UnimplementedError("the file has no name");
+    return absl::FailedPreconditionError(
+        "cannot make a new file in the place of a descriptor");
   }
 };
 

@@ -15,7 +15,7 @@ namespace jfrw::internal {
 using MakeLayout = std::function<std::unique_ptr<Sink>(File&)>;
 
 // A recording in one file, which starts again in an empty one if another
-// program removes, moves or truncates it.
+// program removes, moves, truncates or overwrites it.
 class FileSink : public Sink {
  public:
   FileSink(std::string path, std::shared_ptr<FileSystem> files,
@@ -34,7 +34,7 @@ class FileSink : public Sink {
   }
 
  private:
-  const std::string path_;
+  std::string path_;
   const std::shared_ptr<FileSystem> files_;
   const MakeLayout make_layout_;
 

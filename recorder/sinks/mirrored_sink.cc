@@ -75,8 +75,9 @@ absl::StatusOr<uint64_t> MirroredSink::CopyRetained() {
   layout_.reset();
   tail_.reset();
   const File::Fate fate = file_ ? file_->Inspect() : File::Fate::kIntact;
-  if (fate == File::Fate::kMoved || fate == File::Fate::kRemoved) {
+  if (fate != File::Fate::kIntact && fate != File::Fate::kTruncated) {
     JFRW_ASSIGN_OR_RETURN(file_, file_->Successor());
+    path_ = file_->path();
   } else {
     file_.reset();  // Its lock would refuse the new one.
     JFRW_ASSIGN_OR_RETURN(file_, files_->Create(path_));

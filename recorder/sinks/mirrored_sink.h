@@ -61,7 +61,7 @@ class MirroredSink : public Sink {
   void Mirror(format::Segment& segment);
 
   const Repository repository_;
-  const std::string path_;
+  std::string path_;
   const std::shared_ptr<FileSystem> files_;
   const MakeLayout make_layout_;
 

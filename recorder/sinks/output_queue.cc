@@ -141,8 +141,15 @@ absl::Status OutputQueue::Close() {
   changed_.notify_all();
   if (!thread_.joinable()) return given_up_;
   // Having given up on a sink that is still busy, do not wait for it again.
-  AwaitProgress(lock,
-                [&] { return finished_ || (!given_up_.ok() && sink_busy_); });
+  const auto done = [&] {
+    return finished_ || (!given_up_.ok() && sink_busy_);
+  };
+  // The last step syncs, and may copy, a whole recording without a sign of
+  // life.
+  constexpr int kTimeoutsToFinish = 12;
+  for (int waits = 1; !AwaitProgress(lock, done); ++waits) {
+    if (!finishing_ || waits == kTimeoutsToFinish) break;
+  }
   if (finished_) {
     thread_.join();  // It has nothing left to do but return.
   } else {
@@ -171,6 +178,7 @@ void OutputQueue::Run() {
   std::unique_ptr<Sink> sink = std::move(sink_);
   items_.clear();
   const bool sync = sync_;
+  finishing_ = true;
   const bool is_whole = recording_ended_ && given_up_.ok();
   lock.unlock();
   const absl::Status status =

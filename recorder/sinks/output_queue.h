@@ -128,6 +128,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool closing_ = false;
   bool input_ended_ = false;
   bool recording_ended_ = false;  // Its last segment is written.
+  bool finishing_ = false;
   bool finished_ = false;
   // From an interruption until the sink has started again.
   bool restarting_ = false;

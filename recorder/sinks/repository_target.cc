@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "absl/strings/str_cat.h"
+#include "base/after_fork.h"
 #include "base/descriptor.h"
 #include "base/path.h"
 #include "base/status.h"
@@ -36,9 +37,9 @@ absl::StatusOr<std::string> MakeFolder(const std::string& path) {
 std::string UniqueName() {
   const int64_t nanos = ReadNanos(CLOCK_REALTIME);
   const time_t seconds = nanos / kNanosPerSecond;
-  tm utc{};
+  const tm utc = UniversalTime(seconds);
   char date[32];
-  strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&seconds, &utc));
+  strftime(date, sizeof date, "%Y%m%d-%H%M%S", &utc);
   return absl::StrCat(date, ".",
                       absl::Dec(nanos % kNanosPerSecond, absl::kZeroPad9), "-",
                       CurrentThreadId());

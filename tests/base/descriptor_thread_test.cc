@@ -72,6 +72,18 @@ TEST_CASE("only the kept descriptor outlives the host's close") {
   CHECK(read(other[0], &byte, 1) == 0);
 }
 
+TEST_CASE("a descriptor passes from one table to another") {
+  const test::TempDir dir;
+  const auto lender = Start(/*has_close_range=*/true);
+  const int fd =
+      lender->Run([&] { return creat(dir.Path("a").c_str(), 0600); });
+  const DescriptorThread::Loan loan(*lender);
+  const auto thread = DescriptorThread::Start("test", fd).value();
+  CHECK(lender->Run([&] { return close(fd); }) == 0);
+  CHECK(thread->Run([&] { return write(thread->kept(), "x", 1); }) == 1);
+  CHECK(test::ReadFile(dir.Path("a")) == "x");
+}
+
 TEST_CASE("calls from many threads run one at a time, and may nest or throw") {
   const auto thread = Start(/*has_close_range=*/true);
   int count = 0;

@@ -17,28 +17,44 @@ namespace jfrw::tools {
 namespace {
 
 using control::Message;
+using internal::DescriptorThread;
 
 // A command's socket, kept where the host cannot close or reuse its number.
 class Caller {
  public:
-  // `socket` is a thread that keeps one.
-  explicit Caller(std::unique_ptr<internal::DescriptorThread> socket)
-      : socket_(std::move(socket)) {}
+  explicit Caller(std::shared_ptr<DescriptorThread> thread)
+      : thread_(std::move(thread)) {}
+  ~Caller() { Close(); }
+
+  // Returns errno, or 0. Before the object is shared.
+  int Connect(const std::string& path) {
+    return thread_->Run([&] {
+      internal::Descriptor socket = control::Connect(path, SOCK_SEQPACKET);
+      if (!socket.valid()) return errno;
+      socket_.emplace(std::move(socket), /*lock=*/false);
+      return 0;
+    });
+  }
+
+  // The same. A file that comes with the message is in the thread's table.
+  std::optional<Message> Receive() {
+    return thread_->Run([&] { return control::Receive(Socket()); });
+  }
 
   bool Send(Message::Kind kind, std::string_view text) {
     const std::lock_guard lock(mutex_);
-    const bool sent = socket_ != nullptr && socket_->Run([&] {
-      return control::Send(socket_->kept(), kind, text);
+    const bool sent = thread_ != nullptr && thread_->Run([&] {
+      return control::Send(Socket(), kind, text);
     });
     // Waiting threads may keep a recording's log for long after its end.
-    if (kind == Message::kEnded) socket_ = nullptr;
+    if (kind == Message::kEnded) Close();
     return sent;
   }
 
   bool IsGone() {
     const std::lock_guard lock(mutex_);
-    return socket_ == nullptr || socket_->Run([&] {
-      pollfd hangup{.fd = socket_->kept()};
+    return thread_ == nullptr || thread_->Run([&] {
+      pollfd hangup{.fd = Socket()};
       return poll(&hangup, 1, 0) > 0;
     });
   }
@@ -46,8 +62,16 @@ class Caller {
   std::atomic<bool> failed = false;  // Its recording has logged an error.
 
  private:
+  int Socket() { return socket_ ? socket_->Get("") : -1; }
+
+  void Close() {
+    if (thread_ != nullptr) thread_->Run([&] { socket_.reset(); });
+    thread_ = nullptr;
+  }
+
   std::mutex mutex_;
-  std::unique_ptr<internal::DescriptorThread> socket_;  // Null once closed.
+  std::shared_ptr<DescriptorThread> thread_;        // Null once closed.
+  std::optional<internal::HeldDescriptor> socket_;  // Only on that thread.
 };
 
 // The JVM attaches agents one at a time.
@@ -111,17 +135,19 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
 
 }  // namespace
 
-absl::Status ServeCaller(Agent& agent, internal::Descriptor socket,
-                         bool follows) {
-  const std::optional<Message> message = control::Receive(socket.get());
+absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
+                                bool follows) {
+  JFRW_ASSIGN_OR_RETURN(const std::shared_ptr<DescriptorThread> thread,
+                        DescriptorThread::Start("jfrw-caller"));
+  const auto caller = std::make_shared<Caller>(thread);
+  if (const int error = caller->Connect(socket_path)) return error;
+  std::optional<Message> message = caller->Receive();
+  const absl::Cleanup close = [&] { thread->Run([&] { message.reset(); }); };
   if (!message || message->kind != Message::kRequest) {
     return absl::AbortedError(
         "the jfrw command went away before it said what to do");
   }
-  JFRW_ASSIGN_OR_RETURN(auto thread, internal::DescriptorThread::Start(
-                                         "jfrw-caller", socket.get()));
-  const auto caller = std::make_shared<Caller>(std::move(thread));
-  socket = internal::Descriptor();
+  const DescriptorThread::Loan loan(*thread);
   SetServing(caller);
   const absl::Cleanup done = [] { SetServing(nullptr); };
   const auto answer = internal::NoThrow(
@@ -131,7 +157,7 @@ absl::Status ServeCaller(Agent& agent, internal::Descriptor socket,
   } else {
     caller->Send(Message::kRefused, internal::Explain(answer.status()));
   }
-  return absl::OkStatus();
+  return 0;
 }
 
 LogFunction AlsoToCaller(LogFunction log) {

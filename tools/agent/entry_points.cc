@@ -14,6 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "samplers/jvm/event_route.h"
 #include "tools/agent/agent.h"
@@ -122,11 +123,9 @@ bool IsServedByLauncher(Agent& agent) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the JVM has not started yet.
   const char* const name = std::getenv(control::kLaunchSocketVariable);
   if (name == nullptr || geteuid() == 0) return false;
-  const std::string self = OwnPath();
-  internal::Descriptor socket = control::Connect(
-      self.substr(0, self.rfind('/') + 1) + name, SOCK_SEQPACKET);
-  return socket.valid() &&
-         ServeCaller(agent, std::move(socket), /*follows=*/false).ok();
+  return ServeCaller(agent, internal::FolderOf(OwnPath()) + name,
+                     /*follows=*/false)
+             .value_or(-1) == 0;
 }
 
 // A child JVM can get the agent both from its parent's arguments and from the
@@ -179,12 +178,10 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
 absl::StatusOr<jint> ConnectToCommand(JavaVM* java_vm, std::string_view path) {
   JFRW_ASSIGN_OR_RETURN(Agent* const agent,
                         GetAgent(java_vm, /*attaching=*/true));
-  internal::Descriptor socket =
-      control::Connect(std::string(path), SOCK_SEQPACKET);
-  if (!socket.valid()) return control::kCannotConnect + errno;
-  JFRW_RETURN_IF_ERROR(ServeCaller(*agent, std::move(socket),
-                                   path.ends_with(control::kFollowerSuffix)));
-  return JNI_OK;
+  JFRW_ASSIGN_OR_RETURN(const int error,
+                        ServeCaller(*agent, std::string(path),
+                                    path.ends_with(control::kFollowerSuffix)));
+  return error == 0 ? JNI_OK : control::kCannotConnect + error;
 }
 
 absl::StatusOr<jint> Dispatch(JavaVM* java_vm, char* options, bool attaching,

@@ -10,7 +10,6 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "base/path.h"
 #include "clocks/posix_clock.h"
 #include "recorder/sinks/file.h"
@@ -24,7 +23,7 @@ using std::chrono::nanoseconds;
 constexpr char kAsideTag[] = ".old-";
 
 std::string AsidePath(const std::string& path, uint64_t number) {
-  return WithTag(path, absl::StrCat(kAsideTag, number));
+  return internal::WithTag(path, absl::StrCat(kAsideTag, number));
 }
 
 // The files that have the name of one, by their numbers.
@@ -50,15 +49,6 @@ std::map<uint64_t, std::string> ListAside(const std::string& path) {
 }
 
 }  // namespace
-
-std::string WithTag(std::string_view path, std::string_view tag) {
-  absl::string_view stem = path;
-  while (absl::ConsumeSuffix(&stem, "/")) {
-  }
-  absl::ConsumeSuffix(&stem, ".zst");
-  absl::ConsumeSuffix(&stem, ".jfr");
-  return absl::StrCat(stem, tag, path.substr(stem.size()));
-}
 
 std::string NextAsidePath(const std::string& path) {
   const auto earlier = ListAside(path);

@@ -6,13 +6,9 @@
 #include <chrono>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace jfrw::tools {
-
-// `path` with `tag` before the endings that readers go by.
-std::string WithTag(std::string_view path, std::string_view tag);
 
 // The name for the next one. `path` is absolute.
 std::string NextAsidePath(const std::string& path);

@@ -20,8 +20,17 @@ using internal::Descriptor;
 using internal::Quote;
 using internal::SystemError;
 
-// An access time that no file gets by itself. Reading the file takes it off.
-constexpr timespec kEmptyMark{.tv_sec = 86'400};
+// An access time that no file gets by itself. Reading the file or changing it
+// takes the mark off.
+timespec EmptyMark(const struct stat& file) {
+  return {file.st_mtim.tv_sec - 1'000'000'000, file.st_mtim.tv_nsec};
+}
+
+bool IsMarkedEmpty(const struct stat& file) {
+  const timespec mark = EmptyMark(file);
+  return file.st_atim.tv_sec == mark.tv_sec &&
+         file.st_atim.tv_nsec == mark.tv_nsec;
+}
 
 std::string Resolved(const std::string& path) {
   char resolved[PATH_MAX];
@@ -46,11 +55,6 @@ bool IsBeingWritten(const std::string& path) {
   const auto file = Descriptor::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   return file.ok() && flock(file->get(), LOCK_SH | LOCK_NB) != 0 &&
          errno == EWOULDBLOCK;
-}
-
-bool Exists(const std::string& path) {
-  struct stat file{};
-  return lstat(path.c_str(), &file) == 0;
 }
 
 absl::Status CheckKind(const std::string& path) {
@@ -90,31 +94,31 @@ absl::Status CheckReplaceable(const std::string& path) {
 }
 
 void MarkAsEmpty(const std::string& path) {
-  const timespec times[] = {kEmptyMark, {.tv_nsec = UTIME_OMIT}};
-  if (!internal::IsStream(path)) utimensat(AT_FDCWD, path.c_str(), times, 0);
+  struct stat file{};
+  if (internal::IsStream(path) || stat(path.c_str(), &file) != 0) return;
+  const timespec times[] = {EmptyMark(file), {.tv_nsec = UTIME_OMIT}};
+  utimensat(AT_FDCWD, path.c_str(), times, 0);
 }
 
 absl::StatusOr<std::unique_ptr<OutputClaim>> OutputClaim::Make(
-    const std::string& path, bool generated) {
+    const std::string& path, bool generated, bool contested) {
   std::unique_ptr<OutputClaim> claim(new OutputClaim(path));
   if (internal::IsStream(path)) return claim;
   JFRW_ASSIGN_OR_RETURN(claim->thread_,
                         internal::DescriptorThread::Start("jfrw-files"));
   JFRW_RETURN_IF_ERROR(
-      claim->thread_->Run([&] { return claim->Take(generated); }));
+      claim->thread_->Run([&] { return claim->Take(generated, contested); }));
   return claim;
 }
 
-absl::Status OutputClaim::Take(bool generated) {
+absl::Status OutputClaim::Take(bool generated, bool contested) {
   resolved_ = Resolved(path_);
-  locked_folder_ = LockFolderOf(resolved_);
+  if (contested) locked_folder_ = LockFolderOf(resolved_);
   was_in_use_ = !generated && IsBeingWritten(path_);
   if (!generated && !was_in_use_) return MoveAside();
-  const std::string first =
-      was_in_use_ ? WithTag(path_, absl::StrCat(".", getpid())) : path_;
-  path_ = first;
-  for (int number = 2; Exists(path_); ++number)
-    path_ = WithTag(first, absl::StrCat("-", number));
+  path_ = internal::UnusedPath(
+      was_in_use_ ? internal::WithTag(path_, absl::StrCat(".", getpid()))
+                  : path_);
   return absl::OkStatus();
 }
 
@@ -122,7 +126,7 @@ absl::Status OutputClaim::MoveAside() {
   struct stat file{};
   const bool exists = stat(resolved_.c_str(), &file) == 0;
   JFRW_RETURN_IF_ERROR(CheckKind(path_));
-  if (!exists || file.st_size == 0 || file.st_atim.tv_sec == kEmptyMark.tv_sec)
+  if (!exists || file.st_size == 0 || IsMarkedEmpty(file))
     return absl::OkStatus();
   if (faccessat(AT_FDCWD, resolved_.c_str(), W_OK, AT_EACCESS) != 0) {
     const int error = errno;

@@ -24,9 +24,11 @@ class OutputClaim {
  public:
   // Refuses what CheckReplaceable() does, and moves an earlier recording aside.
   // Takes another name if a running recording has this one, or if it is
-  // `generated` and any file has it. A stream's path is left as it is.
+  // `generated` and any file has it. A stream's path is left as it is. A name
+  // that no other process can want is not `contested`, and waits for no other
+  // claim.
   static absl::StatusOr<std::unique_ptr<OutputClaim>> Make(
-      const std::string& path, bool generated);
+      const std::string& path, bool generated, bool contested = true);
 
   // Puts the earlier recording back, unless Keep() was called.
   ~OutputClaim();
@@ -46,7 +48,7 @@ class OutputClaim {
   explicit OutputClaim(std::string path) : path_(std::move(path)) {}
 
   // These run on `thread_`.
-  absl::Status Take(bool generated);
+  absl::Status Take(bool generated, bool contested);
   absl::Status MoveAside();
 
   std::string path_;

@@ -111,7 +111,9 @@ absl::StatusOr<std::string> AbsolutePath(std::string_view pattern) {
 absl::StatusOr<std::unique_ptr<OutputClaim>> ClaimFile(std::string_view pattern,
                                                        const LogFunction& log) {
   JFRW_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(pattern));
-  JFRW_ASSIGN_OR_RETURN(auto claim, OutputClaim::Make(path, HasTime(pattern)));
+  JFRW_ASSIGN_OR_RETURN(auto claim,
+                        OutputClaim::Make(path, HasTime(pattern),
+                                          /*contested=*/!HasPid(pattern)));
   if (claim->was_in_use()) {
     log(LogLevel::kWarning,
         absl::StrCat("a running recording is writing ", Quote(path),

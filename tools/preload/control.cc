@@ -100,10 +100,8 @@ Control& Start(const Lineage& lineage, int attempt,
   auto* const control = new Control{lineage, attempt};
   current.store(control);
   // Our threads must not take a signal that the program's have all blocked.
-  sigset_t blocked;
+  const sigset_t blocked = internal::AllSignalsButFaults();
   sigset_t previous;
-  sigfillset(&blocked);
-  for (const int fault : internal::kFaultSignals) sigdelset(&blocked, fault);
   Next().pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   auto thread = internal::StartThread("jfrw-control", [control] {
     control->thread_id.store(internal::CurrentThreadId());

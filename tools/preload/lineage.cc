@@ -11,9 +11,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/descriptor.h"
+#include "base/path.h"
 #include "base/process_start.h"
 #include "base/status.h"
-#include "tools/options/earlier_recordings.h"
 #include "tools/options/setup.h"
 #include "tools/options/values.h"
 #include "tools/preload/interpose.h"
@@ -95,8 +95,9 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
   for (std::string* const path : {&options.file, &repository}) {
     if (path->empty()) continue;
     if (!is_owner && !tools::HasPid(*path))
-      *path = tools::WithTag(*path, ".%p");
-    if (attempt > 1) *path = tools::WithTag(*path, absl::StrCat("-", attempt));
+      *path = internal::WithTag(*path, ".%p");
+    if (attempt > 1)
+      *path = internal::WithTag(*path, absl::StrCat("-", attempt));
   }
   return options;
 }

@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "clocks/posix_clock.h"
+#include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
 namespace {
@@ -31,6 +32,24 @@ KernelThreadName ReadName(pid_t thread) {
   return name;
 }
 
+// A handler may suspend its thread, as a collector's does, or never return. It
+// must not do so while the thread holds a lock that other waiters need.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    const sigset_t all = internal::AllSignalsButFaults();
+    Next().pthread_sigmask(SIG_BLOCK, &all, &previous_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() {
+    Next().pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+  }
+
+ private:
+  sigset_t previous_{};
+};
+
 }  // namespace
 
 void ThreadNames::PublishCurrent() noexcept {
@@ -45,6 +64,7 @@ void ThreadNames::PublishCurrent() noexcept {
 KernelThreadName ThreadNames::Of(pid_t thread) noexcept {
   KernelThreadName name;
   if (Find(thread, name)) return name;
+  const BlockedSignals blocked;
   const std::lock_guard lock(mutex_);
   if (reader_ == nullptr || Find(thread, name)) return name;
   name = reader_->Run([&] { return ReadName(thread); });

@@ -1,6 +1,7 @@
 // Outputs that another program removes, moves or truncates.
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -24,7 +25,7 @@ TEST_CASE("the recording goes on in a valid file, and counts what it lost") {
   std::vector<uint64_t> losses;
   for (const std::string name : {"a.jfr", "a.jfr.zst"}) {
     for (const std::string how :
-         {"remove", "remove-folder", "truncate", "overwrite", "move"}) {
+         {"remove", "remove-folder", "truncate", "zero", "move"}) {
       for (const bool at_stop : {false, true}) {
         CAPTURE(name, how, at_stop);
         const TempDir home;
@@ -37,7 +38,7 @@ TEST_CASE("the recording goes on in a valid file, and counts what it lost") {
         if (how == "remove") fs::remove(path);
         if (how == "remove-folder") fs::remove_all(home.Path("in"));
         if (how == "truncate") fs::resize_file(path, 0);
-        if (how == "overwrite") WriteFile(path, std::string(100'000, '\0'));
+        if (how == "zero") WriteFile(path, std::string(100'000, '\0'));
         if (how == "move") fs::rename(path, home.Path(name));
         stepper.Commit();
         if (!at_stop) {
@@ -96,19 +97,52 @@ TEST_CASE("a file that cannot be made again stays open, and can be dumped") {
   const std::string path = dir.Path("a.jfr");
   const internal::Descriptor file =
       Must(internal::Descriptor::Open(path, O_RDWR | O_CREAT));
-  const bool is_given = GENERATE(true, false);
-  Stepper stepper(OptionsFor(is_given ? FileOutput{"elsewhere", file.get()}
-                                      : FileOutput{path}));
+  Stepper stepper(OptionsFor(FileOutput{"elsewhere", file.get()}));
   stepper.Advance(2);
   fs::remove(path);
-  WriteFile(path, "another program's");
   stepper.Advance(3);
   Must(stepper->Dump(dir.Path("dump.jfr")));
   Must(stepper->Stop());
   CHECK(stepper.log().size() == 1);
   CHECK(stepper->statistics().events_lost == 0);
-  CHECK(ReadFile(path) == "another program's");
   CHECK(ReadSequences({dir.Path("dump.jfr")})[0].size() == 5);
+}
+
+TEST_CASE("what another program puts at the name stays") {
+  const TempDir dir;
+  const std::string path = dir.Path("a.jfr");
+  Output output = FileOutput{path};
+  if (GENERATE(false, true))
+    output = RepositoryOutput{dir.Path("r"), 0, {}, path};
+  Stepper stepper(OptionsFor(output));
+  stepper.Advance(1);
+  if (GENERATE(false, true)) fs::remove(path);
+  WriteFile(path, "notes");
+  stepper.Advance(2);
+  Must(stepper->Stop());
+  CHECK(ReadFile(path) == "notes");
+  CHECK(SequenceOf(ReadWith(Reader::kJdk25, dir.Path("a-2.jfr")))
+            .numbers.back() == 2);
+}
+
+TEST_CASE("removing the file that fills the disk lets the recording go on") {
+  const TempDir dir;
+  const std::string path = dir.Path("a.jfr");
+  Stepper stepper(OptionsFor(FileOutput{path}));
+  stepper.Advance(4, 20'000);
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit full{fs::file_size(path), before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &full);
+  stepper.Commit(20'000);
+  const bool was_full = !stepper->Flush().ok();
+  fs::remove(path);
+  const bool resumed = Eventually([&] { return stepper->Flush().ok(); });
+  setrlimit(RLIMIT_FSIZE, &before);
+  REQUIRE((was_full && resumed));
+  stepper.Advance(1);
+  Must(stepper->Stop());
+  CHECK(SequenceOf(ReadWith(Reader::kJdk25, path)).numbers == Numbers{5});
 }
 
 TEST_CASE("a change of the working folder is no interruption") {

@@ -60,6 +60,12 @@ TEST_CASE("an earlier recording is moved aside, or put back after a failure") {
   tools::MarkAsEmpty(path);
   Start(path);
   CHECK(List(dir).size() == 2);
+
+  // The mark does not cover what is copied over the file later.
+  tools::MarkAsEmpty(path);
+  fs::last_write_time(path, fs::last_write_time(path) + 1s);
+  Start(path);
+  CHECK(List(dir).size() == 3);
 }
 
 TEST_CASE("a restart loop neither displaces a long run nor piles up files") {

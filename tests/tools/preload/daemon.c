@@ -1,13 +1,16 @@
-/* Does what a daemon may do to a profiler inside it.
+/* Does what a daemon may do to a profiler inside it. Its argument is one of:
  *
- *   daemon reuse    For a second of CPU, closes every descriptor and opens its
- *                   own file under each low number. Fails if another has
- * closed, read or written one. daemon stderr   Closes stderr, opens "data" in
- * its place, removes the file "app.jfr" to provoke a warning, and waits until
- * it is back. */
+ * - reuse: For a second of CPU, opens its own file under each low number and
+ *   closes it again. Fails if another has had, closed or written one.
+ * - stderr: Closes stderr, opens "data" in its place, removes "app.jfr" to
+ *   provoke a warning, and waits until that file is back.
+ * - suspend: Suspends a waiting thread with a signal, as a collector does, and
+ *   meanwhile waits for another lock. */
 #define _GNU_SOURCE /* NOLINT: glibc's name. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -57,7 +60,52 @@ static int ReuseStderr(void) {
   return 0;
 }
 
+static sem_t suspended;
+static sem_t resumed;
+
+static void Suspend(int signal) {
+  (void)signal;
+  sem_post(&suspended);
+  while (sem_wait(&resumed) != 0) {
+  }
+}
+
+/* A new owner each time makes us look its name up. */
+static void WaitBriefly(pthread_mutex_t* mutex) {
+  const struct timespec past = {0, 0};
+  ++mutex->__data.__owner;
+  pthread_mutex_timedlock(mutex, &past);
+}
+
+static void* WaitForEver(void* unused) {
+  for (;;) WaitBriefly(&lock);
+  return unused;
+}
+
+static int SuspendWaiter(void) {
+  pthread_mutex_t other = PTHREAD_MUTEX_INITIALIZER;
+  pthread_t thread = 0;
+  const struct sigaction action = {.sa_handler = Suspend};
+  sem_init(&suspended, 0, 0);
+  sem_init(&resumed, 0, 0);
+  sigaction(SIGUSR1, &action, NULL);
+  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&other);
+  other.__data.__owner += 1 << 30;
+  pthread_create(&thread, NULL, WaitForEver, NULL);
+  for (int round = 0; round < 50; ++round) {
+    usleep(2000);
+    pthread_kill(thread, SIGUSR1);
+    while (sem_wait(&suspended) != 0) {
+    }
+    WaitBriefly(&other);
+    sem_post(&resumed);
+  }
+  return 0;
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
+  if (strcmp(argv[1], "suspend") == 0) return SuspendWaiter();
   return strcmp(argv[1], "reuse") == 0 ? Reuse() : ReuseStderr();
 }

@@ -38,6 +38,13 @@ TEST_CASE("no descriptor of ours is ever in the program's table") {
   CHECK(recording.Count("jdk.JavaMonitorEnter") > 0);
 }
 
+TEST_CASE("a waiter that a signal suspends holds up no other") {
+  const TempDir dir;
+  CHECK(Profile(dir, "file=app.jfr,lock",
+                {Runfile("tests/tools/preload/daemon"), "suspend"})
+            .exit_code == 0);
+}
+
 TEST_CASE("no warning goes to a file that has taken the number of stderr") {
   const TempDir dir;
   CHECK(Profile(dir, "file=app.jfr",
