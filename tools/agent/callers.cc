@@ -1,6 +1,7 @@
 #include "tools/agent/callers.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <atomic>
 #include <memory>

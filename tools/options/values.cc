@@ -205,9 +205,9 @@ absl::StatusOr<std::string> ExpandPath(std::string_view pattern, int64_t pid) {
 }
 
 bool HasTime(std::string_view pattern) {
-  for (size_t i = 0; i + 1 < pattern.size(); ++i) {
-    if (pattern[i] == '%' && absl::ascii_tolower(pattern[++i]) == 't')
-      return true;
+  for (size_t i = pattern.find('%'); i < pattern.size() - 1;
+       i = pattern.find('%', i + 2)) {
+    if (absl::ascii_tolower(pattern[i + 1]) == 't') return true;
   }
   return false;
 }
