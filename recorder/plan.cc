@@ -62,7 +62,10 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink) {
   if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
   chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
   if (sink.compressed) zstd = limit / 12;
-  budget -= sink.compressed ? limit / 4 : limit / 8;
+  // The leases give up the first eighth. A commit can do without one, but a
+  // thread cannot be sampled without memory for its timer.
+  leased_blocks -= limit / 8;
+  if (sink.compressed) budget -= limit / 8;
 }
 
 }  // namespace jfrw::internal

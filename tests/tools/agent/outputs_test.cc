@@ -90,6 +90,23 @@ TEST_CASE("JVMs that share a name each keep their samples, however they end") {
   CHECK_FALSE(SamplesOf(read[0], "main").empty());
 }
 
+TEST_CASE("compression leaves memory for the timers of 500 threads") {
+  const TempDir dir;
+  Process jvm(
+      JavaCommand(17, {"-XX:+UseParallelGC", "-XX:ParallelGCThreads=500",
+                       "-XX:-UseDynamicNumberOfGCThreads",
+                       AgentFlag("file=" + dir.Path("a.jfr.zst")), "Console"}));
+  REQUIRE(jvm.ReadLine() == "ready");
+  const std::string timers = absl::StrCat("/proc/", jvm.pid(), "/timers");
+  // Each timer has four lines there.
+  for (int tries = 0; std::ranges::count(ReadFile(timers), '\n') < 4L * 500;
+       ++tries) {
+    REQUIRE(tries < 100);
+    Burn(jvm, 100);
+  }
+  CHECK(jvm.Wait().err.empty());
+}
+
 TEST_CASE("status tells that the output was removed") {
   const TempDir dir;
   const std::string path = dir.Path("app.jfr");
