@@ -6,15 +6,12 @@
 #include <cstdlib>
 #include <memory>
 
-#ifdef __GLIBCXX__
-// libstdc++ has this in no header. It holds nothing but stack, so the callback
-// may jump out.
+// Only the static libstdc++ has this, in the object that has __cxa_demangle,
+// and in no header. It holds nothing but stack, so the callback may jump out.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" int __gcclibcxx_demangle_callback(const char* mangled,
-                                             void (*append)(const char*, size_t,
-                                                            void*),
-                                             void* context);
-#endif
+extern "C" [[gnu::weak]] int __gcclibcxx_demangle_callback(
+    const char* mangled, void (*append)(const char*, size_t, void*),
+    void* context);
 
 namespace jfrw::native {
 namespace {
@@ -22,12 +19,11 @@ namespace {
 // The demangler takes stack in proportion to its input.
 constexpr size_t kLongestSymbol = 1024;
 
-#ifdef __GLIBCXX__
 // Every ten bytes of a symbol can double its signature.
 constexpr size_t kLongestSignature = size_t{64} << 10;
 
 // NOLINTBEGIN(*-avoid-setjmp-longjmp,cert-err52-cpp): C has no other way out.
-bool Decode(const char* mangled, std::string& signature) {
+bool DecodeBounded(const char* mangled, std::string& signature) {
   struct Output {
     std::string* text;
     std::jmp_buf too_long;
@@ -41,21 +37,23 @@ bool Decode(const char* mangled, std::string& signature) {
   return __gcclibcxx_demangle_callback(mangled, append, &output) == 0;
 }
 // NOLINTEND(*-avoid-setjmp-longjmp,cert-err52-cpp)
-#else
-bool Decode(const char* mangled, std::string& signature) {
+
+bool DecodeUnbounded(const char* mangled, std::string& signature) {
   const std::unique_ptr<char, decltype(&std::free)> text(
       abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), &std::free);
   if (text != nullptr) signature = text.get();
   return text != nullptr;
 }
-#endif
 
 }  // namespace
 
 std::optional<std::string> CppSignature(const std::string& mangled) {
+  const auto decode = __gcclibcxx_demangle_callback != nullptr
+                          ? DecodeBounded
+                          : DecodeUnbounded;
   std::string signature;
   if (!mangled.starts_with("_Z") || mangled.size() > kLongestSymbol ||
-      !Decode(mangled.c_str(), signature)) {
+      !decode(mangled.c_str(), signature)) {
     return std::nullopt;
   }
   return signature;
