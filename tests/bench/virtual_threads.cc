@@ -22,7 +22,7 @@ double MicrosATask(int jdk, const Arguments& flags) {
 void VirtualThreads(int rounds) {
   Heading("Microseconds of the process's CPU for each virtual thread",
           {"", "No profiler", "jfrw", "jfrw with `vthreads`",
-           Name(Contender::kAsyncProfiler)});
+           Name(Contender::kAsyncProfilerCtimer)});
   for (const int jdk : {21, 25}) {
     const test::TempDir dir;
     const auto flags = [&](Contender agent, std::string_view more) {
@@ -36,7 +36,7 @@ void VirtualThreads(int rounds) {
       bare.Add(MicrosATask(jdk, {}));
       plain.Add(MicrosATask(jdk, flags(Contender::kJfrw, "")));
       named.Add(MicrosATask(jdk, flags(Contender::kJfrw, ",vthreads")));
-      peer.Add(MicrosATask(jdk, flags(Contender::kAsyncProfiler, "")));
+      peer.Add(MicrosATask(jdk, flags(Contender::kAsyncProfilerCtimer, "")));
     }
     Row({absl::StrCat("JDK ", jdk), bare.Show(2), plain.Show(2), named.Show(2),
          peer.Show(2)});
