@@ -44,10 +44,12 @@ std::string Profile(const TempDir& dir, const std::string& options,
   return result.out;
 }
 
+// Less what was moved aside: a process may or may not get a sample before exec.
 Names List(const std::string& folder) {
   Names names;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    names.insert(entry.path().filename());
+    const std::string name = entry.path().filename();
+    if (!absl::StrContains(name, ".old-")) names.insert(name);
   }
   return names;
 }
