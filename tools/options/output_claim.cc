@@ -51,12 +51,6 @@ Descriptor LockFolderOf(const std::string& path) {
   return folder;
 }
 
-bool IsBeingWritten(const std::string& path) {
-  const auto file = Descriptor::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  return file.ok() && flock(file->get(), LOCK_SH | LOCK_NB) != 0 &&
-         errno == EWOULDBLOCK;
-}
-
 absl::Status CheckKind(const std::string& path) {
   const std::string action = "cannot write " + Quote(path);
   struct stat file{};
@@ -91,6 +85,12 @@ absl::Status CheckKind(const std::string& path) {
 absl::Status CheckReplaceable(const std::string& path) {
   if (internal::IsStream(path)) return absl::OkStatus();
   return internal::WithOwnDescriptors([&] { return CheckKind(path); });
+}
+
+bool IsBeingWritten(const std::string& path) {
+  const auto file = Descriptor::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  return file.ok() && flock(file->get(), LOCK_SH | LOCK_NB) != 0 &&
+         errno == EWOULDBLOCK;
 }
 
 void MarkAsEmpty(const std::string& path) {

@@ -14,6 +14,9 @@ namespace jfrw::tools {
 // Fails if `path` holds anything but a recording or an empty file.
 absl::Status CheckReplaceable(const std::string& path);
 
+// Whether a process is still recording to the file. Opens a descriptor.
+bool IsBeingWritten(const std::string& path);
+
 // Lets a later claim replace the recording at `path`, which has no samples,
 // without keeping it.
 void MarkAsEmpty(const std::string& path);

@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/after_fork.h"
+#include "base/path.h"
 #include "base/thread.h"
 #include "samplers/readable.h"
 
@@ -166,8 +167,7 @@ std::optional<ElfFile> FindDebugFile(const ElfFile& file,
     crc = file.Get<uint32_t>(link->sh_offset + link->sh_size - 4);
     std::string name = file.Read(link->sh_offset, link->sh_size - 4);
     name.resize(std::strlen(name.c_str()));
-    const std::string real = RealPath(path);
-    const std::string folder = real.substr(0, real.rfind('/') + 1);
+    const std::string folder = internal::FolderOf(RealPath(path));
     // Where GDB looks.
     for (const std::string& place :
          {folder, folder + ".debug/", debug_directory + folder}) {

@@ -135,7 +135,8 @@ int AwaitCommand(Children& children, LaunchSocket& socket,
   const auto deadline = std::chrono::steady_clock::now() + 2s;
   while (children.any_running() &&
          std::chrono::steady_clock::now() < deadline &&
-         (status > 128 || std::ranges::none_of(files.List(), IsBeingWritten))) {
+         (status > 128 ||
+          std::ranges::none_of(files.List(), tools::IsBeingWritten))) {
     wait(50);
   }
   return status;
@@ -144,14 +145,15 @@ int AwaitCommand(Children& children, LaunchSocket& socket,
 absl::Status Report(const NewFiles& files, const Output& output, Way way,
                     bool any_running) {
   std::vector<std::string> finished;
-  for (const std::string& path : files.List()) {
-    if (IsBeingWritten(path)) {
+  const std::vector<std::string> paths = files.List();
+  for (const std::string& path : paths) {
+    if (tools::IsBeingWritten(path)) {
       Say("a process that is still running is recording to " + path);
     } else {
       finished.push_back(path);
     }
   }
-  if (files.List().empty() && !any_running) {
+  if (paths.empty() && !any_running) {
     Say(way == Way::kPreload
             ? "nothing was recorded; a static or set-user-ID program cannot be "
               "preloaded"

@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
+#include "base/path.h"
 
 namespace jfrw::cli {
 
@@ -25,11 +24,9 @@ NewFiles::NewFiles(const std::string& pattern) {
                                                       {"%t", kNumber},
                                                       {"%T", kNumber}});
   while (escaped.ends_with('/')) escaped.pop_back();
-  const std::string_view stem =
-      absl::StripSuffix(absl::StripSuffix(escaped, ".zst"), ".jfr");
   // The name itself, another process's, and a second attempt's.
   for (const char* tag : {"", ".[0-9]*", "-[0-9]*"})
-    globs_.push_back(absl::StrCat(stem, tag, escaped.substr(stem.size())));
+    globs_.push_back(internal::WithTag(escaped, tag));
   for (const std::string& path : List()) earlier_.insert(VersionOf(path));
 }
 

@@ -1,7 +1,6 @@
 #include "tools/cli/record/outputs.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,12 +94,6 @@ absl::Status ClaimedFile::Publish() {
   if (!claim->aside_path().empty())
     Say("moved the earlier recording to " + claim->aside_path());
   return absl::OkStatus();
-}
-
-bool IsBeingWritten(const std::string& path) {
-  const internal::Descriptor file(
-      open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  return flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 absl::StatusOr<std::string> Recover(const internal::Descriptor& file,

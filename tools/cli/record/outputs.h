@@ -44,9 +44,6 @@ struct ClaimedFile {
   OutputFile file;
 };
 
-// Whether a process is still recording to the file.
-bool IsBeingWritten(const std::string& path);
-
 // For a recording that began in `file`, which is no longer at `path`, and has
 // ended. Returns where it is now. If the file was removed and the JVM could not
 // begin another, this writes it out again.
