@@ -6,15 +6,29 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/descriptor_thread.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "tools/options/output_claim.h"
 #include "tools/options/setup.h"
 
 namespace jfrw::tools {
 
 using internal::Explain;
 using internal::SteadyClock;
+
+namespace {
+
+// False once another program has put something else under that name.
+bool IsLiveRecording(const std::string& path) {
+  return internal::WithOwnDescriptors([&]() -> absl::StatusOr<bool> {
+           return IsBeingWritten(path) && CheckReplaceable(path).ok();
+         })
+      .value_or(false);
+}
+
+}  // namespace
 
 absl::StatusOr<std::string> Agent::Execute(const Request& request) {
   const Options& options = request.options;
@@ -52,9 +66,10 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
         absl::StrCat(Explain(dumped.status()), "; the recording goes on"));
   }
   // The dump takes the place of a repository's own file.
-  const std::string replaced = *dumped && running_->is_repository
-                                   ? std::exchange(running_->file, "")
-                                   : "";
+  const std::string replaced =
+      *dumped && running_->is_repository && IsLiveRecording(running_->file)
+          ? std::exchange(running_->file, "")
+          : "";
   const std::shared_ptr<Running> stopped = running_;
   JFRW_RETURN_IF_ERROR(Stop(/*log_failure=*/false));
   if (!replaced.empty()) unlink(replaced.c_str());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <thread>
 
@@ -144,6 +145,29 @@ TEST_CASE("a recording is dumped on request, at stop and at exit") {
   const ReadEvent active = read[1].OfType("jdk.ActiveRecording").at(0);
   CHECK(active.Int("maxSize") == 10 << 20);
   CHECK(active.Int("maxAge") == 3'600'000);
+}
+
+TEST_CASE(
+    "a dump at stop spares what another program put in the file's place") {
+  const bool is_new_file = GENERATE(false, true);
+  const TempDir dir;
+  Process jvm(
+      JavaCommand(25, {AgentFlag("repository=r,file=own.jfr"), "Console"}),
+      {.cwd = dir.Path()});
+  REQUIRE(jvm.ReadLine() == "ready");
+  const std::string own = dir.Path("own.jfr");
+  std::string theirs = "someone else's notes";
+  if (is_new_file) {
+    REQUIRE(Attach(25, jvm, "dump,file=theirs.jfr"));
+    theirs = ReadFile(dir.Path("theirs.jfr"));
+    std::filesystem::rename(dir.Path("theirs.jfr"), own);
+  } else {
+    std::ofstream(own, std::ios::in) << theirs;
+  }
+  CHECK(Attach(25, jvm, "stop,file=late.jfr"));
+  CHECK(jvm.Wait().exit_code == 0);
+  REQUIRE(std::filesystem::exists(own));
+  CHECK(ReadFile(own).starts_with(theirs));
 }
 
 TEST_CASE("a recording ends by itself at its timeout") {
