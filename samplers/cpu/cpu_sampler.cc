@@ -9,10 +9,10 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "samplers/core/signal_route.h"
+#include "samplers/core/thread_names.h"
 #include "samplers/cpu/cpu_load.h"
 #include "samplers/cpu/sample_writer.h"
-#include "samplers/cpu/signal_gate.h"
-#include "samplers/cpu/thread_names.h"
 #include "samplers/cpu/thread_table.h"
 #include "samplers/cpu/thread_watcher.h"
 

@@ -13,6 +13,7 @@ namespace jfrw {
 
 namespace internal {
 struct CpuSamplerAccess;
+class ThreadNameSource;
 }  // namespace internal
 
 inline constexpr std::chrono::microseconds kMinCpuInterval{10};
@@ -76,6 +77,15 @@ class CpuSampler {
   std::unique_ptr<Parts> parts_;
 };
 
+namespace internal {
+struct CpuSamplerAccess {
+  // CpuSampler::Start() with `names`, which is null or outlives the sampler.
+  static absl::StatusOr<std::unique_ptr<CpuSampler>> Start(
+      Recorder& recorder, const CpuSamplerOptions& options,
+      const ThreadNameSource* names) noexcept;
+};
+
+}  // namespace internal
 }  // namespace jfrw
 
 #endif  // JFRW_SAMPLERS_CPU_CPU_SAMPLER_H_

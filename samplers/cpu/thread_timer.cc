@@ -12,7 +12,7 @@
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
 #include "recorder/current_thread.h"
-#include "samplers/cpu/context_x86_64.h"
+#include "samplers/core/context_x86_64.h"
 
 namespace jfrw::internal {
 namespace {

@@ -11,10 +11,10 @@
 #include "base/thread.h"
 #include "clocks/thread_cpu_clock.h"
 #include "recorder/types.h"
+#include "samplers/core/signal_route.h"
+#include "samplers/core/thread_names.h"
 #include "samplers/cpu/expiry_grid.h"
 #include "samplers/cpu/sample_writer.h"
-#include "samplers/cpu/signal_gate.h"
-#include "samplers/cpu/thread_names.h"
 #include "samplers/owned_thread.h"
 
 namespace jfrw::internal {

@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
-#include "samplers/cpu/alternate_stacks.h"
+#include "samplers/core/alternate_stacks.h"
 
 namespace jfrw::internal {
 namespace {

@@ -4,7 +4,7 @@
 #include "absl/status/status.h"
 #include "recorder/recorder.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 

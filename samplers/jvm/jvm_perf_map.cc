@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "samplers/jvm/event_route.h"
+#include "samplers/jvm/jvmti/event_route.h"
 
 namespace jfrw::jvm {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "recorder/options.h"
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 #include "samplers/perf_map/perf_map.h"
 
 namespace jfrw::jvm {

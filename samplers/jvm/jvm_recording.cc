@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "samplers/jvm/event_route.h"
 #include "samplers/jvm/jvm_information.h"
-#include "samplers/jvm/virtual_threads.h"
+#include "samplers/jvm/jvmti/event_route.h"
+#include "samplers/jvm/threads/virtual_threads.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -34,15 +34,15 @@ absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<JvmRecording>> JvmRecording::Start(
-    const JvmHost& host, JvmRecordingOptions options) {
+    const Jvm& jvm, JvmRecordingOptions options) {
   // What can be refused comes before the recorder, which replaces the output.
   if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
   if (options.locks) JFRW_RETURN_IF_ERROR(LockSampler::Check(*options.locks));
   std::shared_ptr<JvmRecording> recording(
-      new JvmRecording(host, options.virtual_threads));
+      new JvmRecording(jvm, options.virtual_threads));
   JFRW_ASSIGN_OR_RETURN(recording->stacks_,
-                        JavaStacks::Create(host, {options.recorder.memory_limit,
-                                                  options.native_frames}));
+                        JavaStacks::Create(jvm, {options.recorder.memory_limit,
+                                                 options.native_frames}));
   options.recorder.resolver = recording->stacks_;
   if (options.cpu) options.cpu->walker = recording->stacks_;
   JFRW_ASSIGN_OR_RETURN(recording->recorder_,
@@ -57,12 +57,12 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
     JFRW_ASSIGN_OR_RETURN(cpu_, internal::CpuSamplerAccess::Start(
                                     *recorder_, *options.cpu, &names_));
   }
-  threads_ = std::make_unique<JavaThreads>(host_.vm, host_.threads, cpu_.get());
+  threads_ = std::make_unique<JavaThreads>(jvm_.vm, jvm_.threads, cpu_.get());
   if (options.locks) {
     JFRW_ASSIGN_OR_RETURN(lock_sampler_,
                           LockSampler::Start(*recorder_, *options.locks));
     locks_ =
-        std::make_unique<JavaLocks>(host_, *recorder_, *lock_sampler_, *stacks_,
+        std::make_unique<JavaLocks>(jvm_, *recorder_, *lock_sampler_, *stacks_,
                                     *threads_, options.locks->park_events);
   }
   return threads_->Declare(*recorder_);
@@ -71,22 +71,22 @@ absl::Status JvmRecording::StartSamplers(const JvmRecordingOptions& options) {
 void JvmRecording::OnLive(JNIEnv* jni) {
   absl::Status status = stacks_->OnLive(jni, *recorder_);
   if (cpu_ != nullptr) status.Update(names_.Learn(jni));
-  status.Update(SetThreadEvents(host_.vm, JVMTI_ENABLE));
+  status.Update(SetThreadEvents(jvm_.vm, JVMTI_ENABLE));
   threads_->AddExisting(jni);
   std::shared_ptr<JavaLocks> locks;
   if (locks_ != nullptr) {
     locks = {shared_from_this(), locks_.get()};
     status.Update(JavaLocks::Subscribe(jni, locks));
   }
-  if (virtual_threads_) status.Update(FollowVirtualThreads(host_.vm, locks));
-  status.Update(WriteJvmInformation(host_.vm, host_.structs, *recorder_));
+  if (virtual_threads_) status.Update(FollowVirtualThreads(jvm_.vm, locks));
+  status.Update(WriteJvmInformation(jvm_.vm, jvm_.structs, *recorder_));
   if (!status.ok()) {
     recorder_->Log(LogLevel::kWarning, internal::Explain(status));
   }
 }
 
 absl::Status JvmRecording::Stop() {
-  SetThreadEvents(host_.vm, JVMTI_DISABLE).IgnoreError();
+  SetThreadEvents(jvm_.vm, JVMTI_DISABLE).IgnoreError();
   ThreadRoute::Get().Set(nullptr);
   UnfollowVirtualThreads();
   if (locks_ != nullptr) {

@@ -7,11 +7,11 @@
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
-#include "samplers/jvm/java_stacks.h"
-#include "samplers/jvm/java_thread_names.h"
-#include "samplers/jvm/java_threads.h"
-#include "samplers/jvm/jvm_host.h"
+#include "samplers/jvm/hotspot/jvm.h"
 #include "samplers/jvm/locks/java_locks.h"
+#include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/threads/java_thread_names.h"
+#include "samplers/jvm/threads/java_threads.h"
 
 namespace jfrw::jvm {
 
@@ -30,7 +30,7 @@ class JvmRecording : public std::enable_shared_from_this<JvmRecording> {
  public:
   // In Agent_OnLoad, or on an attached thread.
   static absl::StatusOr<std::shared_ptr<JvmRecording>> Start(
-      const JvmHost& host, JvmRecordingOptions options);
+      const Jvm& jvm, JvmRecordingOptions options);
 
   // Once, on an attached thread, as soon as the JVM is live.
   void OnLive(JNIEnv* jni);
@@ -42,12 +42,12 @@ class JvmRecording : public std::enable_shared_from_this<JvmRecording> {
   const CpuSampler* cpu_sampler() const { return cpu_.get(); }
 
  private:
-  JvmRecording(const JvmHost& host, bool virtual_threads)
-      : host_(host), virtual_threads_(virtual_threads), names_(host) {}
+  JvmRecording(const Jvm& jvm, bool virtual_threads)
+      : jvm_(jvm), virtual_threads_(virtual_threads), names_(jvm) {}
 
   absl::Status StartSamplers(const JvmRecordingOptions& options);
 
-  const JvmHost& host_;
+  const Jvm& jvm_;
   const bool virtual_threads_;
   JavaThreadNames names_;
   std::shared_ptr<JavaStacks> stacks_;

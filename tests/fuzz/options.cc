@@ -1,4 +1,4 @@
-#include "tools/options/options.h"
+#include "session/options.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -17,7 +17,7 @@ std::vector<std::string> Seeds() {
 }
 
 bool Run(std::string_view text) {
-  const absl::StatusOr<tools::Options> options = tools::ParseOptions(text);
+  const absl::StatusOr<session::Options> options = session::ParseOptions(text);
   if (!options.ok()) {
     const std::string_view message = options.status().message();
     Require(!message.empty() &&
@@ -25,7 +25,7 @@ bool Run(std::string_view text) {
             "an error is one line");
     return false;
   }
-  Require(tools::ParseOptions(absl::AsciiStrToUpper(text)).ok(),
+  Require(session::ParseOptions(absl::AsciiStrToUpper(text)).ok(),
           "letter case does not matter");
   Require(!options->locks || LockSampler::Check(*options->locks).ok(),
           "the lock sampler takes what the parser took");

@@ -10,10 +10,10 @@
 #include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "tools/options/output_claim.h"
-#include "tools/options/setup.h"
+#include "session/output_claim.h"
+#include "session/setup.h"
 
-namespace jfrw::tools {
+namespace jfrw::agent {
 
 using internal::Explain;
 using internal::SteadyClock;
@@ -23,7 +23,8 @@ namespace {
 // False once another program has put something else under that name.
 bool IsLiveRecording(const std::string& path) {
   return internal::WithOwnDescriptors([&]() -> absl::StatusOr<bool> {
-           return IsBeingWritten(path) && CheckReplaceable(path).ok();
+           return session::IsBeingWritten(path) &&
+                  session::CheckReplaceable(path).ok();
          })
       .value_or(false);
 }
@@ -31,16 +32,17 @@ bool IsLiveRecording(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::string> Agent::Execute(const Request& request) {
-  const Options& options = request.options;
+  const session::Options& options = request.options;
   const std::lock_guard lock(mutex_);
   if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
   if (running_ != nullptr && running_->is_abandoned && running_->is_abandoned())
     StopAndLog();
-  if (options.action == Action::kStatus) return Status();
-  if (options.action == Action::kStart) {
+  if (options.action == session::Action::kStatus) return Status();
+  if (options.action == session::Action::kStart) {
     const absl::Status status = Start(request);
-    if (!request.at_launch || IsMistake(status)) JFRW_RETURN_IF_ERROR(status);
-    if (!status.ok()) ReportNoRecording(status);
+    if (!request.at_launch || session::IsMistake(status))
+      JFRW_RETURN_IF_ERROR(status);
+    if (!status.ok()) session::ReportNoRecording(status);
     return "";
   }
   if (running_ == nullptr) {
@@ -48,14 +50,14 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
         "no recording is running; begin one with start");
   }
   if (running_->recording == nullptr &&
-      (options.action == Action::kDump || !options.file.empty() ||
+      (options.action == session::Action::kDump || !options.file.empty() ||
        request.open_file)) {
     return absl::FailedPreconditionError(
         "only perfmap is running, so there is nothing to dump; end it with a "
         "plain stop");
   }
   const absl::StatusOr<bool> dumped = Dump(request);
-  if (options.action == Action::kDump) {
+  if (options.action == session::Action::kDump) {
     JFRW_RETURN_IF_ERROR(dumped.status());
     if (!*dumped) JFRW_RETURN_IF_ERROR(running_->recording->recorder().Flush());
     return "";
@@ -78,14 +80,15 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
 
 absl::StatusOr<bool> Agent::Dump(const Request& request) {
   FileOutput file = request.open_file.value_or(FileOutput{});
-  std::unique_ptr<OutputClaim> claim;
+  std::unique_ptr<session::OutputClaim> claim;
   if (!request.open_file) {
-    JFRW_ASSIGN_OR_RETURN(file.path, AbsolutePath(request.options.file));
+    JFRW_ASSIGN_OR_RETURN(file.path,
+                          session::AbsolutePath(request.options.file));
     if (file.path.empty() || file.path == running_->file) return false;
     // The recorder refuses its own files, which must not be moved aside.
     if (!running_->Owns(file.path)) {
-      JFRW_ASSIGN_OR_RETURN(claim,
-                            ClaimFile(request.options.file, request.log));
+      JFRW_ASSIGN_OR_RETURN(
+          claim, session::ClaimFile(request.options.file, request.log));
       file.path = claim->path();
     }
   }
@@ -114,7 +117,7 @@ bool Agent::Running::Owns(const std::string& path) const {
 }
 
 absl::Status Agent::Start(const Request& request) {
-  const Options& options = request.options;
+  const session::Options& options = request.options;
   const LogFunction& log = request.log;
   if (running_ != nullptr) {
     return absl::FailedPreconditionError(
@@ -125,7 +128,7 @@ absl::Status Agent::Start(const Request& request) {
   // First, since the recording replaces its output.
   if (options.perf_map) {
     JFRW_ASSIGN_OR_RETURN(running->perf_map,
-                          jvm::JvmPerfMap::Open(host_.vm, log));
+                          jvm::JvmPerfMap::Open(jvm_.vm, log));
     running->destination = running->perf_map->path();
   }
   if (!options.perf_map_only || request.open_file)
@@ -136,31 +139,33 @@ absl::Status Agent::Start(const Request& request) {
   running->started = SteadyClock::now();
   running->timeout = options.timeout;
   running_ = std::move(running);
-  if (live_) GoLive(host_.vm.Jni());
+  if (live_) GoLive(jvm_.vm.Jni());
   log(LogLevel::kInfo, "recording to " + running_->destination);
   return absl::OkStatus();
 }
 
 absl::Status Agent::StartRecording(const Request& request, Running& running) {
-  const Options& options = request.options;
+  const session::Options& options = request.options;
   // A mistake must show, and must leave the output alone.
   if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
-  Outputs outputs;
+  session::Outputs outputs;
   if (request.open_file) {
     outputs.file = request.open_file->path;
   } else {
-    JFRW_ASSIGN_OR_RETURN(outputs, Outputs::Claim(options, request.log));
+    JFRW_ASSIGN_OR_RETURN(outputs,
+                          session::Outputs::Claim(options, request.log));
   }
   running.destination = outputs.destination();
   running.is_repository = !outputs.repository.empty();
   running.file = outputs.file;
-  RecorderOptions recorder = MakeRecorderOptions(options, outputs, request.log);
+  RecorderOptions recorder =
+      session::MakeRecorderOptions(options, outputs, request.log);
   if (request.open_file) recorder.output = *request.open_file;
   JFRW_ASSIGN_OR_RETURN(
       running.recording,
       jvm::JvmRecording::Start(
-          host_, {recorder, options.cpu, options.locks, options.native_frames,
-                  options.virtual_threads}));
+          jvm_, {recorder, options.cpu, options.locks, options.native_frames,
+                 options.virtual_threads}));
   outputs.Keep();
   return absl::OkStatus();
 }
@@ -168,8 +173,8 @@ absl::Status Agent::StartRecording(const Request& request, Running& running) {
 void Agent::OnLive(JNIEnv* jni) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(live_, true)) return;
-  host_.vm.OnLive(jni);
-  host_.threads.Learn(host_.vm, jni);
+  jvm_.vm.OnLive(jni);
+  jvm_.threads.Learn(jvm_.vm, jni);
   if (running_ != nullptr) GoLive(jni);
 }
 
@@ -204,9 +209,9 @@ void Agent::StopWhenOver(const std::shared_ptr<Running>& running) {
     lock.lock();
   }
   if (running_ != running) return;
-  const bool attached = host_.vm.AttachDaemon("jfrw-timeout") != nullptr;
+  const bool attached = jvm_.vm.AttachDaemon("jfrw-timeout") != nullptr;
   StopAndLog();
-  if (attached) host_.vm.java_vm()->DetachCurrentThread();
+  if (attached) jvm_.vm.java_vm()->DetachCurrentThread();
 }
 
 absl::Status Agent::Stop(bool log_failure) {
@@ -254,4 +259,4 @@ std::string Agent::Status() const {
   return text;
 }
 
-}  // namespace jfrw::tools
+}  // namespace jfrw::agent

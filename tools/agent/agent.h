@@ -7,15 +7,15 @@
 
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
-#include "samplers/jvm/jvm_host.h"
+#include "samplers/jvm/hotspot/jvm.h"
 #include "samplers/jvm/jvm_perf_map.h"
 #include "samplers/jvm/jvm_recording.h"
-#include "tools/options/options.h"
+#include "session/options.h"
 
-namespace jfrw::tools {
+namespace jfrw::agent {
 
 struct Request {
-  Options options;
+  session::Options options;
   LogFunction log;
   // From the jfrw command, in place of `options.file`.
   std::optional<FileOutput> open_file;
@@ -32,7 +32,7 @@ struct Request {
 // destroyed.
 class Agent {
  public:
-  explicit Agent(const jvm::Vm& vm) : host_(vm) {}
+  explicit Agent(const jvm::Vm& vm) : jvm_(vm) {}
 
   // Returns the answer to show the user, if there is one.
   absl::StatusOr<std::string> Execute(const Request& request);
@@ -73,13 +73,13 @@ class Agent {
 
   void StopWhenOver(const std::shared_ptr<Running>& running);
 
-  jvm::JvmHost host_;
+  jvm::Jvm jvm_;
   std::mutex mutex_;  // Guards what follows.
   bool live_ = false;
   bool dead_ = false;
   std::shared_ptr<Running> running_;
 };
 
-}  // namespace jfrw::tools
+}  // namespace jfrw::agent
 
 #endif  // JFRW_TOOLS_AGENT_AGENT_H_

@@ -11,10 +11,10 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/descriptor_thread.h"
 #include "base/status.h"
+#include "session/setup.h"
 #include "tools/control/channel.h"
-#include "tools/options/setup.h"
 
-namespace jfrw::tools {
+namespace jfrw::agent {
 namespace {
 
 using control::Message;
@@ -105,7 +105,7 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
   const size_t end = std::min(message.text.find('\0'), message.text.size());
   Request request;
   JFRW_ASSIGN_OR_RETURN(request.options,
-                        ParseOptions(message.text.substr(0, end)));
+                        session::ParseOptions(message.text.substr(0, end)));
   if (end + 1 < message.text.size()) {
     if (!message.file.valid()) {
       return absl::ResourceExhaustedError(
@@ -114,7 +114,8 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
     }
     request.open_file = {message.text.substr(end + 1), message.file.get()};
   }
-  JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(request.options));
+  JFRW_ASSIGN_OR_RETURN(const LogFunction log,
+                        session::OpenLog(request.options));
   request.log = [caller, log, to_file = !request.options.log.empty()](
                     LogLevel level, std::string_view text) {
     if (level == LogLevel::kError) caller->failed = true;
@@ -168,4 +169,4 @@ LogFunction AlsoToCaller(LogFunction log) {
   };
 }
 
-}  // namespace jfrw::tools
+}  // namespace jfrw::agent

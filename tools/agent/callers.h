@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "tools/agent/agent.h"
 
-namespace jfrw::tools {
+namespace jfrw::agent {
 
 // Carries out the request of the command that listens at `socket_path`. Returns
 // errno if it cannot connect, and otherwise 0. Only a failure to get the
@@ -19,6 +19,6 @@ absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
 // `log`, and also whichever command is being served when a message comes.
 LogFunction AlsoToCaller(LogFunction log);
 
-}  // namespace jfrw::tools
+}  // namespace jfrw::agent
 
 #endif  // JFRW_TOOLS_AGENT_CALLERS_H_

@@ -16,13 +16,13 @@
 #include "absl/strings/str_replace.h"
 #include "base/path.h"
 #include "base/status.h"
-#include "samplers/jvm/event_route.h"
+#include "samplers/jvm/jvmti/event_route.h"
+#include "session/setup.h"
 #include "tools/agent/agent.h"
 #include "tools/agent/callers.h"
 #include "tools/control/channel.h"
-#include "tools/options/setup.h"
 
-namespace jfrw::tools {
+namespace jfrw::agent {
 namespace {
 
 // The JVM loads and attaches agents one at a time.
@@ -146,22 +146,23 @@ bool IsRepeatedAtLaunch(std::string_view text, const LogFunction& log) {
 // Sets `answer` as soon as the options say where messages go.
 absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
                  LogFunction& answer) {
-  absl::StatusOr<Options> options = ParseOptions(text);
+  absl::StatusOr<session::Options> options = session::ParseOptions(text);
   if (attaching && absl::IsOutOfRange(options.status()) &&
       text.find_first_of("=\n\r") == std::string_view::npos) {
     return WithJcmdAdvice(options.status(), text);
   }
   JFRW_RETURN_IF_ERROR(options.status());
-  if (!attaching && options->action != Action::kStart) {
+  if (!attaching && options->action != session::Action::kStart) {
     return absl::InvalidArgumentError(
         "stop, dump and status are for a running JVM; at launch, write start");
   }
-  JFRW_ASSIGN_OR_RETURN(const LogFunction log, OpenLog(*options, !attaching));
+  JFRW_ASSIGN_OR_RETURN(const LogFunction log,
+                        session::OpenLog(*options, !attaching));
   // The answer to a command is shown at any level. At launch it goes to stderr,
   // where the JVM says that it cannot start.
   options->log_level = LogLevel::kInfo;
   if (attaching) {
-    JFRW_ASSIGN_OR_RETURN(answer, OpenLog(*options));
+    JFRW_ASSIGN_OR_RETURN(answer, session::OpenLog(*options));
   }
   if (!attaching && IsRepeatedAtLaunch(text, log)) return absl::OkStatus();
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
@@ -206,7 +207,7 @@ absl::StatusOr<jint> Dispatch(JavaVM* java_vm, char* options, bool attaching,
 jint Enter(JavaVM* java_vm, char* options, bool attaching) noexcept {
   return internal::NoThrow([&] {
            LogFunction answer = [](LogLevel, std::string_view message) {
-             PrintLine(STDERR_FILENO, message);
+             session::PrintLine(STDERR_FILENO, message);
            };
            absl::StatusOr<jint> result = internal::NoThrow(
                [&] { return Dispatch(java_vm, options, attaching, answer); });
@@ -218,16 +219,16 @@ jint Enter(JavaVM* java_vm, char* options, bool attaching) noexcept {
 }
 
 }  // namespace
-}  // namespace jfrw::tools
+}  // namespace jfrw::agent
 
 // NOLINTBEGIN(readability-non-const-parameter): the JVM declares these.
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options,
                                     void* /*reserved*/) {
-  return jfrw::tools::Enter(vm, options, /*attaching=*/false);
+  return jfrw::agent::Enter(vm, options, /*attaching=*/false);
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options,
                                       void* /*reserved*/) {
-  return jfrw::tools::Enter(vm, options, /*attaching=*/true);
+  return jfrw::agent::Enter(vm, options, /*attaching=*/true);
 }
 // NOLINTEND(readability-non-const-parameter)

@@ -11,7 +11,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
-#include "tools/options/setup.h"
+#include "session/setup.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/lineage.h"
 #include "tools/preload/signals.h"
@@ -68,12 +68,12 @@ Control* ControlAtHome() {
 
 absl::Status Record(Control& control) {
   control.has_bad_options.store(true);
-  JFRW_ASSIGN_OR_RETURN(const std::optional<tools::Options> options,
+  JFRW_ASSIGN_OR_RETURN(const std::optional<session::Options> options,
                         control.lineage.OptionsHere(control.attempt));
   control.has_bad_options.store(false);
   if (!options) return absl::OkStatus();
   auto recording = Recording::Start(*options);
-  control.has_bad_options.store(tools::IsMistake(recording.status()));
+  control.has_bad_options.store(session::IsMistake(recording.status()));
   JFRW_RETURN_IF_ERROR(recording.status());
   control.recording.store(recording->release());
   control.started.Open();
@@ -86,9 +86,9 @@ absl::Status Record(Control& control) {
 
 void Conclude(Control& control, const absl::Status& status) {
   if (control.has_bad_options.load()) {
-    tools::PrintLine(STDERR_FILENO, internal::Explain(status));
+    session::PrintLine(STDERR_FILENO, internal::Explain(status));
   } else if (!status.ok()) {
-    tools::ReportNoRecording(status);
+    session::ReportNoRecording(status);
   }
   control.stop.Open();
   control.started.Open();

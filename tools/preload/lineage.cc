@@ -14,8 +14,8 @@
 #include "base/path.h"
 #include "base/process_start.h"
 #include "base/status.h"
-#include "tools/options/setup.h"
-#include "tools/options/values.h"
+#include "session/setup.h"
+#include "session/values.h"
 #include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
@@ -32,7 +32,7 @@ std::string ThisProcess() {
 }
 
 // Null if there is none.
-const char* JavaOnlyOption(const tools::Options& options) {
+const char* JavaOnlyOption(const session::Options& options) {
   if (options.virtual_threads) return "vthreads";
   if (options.perf_map) return "perfmap";
   if (options.locks && options.locks->park_events) return "parkevents";
@@ -59,7 +59,7 @@ Lineage Lineage::FromEnvironment() {
   if (lineage.inherited_) return lineage;
 
   lineage.owner_ = ThisProcess();
-  lineage.folder_ = tools::AbsolutePath(".").value_or(".");
+  lineage.folder_ = session::AbsolutePath(".").value_or(".");
   lineage.folder_.pop_back();
   const std::string noted = absl::StrCat(
       kNote, lineage.owner_, ":", absl::WebSafeBase64Escape(lineage.folder_),
@@ -68,10 +68,10 @@ Lineage Lineage::FromEnvironment() {
   return lineage;
 }
 
-absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
+absl::StatusOr<std::optional<session::Options>> Lineage::OptionsHere(
     int attempt) const {
-  JFRW_ASSIGN_OR_RETURN(tools::Options options, tools::ParseOptions(text_));
-  if (options.action != tools::Action::kStart) {
+  JFRW_ASSIGN_OR_RETURN(session::Options options, session::ParseOptions(text_));
+  if (options.action != session::Action::kStart) {
     return absl::InvalidArgumentError(
         "stop, dump and status need a running JVM; leave them out of "
         "JFRW_OPTIONS");
@@ -82,7 +82,7 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
   }
   std::string& repository = options.repository.directory;
   if (options.file.empty() && repository.empty())
-    options.file = tools::kDefaultFile;
+    options.file = session::kDefaultFile;
   for (std::string* const path : {&options.file, &repository, &options.log}) {
     if (path->empty() || path->starts_with('/')) continue;
     path->insert(0, absl::StrReplaceAll(folder_, {{"%", "%%"}}));
@@ -94,7 +94,7 @@ absl::StatusOr<std::optional<tools::Options>> Lineage::OptionsHere(
   if (internal::IsStream(options.file)) return std::nullopt;
   for (std::string* const path : {&options.file, &repository}) {
     if (path->empty()) continue;
-    if (!is_owner && !tools::HasPid(*path))
+    if (!is_owner && !session::HasPid(*path))
       *path = internal::WithTag(*path, ".%p");
     if (attempt > 1)
       *path = internal::WithTag(*path, absl::StrCat("-", attempt));

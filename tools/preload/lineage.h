@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "tools/options/options.h"
+#include "session/options.h"
 
 namespace jfrw::preload {
 
@@ -23,7 +23,8 @@ class Lineage {
   // The options, with absolute paths that are the calling process's alone. An
   // `attempt` after the first gets new names. Nothing if the output is a
   // stream, and this process or attempt may not share it.
-  absl::StatusOr<std::optional<tools::Options>> OptionsHere(int attempt) const;
+  absl::StatusOr<std::optional<session::Options>> OptionsHere(
+      int attempt) const;
 
  private:
   std::string text_;

@@ -5,18 +5,18 @@
 #include "base/status.h"
 #include "recorder/recorder_access.h"
 #include "samplers/native/native_stacks.h"
-#include "tools/options/setup.h"
+#include "session/setup.h"
 #include "tools/preload/locks.h"
 #include "tools/preload/signals.h"
 
 namespace jfrw::preload {
 
 absl::StatusOr<std::unique_ptr<Recording>> Recording::Start(
-    const tools::Options& options) {
+    const session::Options& options) {
   // What can be refused comes before the recorder, which replaces the output.
   auto self = std::make_unique<Recording>();
   JFRW_ASSIGN_OR_RETURN(self->log_,
-                        tools::OpenLog(options, /*at_launch=*/true));
+                        session::OpenLog(options, /*at_launch=*/true));
   JFRW_ASSIGN_OR_RETURN(self->stacks_, NativeStacks::Create());
   std::optional<CpuSamplerOptions> cpu = options.cpu;
   if (cpu) {
@@ -24,9 +24,9 @@ absl::StatusOr<std::unique_ptr<Recording>> Recording::Start(
     JFRW_ASSIGN_OR_RETURN(cpu->signal, ReserveSignal(*cpu));
   }
   JFRW_ASSIGN_OR_RETURN(self->outputs_,
-                        tools::Outputs::Claim(options, self->log_));
+                        session::Outputs::Claim(options, self->log_));
   RecorderOptions recorder =
-      tools::MakeRecorderOptions(options, self->outputs_, self->log_);
+      session::MakeRecorderOptions(options, self->outputs_, self->log_);
   recorder.resolver = self->stacks_;
   JFRW_ASSIGN_OR_RETURN(self->recorder_, Recorder::Start(recorder));
   self->outputs_.Keep();
@@ -65,7 +65,7 @@ void Recording::Finish() {
   for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
     if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
   }
-  if (is_empty) tools::MarkAsEmpty(outputs_.file);
+  if (is_empty) session::MarkAsEmpty(outputs_.file);
 }
 
 }  // namespace jfrw::preload

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
 #include "samplers/cpu/cpu_sampler.h"
-#include "tools/options/setup.h"
+#include "session/setup.h"
 #include "tools/preload/lock_waits.h"
 
 namespace jfrw::preload {
@@ -17,7 +17,7 @@ class Recording {
  public:
   // The result must never be destroyed.
   static absl::StatusOr<std::unique_ptr<Recording>> Start(
-      const tools::Options& options);
+      const session::Options& options);
 
   // From the thread that starts or ends. Harmless after Finish().
   void OnThreadStart();
@@ -28,7 +28,7 @@ class Recording {
 
  private:
   LogFunction log_;
-  tools::Outputs outputs_;
+  session::Outputs outputs_;
   std::shared_ptr<NativeStacks> stacks_;
   std::unique_ptr<Recorder> recorder_;
   // Each is null if it was not asked for.

@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/hotspot/walk.h"
-#include "samplers/jvm/known_stack.h"
+#include "samplers/jvm/jvmti/known_stack.h"
 
 namespace jfrw::jvm {
 namespace {

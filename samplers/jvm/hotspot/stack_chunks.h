@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "samplers/jvm/hotspot/vm_memory.h"
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 

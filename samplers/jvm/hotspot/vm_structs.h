@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 

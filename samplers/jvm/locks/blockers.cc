@@ -1,6 +1,6 @@
 #include "samplers/jvm/locks/blockers.h"
 
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "samplers/jvm/event_route.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/locks/park_hook.h"
 
 namespace jfrw::jvm {
@@ -42,16 +42,16 @@ void Try(Body body) noexcept {
 
 }  // namespace
 
-JavaLocks::JavaLocks(const JvmHost& host, Recorder& recorder,
-                     LockSampler& sampler, JavaStacks& stacks,
-                     JavaThreads& threads, bool whole_stacks)
-    : host_(host),
+JavaLocks::JavaLocks(const Jvm& jvm, Recorder& recorder, LockSampler& sampler,
+                     JavaStacks& stacks, JavaThreads& threads,
+                     bool whole_stacks)
+    : jvm_(jvm),
       recorder_(recorder),
       sampler_(sampler),
       stacks_(stacks),
       threads_(threads),
       whole_stacks_(whole_stacks),
-      owners_(host.structs, host.threads) {}
+      owners_(jvm.structs, jvm.threads) {}
 
 absl::Status JavaLocks::Subscribe(JNIEnv* jni,
                                   const std::shared_ptr<JavaLocks>& locks) {
@@ -77,7 +77,7 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
   locks->blockers_ = Blockers::Get(jni);
   locks->reads_owners_ = InstallFaultGuard().ok();
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
-                        Route::Get().Environment(locks->host_.vm, prepare));
+                        Route::Get().Environment(locks->jvm_.vm, prepare));
   Route::Get().Set(locks);
   JFRW_RETURN_IF_ERROR(SetEvents(jvmti, JVMTI_ENABLE,
                                  {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
@@ -93,7 +93,7 @@ void JavaLocks::Unsubscribe() {
   const auto never_subscribed = [](jvmtiEnv*) {
     return absl::CancelledError();
   };
-  if (const auto jvmti = Route::Get().Environment(host_.vm, never_subscribed);
+  if (const auto jvmti = Route::Get().Environment(jvm_.vm, never_subscribed);
       jvmti.ok()) {
     SetEvents(*jvmti, JVMTI_DISABLE,
               {JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
@@ -105,7 +105,7 @@ void JavaLocks::Unsubscribe() {
 // An address would change with each collection.
 uint64_t JavaLocks::IdOfLock(jobject lock) const {
   jint hash = 0;
-  host_.vm.jvmti()->GetObjectHashCode(lock, &hash);
+  jvm_.vm.jvmti()->GetObjectHashCode(lock, &hash);
   return static_cast<uint32_t>(hash);
 }
 
@@ -140,7 +140,7 @@ std::unique_ptr<JavaLocks::Wait> JavaLocks::Describe(JNIEnv* jni,
   auto wait = std::make_unique<Wait>(recorder_.memory());
   wait->lock = id;
   wait->parked = parked;
-  wait->class_name = NameOfClass(host_.vm.jvmti(), jni->GetObjectClass(lock));
+  wait->class_name = NameOfClass(jvm_.vm.jvmti(), jni->GetObjectClass(lock));
   wait->waiter = threads_.Identify(jni, thread);
   TakeStack(*wait);
   return wait;
@@ -166,7 +166,7 @@ void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
   jthread thread = nullptr;
   std::optional<Blockers::Contended> blocker;
   if (self != nullptr &&
-      self->host_.vm.jvmti()->GetCurrentThread(&thread) == JVMTI_ERROR_NONE) {
+      self->jvm_.vm.jvmti()->GetCurrentThread(&thread) == JVMTI_ERROR_NONE) {
     blocker = self->blockers_->Of(jni, thread);
   }
   if (!blocker) {

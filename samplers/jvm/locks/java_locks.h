@@ -9,12 +9,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "samplers/jvm/hotspot/jvm.h"
 #include "samplers/jvm/hotspot/monitor_owners.h"
-#include "samplers/jvm/java_stacks.h"
-#include "samplers/jvm/java_threads.h"
-#include "samplers/jvm/jvm_host.h"
 #include "samplers/jvm/locks/blockers.h"
-#include "samplers/jvm/virtual_threads.h"
+#include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/threads/java_threads.h"
+#include "samplers/jvm/threads/virtual_threads.h"
 #include "samplers/lock/lock_sampler.h"
 
 namespace jfrw::jvm {
@@ -25,7 +25,7 @@ class JavaLocks final : public MountListener {
  public:
   // With `whole_stacks` a stack starts in Unsafe.park(), and else at the code
   // that asked for the lock.
-  JavaLocks(const JvmHost& host, Recorder& recorder, LockSampler& sampler,
+  JavaLocks(const Jvm& jvm, Recorder& recorder, LockSampler& sampler,
             JavaStacks& stacks, JavaThreads& threads, bool whole_stacks);
 
   // Directs the JVM's events to `locks`, once the JVM is live; and no longer.
@@ -78,7 +78,7 @@ class JavaLocks final : public MountListener {
   void Suspend(int64_t waiter, std::unique_ptr<Wait> wait);
   void Resume(int64_t waiter, bool parked);
 
-  const JvmHost& host_;
+  const Jvm& jvm_;
   Recorder& recorder_;
   LockSampler& sampler_;
   JavaStacks& stacks_;

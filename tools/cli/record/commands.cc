@@ -11,6 +11,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "session/setup.h"
+#include "session/values.h"
 #include "tools/cli/record/attach.h"
 #include "tools/cli/record/flags.h"
 #include "tools/cli/record/launch.h"
@@ -18,8 +20,6 @@
 #include "tools/cli/record/request.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
-#include "tools/options/setup.h"
-#include "tools/options/values.h"
 
 namespace jfrw::cli {
 namespace {
@@ -82,13 +82,14 @@ absl::StatusOr<Answered> Begin(pid_t pid, const RecordFlags& flags,
   }
   const bool needs_name =
       flags.file.empty() && !has_repository && !flags.options.perf_map_only;
-  return Ask(pid, flags.text, needs_name ? tools::kDefaultFile : output.pattern,
-             follow);
+  return Ask(pid, flags.text,
+             needs_name ? session::kDefaultFile : output.pattern, follow);
 }
 
 // Returns when the recording has ended, by itself or on a signal to us.
 absl::Status Follow(pid_t pid, const Answered& started,
-                    const Descriptor& signals, const tools::Options& options) {
+                    const Descriptor& signals,
+                    const session::Options& options) {
   using std::chrono::seconds;
   const auto begun = std::chrono::steady_clock::now();
   const std::string total =
@@ -185,7 +186,7 @@ absl::StatusOr<int> Start(Arguments& arguments) {
 
 // Naming a recording's own file to stop or dump asks for no copy.
 bool IsRecordingTo(pid_t pid, const std::string& pattern) {
-  const auto path = tools::ExpandPath(pattern, pid);
+  const auto path = session::ExpandPath(pattern, pid);
   std::error_code missing;
   if (!path.ok() || !std::filesystem::is_regular_file(*path, missing))
     return false;

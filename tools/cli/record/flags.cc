@@ -49,7 +49,7 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
     std::string value =
         equals == std::string::npos ? "" : words[i].substr(equals);
     if (value.empty() && i + 1 < words.size() &&
-        (tools::NeedsValue(name) ||
+        (session::NeedsValue(name) ||
          (name == "lock" && IsThreshold(words[i + 1])))) {
       value = "=" + words[++i];
     }
@@ -63,7 +63,7 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
     absl::StrAppend(&flags.text, ",", name, value);
   }
   arguments.words() = rest;
-  auto options = tools::ParseOptions(flags.text);
+  auto options = session::ParseOptions(flags.text);
   if (!options.ok())
     return absl::InvalidArgumentError(options.status().message());
   flags.options = *std::move(options);

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "session/options.h"
 #include "tools/cli/arguments.h"
-#include "tools/options/options.h"
 
 namespace jfrw::cli {
 
@@ -16,7 +16,7 @@ struct RecordFlags {
 
   std::string file;  // With placeholders. Empty if not given.
   std::string text;  // All the other options.
-  tools::Options options;
+  session::Options options;
 };
 
 }  // namespace jfrw::cli

@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "base/descriptor.h"
 #include "base/status.h"
+#include "session/setup.h"
 #include "tools/cli/profile/profile.h"
 #include "tools/cli/record/children.h"
 #include "tools/cli/record/launch_socket.h"
@@ -23,7 +24,6 @@
 #include "tools/cli/record/unpack.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
-#include "tools/options/setup.h"
 
 namespace jfrw::cli {
 namespace {
@@ -106,10 +106,10 @@ std::string FilePattern(const Output& output, const RecordFlags& flags,
       flags.options.perf_map_only) {
     return "";
   }
-  if (every_jvm) return AbsolutePattern(tools::kDefaultFile);
+  if (every_jvm) return AbsolutePattern(session::kDefaultFile);
   // Our own pid tells this command's files from those of others in the folder.
   return AbsolutePattern(absl::StrReplaceAll(
-      tools::kDefaultFile, {{"%p", std::to_string(getpid())}}));
+      session::kDefaultFile, {{"%p", std::to_string(getpid())}}));
 }
 
 // An option's value cannot have a comma, which our working folder may.
@@ -136,7 +136,7 @@ int AwaitCommand(Children& children, LaunchSocket& socket,
   while (children.any_running() &&
          std::chrono::steady_clock::now() < deadline &&
          (status > 128 ||
-          std::ranges::none_of(files.List(), tools::IsBeingWritten))) {
+          std::ranges::none_of(files.List(), session::IsBeingWritten))) {
     wait(50);
   }
   return status;
@@ -147,7 +147,7 @@ absl::Status Report(const NewFiles& files, const Output& output, Way way,
   std::vector<std::string> finished;
   const std::vector<std::string> paths = files.List();
   for (const std::string& path : paths) {
-    if (tools::IsBeingWritten(path)) {
+    if (session::IsBeingWritten(path)) {
       Say("a process that is still running is recording to " + path);
     } else {
       finished.push_back(path);

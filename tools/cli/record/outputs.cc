@@ -10,13 +10,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "session/values.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/output_kind.h"
 #include "tools/cli/profile/profile.h"
 #include "tools/cli/record/target.h"
 #include "tools/cli/terminal.h"
-#include "tools/options/values.h"
 
 namespace jfrw::cli {
 namespace {
@@ -57,7 +57,7 @@ absl::Status DrawAll(const std::vector<std::string>& recordings,
 
 absl::StatusOr<std::string> ExpandOutput(const std::string& pattern,
                                          pid_t pid) {
-  const auto path = tools::ExpandPath(pattern, pid);
+  const auto path = session::ExpandPath(pattern, pid);
   if (path.ok()) return fs::absolute(*path).string();
   return absl::InvalidArgumentError(
       absl::StrCat(Quote(pattern), " ", path.status().message()));
@@ -77,13 +77,14 @@ absl::StatusOr<Output> Output::Plan(const std::string& pattern, pid_t pid) {
   }
   if (KindNamedBy(path) != FileKind::kZstdRecording)
     JFRW_RETURN_IF_ERROR(CheckName(path, FileKind::kRecording));
-  JFRW_RETURN_IF_ERROR(tools::CheckReplaceable(path));
+  JFRW_RETURN_IF_ERROR(session::CheckReplaceable(path));
   return Output{pattern};
 }
 
 absl::StatusOr<ClaimedFile> ClaimedFile::Create(const std::string& path,
                                                 bool generated) {
-  JFRW_ASSIGN_OR_RETURN(auto claim, tools::OutputClaim::Make(path, generated));
+  JFRW_ASSIGN_OR_RETURN(auto claim,
+                        session::OutputClaim::Make(path, generated));
   JFRW_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(claim->path()));
   return ClaimedFile{std::move(claim), std::move(file)};
 }

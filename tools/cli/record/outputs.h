@@ -11,8 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "base/descriptor.h"
+#include "session/output_claim.h"
 #include "tools/cli/output_file.h"
-#include "tools/options/output_claim.h"
 
 namespace jfrw::cli {
 
@@ -40,7 +40,7 @@ struct ClaimedFile {
                                             bool generated);
   absl::Status Publish();
 
-  std::unique_ptr<tools::OutputClaim> claim;
+  std::unique_ptr<session::OutputClaim> claim;
   OutputFile file;
 };
 

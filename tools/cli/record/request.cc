@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/status.h"
+#include "session/values.h"
 #include "tools/cli/record/outputs.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
-#include "tools/options/values.h"
 
 namespace jfrw::cli {
 
@@ -19,7 +19,7 @@ absl::StatusOr<Request> Request::Make(std::string options,
   if (pattern.empty()) return request;
   JFRW_ASSIGN_OR_RETURN(const std::string path, ExpandOutput(pattern, pid));
   JFRW_ASSIGN_OR_RETURN(request.output_,
-                        ClaimedFile::Create(path, tools::HasTime(pattern)));
+                        ClaimedFile::Create(path, session::HasTime(pattern)));
   return request;
 }
 

@@ -18,7 +18,7 @@
 #include "clocks/posix_clock.h"
 #include "samplers/jvm/hotspot/layout.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
-#include "samplers/jvm/vm.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace {
 

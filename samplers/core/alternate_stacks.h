@@ -1,0 +1,36 @@
+// Keeps samples from overflowing the host's alternate signal stacks. While a
+// handler runs on one, the kernel puts the next signal's frame there too, with
+// or without SA_ONSTACK.
+#ifndef JFRW_SAMPLERS_CORE_ALTERNATE_STACKS_H_
+#define JFRW_SAMPLERS_CORE_ALTERNATE_STACKS_H_
+
+#include <ucontext.h>
+
+#include <cstdint>
+
+#include "samplers/core/context_x86_64.h"
+
+namespace jfrw::internal {
+
+// Adds `signal` to the mask of every handler that has SA_ONSTACK.
+void BlockInAlternateStackHandlers(int signal) noexcept;
+
+// Whether the handler that was given `context` has the stack for a sample. Only
+// an alternate stack has known bounds. Uses no stack itself.
+[[gnu::always_inline]] inline bool HasRoomForSample(
+    const ucontext_t& context) noexcept {
+  constexpr uintptr_t kHandlerBytes = 3 << 10;
+  // Inside the host's handler, also leave room for a fault of the walker.
+  constexpr uintptr_t kNestedHandlerBytes = 16 << 10;
+  const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
+  const uintptr_t size = context.uc_stack.ss_size;
+  // The context is at the low end of the kernel's frame.
+  const uintptr_t room = reinterpret_cast<uintptr_t>(&context) - bottom;
+  const bool is_nested = StackPointerOf(context) - bottom < size;
+  return room >= size ||
+         room >= (is_nested ? kNestedHandlerBytes : kHandlerBytes);
+}
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CORE_ALTERNATE_STACKS_H_

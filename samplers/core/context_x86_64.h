@@ -1,0 +1,53 @@
+#ifndef JFRW_SAMPLERS_CORE_CONTEXT_X86_64_H_
+#define JFRW_SAMPLERS_CORE_CONTEXT_X86_64_H_
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstdint>
+
+namespace jfrw::internal {
+
+// Whether a signal arrived just as rt_sigprocmask() unblocked it. `syscall`
+// leaves the return address in rcx, and the arguments in their registers.
+inline bool IsAtUnmask(const ucontext_t& context) noexcept {
+  const greg_t* const registers = context.uc_mcontext.gregs;
+  constexpr greg_t kKernelMaskBytes = 8;
+  const auto how = static_cast<int>(registers[REG_RDI]);
+  return registers[REG_RCX] == registers[REG_RIP] && registers[REG_RAX] == 0 &&
+         registers[REG_R10] == kKernelMaskBytes &&
+         (how == SIG_UNBLOCK || how == SIG_SETMASK);
+}
+
+inline uintptr_t StackPointerOf(const ucontext_t& context) noexcept {
+  return context.uc_mcontext.gregs[REG_RSP];
+}
+
+// With two signals pending, the kernel sets up the handler of one and then
+// interrupts it with the other before its first instruction. If `context` is at
+// such an entry, returns the context that the first signal interrupted, and
+// otherwise null. The kernel's frame is a return address, the context and the
+// siginfo, and the handler's arguments point into it.
+[[gnu::no_sanitize_address]] inline const ucontext_t* ContextOfHandlerEntry(
+    const ucontext_t& context) noexcept {
+  const greg_t* const registers = context.uc_mcontext.gregs;
+  constexpr uintptr_t kKernelContextBytes = 304;
+  const uintptr_t frame = StackPointerOf(context) + sizeof(uintptr_t);
+  if (registers[REG_RAX] != 0 || registers[REG_RDI] <= 0 ||
+      registers[REG_RDI] >= NSIG ||
+      static_cast<uintptr_t>(registers[REG_RDX]) != frame ||
+      static_cast<uintptr_t>(registers[REG_RSI]) !=
+          frame + kKernelContextBytes) {
+    return nullptr;
+  }
+  const auto* const earlier = reinterpret_cast<const ucontext_t*>(frame);
+  // The floating-point state follows the siginfo, after some padding.
+  const uintptr_t gap =
+      reinterpret_cast<uintptr_t>(earlier->uc_mcontext.fpregs) - frame -
+      kKernelContextBytes - sizeof(siginfo_t);
+  return gap < 256 ? earlier : nullptr;
+}
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CORE_CONTEXT_X86_64_H_

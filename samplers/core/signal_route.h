@@ -1,0 +1,63 @@
+// The way from a timer's signal to the object that wants it. A signal can
+// arrive after its timer, sampler and recorder are gone, so the handler and its
+// table belong to the process and are never removed.
+#ifndef JFRW_SAMPLERS_CORE_SIGNAL_ROUTE_H_
+#define JFRW_SAMPLERS_CORE_SIGNAL_ROUTE_H_
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+
+namespace jfrw::internal {
+
+// Installs our handler for `wanted`, or if that is 0 for a free real-time
+// signal, and returns the number. Thread-safe.
+absl::StatusOr<int> ClaimSignal(int wanted);
+
+// False if the host has since replaced our handler.
+bool IsSignalOurs(int signal);
+
+class SignalReceiver {
+ public:
+  struct Expiries {
+    int overruns;  // Those that this signal stands for, besides its own.
+    // Those since the last call whose signals found no room on the stack.
+    int64_t skipped;
+  };
+  // In the handler, with errno saved and all signals but faults blocked.
+  // `context` is of the code that was running, not of a handler about to start.
+  virtual void OnSignal(Expiries expiries,
+                        const ucontext_t& context) noexcept = 0;
+
+ protected:
+  ~SignalReceiver() = default;
+};
+
+// Leads the signals of one timer, all sent to one thread, to a receiver.
+class SignalRoute {
+ public:
+  SignalRoute() = default;
+  SignalRoute(const SignalRoute&) = delete;
+  SignalRoute& operator=(const SignalRoute&) = delete;
+  ~SignalRoute() { Close(); }
+
+  // Returns the value for the timer's sigevent. Only after ClaimSignal().
+  absl::StatusOr<sigval> Open(SignalReceiver& receiver);
+
+  // Returns once a call to the receiver that is under way has ended.
+  void AwaitReceiver() const noexcept;
+
+  // The same, and later signals do nothing.
+  void Close() noexcept;
+
+ private:
+  static constexpr uint32_t kClosed = UINT32_MAX;
+  uint32_t index_ = kClosed;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CORE_SIGNAL_ROUTE_H_

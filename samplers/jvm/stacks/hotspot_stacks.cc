@@ -1,0 +1,162 @@
+#include "samplers/jvm/stacks/hotspot_stacks.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/status.h"
+#include "recorder/options.h"
+#include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/layout_check.h"
+#include "samplers/jvm/hotspot/stub_names.h"
+#include "samplers/jvm/jvmti/event_route.h"
+
+namespace jfrw::jvm {
+namespace {
+
+using internal::Mapping;
+
+// By Remark.
+constexpr std::string_view kRemarks[] = {
+    "[no Java frames]", "[caller not found]",  "[bad pointer]",
+    "[JVM starting]",   "[in deoptimization]", "[switching virtual threads]",
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
+    const Jvm& jvm, const Layout& layout, Options options) {
+  const size_t unit =
+      std::bit_floor(
+          std::clamp(options.memory_limit, kMinMemoryLimit, size_t{1} << 30)) /
+      64;
+  Memory memory;
+  JFRW_ASSIGN_OR_RETURN(
+      memory.names, Mapping::Anonymous(unit < 256 << 10 ? 2 * unit : 8 * unit));
+  const size_t cache = std::min(unit, size_t{2} << 20);
+  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Resident(cache));
+  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Resident(cache));
+  const uintptr_t in_jvm[] = {
+      reinterpret_cast<uintptr_t>(jvm.vm.java_vm()->functions->GetEnv)};
+  JFRW_ASSIGN_OR_RETURN(auto native, native::Access::Create(in_jvm));
+  std::shared_ptr<HotSpotStacks> stacks(
+      new HotSpotStacks(jvm, layout, options.native_frames, std::move(native),
+                        std::move(memory)));
+  if (jvm.vm.Jni() == nullptr) PublishWithInterpreter(stacks);
+  return stacks;
+}
+
+// At launch, Java code runs for some tens of milliseconds before the JVM is
+// live.
+void HotSpotStacks::PublishWithInterpreter(
+    const std::shared_ptr<HotSpotStacks>& stacks) {
+  using Route = EventRoute<HotSpotStacks>;
+  const auto prepare = [](jvmtiEnv* jvmti) {
+    jvmtiEventCallbacks callbacks{};
+    callbacks.DynamicCodeGenerated = [](jvmtiEnv*, const char* name,
+                                        const void*, jint) {
+      if (std::string_view(name) != "Interpreter") return;
+      Route::Deliver([](HotSpotStacks& self) {
+        self.Publish(self.early_tools_, std::nullopt).IgnoreError();
+      });
+      Route::Get().Set(nullptr);
+    };
+    jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
+    return SetEvents(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_DYNAMIC_CODE_GENERATED});
+  };
+  if (Route::Get().Environment(stacks->jvm_.vm, prepare).ok())
+    Route::Get().Set(stacks);
+}
+
+absl::Status HotSpotStacks::Publish(std::optional<WalkTools>& tools,
+                                    const std::optional<StackChunks>& chunks) {
+  JFRW_RETURN_IF_ERROR(InstallFaultGuard());
+  live_tools_.store(
+      &tools.emplace(WalkTools{layout_, jvm_.threads, CodeCache(layout_),
+                               chunks, methods_, sites_,
+                               native::Access::UnwinderOf(*native_)}),
+      std::memory_order_release);
+  return absl::OkStatus();
+}
+
+HotSpotStacks::HotSpotStacks(const Jvm& jvm, const Layout& layout,
+                             bool native_frames,
+                             std::shared_ptr<NativeStacks> native,
+                             Memory memory)
+    : jvm_(jvm),
+      layout_(layout),
+      native_frames_(native_frames),
+      native_(std::move(native)),
+      names_(std::move(memory.names)),
+      methods_(layout_, names_, std::move(memory.methods)),
+      sites_(layout_, methods_, names_, std::move(memory.sites)),
+      bias_(jvm) {}
+
+absl::Status HotSpotStacks::CheckLayout(JNIEnv* jni) {
+  static const absl::Status* const result = new absl::Status(jvm::CheckLayout(
+      layout_, jvm_.threads, native::Access::UnwinderOf(*native_), jni));
+  return *result;
+}
+
+absl::Status HotSpotStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
+  // Before 17, turning the event on while Java code runs can abort the JVM
+  // (JDK-8212155). At launch it is on already.
+  if (native_frames_ && (layout_.version >= 17 || early_tools_))
+    CollectStubNames(jvm_.vm);
+  JFRW_RETURN_IF_ERROR(
+      Publish(tools_, StackChunks::Learn(jvm_.vm, jvm_.structs, layout_, jni)));
+  return bias_.Start(CodeCache(layout_), recorder);
+}
+
+WalkResult HotSpotStacks::Walk(const ucontext_t& context,
+                               std::span<Frame> frames) noexcept {
+  if (const WalkTools* const tools =
+          live_tools_.load(std::memory_order_acquire)) {
+    jvm::Walk walk(*tools, native_frames_, native::Cursor(context), frames);
+    const WalkResult result = walk.Run();
+    bias_.Count(walk.nmethod_between_safepoints());
+    return result;
+  }
+  const WalkResult result =
+      native_frames_ ? native_->Walk(context, frames) : WalkResult{1, true};
+  if (result.failed)
+    frames[result.depth - 1] = RemarkFrame(Remark::kJvmStarting);
+  return result;
+}
+
+WalkResult HotSpotStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
+  const WalkTools* const tools = live_tools_.load(std::memory_order_acquire);
+  if (tools == nullptr) return {.failed = true};
+  return jvm::Walk(*tools, /*native_frames=*/false, native::Cursor::Here(),
+                   frames)
+      .Run();
+}
+
+void HotSpotStacks::Begin(MemoryBudget& memory) noexcept {
+  memory.TryReserve(names_.bytes() + methods_.cache_bytes() +
+                    sites_.cache_bytes());
+  native_->Begin(memory);
+}
+
+FrameInfo HotSpotStacks::Resolve(Frame frame) {
+  if (NativeStacks::IsNative(frame)) return native_->Resolve(frame);
+  if (KindOf(frame) == FrameKind::kRemark) {
+    return {.class_name = "jfrw",
+            .method = kRemarks[frame.id],
+            .type = FrameType::kNativeCode};
+  }
+  if (KindOf(frame) == FrameKind::kStub) {
+    text_ = StubNameAt(frame.id);
+    if (text_.empty() &&
+        !names_.Read(frame.detail - Tag(FrameKind::kStub), text_, parts_))
+      text_.clear();
+    return {
+        .class_name = "stub", .method = text_, .type = FrameType::kNativeCode};
+  }
+  FrameInfo info =
+      methods_.Describe(frame.id, static_cast<uint16_t>(frame.detail));
+  info.type = static_cast<FrameType>(frame.detail >> 16);
+  return info;
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,82 @@
+#ifndef JFRW_SAMPLERS_JVM_STACKS_HOTSPOT_STACKS_H_
+#define JFRW_SAMPLERS_JVM_STACKS_HOTSPOT_STACKS_H_
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "samplers/jvm/hotspot/jvm.h"
+#include "samplers/jvm/hotspot/walk.h"
+#include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/stacks/safepoint_bias.h"
+#include "samplers/native/native_stacks.h"
+
+namespace jfrw::jvm {
+
+// Mixed Java and native stacks, read from HotSpot's own data.
+class HotSpotStacks final : public JavaStacks {
+ public:
+  // `jvm` must outlive the result.
+  static absl::StatusOr<std::shared_ptr<HotSpotStacks>> Create(
+      const Jvm& jvm, const Layout& layout, Options options);
+
+  // Why this JVM is not as the layout says. On an attached thread of a live
+  // JVM.
+  absl::Status CheckLayout(JNIEnv* jni);
+
+  absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
+  WalkResult Walk(const ucontext_t& context,
+                  std::span<Frame> frames) noexcept override;
+  WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
+
+  std::string_view ClassOf(Frame frame,
+                           std::string& /*storage*/) const override {
+    return KindOf(frame) == FrameKind::kJava ? names_.PeekFirst(frame.id) : "";
+  }
+
+  void Begin(MemoryBudget& memory) noexcept override;
+  FrameInfo Resolve(Frame frame) override;
+  // A small ring could be overwritten between two flushes.
+  bool CanWait() const noexcept override {
+    return names_.bytes() >= size_t{4} << 20;
+  }
+  void Finish() noexcept override { native_->Finish(); }
+
+ private:
+  struct Memory {
+    internal::Mapping names;
+    internal::Mapping methods;
+    internal::Mapping sites;
+  };
+  HotSpotStacks(const Jvm& jvm, const Layout& layout, bool native_frames,
+                std::shared_ptr<NativeStacks> native, Memory memory);
+
+  // Lets walks begin. The JVM has its interpreter and signal handlers by now.
+  absl::Status Publish(std::optional<WalkTools>& tools,
+                       const std::optional<StackChunks>& chunks);
+  static void PublishWithInterpreter(
+      const std::shared_ptr<HotSpotStacks>& stacks);
+
+  const Jvm& jvm_;
+  const Layout layout_;
+  const bool native_frames_;
+  const std::shared_ptr<NativeStacks> native_;
+  NameRing names_;
+  Methods methods_;
+  CallSites sites_;
+  SafepointBias bias_;
+  std::optional<WalkTools> early_tools_;
+  std::optional<WalkTools> tools_;
+  std::atomic<const WalkTools*> live_tools_{nullptr};
+
+  // The writer's.
+  std::string text_;
+  std::vector<std::string_view> parts_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_STACKS_HOTSPOT_STACKS_H_

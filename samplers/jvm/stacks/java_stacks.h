@@ -1,0 +1,41 @@
+#ifndef JFRW_SAMPLERS_JVM_STACKS_JAVA_STACKS_H_
+#define JFRW_SAMPLERS_JVM_STACKS_JAVA_STACKS_H_
+
+#include <jni.h>
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "recorder/frame_resolver.h"
+#include "recorder/recorder.h"
+#include "samplers/jvm/hotspot/jvm.h"
+#include "samplers/stack_walker.h"
+
+namespace jfrw::jvm {
+
+// Walks the threads of a JVM for one recording, and names what it finds.
+class JavaStacks : public StackWalker, public FrameResolver {
+ public:
+  struct Options {
+    size_t memory_limit;  // Of the recording; the tables take a share of it.
+    bool native_frames;
+  };
+  // Our own walker if it can read this JVM, and else AsyncGetCallTrace. In
+  // Agent_OnLoad, or on an attached thread. `jvm` must outlive the result.
+  static absl::StatusOr<std::shared_ptr<JavaStacks>> Create(const Jvm& jvm,
+                                                            Options options);
+
+  // Once, on an attached thread, as soon as the JVM is live. `recorder` must
+  // outlive every walk.
+  virtual absl::Status OnLive(JNIEnv* jni, Recorder& recorder) = 0;
+
+  // The Java frames of a thread that has called us through JNI or JVMTI.
+  virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
+
+  // The class of one of those frames, on the same thread; or else empty.
+  virtual std::string_view ClassOf(Frame frame, std::string& storage) const = 0;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_STACKS_JAVA_STACKS_H_

@@ -1,0 +1,80 @@
+#ifndef JFRW_SAMPLERS_JVM_THREADS_JAVA_THREAD_NAMES_H_
+#define JFRW_SAMPLERS_JVM_THREADS_JAVA_THREAD_NAMES_H_
+
+#include <jni.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "samplers/core/thread_names.h"
+#include "samplers/jvm/hotspot/jvm.h"
+
+namespace jfrw::jvm {
+
+// Reads the name of a HotSpot thread in its signal handler. JVMTI has no event
+// for Thread.setName() and hides the JIT's threads, so this follows pointers
+// from the JVM's own thread object into the Java heap.
+class JavaThreadNames final : public internal::ThreadNameSource {
+ public:
+  explicit JavaThreadNames(const Jvm& jvm) : jvm_(jvm) {}
+
+  // Once, on an attached thread, as soon as the JVM is live. Fails unless that
+  // thread's own name reads back; Read() then never gives one.
+  absl::Status Learn(JNIEnv* jni);
+
+  // Gives nothing while a collector may be moving the objects.
+  std::optional<std::string_view> Read(
+      const ucontext_t& context, const Thread& known,
+      internal::NameBuffer& buffer) const noexcept override;
+
+ private:
+  using Name = std::optional<std::string_view>;
+
+  // Addresses of the JVM's variables, or 0 where the collector has none.
+  struct Heap {
+    bool compressed = false;  // Fields hold 32 bits.
+    uintptr_t base = 0;       // These two decode them.
+    uintptr_t shift = 0;
+    uintptr_t is_collecting = 0;  // In a pause.
+    uintptr_t collections = 0;
+    uintptr_t z_bad_mask = 0;  // The bits of a pointer that may be stale.
+    uintptr_t z_shift = 0;
+    bool forwards = false;  // Shenandoah: a moved object points to its copy.
+  };
+  // In bytes, from the start of each object.
+  struct Offsets {
+    int64_t thread_object = 0;  // These two are in a JavaThread.
+    int64_t virtual_thread_object = -1;
+    bool thread_object_is_handle = false;
+    int64_t own_name = -1;  // In a NamedThread.
+    int64_t thread_id = 0;  // In a java.lang.Thread.
+    int64_t thread_name = 0;
+    int64_t string_value = 0;
+    int64_t string_coder = -1;  // JDK 8 has none, and an array of chars.
+    int64_t array_length = 0;
+    int64_t array_data = 0;
+  };
+
+  bool LearnHeap();
+  bool LearnOffsets(JNIEnv* jni);
+  bool LearnArrays(JNIEnv* jni);
+
+  // These run inside Guarded(). An object is 0 if it is null or may have moved.
+  uintptr_t ObjectAt(uintptr_t slot, bool compressed) const noexcept;
+  Name OfJavaThread(uintptr_t thread, const Thread& known,
+                    internal::NameBuffer& buffer) const noexcept;
+  Name OfOtherThread(uintptr_t thread, std::string_view kernel_name,
+                     internal::NameBuffer& buffer) const noexcept;
+
+  const Jvm& jvm_;
+  Heap heap_;
+  Offsets offsets_;
+  std::atomic<bool> ready_{false};  // Publishes the two above.
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_THREADS_JAVA_THREAD_NAMES_H_

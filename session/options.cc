@@ -1,0 +1,325 @@
+#include "session/options.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "session/values.h"
+
+namespace jfrw::session {
+namespace {
+
+using internal::Quote;
+using Text = std::string_view;
+using namespace std::chrono_literals;
+
+// The options so far, and what is settled only once all are known.
+struct Draft : Options {
+  CpuSamplerOptions sampler;
+  LockSamplerOptions lock_sampler;
+  bool cpu_event = false;
+  bool lock_event = false;
+  std::optional<Action> chosen_action;
+};
+
+template <typename Target, typename T>
+absl::Status Set(Target& target, absl::StatusOr<T> value) {
+  JFRW_RETURN_IF_ERROR(value.status());
+  target = *std::move(value);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::chrono::nanoseconds> LongTime(Text text) {
+  return ParseTime(text, 1s, 1ms, 365 * 24h);
+}
+
+// For these two, 0 is no limit. A bare "250" is more likely a forgotten unit
+// than a size.
+absl::StatusOr<uint64_t> SizeLimit(Text text) {
+  if (ParseSize(text, 0, 0).ok()) return 0;
+  return ParseSize(text, kMinChunkSize, uint64_t{1} << 50);
+}
+
+absl::StatusOr<std::chrono::nanoseconds> AgeLimit(Text text) {
+  return ParseTime(text, 1s, 0s, 365 * 24h);
+}
+
+absl::StatusOr<std::string> Path(Text text) {
+  JFRW_RETURN_IF_ERROR(ExpandPath(text, 0).status());
+  return std::string(text);
+}
+
+template <Action kAction>
+absl::Status SetAction(Draft& draft, Text /*value*/) {
+  if (draft.chosen_action.value_or(kAction) != kAction) {
+    return absl::InvalidArgumentError(
+        "is a second action; give one of start, stop, dump and status");
+  }
+  draft.chosen_action = draft.action = kAction;
+  return absl::OkStatus();
+}
+
+absl::Status SetEvent(Draft& draft, Text value) {
+  const std::string event = absl::AsciiStrToLower(value);
+  if (event != "cpu" && event != "ctimer" && event != "lock") {
+    return absl::InvalidArgumentError("is not supported; write cpu or lock");
+  }
+  (event == "lock" ? draft.lock_event : draft.cpu_event) = true;
+  return absl::OkStatus();
+}
+
+absl::Status SetNativeFrames(Draft& draft, Text value) {
+  // async-profiler's ways of getting them; we have one.
+  const std::string way = absl::AsciiStrToLower(value);
+  if (way == "fp" || way == "dwarf" || way == "vm" || way == "vmx")
+    return absl::OkStatus();
+  if (Set(draft.native_frames, ParseSwitch(value)).ok())
+    return absl::OkStatus();
+  return absl::InvalidArgumentError("must be yes or no");
+}
+
+absl::Status SetClock(Draft& draft, Text value) {
+  absl::Status status = Set(draft.recorder.clock, Clock::Named(value));
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat("cannot be used: ", status.message())};
+}
+
+absl::Status SetLogLevel(Draft& draft, Text value) {
+  const std::string level = absl::AsciiStrToLower(value);
+  if (level == "none") {
+    draft.log_level.reset();
+  } else if (level == "error") {
+    draft.log_level = LogLevel::kError;
+  } else if (level == "warn" || level == "warning") {
+    draft.log_level = LogLevel::kWarning;
+  } else if (level == "info" || level == "debug" || level == "trace") {
+    draft.log_level = LogLevel::kInfo;
+  } else {
+    return absl::InvalidArgumentError("must be none, error, warn or info");
+  }
+  return absl::OkStatus();
+}
+
+enum class Takes : uint8_t { kNothing, kValue, kValues, kOptionalValue };
+
+struct Option {
+  Text name;
+  Takes takes;
+  Text example;  // Of a value; for an optional one, what its absence means.
+  absl::Status (*apply)(Draft&, Text value);
+};
+
+constexpr Option kOptions[] = {
+    {"start", Takes::kNothing, "", SetAction<Action::kStart>},
+    {"stop", Takes::kNothing, "", SetAction<Action::kStop>},
+    {"dump", Takes::kNothing, "", SetAction<Action::kDump>},
+    {"status", Takes::kNothing, "", SetAction<Action::kStatus>},
+    {"jfr", Takes::kNothing, "", [](Draft&, Text) { return absl::OkStatus(); }},
+    {"event", Takes::kValues, "cpu", SetEvent},
+    {"interval", Takes::kValue, "10ms",
+     [](Draft& draft, Text value) {
+       return Set(draft.sampler.interval,
+                  ParseTime(value, 1ns, kMinCpuInterval, kMaxCpuInterval));
+     }},
+    {"cputime", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.sampler.cpu_time_events, ParseSwitch(value));
+     }},
+    {"lock", Takes::kOptionalValue, "10us",
+     [](Draft& draft, Text value) {
+       return Set(draft.lock_sampler.threshold,
+                  ParseTime(value, 1ns, 0ns, kMaxLockThreshold));
+     }},
+    {"parkevents", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.lock_sampler.park_events, ParseSwitch(value));
+     }},
+    {"cstack", Takes::kValue, "no", SetNativeFrames},
+    {"vthreads", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.virtual_threads, ParseSwitch(value));
+     }},
+    {"perfmap", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.perf_map, ParseSwitch(value));
+     }},
+    {"signal", Takes::kValue, "SIGPROF",
+     [](Draft& draft, Text value) {
+       return Set(draft.sampler.signal, ParseSignal(value));
+     }},
+    {"clock", Takes::kValue, "monotonic", SetClock},
+    {"file", Takes::kValue, "app.jfr",
+     [](Draft& draft, Text value) { return Set(draft.file, Path(value)); }},
+    {"repository", Takes::kValue, "recordings",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.directory, Path(value));
+     }},
+    {"maxsize", Takes::kValue, "250m",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.max_size, SizeLimit(value));
+     }},
+    {"maxage", Takes::kValue, "1h",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.max_age, AgeLimit(value));
+     }},
+    {"flush", Takes::kValue, "1s",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.flush_period, LongTime(value));
+     }},
+    {"chunksize", Takes::kValue, "64m",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.chunk_size,
+                  ParseSize(value, kMinChunkSize, kMaxChunkSize));
+     }},
+    {"chunktime", Takes::kValue, "1h",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.chunk_time, LongTime(value));
+     }},
+    {"timeout", Takes::kValue, "30s",
+     [](Draft& draft, Text value) {
+       return Set(draft.timeout, LongTime(value));
+     }},
+    {"jstackdepth", Takes::kValue, "2048",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.max_stack_depth,
+                  ParseCount(value, 1, kMaxStackDepth));
+     }},
+    {"memlimit", Takes::kValue, "32m",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.memory_limit,
+                  ParseSize(value, kMinMemoryLimit, kMaxMemoryLimit));
+     }},
+    {"log", Takes::kValue, "jfrw.log",
+     [](Draft& draft, Text value) { return Set(draft.log, Path(value)); }},
+    {"loglevel", Takes::kValue, "info", SetLogLevel},
+};
+
+size_t EditDistance(Text a, Text b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+absl::Status UnknownOption(Text name) {
+  const auto distance = [&](const Option& option) {
+    return EditDistance(name.substr(0, 32), option.name);
+  };
+  const Option& nearest = *std::ranges::min_element(kOptions, {}, distance);
+  std::string message = absl::StrCat("unknown option ", Quote(name), "; ");
+  if (distance(nearest) <= 2 && name.size() > 2) {
+    absl::StrAppend(&message, "did you mean \"", nearest.name, "\"?");
+  } else {
+    message += "the options are";
+    for (const Option& option : kOptions)
+      absl::StrAppend(&message, " ", option.name);
+  }
+  return absl::InvalidArgumentError(message);
+}
+
+// Without spaces around it, or quotes that a shell or jcmd has left on.
+Text Bare(Text text) {
+  text = absl::StripAsciiWhitespace(text);
+  while (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') &&
+         text.find(text[0], 1) == text.size() - 1) {
+    text = absl::StripAsciiWhitespace(text.substr(1, text.size() - 2));
+  }
+  return text;
+}
+
+// `given` holds the value of each option seen so far.
+absl::Status Apply(Text item, bool is_last, Draft& draft,
+                   std::map<Text, Text>& given) {
+  const size_t equals = item.find('=');
+  const std::string name = absl::AsciiStrToLower(Bare(item.substr(0, equals)));
+  const Option* const option = std::ranges::find(kOptions, name, &Option::name);
+  if (option == std::end(kOptions)) return UnknownOption(name);
+
+  Text value = equals == Text::npos ? "" : Bare(item.substr(equals + 1));
+  if (option->takes == Takes::kNothing) {
+    if (equals != Text::npos) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("option ", name, " takes no value; write just ", name));
+    }
+  } else if (option->takes == Takes::kOptionalValue && equals == Text::npos) {
+    value = option->example;
+  } else if (value.empty()) {
+    return {is_last && equals == Text::npos
+                ? absl::StatusCode::kOutOfRange
+                : absl::StatusCode::kInvalidArgument,
+            absl::StrCat("option ", name, " needs a value, such as ", name, "=",
+                         option->example)};
+  }
+  const Text earlier = given.emplace(option->name, value).first->second;
+  if (earlier != value && option->takes != Takes::kValues) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("option ", name, " is given as both ", Quote(earlier),
+                     " and ", Quote(value), "; keep one"));
+  }
+  absl::Status status = option->apply(draft, value);
+  if (status.ok()) return status;
+  return absl::InvalidArgumentError(absl::StrCat(
+      name, value.empty() ? "" : "=" + Quote(value), " ", status.message()));
+}
+
+}  // namespace
+
+bool NeedsValue(std::string_view name) {
+  const Option* const option = std::ranges::find(kOptions, name, &Option::name);
+  return option != std::end(kOptions) &&
+         (option->takes == Takes::kValue || option->takes == Takes::kValues);
+}
+
+absl::StatusOr<Options> ParseOptions(std::string_view text) {
+  if (text.size() > kMaxOptionBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the options are ", text.size(),
+                     " bytes long; the limit is ", kMaxOptionBytes));
+  }
+  // A file that an editor saved may start with a byte order mark.
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const std::vector<Text> items = absl::StrSplit(
+      Bare(text), absl::ByAnyChar(",\n\r"), absl::SkipWhitespace());
+  Draft draft;
+  std::map<Text, Text> given;
+  for (const Text& item : items) {
+    JFRW_RETURN_IF_ERROR(Apply(item, &item == &items.back(), draft, given));
+  }
+  for (const Text limit : {"maxsize", "maxage"}) {
+    if (given.contains(limit) && !given.contains("repository")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "option ", limit, " limits a repository; add repository=DIR"));
+    }
+  }
+  if (given.contains("repository") && draft.action != Action::kStart) {
+    return absl::InvalidArgumentError(
+        "option repository goes with start; to copy a recording, give "
+        "file=PATH");
+  }
+  if (draft.lock_event || given.contains("lock")) {
+    draft.locks = draft.lock_sampler;
+  } else if (draft.lock_sampler.park_events) {
+    return absl::InvalidArgumentError("option parkevents needs lock as well");
+  }
+  const bool wants_cpu = draft.cpu_event || given.contains("interval") ||
+                         draft.sampler.cpu_time_events;
+  if (!draft.locks || wants_cpu) draft.cpu = draft.sampler;
+  draft.perf_map_only = draft.perf_map && !wants_cpu && !draft.locks &&
+                        !given.contains("file") &&
+                        !given.contains("repository");
+  return static_cast<const Options&>(draft);
+}
+
+}  // namespace jfrw::session

@@ -1,0 +1,52 @@
+// The options of the agent and the preload library.
+// docs/options.md is the reference.
+#ifndef JFRW_SESSION_OPTIONS_H_
+#define JFRW_SESSION_OPTIONS_H_
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "recorder/options.h"
+#include "samplers/cpu/cpu_sampler.h"
+#include "samplers/lock/lock_sampler.h"
+
+namespace jfrw::session {
+
+inline constexpr size_t kMaxOptionBytes = size_t{64} << 10;
+
+enum class Action : uint8_t { kStart, kStop, kDump, kStatus };
+
+struct Options {
+  Action action = Action::kStart;
+  // Without an output, a log or a resolver.
+  RecorderOptions recorder;
+  std::optional<CpuSamplerOptions> cpu;  // Without a walker.
+  std::optional<LockSamplerOptions> locks;
+  std::optional<std::chrono::nanoseconds> timeout;
+  bool native_frames = true;
+  bool virtual_threads = false;
+  bool perf_map = false;
+  bool perf_map_only = false;  // No event and no output was asked for.
+
+  // Paths may have placeholders. Empty if not given.
+  std::string file;
+  std::string log;
+  RepositoryOutput repository;
+  std::optional<LogLevel> log_level = LogLevel::kWarning;  // Nothing is silent.
+};
+
+// An error is one line that names the option and the remedy. Its code is
+// OutOfRange if the text ends just where a value should have followed.
+absl::StatusOr<Options> ParseOptions(std::string_view text);
+
+// Whether there is such an option, and it cannot stand alone.
+bool NeedsValue(std::string_view name);
+
+}  // namespace jfrw::session
+
+#endif  // JFRW_SESSION_OPTIONS_H_
