@@ -6,11 +6,11 @@
 
 namespace jfrw::jvm {
 
-CallSites::Result CallSites::Recall(Place place,
-                                    std::span<Frame> out) const noexcept {
+CallSites::Result CallSites::FindCached(Location location,
+                                        std::span<Frame> out) const noexcept {
   Site site;
-  if (!cache_.Find(place.key(), site) || site.count == 0 ||
-      Blob(layout_, place.pc - site.blob_distance).Identity() !=
+  if (!cache_.Find(location.key(), site) || site.count == 0 ||
+      CodeBlob(layout_, location.pc - site.blob_distance).Identity() !=
           site.identity) {
     return {};
   }
@@ -26,14 +26,14 @@ CallSites::Result CallSites::Recall(Place place,
           site.outermost == FrameType::kCompiled ? site.identity : 0};
 }
 
-CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
-                                    Place place,
+CallSites::Result CallSites::Expand(const CodeBlob& blob, uint32_t scope,
+                                    Location location,
                                     std::span<Frame> out) noexcept {
   Site site{};
-  Blob::Scope at{scope, blob.method(), 0};
+  CodeBlob::ScopeDesc at{scope, blob.method(), 0};
   size_t count = 0;
   do {
-    if (at.outer != 0) at = blob.ReadScope(at.outer);
+    if (at.outer != 0) at = blob.DecodeScopeDesc(at.outer);
     const Methods::Method method = methods_.Identify(at.method);
     if (method.id == 0) return {};
     site.outermost =
@@ -51,19 +51,19 @@ CallSites::Result CallSites::Expand(const Blob& blob, uint32_t scope,
   const int32_t frame_size = blob.frame_size();
   site.identity = blob.Identity();
   site.frame_words = static_cast<uint16_t>(frame_size / 8);
-  if (place.pc != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
+  if (location.pc != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
       8 * site.frame_words == frame_size) {
-    site.blob_distance = place.pc - blob.address();
+    site.blob_distance = location.pc - blob.address();
     site.count = count;
-    cache_.Store(place.key(), site);
+    cache_.Store(location.key(), site);
   }
   return {count, frame_size, site.role,
           site.outermost == FrameType::kCompiled ? site.identity : 0};
 }
 
-Frame CallSites::Stub(const Blob& blob, uintptr_t pc) noexcept {
+Frame CallSites::Stub(const CodeBlob& blob, uintptr_t pc) noexcept {
   const char* const text = blob.name();
-  // No code is at a name's address, so the two kinds of key do not meet.
+  // A name's address is never a pc, so the two kinds of key cannot collide.
   const auto key = reinterpret_cast<uintptr_t>(text);
   Site site{};
   NameRing::Id name =

@@ -12,9 +12,9 @@
 
 namespace jfrw::jvm {
 
-// Turns addresses in generated code into frames. It remembers the calls in
-// compiled methods, so that a known one costs one lookup however much was
-// inlined there. Use it only inside Guarded(). Async-signal-safe.
+// Turns addresses in generated code into frames. It caches the call sites of
+// nmethods, so that a known one costs one lookup however much was inlined
+// there. Use it only inside Guarded(). Async-signal-safe.
 class CallSites {
  public:
   CallSites(const Layout& layout, Methods& methods, NameRing& names,
@@ -28,43 +28,44 @@ class CallSites {
   struct Result {
     size_t count = 0;  // 0 on failure.
     int32_t frame_size = 0;
-    Role role = Role::kNone;
-    uint32_t nmethod = 0;  // Its Blob::Identity(), or 0 for a native wrapper.
+    ContinuationRole role = ContinuationRole::kNone;
+    uint32_t nmethod =
+        0;  // Its CodeBlob::Identity(), or 0 for a native wrapper.
   };
 
-  // A return address, or the instruction at which a whole frame was
+  // A return address, or the instruction at which a complete frame was
   // interrupted.
-  struct Place {
+  struct Location {
     uintptr_t pc = 0;
     bool interrupted = false;
 
     uint64_t key() const { return pc | uint64_t{interrupted} << 47; }
   };
 
-  // The frames that Expand() was told to remember.
-  Result Recall(Place place, std::span<Frame> out) const noexcept;
+  // The frames that Expand() has cached for `location`.
+  Result FindCached(Location location, std::span<Frame> out) const noexcept;
 
-  // The frames of `scope`, or if that is 0 the method alone. Remembers them for
-  // `place` unless that is empty.
-  Result Expand(const Blob& blob, uint32_t scope, Place place,
+  // The frames of the ScopeDesc at offset `scope`, or if that is 0 the method
+  // alone. Caches them for `location` unless that is empty.
+  Result Expand(const CodeBlob& blob, uint32_t scope, Location location,
                 std::span<Frame> out) noexcept;
 
-  Frame Stub(const Blob& blob, uintptr_t pc) noexcept;
+  Frame Stub(const CodeBlob& blob, uintptr_t pc) noexcept;
 
   size_t cache_bytes() const { return cache_.bytes(); }
 
  private:
-  // Fills a cache line with its key.
+  // With its key, one cache line.
   struct Site {
     static constexpr size_t kMaxFrames = 7;
-    uint32_t blob_distance;  // Back from the place.
+    uint32_t blob_distance;  // The pc minus the blob's address.
     uint32_t identity;
     uint32_t methods[kMaxFrames];  // For a stub, the first is its name.
     uint16_t bytecode_indexes[kMaxFrames];
     uint16_t frame_words;
     uint8_t count;
     FrameType outermost;
-    Role role;
+    ContinuationRole role;
   };
   static_assert(sizeof(Site) == 56);
 

@@ -8,7 +8,7 @@
 
 namespace jfrw::jvm {
 
-bool Blob::IsCompiledMethod() const noexcept {
+bool CodeBlob::IsNmethod() const noexcept {
   if (layout_.blob.kind >= 0) {
     return Load<uint8_t>(address_ + layout_.blob.kind) ==
            layout_.blob.nmethod_kind;
@@ -17,20 +17,20 @@ bool Blob::IsCompiledMethod() const noexcept {
          std::strcmp(name(), "native nmethod") == 0;
 }
 
-bool Blob::IsUpcallStub() const noexcept {
+bool CodeBlob::IsUpcallStub() const noexcept {
   constexpr std::string_view kName = "upcall_stub";
   return std::strncmp(name(), kName.data(), kName.size()) == 0;
 }
 
-bool Blob::InStubs(uintptr_t pc) const noexcept {
+bool CodeBlob::InStubs(uintptr_t pc) const noexcept {
   if (pc >= Locate(address_, layout_.nmethod.stubs)) return true;
   // Graal puts its handlers at the end of the body. A native wrapper has none.
   const uintptr_t handler = Locate(address_, layout_.nmethod.deopt_handler);
   return pc >= handler && handler > code_begin();
 }
 
-Blob::Record Blob::RecordUpTo(uintptr_t pc) const noexcept {
-  const auto [size, pc_field, scope_field] = layout_.pc_descriptor;
+CodeBlob::PcDesc CodeBlob::FindPcDescAtOrAfter(uintptr_t pc) const noexcept {
+  const auto [size, pc_field, scope_field] = layout_.pc_desc;
   const auto wanted = static_cast<int64_t>(pc - code_begin());
   uintptr_t first = Locate(address_, layout_.nmethod.pcs);
   const uintptr_t end = Locate(address_, layout_.nmethod.pcs_end);
@@ -48,9 +48,9 @@ Blob::Record Blob::RecordUpTo(uintptr_t pc) const noexcept {
           Load<int32_t>(first + pc_field) == wanted};
 }
 
-Blob::Scope Blob::ReadScope(uint32_t scope) const noexcept {
-  NumberStream in(Locate(address_, layout_.nmethod.scopes) + scope,
-                  layout_.excluded_bytes);
+CodeBlob::ScopeDesc CodeBlob::DecodeScopeDesc(uint32_t scope) const noexcept {
+  CompressedReadStream in(Locate(address_, layout_.nmethod.scopes) + scope,
+                          layout_.excluded_bytes);
   const uint32_t outer = in.Unsigned();
   const uintptr_t index = in.Unsigned();    // From 1.
   const uint32_t position = in.Unsigned();  // 0 is the method's entry.
@@ -92,21 +92,22 @@ void CodeCache::AddHeap(uintptr_t heap) {
           std::max(all_.end, reserved.end)};
 }
 
-Blob CodeCache::Find(uintptr_t pc) const noexcept {
+CodeBlob CodeCache::Find(uintptr_t pc) const noexcept {
   constexpr uint8_t kFreeSegment = 0xFF;
   for (const Heap& heap : std::span(heaps_, heap_count_)) {
     if (!heap.reserved.Holds(pc) || pc >= Load(heap.committed_end_field))
       continue;
-    // Each segment's byte says how far back to look for the block's first.
+    // A segment's byte in the segment map is a distance back towards the first
+    // segment of its HeapBlock.
     uintptr_t segment = (pc - heap.reserved.begin) >> heap.segment_shift;
     uint8_t back = 0;
     while ((back = Load<uint8_t>(heap.segment_map + segment)) != 0 &&
            back != kFreeSegment && back <= segment) {
       segment -= back;
     }
-    const Blob blob(layout_, heap.reserved.begin +
-                                 (segment << heap.segment_shift) +
-                                 layout_.code.block_header_size);
+    const CodeBlob blob(layout_, heap.reserved.begin +
+                                     (segment << heap.segment_shift) +
+                                     layout_.code.block_header_size);
     if (back == 0 &&
         Load<uint8_t>(blob.address() + layout_.code.block_used) != 0 &&
         blob.extent().Holds(pc)) {
@@ -117,7 +118,7 @@ Blob CodeCache::Find(uintptr_t pc) const noexcept {
 }
 
 void CodeCache::ForEachNmethod(
-    absl::FunctionRef<bool(const Blob&)> visit) const {
+    absl::FunctionRef<bool(const CodeBlob&)> visit) const {
   bool more = true;
   for (const Heap& heap : std::span(heaps_, heap_count_)) {
     const size_t segments =
@@ -126,10 +127,10 @@ void CodeCache::ForEachNmethod(
     for (size_t segment = 0; more && segment < segments; ++segment) {
       if (Load<uint8_t>(heap.segment_map + segment) != 0) continue;
       Guarded(nullptr, [&] {
-        const Blob blob =
+        const CodeBlob blob =
             Find(heap.reserved.begin + (segment << heap.segment_shift) +
                  layout_.code.block_header_size);
-        if (blob && blob.IsCompiledMethod() &&
+        if (blob && blob.IsNmethod() &&
             blob.extent().Holds(blob.code_begin())) {
           more = visit(blob);
         }

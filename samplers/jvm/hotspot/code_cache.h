@@ -15,10 +15,10 @@ namespace jfrw::jvm {
 
 using native::Extent;
 
-// One compiled method, or one or more stubs.
-class Blob {
+// HotSpot's CodeBlob: an nmethod, or one or more stubs.
+class CodeBlob {
  public:
-  Blob(const Layout& layout, uintptr_t address) noexcept
+  CodeBlob(const Layout& layout, uintptr_t address) noexcept
       : layout_(layout), address_(address) {}
 
   explicit operator bool() const noexcept { return address_ != 0; }
@@ -37,7 +37,7 @@ class Blob {
   uintptr_t code_begin() const noexcept {
     return Locate(address_, layout_.blob.code);
   }
-  bool IsCompiledMethod() const noexcept;
+  bool IsNmethod() const noexcept;
 
   // Whether native code calls Java through it, by the foreign function API.
   bool IsUpcallStub() const noexcept;
@@ -48,11 +48,12 @@ class Blob {
            stub.anchor;
   }
 
-  // The rest is for a compiled method.
+  // The rest is for an nmethod.
   uintptr_t method() const noexcept {
     return Load(address_ + layout_.nmethod.method);
   }
-  // Rises with each compilation, and is 0 once this one is freed.
+  // The compile id plus 1, which rises with each compilation. 0 once the
+  // nmethod is freed.
   uint32_t Identity() const noexcept {
     return Load<uint8_t>(address_ + layout_.code.block_used) != 0
                ? Load<uint32_t>(address_ + layout_.nmethod.compile_id) + 1
@@ -73,20 +74,22 @@ class Blob {
     return Load<int32_t>(address_ + layout_.nmethod.original_pc);
   }
 
-  // A scope is a place in a method, perhaps inlined into another; 0 is none.
-  // Each record covers the code that ends at its address.
-  struct Record {
+  // A PcDesc covers the code that ends at its pc. `scope` is its
+  // scope_decode_offset, which locates a ScopeDesc; 0 is none.
+  struct PcDesc {
     uint32_t scope = 0;
-    bool exact = false;  // It ends right at the address asked for.
+    bool exact = false;  // Its pc is the one asked for.
   };
-  Record RecordUpTo(uintptr_t pc) const noexcept;
+  PcDesc FindPcDescAtOrAfter(uintptr_t pc) const noexcept;
 
-  struct Scope {
+  // A position in a method. `outer` locates the ScopeDesc of the caller into
+  // which it is inlined, or is 0.
+  struct ScopeDesc {
     uint32_t outer;
     uintptr_t method;
     uint16_t bytecode_index;
   };
-  Scope ReadScope(uint32_t scope) const noexcept;
+  ScopeDesc DecodeScopeDesc(uint32_t scope) const noexcept;
 
  private:
   const Layout& layout_;
@@ -104,12 +107,12 @@ class CodeCache {
   // Where Java code returns to when native code has called it.
   uintptr_t call_stub_return() const noexcept { return call_stub_return_; }
 
-  Blob Find(uintptr_t pc) const noexcept;
+  CodeBlob Find(uintptr_t pc) const noexcept;
 
   // Calls `visit` for each nmethod until it returns false. Use it outside
   // Guarded(): it guards each call itself, since it takes no lock and an
   // nmethod may be freed meanwhile.
-  void ForEachNmethod(absl::FunctionRef<bool(const Blob&)> visit) const;
+  void ForEachNmethod(absl::FunctionRef<bool(const CodeBlob&)> visit) const;
 
  private:
   struct Heap {

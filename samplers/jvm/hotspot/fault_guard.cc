@@ -16,13 +16,13 @@ namespace jfrw::jvm {
 namespace {
 
 // For __builtin_setjmp(), which saves no signal mask and makes no system call.
-struct Escape {
+struct JumpBuffer {
   void* buffer[5];
-  bool in_handler;  // Which blocks every other signal.
+  bool in_handler;  // Our handler runs with every other signal blocked.
 };
 
 [[gnu::tls_model(
-    "initial-exec")]] constinit thread_local std::atomic<Escape*> innermost{
+    "initial-exec")]] constinit thread_local std::atomic<JumpBuffer*> innermost{
     nullptr};
 
 // The C library's own. libjsig's would put our handler behind the JVM's, which
@@ -32,8 +32,8 @@ constinit decltype(&sigaction) libc_sigaction = nullptr;
 constinit struct sigaction previous_segv = {};
 constinit struct sigaction previous_bus = {};
 
-[[noreturn, gnu::noinline]] void Leave(Escape* escape) {
-  __builtin_longjmp(escape->buffer, 1);
+[[noreturn, gnu::noinline]] void JumpBack(JumpBuffer* jump) {
+  __builtin_longjmp(jump->buffer, 1);
 }
 
 // Outside our own handler, another profiler's can interrupt the guarded code
@@ -51,12 +51,13 @@ bool IsOurs(const greg_t* registers) {
 void HandleFault(int signal, siginfo_t* info, void* context) {
   greg_t* const registers =
       static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  Escape* const escape = innermost.load(std::memory_order_relaxed);
-  if (escape != nullptr && info->si_code > 0 &&
-      (escape->in_handler || IsOurs(registers))) {
-    // Leave through the kernel, which restores the signal mask.
-    registers[REG_RIP] = reinterpret_cast<greg_t>(&Leave);
-    registers[REG_RDI] = reinterpret_cast<greg_t>(escape);
+  JumpBuffer* const jump = innermost.load(std::memory_order_relaxed);
+  if (jump != nullptr && info->si_code > 0 &&
+      (jump->in_handler || IsOurs(registers))) {
+    // Jump after the handler returns, so that sigreturn restores the signal
+    // mask.
+    registers[REG_RIP] = reinterpret_cast<greg_t>(&JumpBack);
+    registers[REG_RDI] = reinterpret_cast<greg_t>(jump);
     return;
   }
   const struct sigaction& previous =
@@ -92,8 +93,8 @@ absl::Status Install(int signal, struct sigaction& previous) {
   return internal::SystemError("cannot guard against faults");
 }
 
-// A fault that is blocked kills the process. The mask comes back when the
-// handler returns.
+// The kernel kills a process that faults with the signal blocked. It restores
+// the mask when the handler returns.
 [[gnu::noinline]] void UnblockFaults() {
   sigset_t faults;
   sigemptyset(&faults);
@@ -122,13 +123,13 @@ bool Guarded(const ucontext_t* interrupted,
       (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
     UnblockFaults();
   }
-  Escape escape{.in_handler = interrupted != nullptr};
-  Escape* const volatile outer = innermost.load(std::memory_order_relaxed);
-  if (__builtin_setjmp(escape.buffer) != 0) {
+  JumpBuffer jump{.in_handler = interrupted != nullptr};
+  JumpBuffer* const volatile outer = innermost.load(std::memory_order_relaxed);
+  if (__builtin_setjmp(jump.buffer) != 0) {
     innermost.store(outer);
     return false;
   }
-  innermost.store(&escape, std::memory_order_release);
+  innermost.store(&jump, std::memory_order_release);
   body();
   innermost.store(outer, std::memory_order_release);
   return true;

@@ -8,8 +8,8 @@
 
 namespace jfrw::jvm {
 
-// Puts our handler for SIGSEGV and SIGBUS in front of the JVM's, for good. It
-// passes on every fault outside Guarded(). Call it once the JVM has its own.
+// Puts our handler for SIGSEGV and SIGBUS in front of the JVM's, permanently.
+// It forwards every fault outside Guarded(). Call it once the JVM has its own.
 absl::Status InstallFaultGuard();
 
 // Runs `body`, and returns false if a bad read ended it. `body` is then left

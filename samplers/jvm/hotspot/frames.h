@@ -11,14 +11,14 @@ namespace jfrw::jvm {
 
 // The top byte of Frame::detail.
 enum class FrameKind : uint8_t {
-  kJava,       // A method's id; a FrameType over 16 bits of bytecode index.
-  kStub,       // An address; the id of its blob's name.
-  kRemark,     // A Remark.
-  kNoted,      // Only within a walk.
-  kCallTrace,  // From CallTraceStacks, if that takes over.
+  kJava,        // A method's id; a FrameType over 16 bits of bytecode index.
+  kStub,        // An address; the id of its blob's name.
+  kRemark,      // A Remark.
+  kUnresolved,  // Interpreted and not yet named. Only during a walk.
+  kCallTrace,   // From CallTraceStacks, if that takes over.
 };
 
-// Stands where frames are missing.
+// A placeholder frame that says why frames are missing.
 enum class Remark : uint8_t {
   kNoJavaFrames,
   kCallerNotFound,

@@ -12,7 +12,7 @@ constexpr int32_t kWordSize = 8;
 
 using Names = std::initializer_list<std::string_view>;
 
-// Looks things up, and remembers the first that is missing.
+// Looks names up in VMStructs, and remembers the first that is missing.
 class Finder {
  public:
   explicit Finder(const VmStructs& structs) : structs_(structs) {}
@@ -45,7 +45,7 @@ class Finder {
   }
 
   // An address that some versions store whole, and others as an offset.
-  Layout::Place Place(std::string_view pointer, Names offsets) {
+  Layout::AddressRule AddressRule(std::string_view pointer, Names offsets) {
     if (Has(pointer)) return {.base = Offset({pointer})};
     return {.offset = Integer(offsets)};
   }
@@ -81,7 +81,7 @@ void FindFrames(Finder& find, Layout& out) {
                 find.Offset({"JavaFrameAnchor::_last_Java_pc"}),
                 find.Offset({"JavaFrameAnchor::_last_Java_fp"}),
                 find.Offset({"JavaCallWrapper::_anchor"})};
-  // The tables lack most of frame::interpreter_frame_*_offset. JDK 9 added the
+  // VMStructs lacks most of frame::interpreter_frame_*_offset. JDK 9 added the
   // mirror's slot below the method's.
   const int32_t locals = (out.version == 8 ? -6 : -7) * kWordSize;
   out.frame = {
@@ -122,13 +122,13 @@ void FindCodeCache(Finder& find, Layout& out) {
     out.blob.nmethod_kind = find.Constant("CodeBlobKind::Nmethod");
   }
   out.blob.code =
-      find.Place("CodeBlob::_code_begin", {"CodeBlob::_code_offset"});
+      find.AddressRule("CodeBlob::_code_begin", {"CodeBlob::_code_offset"});
   if (find.Has("UpcallStub::_frame_data_offset")) {
     out.upcall_stub = {
         .frame_data = find.Offset({"UpcallStub::_frame_data_offset"}),
         .anchor = find.Offset({"UpcallStub::FrameData::jfa"})};
   } else {
-    // Before JDK 24 the tables lack it. It is the last field of the header.
+    // Before JDK 24, VMStructs lacks it. It is the last field of the header.
     out.upcall_stub = {
         .origin = {.offset = find.Integer({"CodeBlob::_header_size"})},
         .frame_data = -kWordSize};
@@ -142,13 +142,13 @@ void FindCompiledMethods(Finder& find, Layout& out) {
   nmethod.compile_level = find.Offset({"nmethod::_comp_level"});
   nmethod.original_pc = find.Int({"nmethod::_orig_pc_offset"});
   nmethod.stubs.offset = find.Integer({"nmethod::_stub_offset"});
-  nmethod.deopt_handler = find.Place(
+  nmethod.deopt_handler = find.AddressRule(
       "CompiledMethod::_deopt_handler_begin",
       {"nmethod::_deopt_handler_entry_offset", "nmethod::_deopt_handler_offset",
        "nmethod::_deoptimize_offset"});
   nmethod.pcs.offset = find.Integer({"nmethod::_scopes_pcs_offset"});
-  nmethod.scopes = find.Place("CompiledMethod::_scopes_data_begin",
-                              {"nmethod::_scopes_data_offset"});
+  nmethod.scopes = find.AddressRule("CompiledMethod::_scopes_data_begin",
+                                    {"nmethod::_scopes_data_offset"});
   if (find.Has("nmethod::_immutable_data")) {
     // JDK 23 moved the PcDescs and scopes out of the blob.
     nmethod.pcs.base = nmethod.scopes.base =
@@ -167,8 +167,8 @@ void FindCompiledMethods(Finder& find, Layout& out) {
     if (nmethod.metadata.offset.is_u2)
       nmethod.metadata.section = find.Integer({"CodeBlob::_data_offset"});
   }
-  out.pc_descriptor = {find.Size("PcDesc"), find.Int({"PcDesc::_pc_offset"}),
-                       find.Int({"PcDesc::_scope_decode_offset"})};
+  out.pc_desc = {find.Size("PcDesc"), find.Int({"PcDesc::_pc_offset"}),
+                 find.Int({"PcDesc::_scope_decode_offset"})};
   out.excluded_bytes = out.version >= 20 ? 1 : 0;
 }
 
@@ -203,7 +203,7 @@ absl::StatusOr<Layout> Layout::Of(const VmStructs& structs) {
         "it does not describe itself as HotSpot does");
   Finder find(structs);
   Layout layout;
-  // JDK 8 calls itself 25.
+  // JDK 8 has HotSpot's own version number here, 25.
   layout.version = find.Has("CodeCache::_heap")
                        ? 8
                        : *reinterpret_cast<const int*>(version->address);

@@ -11,8 +11,8 @@ namespace jfrw::jvm {
 // All that the walker knows of HotSpot's data, and the one place that knows how
 // versions differ. Members are offsets unless they say otherwise.
 struct Layout {
-  // Fails, with the reason, if the JVM's tables lack what we need. What they do
-  // not describe is assumed to be as in JDK 25; see layout_check.h.
+  // Fails, with the reason, if VMStructs lacks what we need. What it does not
+  // describe is assumed to be as in JDK 25; see layout_check.h.
   static absl::StatusOr<Layout> Of(const VmStructs& structs);
 
   // A field that is an int or a u2, depending on the version. 0 if absent.
@@ -21,10 +21,10 @@ struct Layout {
     bool is_u2 = false;
   };
 
-  // An address that an object gives: the object's own or the one in its field
-  // `base`, plus the values of its fields `section` and `offset`. Any of the
-  // three may be absent.
-  struct Place {
+  // How to compute an address from an object: the object's own address or the
+  // one in its field `base`, plus the values of its fields `section` and
+  // `offset`. Any of the three may be absent.
+  struct AddressRule {
     int32_t base = -1;
     Integer section;
     Integer offset;
@@ -33,7 +33,7 @@ struct Layout {
   int version = 0;
 
   struct {
-    int32_t anchor, stack_base, stack_size, deoptimizing;
+    int32_t anchor, stack_base, stack_size, vframe_array_head;
   } thread{};
   struct {
     int32_t sp, pc, fp, in_call_wrapper;
@@ -55,27 +55,27 @@ struct Layout {
   } code{};
   struct {
     int32_t name, size, frame_words;
-    int32_t kind;          // Absent before JDK 25, when the name tells.
+    int32_t kind;          // Before JDK 25 absent, and the name is used.
     int32_t nmethod_kind;  // A value.
-    Place code;
+    AddressRule code;
   } blob{};
   struct {
     int32_t method, compile_id, compile_level, original_pc;
-    Place stubs, deopt_handler, pcs, pcs_end, scopes, metadata;
+    AddressRule stubs, deopt_handler, pcs, pcs_end, scopes, metadata;
   } nmethod{};
   struct {
     // The int that says where the frame data is in the stub's frame is at
     // `origin` plus `frame_data`.
-    Place origin;
+    AddressRule origin;
     int32_t frame_data;
     int32_t anchor;  // In the frame data.
   } upcall_stub{};
   struct {
     int32_t size, pc, scope;
-  } pc_descriptor{};
+  } pc_desc{};
 
   struct {
-    int32_t constant_part, access_flags;
+    int32_t const_method, access_flags;
   } method{};
   struct {
     int32_t size, pool, flags, code_size, name, descriptor;
@@ -90,7 +90,7 @@ struct Layout {
     int32_t length, hash, text;
   } symbol{};
 
-  // From JDK 20, compressed numbers avoid zero bytes.
+  // From JDK 20, the UNSIGNED5 encoding avoids zero bytes.
   uint8_t excluded_bytes = 0;
   // Whether a JVMCI compiler, such as Graal, can install nmethods.
   bool jvmci = false;

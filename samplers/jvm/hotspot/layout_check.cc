@@ -34,11 +34,12 @@ bool WalksKnownStack(const WalkTools& tools, JNIEnv* jni) {
   return true;
 }
 
-// Whether each scope names a place in a method, and the outermost is in the
-// nmethod's own. An outer scope is stored before those that are inlined in it.
-bool DecodesScopes(const Blob& nmethod, uint32_t scope, Methods& methods) {
+// Whether each ScopeDesc names a position in a method, and the outermost is in
+// the nmethod's own. An outer scope is stored before those that are inlined in
+// it.
+bool DecodesScopes(const CodeBlob& nmethod, uint32_t scope, Methods& methods) {
   while (scope != 0) {
-    const Blob::Scope at = nmethod.ReadScope(scope);
+    const CodeBlob::ScopeDesc at = nmethod.DecodeScopeDesc(scope);
     const Methods::Method method = methods.Identify(at.method);
     if (at.outer >= scope || method.id == 0 ||
         at.bytecode_index > method.code_size ||
@@ -50,30 +51,32 @@ bool DecodesScopes(const Blob& nmethod, uint32_t scope, Methods& methods) {
   return true;
 }
 
-// A few may be half made, or unloaded meanwhile, so the majority decides.
+// A few nmethods may be partly initialized, or unloaded meanwhile, so the
+// majority decides.
 bool DecodesNmethods(const WalkTools& tools) {
-  constexpr int kEnough = 32;
+  constexpr int kMaxTried = 32;
   int tried = 0;
   int right = 0;
-  tools.code.ForEachNmethod([&](const Blob& nmethod) {
+  tools.code.ForEachNmethod([&](const CodeBlob& nmethod) {
     if (nmethod.method() == 0 ||
         tools.methods.Identify(nmethod.method()).is_native) {
       return true;
     }
     // The first PcDesc is a sentinel at offset -1.
     ++tried;
-    if (!nmethod.RecordUpTo(nmethod.code_begin() - 1).exact)
-      return tried < kEnough;
-    const uint32_t scope = nmethod.RecordUpTo(nmethod.code_begin()).scope;
+    if (!nmethod.FindPcDescAtOrAfter(nmethod.code_begin() - 1).exact)
+      return tried < kMaxTried;
+    const uint32_t scope =
+        nmethod.FindPcDescAtOrAfter(nmethod.code_begin()).scope;
     if (scope == 0) {
       --tried;  // It has no safepoint.
     } else if (DecodesScopes(nmethod, scope, tools.methods)) {
       ++right;
     }
-    return tried < kEnough;
+    return tried < kMaxTried;
   });
-  constexpr int kMostInFlux = 1;
-  return tried - right <= std::max(right, kMostInFlux);
+  constexpr int kToleratedFailures = 1;
+  return tried - right <= std::max(right, kToleratedFailures);
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 namespace jfrw::jvm {
 
-// Tests what `layout` assumes beyond the JVM's tables. It walks a known stack,
-// and decodes the PcDescs and scopes of nmethods that exist already. Fails with
+// Tests what `layout` assumes beyond VMStructs. It walks a known stack, and
+// decodes the PcDescs and ScopeDescs of nmethods that exist already. Fails with
 // the part that came out wrong. A part that cannot be tried, as in a JVM whose
 // heap is full, passes.
 //

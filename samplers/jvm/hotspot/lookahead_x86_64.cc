@@ -5,8 +5,11 @@
 namespace jfrw::jvm {
 
 Lookahead::Lookahead(native::Cursor& cursor, native::Extent code,
-                     int patience) noexcept
-    : cursor_(cursor), code_(code), patience_(patience), pc_(cursor.pc) {
+                     int max_unchanged_steps) noexcept
+    : cursor_(cursor),
+      code_(code),
+      max_unchanged_steps_(max_unchanged_steps),
+      pc_(cursor.pc) {
   // DWARF's number for each register's encoding.
   static constexpr uint8_t kNumbers[] = {0, 2, 1,  3,  7,  6,  4,  5,
                                          8, 9, 10, 11, 12, 13, 14, 15};
@@ -30,7 +33,8 @@ uintptr_t Lookahead::Word(uintptr_t address) noexcept {
   if (const size_t i = WriteTo(address); i < write_count_)
     return writes_[i].value;
   uintptr_t word = 0;
-  // Interrupted code may still own the 128 bytes below its stack pointer.
+  // Interrupted code may still use the red zone, the 128 bytes below its stack
+  // pointer.
   if (address >= cursor_.sp - 128) cursor_.Read(address, word);
   return word;
 }
@@ -51,19 +55,19 @@ uintptr_t Lookahead::Pop() noexcept {
 
 Lookahead::Event Lookahead::Run() noexcept {
   constexpr int kMaxSteps = 2000;
-  while (calm_steps_++ < patience_) {
-    if (++steps_ > kMaxSteps || !code_.Holds(pc_)) return Event::kLost;
+  while (unchanged_steps_++ < max_unchanged_steps_) {
+    if (++steps_ > kMaxSteps || !code_.Holds(pc_)) return Event::kCannotFollow;
     const auto instruction =
         Instruction::Decode(reinterpret_cast<const uint8_t*>(pc_));
-    if (instruction.size == 0) return Event::kLost;
+    if (instruction.size == 0) return Event::kCannotFollow;
     pc_ += instruction.size;
     const uintptr_t sp = registers_[kRsp];
     std::optional<Event> event = Branch(instruction);
     if (!event) event = Move(instruction);
-    if (registers_[kRsp] != sp) calm_steps_ = 0;
+    if (registers_[kRsp] != sp) unchanged_steps_ = 0;
     if (event) return *event;
   }
-  return Event::kCalm;
+  return Event::kStackPointerUnchanged;
 }
 
 std::optional<Lookahead::Event> Lookahead::Branch(
@@ -72,9 +76,9 @@ std::optional<Lookahead::Event> Lookahead::Branch(
   const uint16_t opcode = instruction.opcode;
   const uintptr_t target = pc_ + instruction.immediate;
   if ((opcode & ~0xF) == 0x70 || (opcode & ~0xF) == kTwoByte + 0x80) {
-    // Straight on leads out of most loops. For the rest, toss a coin.
-    coin_ *= 0x9E3779B1;
-    if (coin_ >> 31 != 0 && code_.Holds(target)) pc_ = target;
+    // Falling through exits most loops. In the others, branch pseudo-randomly.
+    branch_random_ *= 0x9E3779B1;
+    if (branch_random_ >> 31 != 0 && code_.Holds(target)) pc_ = target;
     return std::nullopt;
   }
   switch (opcode) {
@@ -85,13 +89,13 @@ std::optional<Lookahead::Event> Lookahead::Branch(
     case 0xE9:
     case 0xEB:
       if (!code_.Holds(target)) return Event::kJumpOut;
-      if (target < pc_ && steps_ > 200) coin_ |= 1;
+      if (target < pc_ && steps_ > 200) branch_random_ |= 1;
       pc_ = target;
       return std::nullopt;
     case 0xCC:
     case 0xF4:
     case kTwoByte + 0x0B:
-      return Event::kLost;
+      return Event::kCannotFollow;
     case 0xFF:
       if (instruction.reg == 2) return Event::kCall;
       if (instruction.reg != 4) return std::nullopt;

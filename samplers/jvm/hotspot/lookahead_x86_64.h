@@ -10,18 +10,19 @@
 
 namespace jfrw::jvm {
 
-// Finds out where generated code keeps its return address, by running it ahead
-// on paper. HotSpot describes its frames only at calls, but every path from an
-// instruction must agree on the stack, so following any one is enough.
+// Finds out where generated code keeps its return address, by emulating the
+// instructions that come next. HotSpot describes its frames only at calls, but
+// every path from an instruction must agree on the stack, so following any one
+// is enough.
 //
-// It carries out the few instructions that move stack and frame pointers and
-// return addresses, and passes over the rest. Use it only inside Guarded().
+// It emulates the few instructions that move stack and frame pointers and
+// return addresses, and skips the rest. Use it only inside Guarded().
 // Async-signal-safe.
 class Lookahead {
  public:
   enum Register : uint8_t { kRbx = 3, kRsp = 4, kRbp = 5, kR13 = 13 };
 
-  // What has just been carried out, or for the first four, what comes next.
+  // What has just been emulated, or for the first four, what comes next.
   enum class Event : uint8_t {
     kReturn,
     kJumpOut,  // Of `code`, to a fixed address.
@@ -30,15 +31,17 @@ class Lookahead {
     kCall,   // As if it had returned.
     kEnter,  // mov rbp, rsp
     kLeave,
-    kCalm,  // `patience` instructions have left the stack pointer alone.
-    kLost,  // A trap, an unknown instruction, or too long a way.
+    kStackPointerUnchanged,  // For `max_unchanged_steps` instructions.
+    kCannotFollow,  // A trap, an unknown instruction, or too many steps.
   };
 
-  Lookahead(native::Cursor& cursor, native::Extent code, int patience) noexcept;
+  Lookahead(native::Cursor& cursor, native::Extent code,
+            int max_unchanged_steps) noexcept;
 
   Event Run() noexcept;
-  // Lets Run() go on after kCalm. The limit behind kLost still holds.
-  void RenewPatience() noexcept { calm_steps_ = 0; }
+  // Lets Run() continue after kStackPointerUnchanged. The limit on all steps
+  // still holds.
+  void ResetUnchangedSteps() noexcept { unchanged_steps_ = 0; }
 
   uintptr_t pc() const noexcept { return pc_; }
   uintptr_t Get(Register which) const noexcept { return registers_[which]; }
@@ -70,10 +73,11 @@ class Lookahead {
 
   native::Cursor& cursor_;
   const native::Extent code_;
-  const int patience_;
-  int calm_steps_ = 0;
+  const int max_unchanged_steps_;
+  int unchanged_steps_ = 0;
   int steps_ = 0;
-  uint32_t coin_ = 0;  // Not 0 once we have gone round a loop.
+  // 0, so no branch is taken, until a loop is met.
+  uint32_t branch_random_ = 0;
   uintptr_t pc_;
   uintptr_t jump_target_ = 0;
   uintptr_t popped_ = 0;

@@ -19,9 +19,10 @@ enum Part : uint8_t {
 };
 
 // Calls `visit(bytecode_index, line)` for the entries that start before `end`.
-// A byte holds both changes, or is 0xFF before two numbers, or 0 at the end.
+// In HotSpot's compressed line number table, a byte holds both deltas, or is
+// 0xFF before two numbers, or 0 at the end.
 template <typename Visit>
-void ReadLines(NumberStream& in, uintptr_t end, Visit visit) {
+void ReadLines(CompressedReadStream& in, uintptr_t end, Visit visit) {
   uint32_t start = 0;
   uint32_t line = 0;
   while (in.position() < end) {
@@ -40,16 +41,15 @@ uint16_t Methods::HashOf(uintptr_t symbol) const noexcept {
 }
 
 // The addresses come from the entry, so the processor fetches them all at once.
-inline bool Methods::StillHolds(uintptr_t address,
-                                const Entry& entry) const noexcept {
+inline bool Methods::IsCurrent(uintptr_t address,
+                               const Entry& entry) const noexcept {
   const auto& fields = layout_.const_method;
-  return Load(address + layout_.method.constant_part) == entry.constant_part &&
-         Load(entry.constant_part + fields.pool) == entry.pool &&
-         Load<uint16_t>(entry.constant_part + fields.code_size) ==
+  return Load(address + layout_.method.const_method) == entry.const_method &&
+         Load(entry.const_method + fields.pool) == entry.pool &&
+         Load<uint16_t>(entry.const_method + fields.code_size) ==
              entry.code_size &&
-         Load<uint16_t>(entry.constant_part + fields.name) ==
-             entry.name_index &&
-         Load<uint16_t>(entry.constant_part + fields.descriptor) ==
+         Load<uint16_t>(entry.const_method + fields.name) == entry.name_index &&
+         Load<uint16_t>(entry.const_method + fields.descriptor) ==
              entry.descriptor_index &&
          Load(entry.pool + layout_.pool.holder) == entry.holder &&
          Load(entry.holder + layout_.klass.name) == entry.class_name &&
@@ -62,9 +62,9 @@ void Methods::PrefetchChecks(uintptr_t address) const noexcept {
   Entry entry;
   if (!cache_.Find(address, entry)) return;
   for (const uintptr_t place :
-       {address + layout_.method.constant_part,
-        entry.constant_part + layout_.const_method.pool,
-        entry.constant_part + layout_.const_method.name,
+       {address + layout_.method.const_method,
+        entry.const_method + layout_.const_method.pool,
+        entry.const_method + layout_.const_method.name,
         entry.pool + layout_.pool.holder,
         entry.pool + layout_.pool.size + 8 * size_t{entry.name_index},
         entry.holder + layout_.klass.name, entry.class_name, entry.name}) {
@@ -75,37 +75,37 @@ void Methods::PrefetchChecks(uintptr_t address) const noexcept {
 Methods::Method Methods::Identify(uintptr_t address) noexcept {
   Entry entry;
   NameRing::Id id = 0;
-  if (cache_.Find(address, entry) && StillHolds(address, entry))
+  if (cache_.Find(address, entry) && IsCurrent(address, entry))
     id = names_.Fresh(entry.id);
-  if (id == 0) id = Learn(address, entry);
+  if (id == 0) id = AddEntry(address, entry);
   if (id == 0) return {};
-  return {id, entry.constant_part + layout_.const_method.size, entry.code_size,
+  return {id, entry.const_method + layout_.const_method.size, entry.code_size,
           entry.is_native, entry.role};
 }
 
 std::string_view Methods::LineTable(const Entry& entry) const noexcept {
   constexpr uint16_t kHasLineTable = 1;
-  if ((Load<uint16_t>(entry.constant_part + layout_.const_method.flags) &
+  if ((Load<uint16_t>(entry.const_method + layout_.const_method.flags) &
        kHasLineTable) == 0) {
     return {};
   }
   const uintptr_t table =
-      entry.constant_part + layout_.const_method.size + entry.code_size;
-  NumberStream in(table, layout_.excluded_bytes);
+      entry.const_method + layout_.const_method.size + entry.code_size;
+  CompressedReadStream in(table, layout_.excluded_bytes);
   ReadLines(in, table + UINT16_MAX, [](int32_t, int32_t) {});
   return {reinterpret_cast<const char*>(table), in.position() - table};
 }
 
-NameRing::Id Methods::Learn(uintptr_t address, Entry& entry) noexcept {
+NameRing::Id Methods::AddEntry(uintptr_t address, Entry& entry) noexcept {
   const auto& fields = layout_.const_method;
   if (address == 0 || address % 8 != 0) return 0;
-  entry.constant_part = Load(address + layout_.method.constant_part);
-  entry.pool = Load(entry.constant_part + fields.pool);
+  entry.const_method = Load(address + layout_.method.const_method);
+  entry.pool = Load(entry.const_method + fields.pool);
   entry.holder = Load(entry.pool + layout_.pool.holder);
-  entry.code_size = Load<uint16_t>(entry.constant_part + fields.code_size);
-  entry.name_index = Load<uint16_t>(entry.constant_part + fields.name);
+  entry.code_size = Load<uint16_t>(entry.const_method + fields.code_size);
+  entry.name_index = Load<uint16_t>(entry.const_method + fields.name);
   entry.descriptor_index =
-      Load<uint16_t>(entry.constant_part + fields.descriptor);
+      Load<uint16_t>(entry.const_method + fields.descriptor);
   const int32_t pool_length = Load<int32_t>(entry.pool + layout_.pool.length);
   // The class has another pool by now if it was redefined.
   if (Load(Load(entry.holder + layout_.klass.pool) + layout_.pool.holder) !=
@@ -124,12 +124,13 @@ NameRing::Id Methods::Learn(uintptr_t address, Entry& entry) noexcept {
   const uint16_t modifiers =
       Load<uint16_t>(address + layout_.method.access_flags) & kWrittenModifiers;
   entry.is_native = (modifiers & kNativeModifier) != 0;
-  entry.role = Role::kNone;
+  entry.role = ContinuationRole::kNone;
   if (entry.is_native &&
       TextOf(layout_, entry.class_name) == "jdk/internal/vm/Continuation") {
     if (TextOf(layout_, entry.name) == "enterSpecial")
-      entry.role = Role::kEnter;
-    if (TextOf(layout_, entry.name) == "doYield") entry.role = Role::kYield;
+      entry.role = ContinuationRole::kEnter;
+    if (TextOf(layout_, entry.name) == "doYield")
+      entry.role = ContinuationRole::kYield;
   }
   const NameRing::Id id =
       names_.Add({TextOf(layout_, entry.class_name),
@@ -143,7 +144,7 @@ NameRing::Id Methods::Learn(uintptr_t address, Entry& entry) noexcept {
 }
 
 FrameInfo Methods::Describe(NameRing::Id id, int32_t bytecode_index) {
-  // A number that a cut has left unfinished must not run off the end.
+  // Padding, so that decoding a truncated line table stays in bounds.
   constexpr size_t kLongestEntry = 11;
   if (!names_.Read(id, storage_, parts_) || parts_.size() != kPartCount) {
     return {"jfrw", "[name lost; raise memlimit]"};
@@ -157,7 +158,7 @@ FrameInfo Methods::Describe(NameRing::Id id, int32_t bytecode_index) {
   std::string lines(parts_[kLines]);
   lines.append(kLongestEntry, '\0');
   const auto begin = reinterpret_cast<uintptr_t>(lines.data());
-  NumberStream in(begin, layout_.excluded_bytes);
+  CompressedReadStream in(begin, layout_.excluded_bytes);
   int32_t nearest = -1;
   ReadLines(in, begin + parts_[kLines].size(),
             [&](int32_t start, int32_t line) {

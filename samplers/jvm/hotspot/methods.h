@@ -13,8 +13,8 @@
 
 namespace jfrw::jvm {
 
-// What a method does for virtual threads.
-enum class Role : uint8_t { kNone, kEnter, kYield };
+// Marks Continuation.enterSpecial and Continuation.doYield.
+enum class ContinuationRole : uint8_t { kNone, kEnter, kYield };
 
 // Gives ids to HotSpot's methods in signal handlers, and names them on the
 // writer. It needs no jmethodIDs, and keeps no class loaded.
@@ -28,7 +28,7 @@ class Methods {
     uintptr_t bytecodes = 0;
     uint16_t code_size = 0;
     bool is_native = false;
-    Role role = Role::kNone;
+    ContinuationRole role = ContinuationRole::kNone;
   };
   // `address` is a Method* that the calling thread's stack keeps alive. Only
   // inside Guarded(). Async-signal-safe.
@@ -47,9 +47,10 @@ class Methods {
 
  private:
   // After unloading, another method can take the same address, as can each of
-  // the things that it points to. So an entry has all of the way to the names.
+  // the things that it points to. So an entry keeps every pointer from the
+  // Method to its name Symbols, and each is checked.
   struct Entry {
-    uintptr_t constant_part;
+    uintptr_t const_method;
     uintptr_t pool;
     uintptr_t holder;
     uintptr_t class_name;
@@ -61,11 +62,11 @@ class Methods {
     uint16_t class_name_hash;
     uint16_t name_hash;
     bool is_native;
-    Role role;
+    ContinuationRole role;
   };
 
-  bool StillHolds(uintptr_t address, const Entry& entry) const noexcept;
-  NameRing::Id Learn(uintptr_t address, Entry& entry) noexcept;
+  bool IsCurrent(uintptr_t address, const Entry& entry) const noexcept;
+  NameRing::Id AddEntry(uintptr_t address, Entry& entry) noexcept;
   uint16_t HashOf(uintptr_t symbol) const noexcept;
   std::string_view LineTable(const Entry& entry) const noexcept;
 

@@ -61,10 +61,10 @@ uintptr_t CodeField(const VmStructs& structs, const Layout& layout, jlong klass,
   const uintptr_t array = Load(klass + methods->offset);
   for (int64_t i = 0; i < Load<int32_t>(array); ++i) {
     const uintptr_t method = Load(array + elements->offset + 8 * i);
-    const uintptr_t constant_part = Load(method + layout.method.constant_part);
+    const uintptr_t const_method = Load(method + layout.method.const_method);
     const uintptr_t symbol =
-        SymbolAt(layout, Load(constant_part + layout.const_method.pool),
-                 Load<uint16_t>(constant_part + layout.const_method.name));
+        SymbolAt(layout, Load(const_method + layout.const_method.pool),
+                 Load<uint16_t>(const_method + layout.const_method.name));
     if (TextOf(layout, symbol) == name) return method + code->offset;
   }
   return 0;
@@ -72,10 +72,10 @@ uintptr_t CodeField(const VmStructs& structs, const Layout& layout, jlong klass,
 
 }  // namespace
 
-std::optional<StackChunks> StackChunks::Learn(const Vm& vm,
-                                              const VmStructs& structs,
-                                              const Layout& layout,
-                                              JNIEnv* jni) {
+std::optional<StackChunks> StackChunks::Create(const Vm& vm,
+                                               const VmStructs& structs,
+                                               const Layout& layout,
+                                               JNIEnv* jni) {
   const LocalFrame frame(jni);
   auto* const find_class = reinterpret_cast<jclass (*)(JNIEnv*, const char*)>(
       vm.Symbol("JVM_FindClassFromBootLoader"));
@@ -125,16 +125,17 @@ std::optional<StackChunks> StackChunks::Learn(const Vm& vm,
   return out;
 }
 
-uintptr_t StackChunks::EntryBehind(uintptr_t pc, uintptr_t thread) noexcept {
-  // The tables have neither the barrier nor this field of the thread, but no
-  // other code that is returned to starts with `mov rsp, [r15 + field]`.
+uintptr_t StackChunks::EntryIfReturnBarrier(uintptr_t pc,
+                                            uintptr_t thread) noexcept {
+  // VMStructs has neither the return barrier nor JavaThread::_cont_entry, but
+  // no other code at a return address starts with `mov rsp, [r15 + field]`.
   if ((Load<uint32_t>(pc) & 0xFFFFFF) != 0xA78B49 || thread == 0) return 0;
   return Load(thread + Load<int32_t>(pc + 3));
 }
 
 uintptr_t StackChunks::ContinuationOf(uintptr_t entry,
                                       uintptr_t stack_base) noexcept {
-  // The tables lack `_cont`. It follows `_parent`, which is the first word in
+  // VMStructs lacks `_cont`. It follows `_parent`, which is the first word in
   // JDK 19 and the second in JDK 21. A parent is null or further up the stack.
   const uintptr_t second = Load(entry + 8);
   const bool is_parent = second == 0 || (second > entry && second < stack_base);

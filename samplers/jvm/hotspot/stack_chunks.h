@@ -11,27 +11,28 @@
 
 namespace jfrw::jvm {
 
-// When a virtual thread resumes, HotSpot copies only its top few frames back to
-// the stack. The last of those returns to a barrier, and the others wait in
-// chunks on the Java heap. This finds them.
+// When a virtual thread resumes, HotSpot thaws only its top few frames onto the
+// stack. The last of those returns to the return barrier stub, and the others
+// stay frozen in StackChunk objects on the Java heap. This finds them.
 //
-// Apart from Learn(), use it only inside Guarded(). Async-signal-safe.
+// Apart from Create(), use it only inside Guarded(). Async-signal-safe.
 class StackChunks {
  public:
   // Nothing if the JVM has no such chunks. Initializes no class.
-  static std::optional<StackChunks> Learn(const Vm& vm,
-                                          const VmStructs& structs,
-                                          const Layout& layout, JNIEnv* jni);
+  static std::optional<StackChunks> Create(const Vm& vm,
+                                           const VmStructs& structs,
+                                           const Layout& layout, JNIEnv* jni);
 
-  // If `pc` is the barrier, the stack pointer of the frame in which `thread`
-  // entered the continuation. Else 0.
-  static uintptr_t EntryBehind(uintptr_t pc, uintptr_t thread) noexcept;
+  // If `pc` is the return barrier, the stack pointer of the frame in which
+  // `thread` entered the continuation. Else 0.
+  static uintptr_t EntryIfReturnBarrier(uintptr_t pc,
+                                        uintptr_t thread) noexcept;
 
   // The Continuation object of the ContinuationEntry at `entry`.
   static uintptr_t ContinuationOf(uintptr_t entry,
                                   uintptr_t stack_base) noexcept;
 
-  // The compiled method that such a frame belongs to.
+  // The nmethod of Continuation.enterSpecial, which owns that frame.
   uintptr_t EntryCode() const noexcept { return Load(entry_code_field_); }
 
   struct Chunk {
@@ -58,7 +59,7 @@ class StackChunks {
   References references_ = References::kPlain;
   uintptr_t heap_base_ = 0;
   int heap_shift_ = 0;
-  // Offsets. An older chunk has no `bottom`, and says what lies past it.
+  // Offsets. Older JDKs have no `bottom`, but `argsize`, the words after it.
   int64_t tail_ = -1;
   int64_t parent_ = -1;
   int64_t size_ = -1;

@@ -10,7 +10,7 @@ namespace jfrw::jvm {
 
 // Most intrinsics share a few large blobs, and only JVMTI tells them apart.
 
-// Starts collecting their names, for good. On an attached thread.
+// Starts collecting their names, and never stops. On an attached thread.
 void CollectStubNames(const Vm& vm);
 
 // The stub that holds `pc`, or nothing. Any thread.

@@ -24,7 +24,8 @@ inline intptr_t ValueOf(uintptr_t object, Layout::Integer field) noexcept {
                      : Load<int32_t>(object + field.offset);
 }
 
-inline uintptr_t Locate(uintptr_t object, const Layout::Place& place) noexcept {
+inline uintptr_t Locate(uintptr_t object,
+                        const Layout::AddressRule& place) noexcept {
   return (place.base < 0 ? object : Load(object + place.base)) +
          ValueOf(object, place.section) + ValueOf(object, place.offset);
 }
@@ -40,11 +41,11 @@ inline std::string_view TextOf(const Layout& layout,
           Load<uint16_t>(symbol + layout.symbol.length)};
 }
 
-// Reads HotSpot's compressed numbers. Each of up to five bytes weighs 64 times
-// the one before, and one below 192 is the last.
-class NumberStream {
+// Reads UNSIGNED5 numbers, as HotSpot's class of this name does. Each of up to
+// five bytes weighs 64 times the one before, and one below 192 is the last.
+class CompressedReadStream {
  public:
-  NumberStream(uintptr_t at, uint8_t excluded_bytes) noexcept
+  CompressedReadStream(uintptr_t at, uint8_t excluded_bytes) noexcept
       : at_(at), excluded_(excluded_bytes) {}
 
   uintptr_t position() const noexcept { return at_; }

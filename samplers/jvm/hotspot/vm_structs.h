@@ -10,8 +10,9 @@
 
 namespace jfrw::jvm {
 
-// The tables in which HotSpot describes its own data for debuggers. On another
-// JVM they are empty. Lookups are linear; use them at set-up.
+// The VMStructs tables (gHotSpotVMStructs and others), in which HotSpot
+// describes its own data for debuggers. On another JVM they are empty. Lookups
+// are linear; use them at set-up.
 class VmStructs {
  public:
   explicit VmStructs(const Vm& vm);

@@ -1,4 +1,5 @@
-// The frames that HotSpot describes. walk_anywhere.cc has the others.
+// Unwinds the frames that HotSpot describes. walk_arbitrary_pc.cc has the
+// others.
 
 #include "samplers/jvm/hotspot/walk.h"
 
@@ -21,13 +22,14 @@ WalkResult Walk::Run() noexcept {
     // Not every step adds a frame, and a corrupt stack may form a loop.
     for (size_t steps = 2 * frames_.size() + 1000;
          next == Next::kCaller && !room().empty();) {
-      next = --steps == 0 ? Next::kStuck : Step();
+      next = --steps == 0 ? Next::kFailed : Step();
     }
   });
-  survived = Guarded(interrupted, [&] { Settle(); }) && survived;
-  if (std::exchange(depth_, settled_) != settled_)
+  survived =
+      Guarded(interrupted, [&] { ResolveInterpretedFrames(); }) && survived;
+  if (std::exchange(depth_, resolved_) != resolved_)
     next = Fail(Remark::kCallerNotFound);
-  const bool failed = !survived || next == Next::kStuck;
+  const bool failed = !survived || next == Next::kFailed;
   if (failed) Add(RemarkFrame(survived ? failure_ : Remark::kBadPointer));
   if (depth_ == 0) Add(RemarkFrame(Remark::kNoJavaFrames));
   return {depth_, failed};
@@ -46,25 +48,25 @@ void Walk::Begin() noexcept {
 Walk::Next Walk::Step() noexcept {
   const CodeCache& code = tools_.code;
   const uintptr_t pc = cursor_.pc;
-  if (!code.Holds(pc)) return at_java_call_ ? Next::kStuck : Native();
-  // Until the frames that replace a compiled one are filled in, they hold
-  // whatever was on the stack.
+  if (!code.Holds(pc)) return at_java_call_ ? Next::kFailed : UnwindNative();
+  // During deoptimization, the interpreter frames that replace a compiled one
+  // are uninitialized until the vframeArray is unpacked.
   if (!at_java_call_ && thread_ != 0 &&
-      Load(thread_ + layout_.thread.deoptimizing) != 0) {
+      Load(thread_ + layout_.thread.vframe_array_head) != 0) {
     return Fail(Remark::kDeoptimizing);
   }
-  if (code.interpreter().Holds(pc)) return Interpreted();
-  if (pc == code.call_stub_return()) return Entry();
+  if (code.interpreter().Holds(pc)) return UnwindInterpreted();
+  if (pc == code.call_stub_return()) return UnwindEntryFrame();
   if (at_java_call_ || cursor_.context != nullptr) {
     const CallSites::Result known =
-        tools_.sites.Recall({pc, !at_java_call_}, room());
+        tools_.sites.FindCached({pc, !at_java_call_}, room());
     depth_ += known.count;
     if (!at_java_call_) nmethod_between_safepoints_ = known.nmethod;
-    if (known.count != 0) return Leave(known);
+    if (known.count != 0) return PopFixedSizeFrame(known);
   }
-  const Blob blob = code.Find(pc);
-  if (!blob) return Next::kStuck;
-  return blob.IsCompiledMethod() ? Compiled(blob) : Stub(blob);
+  const CodeBlob blob = code.Find(pc);
+  if (!blob) return Next::kFailed;
+  return blob.IsNmethod() ? UnwindNmethod(blob) : UnwindStub(blob);
 }
 
 uintptr_t Walk::Word(uintptr_t address) noexcept {
@@ -75,7 +77,7 @@ uintptr_t Walk::Word(uintptr_t address) noexcept {
 
 Walk::Next Walk::Fail(Remark remark) noexcept {
   failure_ = remark;
-  return Next::kStuck;
+  return Next::kFailed;
 }
 
 Walk::Next Walk::MoveTo(uintptr_t pc, uintptr_t sp, uintptr_t fp,
@@ -99,13 +101,13 @@ Walk::Anchor Walk::ReadAnchor(uintptr_t address) noexcept {
 }
 
 Walk::Next Walk::MoveToAnchor() noexcept {
-  if (thread_ != 0 && Load(thread_ + layout_.thread.deoptimizing) != 0) {
+  if (thread_ != 0 && Load(thread_ + layout_.thread.vframe_array_head) != 0) {
     return Fail(Remark::kDeoptimizing);
   }
   return MoveTo(anchor_.pc, anchor_.sp, anchor_.fp, true);
 }
 
-Walk::Next Walk::Native() noexcept {
+Walk::Next Walk::UnwindNative() noexcept {
   const CodeCache& code = tools_.code;
   // A few stubs, such as the method entry barrier, leave no usable anchor.
   const bool anchored = code.Holds(anchor_.pc);
@@ -115,55 +117,55 @@ Walk::Next Walk::Native() noexcept {
   if (native_frames_ && result != Unwinder::Result::kForeign) Add(frame);
   if (result == Unwinder::Result::kMoved ||
       (result == Unwinder::Result::kStuck && cursor_.context != nullptr &&
-       LeaveAssembly())) {
+       UnwindAssemblyWithoutCfi())) {
     const bool arrived =
         anchored && code.Holds(cursor_.pc) &&
         code.Find(cursor_.pc).address() == code.Find(anchor_.pc).address();
     return arrived ? MoveToAnchor() : Next::kCaller;
   }
   if (!anchored)
-    return result == Unwinder::Result::kRoot ? Next::kRoot : Next::kStuck;
+    return result == Unwinder::Result::kRoot ? Next::kRoot : Next::kFailed;
   Add(RemarkFrame(Remark::kCallerNotFound));
   return MoveToAnchor();
 }
 
-Walk::Next Walk::Entry() noexcept {
+Walk::Next Walk::UnwindEntryFrame() noexcept {
   const uintptr_t fp = cursor_.fp;
   const uintptr_t wrapper = Word(fp + layout_.frame.call_wrapper);
   if (fp < cursor_.sp || wrapper <= fp || wrapper - fp > 1 << 20)
-    return Next::kStuck;
+    return Next::kFailed;
   MoveTo(Word(fp + 8), fp + 16, Word(fp), false);
   anchor_ = ReadAnchor(wrapper + layout_.anchor.in_call_wrapper);
-  // What lies below the first Java frame is the same in every thread.
+  // Stop at the outermost Java frame: its callers are the same in every thread.
   return anchor_.sp == 0 && depth_ > 0 ? Next::kRoot : Next::kCaller;
 }
 
 void Walk::AddInterpreted(uintptr_t fp) noexcept {
   const uintptr_t method = Load(fp + layout_.frame.method);
   tools_.methods.PrefetchEntry(method);
-  Add({method,
-       Tag(FrameKind::kNoted) | Load(fp + layout_.frame.bytecode) << 8 >> 8});
+  Add({method, Tag(FrameKind::kUnresolved) |
+                   Load(fp + layout_.frame.bytecode) << 8 >> 8});
 }
 
-void Walk::Settle() noexcept {
+void Walk::ResolveInterpretedFrames() noexcept {
   constexpr size_t kAhead = 16;
-  const auto is_noted = [&](size_t i) {
-    return KindOf(frames_[i]) == FrameKind::kNoted;
+  const auto is_unresolved = [&](size_t i) {
+    return KindOf(frames_[i]) == FrameKind::kUnresolved;
   };
   Methods::Method method;
   uintptr_t address = 0;  // Of `method`, which recursion repeats.
-  for (size_t fetched = 0; settled_ < depth_; ++settled_) {
-    for (; fetched < std::min(settled_ + kAhead, depth_); ++fetched) {
-      if (is_noted(fetched) && frames_[fetched].id != address)
+  for (size_t fetched = 0; resolved_ < depth_; ++resolved_) {
+    for (; fetched < std::min(resolved_ + kAhead, depth_); ++fetched) {
+      if (is_unresolved(fetched) && frames_[fetched].id != address)
         tools_.methods.PrefetchChecks(frames_[fetched].id);
     }
-    if (!is_noted(settled_)) continue;
-    Frame& frame = frames_[settled_];
+    if (!is_unresolved(resolved_)) continue;
+    Frame& frame = frames_[resolved_];
     std::atomic_signal_fence(
-        std::memory_order_seq_cst);  // A fault must find `settled_` stored.
+        std::memory_order_seq_cst);  // A fault must find `resolved_` stored.
     if (std::exchange(address, frame.id) != frame.id)
       method = tools_.methods.Identify(address);
-    const uintptr_t pointer = frame.detail - Tag(FrameKind::kNoted);
+    const uintptr_t pointer = frame.detail - Tag(FrameKind::kUnresolved);
     // JDK 8's collectors swap the pointer for the index while they run.
     const uintptr_t index = layout_.version == 8 && pointer <= UINT16_MAX
                                 ? pointer
@@ -176,79 +178,81 @@ void Walk::Settle() noexcept {
   }
 }
 
-Walk::Next Walk::Interpreted() noexcept {
+Walk::Next Walk::UnwindInterpreted() noexcept {
   if (!at_java_call_) {
-    if (const std::optional<Next> next = BetweenInterpretedFrames())
+    if (const std::optional<Next> next = UnwindInterpreterAtArbitraryPc())
       return *next;
   }
   const uintptr_t fp = cursor_.fp;
   const uintptr_t sender_sp = Word(fp + layout_.frame.sender_sp);
-  if (fp < cursor_.sp || sender_sp <= fp) return Next::kStuck;
+  if (fp < cursor_.sp || sender_sp <= fp) return Next::kFailed;
   AddInterpreted(fp);
   return MoveTo(Word(fp + 8), sender_sp, Word(fp), true);
 }
 
-CallSites::Result Walk::AddCall(const Blob& blob, uintptr_t pc,
-                                uintptr_t sp) noexcept {
-  Blob::Record record = blob.RecordUpTo(pc);
-  if (!record.exact && blob.InStubs(pc)) {
-    // Deoptimization has sent the return to a handler.
+CallSites::Result Walk::AddCallSite(const CodeBlob& blob, uintptr_t pc,
+                                    uintptr_t sp) noexcept {
+  CodeBlob::PcDesc pc_desc = blob.FindPcDescAtOrAfter(pc);
+  if (!pc_desc.exact && blob.InStubs(pc)) {
+    // Deoptimization has replaced the return address with the deopt handler's.
     pc = Load(sp + blob.original_pc_offset());
-    record = blob.RecordUpTo(pc);
+    pc_desc = blob.FindPcDescAtOrAfter(pc);
   }
-  // A native method's wrapper has no records.
-  if (!record.exact && !tools_.methods.Identify(blob.method()).is_native)
+  // A native method's wrapper has no PcDescs.
+  if (!pc_desc.exact && !tools_.methods.Identify(blob.method()).is_native)
     return {};
-  const CallSites::Result result =
-      tools_.sites.Expand(blob, record.exact ? record.scope : 0, {pc}, room());
+  const CallSites::Result result = tools_.sites.Expand(
+      blob, pc_desc.exact ? pc_desc.scope : 0, {pc}, room());
   depth_ += result.count;
   return result;
 }
 
-Walk::Next Walk::Compiled(const Blob& blob) noexcept {
-  if (!at_java_call_) return CompiledAnywhere(blob);
-  const CallSites::Result frame = AddCall(blob, cursor_.pc, cursor_.sp);
-  return frame.count == 0 ? Next::kStuck : Leave(frame);
+Walk::Next Walk::UnwindNmethod(const CodeBlob& blob) noexcept {
+  if (!at_java_call_) return UnwindNmethodAtArbitraryPc(blob);
+  const CallSites::Result frame = AddCallSite(blob, cursor_.pc, cursor_.sp);
+  return frame.count == 0 ? Next::kFailed : PopFixedSizeFrame(frame);
 }
 
-// From a whole frame of fixed size, which ends in the frame pointer and the
-// return address.
-Walk::Next Walk::Leave(const CallSites::Result& frame) noexcept {
-  if (frame.role != Role::kNone) yielding_ = frame.role == Role::kYield;
-  if (frame.role == Role::kEnter) {
+// The frame is complete, and ends with the saved frame pointer and the return
+// address.
+Walk::Next Walk::PopFixedSizeFrame(const CallSites::Result& frame) noexcept {
+  if (frame.role != ContinuationRole::kNone)
+    yielding_ = frame.role == ContinuationRole::kYield;
+  if (frame.role == ContinuationRole::kEnter) {
     const Thread* const named = CurrentThread();
     if (named != nullptr && named->is_virtual) return Next::kRoot;
   }
-  if (frame.frame_size < 16) return Next::kStuck;
+  if (frame.frame_size < 16) return Next::kFailed;
   const uintptr_t sp = cursor_.sp + frame.frame_size;
   return MoveTo(Word(sp - 8), sp, Word(sp - 16), true);
 }
 
-Walk::Next Walk::Stub(const Blob& blob) noexcept {
+Walk::Next Walk::UnwindStub(const CodeBlob& blob) noexcept {
   if (at_java_call_ && tools_.chunks) {
-    if (const uintptr_t entry = StackChunks::EntryBehind(cursor_.pc, thread_))
-      return Frozen(entry);
+    if (const uintptr_t entry =
+            StackChunks::EntryIfReturnBarrier(cursor_.pc, thread_))
+      return WalkStackChunks(entry);
   }
   if (native_frames_) Add(tools_.sites.Stub(blob, cursor_.Instruction()));
-  if (blob.IsUpcallStub()) return UpcallStub(blob);
+  if (blob.IsUpcallStub()) return UnwindUpcallStub(blob);
   const int32_t frame_size = blob.frame_size();
-  if (frame_size <= 0) return StubAnywhere(blob);
+  if (frame_size <= 0) return UnwindStubAtArbitraryPc(blob);
   if (!at_java_call_) {
-    if (!blob.extent().Holds(anchor_.pc)) return StubAnywhere(blob);
+    if (!blob.extent().Holds(anchor_.pc)) return UnwindStubAtArbitraryPc(blob);
     cursor_.sp = anchor_.sp;
   }
-  Leave({.frame_size = frame_size});
+  PopFixedSizeFrame({.frame_size = frame_size});
   // It may have been called from anywhere, a prologue included.
-  const Blob caller = tools_.code.Find(cursor_.pc);
-  at_java_call_ = !caller || !caller.IsCompiledMethod() ||
+  const CodeBlob caller = tools_.code.Find(cursor_.pc);
+  at_java_call_ = !caller || !caller.IsNmethod() ||
                   caller.InStubs(cursor_.pc) ||
-                  caller.RecordUpTo(cursor_.pc).exact;
+                  caller.FindPcDescAtOrAfter(cursor_.pc).exact;
   return Next::kCaller;
 }
 
-// For the length of an upcall, the thread's anchor is cleared and the stub's
-// frame has a copy. Before and after, the frame holds whatever was there.
-Walk::Next Walk::UpcallStub(const Blob& blob) noexcept {
+// During an upcall, the thread's anchor is cleared and the stub's frame has a
+// copy. Before and after, that copy is uninitialized.
+Walk::Next Walk::UnwindUpcallStub(const CodeBlob& blob) noexcept {
   const uintptr_t sp = cursor_.sp;
   const bool in_call = at_java_call_;
   Anchor anchor = anchor_;
@@ -256,7 +260,7 @@ Walk::Next Walk::UpcallStub(const Blob& blob) noexcept {
   if (anchor.sp == 0 && Word(saved + layout_.anchor.sp) != 0)
     anchor = ReadAnchor(saved);
   if (in_call && anchor.sp == 0 && !native_frames_) return Next::kRoot;
-  const Next next = StubAnywhere(blob);
+  const Next next = UnwindStubAtArbitraryPc(blob);
   if (anchor.sp <= sp || !tools_.code.Holds(anchor.pc)) return next;
   anchor_ = anchor;
   if (next == Next::kCaller) return next;
@@ -264,8 +268,9 @@ Walk::Next Walk::UpcallStub(const Blob& blob) noexcept {
   return MoveToAnchor();
 }
 
-// In a chunk, frames link to each other by distances in words.
-Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
+// In a stack chunk, a frame's pointers are relativized: stored as offsets in
+// words.
+Walk::Next Walk::WalkStackChunks(uintptr_t entry) noexcept {
   const std::optional<StackChunks>& chunks = tools_.chunks;
   if (!chunks || yielding_) return Fail(Remark::kSwitching);
   const auto follow = [](uintptr_t from, uintptr_t slot) {
@@ -275,37 +280,38 @@ Walk::Next Walk::Frozen(uintptr_t entry) noexcept {
   const uintptr_t stack_base = Load(thread_ + layout_.thread.stack_base);
   for (auto chunk = chunks->First(entry, stack_base); chunk.object != 0;
        chunk = chunks->Next(chunk)) {
-    if (!chunk.plausible || ++count > 100'000) return Next::kStuck;
+    if (!chunk.plausible || ++count > 100'000) return Next::kFailed;
     uintptr_t sp = chunk.sp;
     for (uintptr_t link = sp; link < chunk.end;) {
       if (room().empty()) return Next::kCaller;
       const uintptr_t pc = Load(link - 8);
       if (tools_.code.interpreter().Holds(pc)) {
         const uintptr_t fp = follow(link - 16, link - 16);
-        if (fp < link || fp >= chunk.end) return Next::kStuck;
+        if (fp < link || fp >= chunk.end) return Next::kFailed;
         AddInterpreted(fp);
         if (follow(fp, fp + layout_.frame.locals) + 8 >= chunk.end) break;
         sp = follow(fp, fp + layout_.frame.sender_sp);
         link = fp + 16;
         continue;
       }
-      CallSites::Result frame = tools_.sites.Recall({pc}, room());
+      CallSites::Result frame = tools_.sites.FindCached({pc}, room());
       depth_ += frame.count;
       if (frame.count == 0) {
-        const Blob blob = tools_.code.Find(pc);
-        if (blob && blob.IsCompiledMethod()) frame = AddCall(blob, pc, sp);
+        const CodeBlob blob = tools_.code.Find(pc);
+        if (blob && blob.IsNmethod()) frame = AddCallSite(blob, pc, sp);
       }
-      if (frame.count == 0 || frame.frame_size < 16) return Next::kStuck;
+      if (frame.count == 0 || frame.frame_size < 16) return Next::kFailed;
       link = sp += frame.frame_size;
       if (link + 16 >= chunk.end) break;
     }
   }
   if (room().empty()) return Next::kCaller;
-  const CallSites::Result frame =
-      tools_.sites.Expand(Blob(layout_, chunks->EntryCode()), 0, {}, room());
+  const CallSites::Result frame = tools_.sites.Expand(
+      CodeBlob(layout_, chunks->EntryCode()), 0, {}, room());
   depth_ += frame.count;
   cursor_.sp = entry;
-  return frame.role == Role::kEnter ? Leave(frame) : Next::kStuck;
+  return frame.role == ContinuationRole::kEnter ? PopFixedSizeFrame(frame)
+                                                : Next::kFailed;
 }
 
 }  // namespace jfrw::jvm

@@ -43,16 +43,17 @@ class Walk {
 
   WalkResult Run() noexcept;
 
-  // After Run(): the Blob::Identity() of the nmethod that the thread was in
+  // After Run(): the CodeBlob::Identity() of the nmethod that the thread was in
   // between two safepoints, or 0.
   uint32_t nmethod_between_safepoints() const noexcept {
     return nmethod_between_safepoints_;
   }
 
  private:
-  enum class Next : uint8_t { kCaller, kRoot, kStuck };
+  enum class Next : uint8_t { kCaller, kRoot, kFailed };
 
-  // The last Java frame, which HotSpot notes before it calls native code.
+  // A JavaFrameAnchor: the last Java frame, which HotSpot saves before it calls
+  // native code.
   struct Anchor {
     uintptr_t sp = 0;
     uintptr_t pc = 0;
@@ -63,31 +64,32 @@ class Walk {
   Next Step() noexcept;
 
   // Each adds the frames at the cursor, and moves it to their caller.
-  Next Native() noexcept;
-  Next Entry() noexcept;
-  Next Interpreted() noexcept;
-  Next Compiled(const Blob& blob) noexcept;
-  Next Stub(const Blob& blob) noexcept;
-  Next UpcallStub(const Blob& blob) noexcept;
-  Next Frozen(uintptr_t entry) noexcept;
+  Next UnwindNative() noexcept;
+  Next UnwindEntryFrame() noexcept;
+  Next UnwindInterpreted() noexcept;
+  Next UnwindNmethod(const CodeBlob& blob) noexcept;
+  Next UnwindStub(const CodeBlob& blob) noexcept;
+  Next UnwindUpcallStub(const CodeBlob& blob) noexcept;
+  Next WalkStackChunks(uintptr_t entry) noexcept;
 
-  // The same where a frame may be half built or half gone. The first gives
-  // nothing if the frame pointer is that of a frame in the interpreter.
-  std::optional<Next> BetweenInterpretedFrames() noexcept;
-  Next CompiledAnywhere(const Blob& blob) noexcept;
-  Next StubAnywhere(const Blob& blob) noexcept;
-  bool LeaveAssembly() noexcept;
+  // The same at a pc that HotSpot does not describe, where a frame may be
+  // partly pushed or popped. The first returns nullopt if the frame pointer
+  // points to a complete interpreter frame.
+  std::optional<Next> UnwindInterpreterAtArbitraryPc() noexcept;
+  Next UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept;
+  Next UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept;
+  bool UnwindAssemblyWithoutCfi() noexcept;
   // The caller's rbp, for a frame that ends at `sp` and may not have saved it.
-  uintptr_t FindUnsavedRbp(const Blob& blob, uintptr_t sp,
+  uintptr_t FindUnsavedRbp(const CodeBlob& blob, uintptr_t sp,
                            Lookahead& ahead) noexcept;
 
-  // These add frames. The second takes a call that the JVM has described.
-  // An interpreted frame is only noted at first, as its method's address and
-  // its bytecode pointer. Settle() names those, and stops at one that is wrong.
+  // Adds an interpreted frame unresolved: as its Method* and bytecode pointer.
   void AddInterpreted(uintptr_t fp) noexcept;
-  void Settle() noexcept;
-  CallSites::Result AddCall(const Blob& blob, uintptr_t pc,
-                            uintptr_t sp) noexcept;
+  // Gives those their method ids and bytecode indexes, up to an invalid one.
+  void ResolveInterpretedFrames() noexcept;
+  // Adds the frames of the call in an nmethod that returns to `pc`.
+  CallSites::Result AddCallSite(const CodeBlob& blob, uintptr_t pc,
+                                uintptr_t sp) noexcept;
   void Add(Frame frame) noexcept {
     if (depth_ < frames_.size()) frames_[depth_++] = frame;
   }
@@ -97,7 +99,7 @@ class Walk {
   Next MoveToAnchor() noexcept;
   Next MoveTo(uintptr_t pc, uintptr_t sp, uintptr_t fp,
               bool at_java_call) noexcept;
-  Next Leave(const CallSites::Result& frame) noexcept;
+  Next PopFixedSizeFrame(const CallSites::Result& frame) noexcept;
   Next Fail(Remark remark) noexcept;
   uintptr_t Word(uintptr_t address) noexcept;
 
@@ -108,10 +110,11 @@ class Walk {
   native::Cursor cursor_;
   uintptr_t thread_ = 0;  // The caller's JavaThread, if it has one.
   size_t depth_ = 0;
-  size_t settled_ = 0;
-  // The cursor is at a call for which HotSpot has a whole, described frame.
+  size_t resolved_ = 0;
+  // The cursor is at a call site, where the frame is complete and HotSpot
+  // describes it.
   bool at_java_call_ = false;
-  Anchor anchor_;          // Ahead of the cursor, or all 0.
+  Anchor anchor_;          // Of a caller of the cursor's frame, or all 0.
   bool yielding_ = false;  // Frames may be both on the stack and in a chunk.
   uint32_t nmethod_between_safepoints_ = 0;
   Remark failure_ = Remark::kCallerNotFound;

@@ -103,8 +103,8 @@ absl::Status HotSpotStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
   // (JDK-8212155). At launch it is on already.
   if (native_frames_ && (layout_.version >= 17 || early_tools_))
     CollectStubNames(jvm_.vm);
-  JFRW_RETURN_IF_ERROR(
-      Publish(tools_, StackChunks::Learn(jvm_.vm, jvm_.structs, layout_, jni)));
+  JFRW_RETURN_IF_ERROR(Publish(
+      tools_, StackChunks::Create(jvm_.vm, jvm_.structs, layout_, jni)));
   return bias_.Start(CodeCache(layout_), recorder);
 }
 

@@ -26,7 +26,7 @@ SafepointBias::SafepointBias(const Jvm& jvm) {
 absl::Status SafepointBias::Start(const CodeCache& code, Recorder& recorder) {
   if (must_scan.exchange(false)) {
     uint32_t newest = 0;
-    code.ForEachNmethod([&](const Blob& nmethod) {
+    code.ForEachNmethod([&](const CodeBlob& nmethod) {
       newest = std::max(newest, nmethod.Identity());
       return true;
     });

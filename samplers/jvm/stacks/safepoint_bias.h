@@ -32,7 +32,8 @@ class SafepointBias {
  private:
   bool flag_is_on_;
   Event<int64_t, int64_t> event_;
-  // The highest Blob::Identity() that is affected, or 0. Publishes `event_`.
+  // The highest CodeBlob::Identity() that is affected, or 0. Publishes
+  // `event_`.
   std::atomic<uint32_t> newest_affected_{0};
   // Since the last event: stacks in the low half, affected ones in the high.
   std::atomic<uint64_t> counts_{0};

@@ -1,5 +1,5 @@
-// The frames that HotSpot does not describe: code that was interrupted, or that
-// called a helper which the JVM never expects to be walked through.
+// Unwinds the frames that HotSpot does not describe: code that was interrupted,
+// or that called a helper which the JVM never expects to be walked through.
 
 #include "samplers/jvm/hotspot/walk.h"
 
@@ -7,7 +7,7 @@ namespace jfrw::jvm {
 
 using Event = Lookahead::Event;
 
-std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
+std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
   Lookahead ahead(cursor_, tools_.code.interpreter(), 24);
   const Event event = ahead.Run();
   const uintptr_t sp = ahead.Get(Lookahead::kRsp);
@@ -22,10 +22,10 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
     return true;
   };
   const bool interrupted = cursor_.context != nullptr;
-  // A method's entry, before its frame: rbx has the method. One way leads to
-  // the frame, and the other to a StackOverflowError, with the stack cut back
-  // to the caller's. Any other jump out is from a whole frame, for an
-  // exception.
+  // At a method's entry, before its frame is pushed, rbx has the Method*. One
+  // path pushes the frame. The other throws StackOverflowError, with rsp
+  // restored to the caller's. Any other jump out of the interpreter is from a
+  // complete frame, for an exception.
   const bool overflows = event == Event::kJumpOut && sp + 8 == sender_sp;
   if (interrupted && (event == Event::kEnter || overflows)) {
     const bool entered = event == Event::kEnter;
@@ -34,7 +34,7 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
       return MoveTo(pc, sender_sp, entered ? ahead.Word(sp) : cursor_.fp, true);
     }
   }
-  // The frame is gone, or this intrinsic never had one.
+  // The frame has been popped, or this intrinsic never had one.
   if (event == Event::kJumpToRegister &&
       tools_.code.Holds(ahead.jump_target())) {
     return MoveTo(ahead.jump_target(), std::max(sp, cursor_.sp),
@@ -42,10 +42,11 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
   }
   if (!interrupted) return std::nullopt;
 
-  // The frame is being filled from the top, or the bytecode pointer is in r13.
+  // The frame's slots are still being pushed, or the bytecode pointer is in
+  // r13.
   const uintptr_t fp = cursor_.fp;
   const auto filled = [&](int32_t slot) { return fp + slot >= cursor_.sp; };
-  if (fp < cursor_.sp) return Next::kStuck;
+  if (fp < cursor_.sp) return Next::kFailed;
   const uintptr_t address = filled(layout_.frame.method)
                                 ? Word(fp + layout_.frame.method)
                                 : cursor_.Get(native::kRbx);
@@ -56,7 +57,7 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
   } else if (filled(layout_.frame.bytecode)) {
     return std::nullopt;
   } else if (!add_callee(address)) {
-    return Next::kStuck;
+    return Next::kFailed;
   }
   return MoveTo(Word(fp + 8),
                 filled(layout_.frame.sender_sp)
@@ -65,20 +66,21 @@ std::optional<Walk::Next> Walk::BetweenInterpretedFrames() noexcept {
                 Word(fp), true);
 }
 
-Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
+Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
   const bool in_stubs = blob.InStubs(cursor_.pc);
   // A deoptimized frame, or a yield, which has moved the anchor by now.
   if (cursor_.context == nullptr &&
-      (in_stubs ||
-       tools_.methods.Identify(blob.method()).role == Role::kYield)) {
+      (in_stubs || tools_.methods.Identify(blob.method()).role ==
+                       ContinuationRole::kYield)) {
     at_java_call_ = true;
-    return Compiled(blob);
+    return UnwindNmethod(blob);
   }
   const int32_t frame_size = blob.frame_size();
   Lookahead ahead(cursor_, blob.extent(), 32);
   Event event = ahead.Run();
-  while (event == Event::kEnter || event == Event::kLeave ||
-         (event == Event::kCall && !blob.RecordUpTo(ahead.pc()).exact)) {
+  while (
+      event == Event::kEnter || event == Event::kLeave ||
+      (event == Event::kCall && !blob.FindPcDescAtOrAfter(ahead.pc()).exact)) {
     event = ahead.Run();
   }
   // An indirect jump is a switch, except in a method handle's frameless linker.
@@ -91,48 +93,51 @@ Walk::Next Walk::CompiledAnywhere(const Blob& blob) noexcept {
                        : saves_rbp || event == Event::kCall
                            ? ahead.Word(sp - 16)
                            : FindUnsavedRbp(blob, sp, ahead);
-  // Among the stubs, a jump out is this method's own call on its way.
+  // In the stub section, a jump out completes a call that this method made, so
+  // the method is added as the caller by the next step.
   if (!in_stubs || !leaves) {
     const bool whole = sp - cursor_.sp >= static_cast<uintptr_t>(frame_size);
     const uint32_t scope =
-        whole ? blob.RecordUpTo(cursor_.Instruction() + 1).scope : 0;
-    // Hot loops are interrupted at the same few places, with the frame at rest.
-    const bool at_rest = cursor_.context != nullptr && !leaves && scope != 0 &&
-                         saves_rbp && sp == cursor_.sp + frame_size &&
-                         !ahead.Wrote(sp - 16);
+        whole ? blob.FindPcDescAtOrAfter(cursor_.Instruction() + 1).scope : 0;
+    // Hot loops are interrupted at the same few pcs. Cache those at which the
+    // frame is complete and rsp is at its base.
+    const bool cacheable =
+        cursor_.context != nullptr && !leaves && scope != 0 && saves_rbp &&
+        sp == cursor_.sp + frame_size && !ahead.Wrote(sp - 16);
     const CallSites::Result frames = tools_.sites.Expand(
-        blob, scope, {at_rest ? cursor_.pc : 0, true}, room());
-    if (frames.count == 0) return Next::kStuck;
+        blob, scope, {cacheable ? cursor_.pc : 0, true}, room());
+    if (frames.count == 0) return Next::kFailed;
     depth_ += frames.count;
     nmethod_between_safepoints_ = frames.nmethod;
   }
   return MoveTo(return_address, sp, fp, true);
 }
 
-uintptr_t Walk::FindUnsavedRbp(const Blob& blob, uintptr_t sp,
+uintptr_t Walk::FindUnsavedRbp(const CodeBlob& blob, uintptr_t sp,
                                Lookahead& ahead) noexcept {
   const uintptr_t in_frame = ahead.Word(sp - 16);
-  // A compiled caller is left by its frame size, and needs no rbp.
-  const Blob caller = tools_.code.Find(ahead.Word(sp - 8));
-  if (caller && caller.IsCompiledMethod()) return in_frame;
+  // A compiled caller is unwound by its frame size, and needs no rbp.
+  const CodeBlob caller = tools_.code.Find(ahead.Word(sp - 8));
+  if (caller && caller.IsNmethod()) return in_frame;
   // If the method has not touched rbp, it still points into the callers'
   // frames.
   const uintptr_t rbp = ahead.Get(Lookahead::kRbp);
   if (rbp >= sp && cursor_.readable.Holds(rbp)) return rbp;
-  // Otherwise it is in the frame by the next safepoint, or back by the return.
+  // Otherwise it is saved in the frame by the next safepoint, or restored by
+  // the return.
   for (;;) {
-    ahead.RenewPatience();
+    ahead.ResetUnchangedSteps();
     const Event event = ahead.Run();
     if (event == Event::kReturn) return ahead.Get(Lookahead::kRbp);
-    if (event == Event::kCall ? blob.RecordUpTo(ahead.pc()).exact
-                              : event != Event::kCalm) {
+    if (event == Event::kCall ? blob.FindPcDescAtOrAfter(ahead.pc()).exact
+                              : event != Event::kStackPointerUnchanged) {
       return ahead.Word(sp - 16);
     }
   }
 }
 
-// HotSpot's copying loops are assembly without unwind rules.
-bool Walk::LeaveAssembly() noexcept {
+// HotSpot's copying loops are assembly without call frame information (CFI).
+bool Walk::UnwindAssemblyWithoutCfi() noexcept {
   constexpr uintptr_t kReach = 2048;
   Lookahead ahead(cursor_, {cursor_.pc - kReach, cursor_.pc + kReach}, 500);
   if (ahead.Run() != Event::kReturn) return false;
@@ -141,21 +146,23 @@ bool Walk::LeaveAssembly() noexcept {
   return true;
 }
 
-Walk::Next Walk::StubAnywhere(const Blob& blob) noexcept {
+Walk::Next Walk::UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept {
   Lookahead ahead(cursor_, blob.extent(), 2000);
   Event event = ahead.Run();
   while (event == Event::kEnter || event == Event::kLeave ||
          event == Event::kCall) {
     event = ahead.Run();
   }
-  if (event == Event::kLost || event == Event::kCalm) return Next::kStuck;
-  // On the way to an exception handler, the return address has been taken off.
+  if (event == Event::kCannotFollow || event == Event::kStackPointerUnchanged)
+    return Next::kFailed;
+  // On the way to an exception handler, the return address has been popped.
   if (event == Event::kJumpToRegister &&
       tools_.code.Holds(ahead.just_popped())) {
     return MoveTo(ahead.just_popped(), ahead.Get(Lookahead::kRsp),
                   ahead.Get(Lookahead::kRbp), true);
   }
-  // It returns, or jumps on with the return address in place.
+  // It returns, or makes a tail jump with the return address still on the
+  // stack.
   uintptr_t sp = ahead.Get(Lookahead::kRsp) + 8;
   const uintptr_t pc = ahead.Word(sp - 8);
   // On the way to the interpreter, the arguments have moved and r13 has the
@@ -166,7 +173,7 @@ Walk::Next Walk::StubAnywhere(const Blob& blob) noexcept {
     sp = ahead.Get(Lookahead::kR13);
   }
   const bool to_barrier = tools_.chunks && tools_.code.Holds(pc) &&
-                          StackChunks::EntryBehind(pc, thread_) != 0;
+                          StackChunks::EntryIfReturnBarrier(pc, thread_) != 0;
   return MoveTo(pc, sp, ahead.Get(Lookahead::kRbp), to_barrier);
 }
 
