@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -48,15 +49,17 @@ class DeferCancellation {
   int previous_ = 0;
 };
 
-// Runs `body`, which returns a Status or a StatusOr, to its end, and turns an
-// exception into an error. Every way in from the host passes through this.
+// Runs `body` to its end and lets no exception escape. Every way in from the
+// host passes through this. If `body` returns a Status or a StatusOr, an
+// exception becomes its error. If it returns nothing, the exception is dropped.
 template <typename Body>
 auto NoThrow(Body&& body) noexcept -> decltype(body()) {
   const DeferCancellation defer_cancellation;
   try {
     return body();
   } catch (...) {
-    return CurrentExceptionStatus();
+    if constexpr (!std::is_void_v<decltype(body())>)
+      return CurrentExceptionStatus();
   }
 }
 

@@ -31,7 +31,7 @@ Catalog::Catalog(const Clock& clock, Lanes& lanes, MemoryBudget& budget,
       max_stack_depth_(max_stack_depth) {}
 
 absl::StatusOr<Catalog::Lock> Catalog::LockForChange() const {
-  JFRW_RETURN_IF_ERROR(home_.Check());
+  JFRW_RETURN_IF_ERROR(process_.Check());
   Lock lock(mutex_);
   if (closed_) return absl::FailedPreconditionError("the recorder has stopped");
   return lock;

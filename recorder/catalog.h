@@ -12,7 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "jfr_format/event_type.h"
 #include "recorder/buffers/event_gate.h"
 #include "recorder/buffers/lanes.h"
@@ -71,7 +71,7 @@ class Catalog {
   void StoreSetting(const EventGate& gate, std::string_view name,
                     std::string_view value);
 
-  const HomeProcess home_;
+  const OwningProcess process_;
   const Clock& clock_;
   Lanes& lanes_;
   MemoryBudget& budget_;

@@ -35,6 +35,11 @@ void EventBase::SetThreshold(
   }).IgnoreError();
 }
 
+void EventBase::CountLost(uint64_t count) const noexcept {
+  if (enabled())
+    gate_->lanes->CountLost(*gate_, count, 2 + gate_->value_kinds.size());
+}
+
 absl::Status EventBase::SetSetting(std::string_view name,
                                    std::string_view value) const noexcept {
   return WithCatalog(*gate_, [&](Catalog& catalog) {

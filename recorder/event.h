@@ -16,10 +16,6 @@ namespace jfrw {
 
 class Recorder;
 
-namespace internal {
-struct EventAccess;
-}
-
 // What all event types have in common. A pointer-sized value that any thread
 // may use while its recorder exists. A default-constructed one is disabled.
 class EventBase {
@@ -43,11 +39,15 @@ class EventBase {
   absl::Status SetSetting(std::string_view name,
                           std::string_view value) const noexcept;
 
+  // Counts events that the caller could not commit, as the recorder counts
+  // those that it drops. Async-signal-safe.
+  void CountLost(uint64_t count) const noexcept;
+
  private:
   template <FieldType... Fields>
   friend class Event;
   friend class Recorder;
-  friend struct internal::EventAccess;
+  friend class DynamicEvent;
 
   absl::Status Repeat(const internal::Value* values) const noexcept;
 

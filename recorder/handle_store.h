@@ -7,10 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "recorder/memory_budget.h"
+#include "recorder/stack_store.h"
 
 namespace jfrw::internal {
 
@@ -41,12 +43,15 @@ class HandleStore {
 // A registered stack's bytes are its frames, then one byte that is 1 if it is
 // truncated.
 struct Handles {
-  Handles(uint32_t serial, MemoryBudget& budget)
-      : strings(2 * serial, budget, "another registered string"),
-        stacks(2 * serial + 1, budget, "another registered stack") {}
+  // `retained_memory` is for the StackStore.
+  Handles(uint32_t serial, MemoryBudget& budget, Mapping retained_memory)
+      : strings(3 * serial, budget, "another registered string"),
+        stacks(3 * serial + 1, budget, "another registered stack"),
+        retained(3 * serial + 2, budget, std::move(retained_memory)) {}
 
   HandleStore strings;
   HandleStore stacks;
+  StackStore retained;
 };
 
 }  // namespace jfrw::internal

@@ -82,6 +82,10 @@ struct RecorderOptions {
 
   // Without one, errors and warnings go to stderr.
   LogFunction log;
+
+  // What the resolver and the floors of memory accounts will take. The buffers
+  // for commits shrink, down to a 16th of the limit, to make room for it.
+  size_t planned_memory = 0;
 };
 
 }  // namespace jfrw

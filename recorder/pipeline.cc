@@ -23,8 +23,7 @@ RecorderOptions WithSafeLog(RecorderOptions options) {
         std::fprintf(stderr, "jfrw: %.*s\n", static_cast<int>(message.size()),
                      message.data());
       }
-      return absl::OkStatus();
-    }).IgnoreError();
+    });
   };
   return options;
 }
@@ -49,11 +48,16 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
   if (first_id == 1 && traits.delivery == Delivery::kChunkEachFlush)
     first_id = RandomFirstId();
   const Plan plan(options, traits);
-  JFRW_ASSIGN_OR_RETURN(auto leased, Mapping::Anonymous(plan.leased_blocks));
-  JFRW_ASSIGN_OR_RETURN(auto shared, Mapping::Anonymous(plan.shared_blocks));
+  Lanes::Memory lanes;
+  JFRW_ASSIGN_OR_RETURN(lanes.leased, Mapping::Anonymous(plan.leased_blocks));
+  JFRW_ASSIGN_OR_RETURN(lanes.shared, Mapping::Anonymous(plan.shared_blocks));
+  JFRW_ASSIGN_OR_RETURN(lanes.signal, Mapping::Anonymous(plan.signal_blocks));
+  JFRW_ASSIGN_OR_RETURN(
+      auto retained_stacks,
+      Mapping::Anonymous(StackStore::MappingBytes(options.memory_limit)));
   std::unique_ptr<Pipeline> pipeline(
       new Pipeline(options, plan, traits, std::move(made.sink), files,
-                   std::move(leased), std::move(shared), first_id));
+                   std::move(lanes), std::move(retained_stacks), first_id));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
@@ -65,16 +69,16 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
 
 Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    const SinkTraits& traits, std::unique_ptr<Sink> sink,
-                   std::shared_ptr<FileSystem> files, Mapping leased_blocks,
-                   Mapping shared_blocks, ConstantId first_id)
+                   std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
+                   Mapping retained_stacks, ConstantId first_id)
     : options_(WithSafeLog(options)),
       files_(std::move(files)),
       traits_(traits),
       zstd_effort_(ZstdEffort::Within(plan.zstd)),
       budget_(plan.budget),
-      lanes_(std::move(leased_blocks), std::move(shared_blocks)),
+      lanes_(std::move(lanes)),
       catalog_(options_.clock, lanes_, budget_, options.max_stack_depth),
-      handles_(lanes_.serial(), budget_),
+      handles_(lanes_.serial(), budget_, std::move(retained_stacks)),
       output_(std::make_shared<OutputQueue>(
           std::move(sink),
           OutputQueue::Options{
@@ -91,7 +95,9 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               [this](format::Segment segment, uint64_t events) {
                 output_->Push(std::move(segment), events);
               }),
-      writer_(lanes_, chunks_, *output_, options_.resolver.get(), budget_,
+      early_names_(handles_.retained, constants_, chunks_, lanes_),
+      writer_({lanes_, chunks_, early_names_, *output_, *hooks_, budget_,
+               options_.resolver.get()},
               {options.flush_period, plan.chunk_time, traits.delivery}) {}
 
 Pipeline::~Pipeline() {
@@ -114,6 +120,11 @@ absl::Status Pipeline::FollowEarlierRecording() {
 }
 
 absl::Status Pipeline::Flush() {
+  hooks_->Call(FlushReason::kFlush);
+  return AwaitFlush();
+}
+
+absl::Status Pipeline::AwaitFlush() {
   const uint64_t interruptions = output_->counts().interruptions;
   JFRW_RETURN_IF_ERROR(output_->AwaitMark(writer_.RequestFlush()));
   if (output_->counts().interruptions == interruptions) return absl::OkStatus();
@@ -123,15 +134,18 @@ absl::Status Pipeline::Flush() {
 absl::Status Pipeline::Dump(const FileOutput& file) {
   if (!traits_.can_copy) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
-  JFRW_RETURN_IF_ERROR(Flush());
+  hooks_->Call(FlushReason::kDump);
+  JFRW_RETURN_IF_ERROR(AwaitFlush());
   return output_->WithSink([&](Sink& sink) {
-    return DumpSink(sink, traits_, zstd_effort_, file, *files_);
+    return DumpSink(sink, traits_, zstd_effort_, file, files_,
+                    options_.output_timeout);
   });
 }
 
 absl::Status Pipeline::Stop() {
   const std::lock_guard lock(stop_mutex_);
   if (!stop_result_) {
+    hooks_->Call(FlushReason::kStop);
     catalog_.Close();
     output_->BeginClose();
     stop_result_ = writer_started_ ? writer_.Stop() : absl::OkStatus();

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "recorder/catalog.h"
 #include "recorder/handle_store.h"
 #include "recorder/options.h"
@@ -31,23 +31,26 @@ class Pipeline {
   absl::Status Dump(const FileOutput& file);
   absl::Status Stop();
 
-  const HomeProcess& home() const { return home_; }
+  const OwningProcess& process() const { return process_; }
   // With a `log` that is set and never throws.
   const RecorderOptions& options() const { return options_; }
   MemoryBudget& budget() { return budget_; }
   Catalog& catalog() { return catalog_; }
   Handles& handles() { return handles_; }
+  Lanes& lanes() { return lanes_; }
+  FlushHooks& hooks() { return *hooks_; }
   OutputQueue& output() { return *output_; }
 
  private:
   Pipeline(const RecorderOptions& options, const Plan& plan,
            const SinkTraits& traits, std::unique_ptr<Sink> sink,
-           std::shared_ptr<FileSystem> files, Mapping leased_blocks,
-           Mapping shared_blocks, ConstantId first_id);
+           std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
+           Mapping retained_stacks, ConstantId first_id);
 
   absl::Status FollowEarlierRecording();
+  absl::Status AwaitFlush();
 
-  const HomeProcess home_;
+  const OwningProcess process_;
   const RecorderOptions options_;
   const std::shared_ptr<FileSystem> files_;
   const SinkTraits traits_;
@@ -61,6 +64,8 @@ class Pipeline {
   Constants constants_;
   OwnEvents own_events_;
   ChunkWriter chunks_;
+  EarlyNames early_names_;
+  const std::shared_ptr<FlushHooks> hooks_ = std::make_shared<FlushHooks>();
   WriterThread writer_;
 
   std::mutex stop_mutex_;  // Guards what follows.

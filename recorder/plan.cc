@@ -39,33 +39,41 @@ absl::Status CheckOptions(const RecorderOptions& options) {
   return CheckTime("the chunk time", options.chunk_time);
 }
 
-Plan::Plan(const RecorderOptions& options, const SinkTraits& sink) {
+Plan::Plan(const RecorderOptions& options, const SinkTraits& sink)
+    : chunk(options.chunk_size), chunk_time(options.chunk_time) {
   const size_t limit = options.memory_limit;
   leased_blocks = limit / 4;
-  shared_blocks = limit / 8;
+  // At least three blocks each, so that one can fill while others drain.
+  shared_blocks = signal_blocks = std::max(limit / 16, size_t{384} << 10);
   // Under malloc's threshold for a mapping of its own.
   segment = std::min(limit / 128, size_t{112} << 10);
-  output_queue = limit / 16;
+  output_queue = limit / (sink.compressed ? 32 : 16);
   // For the segment being built, and one event's overshoot of any limit.
-  const size_t working = std::min(limit / 8, size_t{2} << 20);
-  budget = limit - leased_blocks - shared_blocks - output_queue - working;
+  size_t other = std::min(limit / 8, size_t{2} << 20);
 
-  chunk = options.chunk_size;
-  chunk_time = options.chunk_time;
-  if (sink.delivery == Delivery::kSegments) {
-    if (chunk_time == 0ns) chunk_time = 1h;
-    return;
+  const bool holds_chunks = sink.delivery != Delivery::kSegments;
+  if (chunk_time == 0ns) chunk_time = holds_chunks ? 1min : 60min;
+  if (holds_chunks) {
+    // A second copy of the chunk, its frame and zstd's smallest tables then
+    // share the chunk's room.
+    if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
+    chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
+    if (sink.compressed) zstd = limit / 12;
+    leased_blocks = limit / 8;
+    other += limit / (sink.compressed ? 4 : 8);
   }
-  // The other outputs hold a chunk in memory, and nobody sees it until it ends.
-  if (chunk_time == 0ns) chunk_time = 1min;
-  // A second copy of the chunk, its frame and the least of zstd share its room.
-  if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
-  chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
-  if (sink.compressed) zstd = limit / 12;
-  // The leases give up the first eighth. A commit can do without one, but a
-  // thread cannot be sampled without memory for its timer.
-  leased_blocks -= limit / 8;
-  if (sink.compressed) budget -= limit / 8;
+  budget = limit - leased_blocks - shared_blocks - signal_blocks -
+           output_queue - other;
+
+  // A commit can do without a lease, but a thread cannot be sampled without
+  // memory for its timer. An eighth of the limit stays free for what has no
+  // floor, such as symbols.
+  const size_t wanted =
+      (std::min(options.planned_memory, limit) + limit / 8) / 3 * 4;
+  const size_t moved =
+      std::min(wanted - std::min(wanted, budget), leased_blocks - limit / 16);
+  leased_blocks -= moved;
+  budget += moved;
 }
 
 }  // namespace jfrw::internal

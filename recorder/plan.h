@@ -20,6 +20,7 @@ struct Plan {
 
   size_t leased_blocks;
   size_t shared_blocks;
+  size_t signal_blocks;
   size_t segment;
   size_t output_queue;
   size_t chunk;

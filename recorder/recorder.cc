@@ -17,9 +17,9 @@ using internal::Pipeline;
 
 // Runs `body` unless this is a forked child.
 template <typename Body>
-auto AtHome(const Pipeline& pipeline, Body body) noexcept {
+auto UnlessForkedChild(const Pipeline& pipeline, Body body) noexcept {
   return NoThrow([&]() -> decltype(body()) {
-    JFRW_RETURN_IF_ERROR(pipeline.home().Check());
+    JFRW_RETURN_IF_ERROR(pipeline.process().Check());
     return body();
   });
 }
@@ -38,11 +38,6 @@ void internal::RecorderAccess::SkipSync(Recorder& recorder) {
   recorder.pipeline_->output().SkipSync();
 }
 
-absl::StatusOr<internal::EventGate*> internal::RecorderAccess::Declare(
-    Recorder& recorder, const EventType& type) {
-  return recorder.pipeline_->catalog().Declare(type);
-}
-
 absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Start(
     const RecorderOptions& options) noexcept {
   return NoThrow([&] {
@@ -55,7 +50,7 @@ Recorder::Recorder(std::unique_ptr<Pipeline> pipeline)
 
 Recorder::~Recorder() {
   // A forked child can neither join the threads nor lock the mutexes.
-  if (!pipeline_->home().IsCurrent()) std::ignore = pipeline_.release();
+  if (!pipeline_->process().IsCurrent()) std::ignore = pipeline_.release();
 }
 
 Recorder::Gate Recorder::DeclareCustom(
@@ -98,9 +93,17 @@ Recorder::Gate Recorder::DeclareStandardKinds(
   });
 }
 
+absl::StatusOr<DynamicEvent> Recorder::Declare(const EventType& type) noexcept {
+  return NoThrow([&]() -> absl::StatusOr<DynamicEvent> {
+    DynamicEvent event;
+    JFRW_ASSIGN_OR_RETURN(event.gate_, pipeline_->catalog().Declare(type));
+    return event;
+  });
+}
+
 absl::StatusOr<StringHandle> Recorder::RegisterString(
     std::string_view text) noexcept {
-  return AtHome(*pipeline_, [&]() -> absl::StatusOr<StringHandle> {
+  return UnlessForkedChild(*pipeline_, [&]() -> absl::StatusOr<StringHandle> {
     JFRW_ASSIGN_OR_RETURN(const uint64_t handle,
                           pipeline_->handles().strings.Add(
                               format::CutUtf8(text, kMaxStringBytes)));
@@ -110,7 +113,7 @@ absl::StatusOr<StringHandle> Recorder::RegisterString(
 
 absl::StatusOr<StackHandle> Recorder::RegisterStack(
     std::span<const Frame> frames, bool truncated) noexcept {
-  return AtHome(*pipeline_, [&]() -> absl::StatusOr<StackHandle> {
+  return UnlessForkedChild(*pipeline_, [&]() -> absl::StatusOr<StackHandle> {
     if (frames.empty()) return StackHandle{};
     const auto kept = frames.first(std::min(frames.size(), max_stack_depth()));
     std::string bytes(reinterpret_cast<const char*>(kept.data()),
@@ -122,20 +125,42 @@ absl::StatusOr<StackHandle> Recorder::RegisterStack(
   });
 }
 
+RetainedStack Recorder::RetainStack(std::span<const Frame> frames,
+                                    bool truncated) noexcept {
+  if (frames.empty()) return {};
+  const auto kept = frames.first(std::min(frames.size(), max_stack_depth()));
+  RetainedStack stack = pipeline_->handles().retained.Retain(
+      kept, truncated || kept.size() < frames.size());
+  if (stack) {
+    pipeline_->lanes().NoteFrames();
+  } else {
+    pipeline_->lanes().wakeup().Notify();  // The writer frees unused stacks.
+  }
+  return stack;
+}
+
+absl::StatusOr<Subscription> Recorder::OnFlush(
+    std::function<void(FlushReason)> hook) noexcept {
+  return UnlessForkedChild(*pipeline_, [&]() -> absl::StatusOr<Subscription> {
+    return pipeline_->hooks().Add(std::move(hook));
+  });
+}
+
 absl::Status Recorder::Flush() noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Flush(); });
+  return UnlessForkedChild(*pipeline_, [&] { return pipeline_->Flush(); });
 }
 
 absl::Status Recorder::Dump(const std::string& path, int fd) noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Dump({path, fd}); });
+  return UnlessForkedChild(*pipeline_,
+                           [&] { return pipeline_->Dump({path, fd}); });
 }
 
 absl::Status Recorder::Stop() noexcept {
-  return AtHome(*pipeline_, [&] { return pipeline_->Stop(); });
+  return UnlessForkedChild(*pipeline_, [&] { return pipeline_->Stop(); });
 }
 
 Statistics Recorder::statistics() const noexcept {
-  if (!pipeline_->home().IsCurrent()) return {};
+  if (!pipeline_->process().IsCurrent()) return {};
   const auto counts = pipeline_->output().counts();
   return {.events_written = counts.events_written,
           .events_lost =
@@ -143,7 +168,8 @@ Statistics Recorder::statistics() const noexcept {
           .bytes_written = counts.bytes_written,
           .chunks_written = counts.chunks_written,
           .output_errors = counts.failures,
-          .output_restarts = counts.interruptions};
+          .output_restarts = counts.interruptions,
+          .stacks_refused = pipeline_->handles().retained.refused()};
 }
 
 const Clock& Recorder::clock() const noexcept {
@@ -152,6 +178,10 @@ const Clock& Recorder::clock() const noexcept {
 
 size_t Recorder::max_stack_depth() const noexcept {
   return pipeline_->options().max_stack_depth;
+}
+
+size_t Recorder::memory_limit() const noexcept {
+  return pipeline_->options().memory_limit;
 }
 
 MemoryBudget& Recorder::memory() noexcept { return pipeline_->budget(); }

@@ -3,6 +3,7 @@
 #define JFRW_RECORDER_RECORDER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,9 +15,12 @@
 #include "absl/status/statusor.h"
 #include "jfr_format/event_type.h"
 #include "recorder/current_thread.h"
+#include "recorder/dynamic_event.h"
 #include "recorder/event.h"
 #include "recorder/memory_budget.h"
 #include "recorder/options.h"
+#include "recorder/retained_stack.h"
+#include "recorder/subscription.h"
 
 namespace jfrw {
 
@@ -54,11 +58,12 @@ struct Statistics {
   // How often another program has removed, moved or truncated the output. The
   // events that went with it count as lost, no longer as written.
   uint64_t output_restarts = 0;
+  uint64_t stacks_refused = 0;  // By RetainStack().
 };
 
-// One recording. Any thread may call it; a signal handler may call only clock()
-// and memory(). It never throws. In a forked child every call fails or does
-// nothing, and the parent's output is left alone.
+// One recording. Any thread may call it; a signal handler may call only
+// clock(), memory() and RetainStack(). It never throws. In a forked child every
+// call fails or does nothing, and the parent's output is left alone.
 class Recorder {
  public:
   // Opens the output last, so a mistake in `options` leaves it untouched.
@@ -93,12 +98,28 @@ class Recorder {
     return Typed<Fields...>(DeclareStandardKinds(name, kKinds<Fields...>));
   }
 
+  // Declares a type whose fields are known only at run time.
+  absl::StatusOr<DynamicEvent> Declare(const EventType& type) noexcept;
+
   // Copies a value once, for any number of commits. Equal values get the same
   // handle. They are kept until the end, within the memory limit, and a stack's
   // frames must stay resolvable for as long as its handle is used.
   absl::StatusOr<StringHandle> RegisterString(std::string_view text) noexcept;
   absl::StatusOr<StackHandle> RegisterStack(std::span<const Frame> frames,
                                             bool truncated = false) noexcept;
+
+  // Holds a stack for later commits, however much later. Its frames are named
+  // as soon as those of an event would be, and equal stacks share their memory.
+  // The result is empty if `frames` is, or if there is no room, which is
+  // counted. It takes no lock and does not allocate. Async-signal-safe.
+  RetainedStack RetainStack(std::span<const Frame> frames,
+                            bool truncated = false) noexcept;
+
+  // Calls `hook` before each flush, dump and stop, so that it can commit what
+  // is under way. Calls never overlap. It may commit, but must not call
+  // Flush(), Dump(), Stop() or OnFlush(), nor destroy a Subscription.
+  absl::StatusOr<Subscription> OnFlush(
+      std::function<void(FlushReason)> hook) noexcept;
 
   // Returns when the output has every event whose commit returned before.
   absl::Status Flush() noexcept;
@@ -114,6 +135,7 @@ class Recorder {
   Statistics statistics() const noexcept;
   const Clock& clock() const noexcept;
   size_t max_stack_depth() const noexcept;
+  size_t memory_limit() const noexcept;
 
   // For samplers: the recording's memory limit and its log.
   MemoryBudget& memory() noexcept;

@@ -1,4 +1,4 @@
-// What the C ABI, the tools and the tests need beyond the public interface.
+// What a session and the tests need beyond the public interface.
 #ifndef JFRW_RECORDER_RECORDER_ACCESS_H_
 #define JFRW_RECORDER_RECORDER_ACCESS_H_
 
@@ -21,10 +21,6 @@ struct RecorderAccess {
 
   // Spares Stop() the milliseconds of a sync, for a recording of no value.
   static void SkipSync(Recorder& recorder);
-
-  // Declares a type whose fields are known only at run time.
-  static absl::StatusOr<EventGate*> Declare(Recorder& recorder,
-                                            const EventType& type);
 };
 
 }  // namespace jfrw::internal

@@ -66,7 +66,8 @@ struct CommitOptions {
   // end, and the stack is marked as truncated.
   std::span<const Frame> stack;
   bool truncated = false;    // The caller has already left frames out.
-  StackHandle stack_handle;  // If set, stands for the two above.
+  StackHandle stack_handle;  // Registered or retained. If set, stands for the
+                             // two above.
   // Null means the calling thread.
   const Thread* thread = nullptr;
   // Writes the event this many times, for the cost of one commit.

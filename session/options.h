@@ -37,7 +37,8 @@ struct Options {
   std::string file;
   std::string log;
   RepositoryOutput repository;
-  std::optional<LogLevel> log_level = LogLevel::kWarning;  // Nothing is silent.
+  std::optional<LogLevel> log_level =
+      LogLevel::kWarning;  // nullopt turns logging off.
 };
 
 // An error is one line that names the option and the remedy. Its code is

@@ -24,6 +24,7 @@ struct alignas(64) Block {
 
   // The writer's, in words.
   uint32_t drained;
+  uint32_t previewed;
   uint32_t thread_record;  // The last one before `drained`.
 };
 

@@ -16,10 +16,6 @@ using std::memory_order_release;
 // Small enough to be drained while it is still in the cache.
 constexpr size_t kWakeBytes = size_t{512} << 10;
 
-uint64_t WithFirst(uint64_t list, uint32_t first) {
-  return ((list >> 32) + 1) << 32 | first;
-}
-
 }  // namespace
 
 BlockPool::BlockPool(Mapping memory, uint32_t block_words, Wakeup& writer)
@@ -31,7 +27,7 @@ BlockPool::BlockPool(Mapping memory, uint32_t block_words, Wakeup& writer)
       writer_(writer) {}
 
 Block* BlockPool::Open(pid_t owner) noexcept {
-  Block* block = TakeFree();
+  Block* block = free_list_.Pop(memory_.As<Block>());
   if (block == nullptr) block = TakeUntouched();
   if (block == nullptr) {
     writer_.Notify();
@@ -43,19 +39,6 @@ Block* BlockPool::Open(pid_t owner) noexcept {
   block->state.store(State::kOpen, memory_order_release);
   if (sequence % wake_every_ == 0) writer_.Notify();
   return block;
-}
-
-Block* BlockPool::TakeFree() noexcept {
-  uint64_t list = free_list_.load(memory_order_acquire);  // Pairs with Free().
-  while (const auto first = static_cast<uint32_t>(list)) {
-    Block* const block = memory_.As<Block>() + (first - 1);
-    const uint32_t next = block->next_free.load(memory_order_relaxed);
-    if (free_list_.compare_exchange_weak(list, WithFirst(list, next),
-                                         memory_order_acquire)) {
-      return block;
-    }
-  }
-  return nullptr;
 }
 
 Block* BlockPool::TakeUntouched() noexcept {
@@ -72,14 +55,8 @@ Block* BlockPool::TakeUntouched() noexcept {
 void BlockPool::Free(Block& block) {
   block.committed.store(0, memory_order_relaxed);
   block.state.store(State::kFree, memory_order_relaxed);
-  block.drained = block.thread_record = 0;
-  const auto first = static_cast<uint32_t>(&block - memory_.As<Block>() + 1);
-  uint64_t list = free_list_.load(memory_order_relaxed);
-  do {
-    block.next_free.store(static_cast<uint32_t>(list), memory_order_relaxed);
-  } while (!free_list_.compare_exchange_weak(list, WithFirst(list, first),
-                                             memory_order_release,
-                                             memory_order_relaxed));
+  block.drained = block.previewed = block.thread_record = 0;
+  free_list_.Push(memory_.As<Block>(), &block - memory_.As<Block>());
 }
 
 std::span<Block> BlockPool::TouchedBlocks() const {
@@ -103,10 +80,20 @@ void BlockPool::Drain(RunConsumer consume) {
     const uint32_t end = block->committed.load(memory_order_acquire);
     RecordRun run{{block->words + block->drained, block->words + end},
                   block->words + block->thread_record};
+    block->previewed = end;
     if (!run.words.empty()) consume(run);
     block->drained = end;
     block->thread_record = run.thread - block->words;
     if (state == State::kRetired) Free(*block);
+  }
+}
+
+void BlockPool::Preview(RecordVisitor visit) {
+  for (Block& block : TouchedBlocks()) {
+    if (block.state.load(memory_order_acquire) == State::kFree) continue;
+    const uint32_t end = block.committed.load(memory_order_acquire);
+    const uint32_t begin = std::exchange(block.previewed, end);
+    if (begin != end) visit({block.words + begin, block.words + end});
   }
 }
 

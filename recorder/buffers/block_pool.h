@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "base/free_list.h"
 #include "base/mapping.h"
 #include "base/wakeup.h"
 #include "recorder/buffers/block.h"
@@ -17,10 +18,11 @@ namespace jfrw::internal {
 // Whole records, and the thread record in force at their start. The consumer
 // moves `thread` on as it meets others.
 struct RecordRun {
-  std::span<const uint64_t> words;
+  std::span<uint64_t> words;
   const uint64_t* thread;
 };
 using RunConsumer = absl::FunctionRef<void(RecordRun&)>;
+using RecordVisitor = absl::FunctionRef<void(std::span<uint64_t>)>;
 
 // A fixed number of blocks that go round: free, open, retired, drained, free.
 // The last one freed is used first, so a quiet pool touches few pages.
@@ -41,6 +43,10 @@ class BlockPool {
   // frees retired blocks. The writer only.
   void Drain(RunConsumer consume);
 
+  // Shows the committed records that neither this nor Drain() has passed on,
+  // and leaves them in place. The writer only, also from within Drain().
+  void Preview(RecordVisitor visit);
+
   // Retires the blocks of threads that have exited, and returns their number.
   // The writer only.
   size_t RetireOrphans();
@@ -49,7 +55,6 @@ class BlockPool {
   uint32_t block_words() const { return block_words_; }
 
  private:
-  Block* TakeFree() noexcept;
   Block* TakeUntouched() noexcept;
   void Free(Block& block);
   std::span<Block> TouchedBlocks() const;
@@ -61,9 +66,7 @@ class BlockPool {
   Wakeup& writer_;
   std::vector<Block*> due_;  // Drain()'s own.
 
-  // Low half: the first free block's index + 1. High half: a count of changes,
-  // so that a stalled TakeFree() cannot mistake a later list for the same one.
-  alignas(64) std::atomic<uint64_t> free_list_{0};
+  alignas(64) FreeList free_list_;
   std::atomic<uint32_t> touched_{0};
   std::atomic<uint64_t> opened_{0};
 };

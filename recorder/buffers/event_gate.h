@@ -29,7 +29,7 @@ struct EventGate {
   std::span<const FieldKind> value_kinds;
   Lanes* lanes = nullptr;
   Catalog* catalog = nullptr;
-  alignas(64) std::atomic<uint64_t> lost{0};
+  alignas(64) mutable std::atomic<uint64_t> lost{0};
 };
 
 // Stands in for an event type that was never declared.

@@ -87,12 +87,16 @@ Thread IdentifyCaller(KernelThreadName& name) noexcept {
   return Identify(given, CurrentThreadId(), name.view());
 }
 
-Lanes::Lanes(Mapping leased_memory, Mapping shared_memory)
-    : leased_(std::move(leased_memory), kLeasedBlockWords, wakeup_),
-      shared_(std::move(shared_memory), kSharedBlockWords, wakeup_),
+Lanes::SharedLane::SharedLane(Mapping memory, Wakeup& writer)
+    : pool(std::move(memory), kSharedBlockWords, writer),
+      shard_count(std::min<size_t>(pool.block_count() / 2, 16)) {}
+
+Lanes::Lanes(Memory memory)
+    : leased_(std::move(memory.leased), kLeasedBlockWords, wakeup_),
+      shared_(std::move(memory.shared), wakeup_),
+      signal_(std::move(memory.signal), wakeup_),
       serial_(++last_serial),
-      lease_slot_(TakeLeaseSlot()),
-      shard_count_(std::min<size_t>(shared_.block_count() / 2, 16)) {}
+      lease_slot_(TakeLeaseSlot()) {}
 
 Lanes::~Lanes() {
   if (lease_slot_ < kLeaseSlots) slot_taken[lease_slot_].store(false);
@@ -113,25 +117,36 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
     const Thread* const thread = options.thread;
     if (options.from_signal) {
       KernelThreadName name;
-      stored = AppendShared(thread ? *thread : IdentifyCaller(name), event, 0);
+      stored =
+          signal_.Append(thread ? *thread : IdentifyCaller(name), event, 0);
     } else if (Lease* const lease = EarnLease();
                lease != nullptr && event.words() <= kMaxLeasedEventWords) {
-      // No spilling when this fails: a flood would crowd out the samplers.
+      // No fallback to the shared lane: a flood would fill that too.
       stored = AppendLeased(*lease, thread, event);
     } else {
-      stored = AppendShared(thread ? *thread : IdentifyCallerQuickly(), event,
-                            producer_state.os_id % shard_count_);
+      stored = shared_.Append(thread ? *thread : IdentifyCallerQuickly(), event,
+                              producer_state.os_id);
     }
   }
   if (!stored) {
-    gate.lost.fetch_add(options.repeat, memory_order_relaxed);
-    lost_bytes_.fetch_add(event.words() * 8 * options.repeat,
-                          memory_order_release);
-  } else if (event.has_frames() && wake_on_frames_.load(memory_order_relaxed) &&
-             wake_on_frames_.exchange(false)) {
-    wakeup_.Notify();
+    CountLost(gate, options.repeat, event.words());
+  } else if (event.has_frames()) {
+    NoteFrames();
   }
   return stored;
+}
+
+void Lanes::CountLost(const EventGate& gate, uint64_t count,
+                      size_t words) noexcept {
+  gate.lost.fetch_add(count, memory_order_relaxed);
+  lost_bytes_.fetch_add(words * 8 * count, memory_order_release);
+}
+
+void Lanes::NoteFrames() noexcept {
+  if (wake_on_frames_.load(memory_order_relaxed) &&
+      wake_on_frames_.exchange(false)) {
+    wakeup_.Notify();
+  }
 }
 
 // Returns the calling thread's lease if it may hold a block.
@@ -178,20 +193,20 @@ bool Lanes::AppendLeased(Lease& lease, const Thread* thread,
   return has_block;
 }
 
-bool Lanes::AppendShared(const Thread& thread, const EventRecord& event,
-                         size_t first_shard) noexcept {
+bool Lanes::SharedLane::Append(const Thread& thread, const EventRecord& event,
+                               size_t first_shard) noexcept {
   const ThreadRecord record(thread);
   const size_t words = record.words() + event.words();
-  for (size_t i = 0; i < shard_count_; ++i) {
-    Shard& shard = shards_[(first_shard + i) % shard_count_];
+  for (size_t i = 0; i < shard_count; ++i) {
+    Shard& shard = shards[(first_shard + i) % shard_count];
     if (shard.busy.exchange(true, memory_order_acquire)) continue;
-    const bool has_block = MakeRoom(shared_, shard.block, words, 0);
+    const bool has_block = MakeRoom(pool, shard.block, words, 0);
     if (has_block) Publish(*shard.block, &record, event);
     shard.busy.store(false, memory_order_release);
     return has_block;
   }
   // Every shard's holder was interrupted: use a block for this event alone.
-  Block* const block = shared_.Open(0);
+  Block* const block = pool.Open(0);
   if (block == nullptr) return false;
   Publish(*block, &record, event);
   BlockPool::Retire(*block);
@@ -204,8 +219,13 @@ void Lanes::Drain(RunConsumer consume) {
     lease_count_.fetch_sub(leased_.RetireOrphans());
     next_orphan_check_ = SteadyClock::now() + std::chrono::milliseconds(100);
   }
-  shared_.Drain(consume);
-  leased_.Drain(consume);
+  for (BlockPool* pool : {&signal_.pool, &shared_.pool, &leased_})
+    pool->Drain(consume);
+}
+
+void Lanes::Preview(RecordVisitor visit) {
+  for (BlockPool* pool : {&signal_.pool, &shared_.pool, &leased_})
+    pool->Preview(visit);
 }
 
 bool Commit(EventGate& gate, const CommitOptions& options,

@@ -17,12 +17,17 @@ namespace jfrw::internal {
 // Carries one recorder's events from producers to its writer in fixed memory.
 // Invariant: an accepted event is drained whole; a refused one is counted.
 //
-// A thread that commits often leases a small block of its own. Signal handlers,
-// large events and all other threads use the shared lane: a few large blocks,
-// each behind a flag that nobody waits for.
+// A thread that commits often leases a small block of its own. Large events and
+// all other threads use the shared lane, and signal handlers have a lane of the
+// same kind, so that no flood of other events can displace their samples.
 class Lanes {
  public:
-  Lanes(Mapping leased_memory, Mapping shared_memory);
+  struct Memory {
+    Mapping leased;
+    Mapping shared;
+    Mapping signal;
+  };
+  explicit Lanes(Memory memory);
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
   ~Lanes();
@@ -34,8 +39,15 @@ class Lanes {
   bool Append(EventGate& gate, const CommitOptions& options, EventTime time,
               const Value* values) noexcept;
 
+  // Counts `count` events of `words` each as lost. Async-signal-safe.
+  void CountLost(const EventGate& gate, uint64_t count, size_t words) noexcept;
+
+  // Wakes the writer if it has asked to hear of frames. Async-signal-safe.
+  void NoteFrames() noexcept;
+
   // The rest is for the writer.
   void Drain(RunConsumer consume);
+  void Preview(RecordVisitor visit);
   Wakeup& wakeup() { return wakeup_; }
   // Asks for one wakeup at the next event that has frames. Returns false if
   // that was already asked for.
@@ -45,28 +57,36 @@ class Lanes {
   uint32_t serial() const { return serial_; }
 
  private:
-  struct alignas(64) Shard {
-    std::atomic<bool> busy{false};  // Guards `block`.
-    Block* block = nullptr;
+  // A few large blocks, each behind a try-lock.
+  struct SharedLane {
+    struct alignas(64) Shard {
+      std::atomic<bool> busy{false};  // Guards `block`.
+      Block* block = nullptr;
+    };
+
+    SharedLane(Mapping memory, Wakeup& writer);
+    bool Append(const Thread& thread, const EventRecord& event,
+                size_t first_shard) noexcept;
+
+    BlockPool pool;
+    const size_t shard_count;
+    std::array<Shard, 16> shards;
   };
 
   Lease* EarnLease() noexcept;
   bool AppendLeased(Lease& lease, const Thread* thread,
                     const EventRecord& event) noexcept;
-  bool AppendShared(const Thread& thread, const EventRecord& event,
-                    size_t first_shard) noexcept;
 
   Wakeup wakeup_;
   BlockPool leased_;
-  BlockPool shared_;
+  SharedLane shared_;
+  SharedLane signal_;
   const uint32_t serial_;
   const size_t lease_slot_;  // kLeaseSlots if none was free.
-  const size_t shard_count_;
   std::atomic<bool> wake_on_frames_{false};
   std::atomic<bool> lease_refused_{false};
   std::atomic<uint32_t> lease_count_{0};
   SteadyClock::time_point next_orphan_check_;
-  std::array<Shard, 16> shards_;
   std::atomic<uint64_t> lost_bytes_{0};
 };
 

@@ -1,6 +1,8 @@
 #ifndef JFRW_RECORDER_SINKS_DUMP_H_
 #define JFRW_RECORDER_SINKS_DUMP_H_
 
+#include <chrono>
+#include <memory>
 #include <string>
 
 #include "absl/status/status.h"
@@ -16,9 +18,12 @@ absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
                            ZstdEffort effort, ByteConsumer consume);
 
 // Copies what `sink` holds to `output`, which changes in one step or not at
-// all, and is compressed if its name says so.
+// all, and is compressed if its name says so. Gives up on an `output` that
+// takes no data for `timeout`.
 absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
-                      const FileOutput& output, FileSystem& files);
+                      const FileOutput& output,
+                      std::shared_ptr<FileSystem> files,
+                      std::chrono::nanoseconds timeout);
 
 }  // namespace jfrw::internal
 

@@ -23,13 +23,22 @@ absl::Status OutputQueue::Open(format::Segment first) {
   return given_up_;
 }
 
-void OutputQueue::Push(format::Segment segment, uint64_t events) {
+bool OutputQueue::HasRoom() const {
+  return queued_bytes_ < options_.capacity_bytes || !given_up_.ok();
+}
+
+bool OutputQueue::AwaitRoom(std::chrono::nanoseconds patience) {
   Lock lock(mutex_);
-  const auto has_room = [&] {
-    return queued_bytes_ < options_.capacity_bytes || !given_up_.ok();
-  };
-  changed_.wait(lock, [&] { return has_room() || closing_; });
-  if (!AwaitProgress(lock, has_room)) GiveUp(StallError());
+  return changed_.wait_for(lock, patience, [&] { return HasRoom(); });
+}
+
+void OutputQueue::AwaitRoomOrGiveUp() {
+  Lock lock(mutex_);
+  if (!AwaitProgress(lock, [&] { return HasRoom(); })) GiveUp(StallError());
+}
+
+void OutputQueue::Push(format::Segment segment, uint64_t events) {
+  const Lock lock(mutex_);
   if (!given_up_.ok()) {
     counts_.events_discarded += events;
     return;
@@ -263,10 +272,7 @@ void OutputQueue::WriteFront(Lock& lock) {
 void OutputQueue::Log(Lock& lock, LogLevel level, std::string_view first,
                       std::string_view rest) {
   lock.unlock();
-  NoThrow([&] {
-    options_.log(level, absl::StrCat(first, rest));
-    return absl::OkStatus();
-  }).IgnoreError();
+  NoThrow([&] { options_.log(level, absl::StrCat(first, rest)); });
   lock.lock();
 }
 

@@ -51,8 +51,14 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Starts the thread and opens the sink. Call Close() whatever this returns.
   absl::Status Open(format::Segment first);
 
-  // Waits while the queue is full.
+  // Never waits. The caller keeps to the capacity, with AwaitRoom().
   void Push(format::Segment segment, uint64_t events);
+
+  // Returns whether the queue is under its capacity, after waiting at most
+  // `patience` for that.
+  bool AwaitRoom(std::chrono::nanoseconds patience);
+  // Waits until it is, or gives up on an output that stalls.
+  void AwaitRoomOrGiveUp();
 
   // Marks rise. AwaitMark() returns once all that was pushed before `mark` is
   // written, or with the error if the sink fails or stalls first.
@@ -81,7 +87,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Makes Close() leave the output unsynced.
   void SkipSync();
 
-  // From now on a failure or a stall is final, so Push() cannot wait for ever.
+  // From now on a failure or a stall is final.
   void BeginClose();
   // Writes what is queued and destroys the sink. Once.
   absl::Status Close();
@@ -98,6 +104,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
     std::optional<uint64_t> restart;
   };
 
+  bool HasRoom() const;
   void Run();
   void InspectSink(Lock& lock);
   void WriteFront(Lock& lock);

@@ -64,10 +64,12 @@ const DeclaredEvent& ChunkWriter::TypeAt(size_t index) {
   return *types_[index];
 }
 
-void ChunkWriter::Add(RecordRun& run) {
+bool ChunkWriter::Add(RecordRun& run) {
   EventThread thread{run.thread};
-  const uint64_t* const end = run.words.data() + run.words.size();
-  for (const uint64_t* record = run.words.data(); record != end;) {
+  uint64_t* record = run.words.data();
+  uint64_t* const end = record + run.words.size();
+  bool has_cut = false;
+  while (record != end && !has_cut) {
     const auto header = std::bit_cast<RecordHeader>(*record);
     if (header.type == kThreadRecord) {
       thread = {record};
@@ -79,12 +81,19 @@ void ChunkWriter::Add(RecordRun& run) {
         EncodeEvent(event, record, static_cast<int64_t>(record[1]),
                     timeline_.tick_map(), thread, constants_, bytes_);
         ++events_;
-        CutForSize();
+        has_cut |= CutForSize();
       }
     }
     record += header.words;
   }
-  run.thread = thread.record;
+  run = {{record, end}, thread.record};
+  return has_cut;
+}
+
+void ChunkWriter::MakeRoomForConstants() {
+  if (!constants_.full()) return;
+  EndChunk();
+  constants_.ClearIfFull();
 }
 
 void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
@@ -100,13 +109,16 @@ void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
   chunk_room_ += static_cast<int64_t>(PendingBytes() - before);
 }
 
-inline void ChunkWriter::CutForSize() {
+inline bool ChunkWriter::CutForSize() {
   const size_t pending = PendingBytes();
   if (static_cast<int64_t>(pending) >= chunk_room_ || constants_.full()) {
     Cut(End::kChunk);
   } else if (pending >= limits_.segment_bytes) {
     Cut(End::kSegment);
+  } else {
+    return false;
   }
+  return true;
 }
 
 void ChunkWriter::Flush(End end) {

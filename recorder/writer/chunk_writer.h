@@ -29,7 +29,7 @@ class ChunkWriter {
     size_t segment_bytes;
     size_t chunk_bytes;
   };
-  // Takes a segment and the number of committed events in it. May block.
+  // Takes a segment and the number of committed events in it.
   using Emit = std::function<void(format::Segment, uint64_t events)>;
 
   ChunkWriter(const Catalog& catalog, Constants& constants, OwnEvents& own,
@@ -38,7 +38,14 @@ class ChunkWriter {
   // The recording's first segment, which has no events. Call this first.
   format::Segment Opening();
 
-  void Add(RecordRun& run);
+  // Takes records off the front of `run`, up to one that ends a segment.
+  // Returns whether one did.
+  bool Add(RecordRun& run);
+
+  // Clears the tables if they are full, which ends an open chunk.
+  void MakeRoomForConstants();
+
+  const DeclaredEvent& TypeAt(size_t index);
 
   enum class End : uint8_t { kSegment, kChunk, kRecording };
   // Emits what is new, if anything is or the recording ends.
@@ -59,11 +66,11 @@ class ChunkWriter {
   void OpenChunk();
   void Start();
   void AddOwn(std::span<const uint64_t> records);
-  const DeclaredEvent& TypeAt(size_t index);
   size_t PendingBytes() const {
     return bytes_.size() + constants_.checkpoint().size();
   }
-  void CutForSize();
+  // Returns whether it ended a segment.
+  bool CutForSize();
   void Cut(End end, bool is_flush = false);
   format::Segment TakeSegment(format::ChunkTime time);
 

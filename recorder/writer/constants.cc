@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "jfr_format/java_names.h"
 #include "jfr_format/utf8.h"
 #include "recorder/buffers/record.h"
@@ -53,6 +54,21 @@ bool Constants::BeginChunk() {
 
 void Constants::ClearIfFull() {
   if (!std::exchange(full_, false)) return;
+  struct Kept {
+    FrameKey frame;
+    FrameInfo info;
+  };
+  std::vector<Kept> kept;
+  kept.reserve(pinned_.size());
+  InternTable text;
+  for (const auto& [frame, pinned] : pinned_) {
+    FrameInfo info = InfoOf(locations_.at(frame));
+    for (std::string_view* name :
+         {&info.class_name, &info.method, &info.descriptor}) {
+      *name = text.Bytes(text.Intern(*name));
+    }
+    kept.push_back({frame, info});
+  }
   for (InternTable& table : tables_) {
     const bool restart = table.next_id() > kRestartId;
     table.Clear(restart ? 1 : table.next_id());
@@ -61,6 +77,52 @@ void Constants::ClearIfFull() {
   locations_ = {};
   stack_handles_ = {};
   string_handles_ = {};
+  for (const auto& [frame, info] : kept)
+    locations_[frame] = InternLocation(info);
+}
+
+FrameInfo Constants::InfoOf(ConstantId location) const {
+  const auto at = tables_[kLocations].Struct<Location>(location);
+  const auto method =
+      tables_[kMethods].Struct<format::MethodConstant>(at.method);
+  const InternTable& symbols = tables_[kSymbols];
+  return {.class_name =
+              symbols.Bytes(tables_[kClasses].Struct<ConstantId>(method.type)),
+          .method = symbols.Bytes(method.name),
+          .descriptor = symbols.Bytes(method.descriptor),
+          .line = at.line,
+          .bytecode_index = at.bytecode_index,
+          .type = static_cast<FrameType>(at.type),
+          .modifiers = method.modifiers};
+}
+
+bool Constants::Pin(Frame frame) {
+  const FrameKey key{frame.id, frame.detail};
+  if (const auto pinned = pinned_.find(key); pinned != pinned_.end()) {
+    ++pinned->second.count;
+    return true;
+  }
+  // Tables that hold only pinned frames take about twice this, and must leave
+  // room for events.
+  if (pinned_bytes_ > budget_.unreserved() / 4) return false;
+  const auto known = locations_.find(key);
+  const FrameInfo info =
+      InfoOf(known != locations_.end() ? known->second : Locate(frame));
+  constexpr size_t kOverhead = 160;
+  const auto bytes =
+      static_cast<uint32_t>(kOverhead + info.class_name.size() +
+                            info.method.size() + info.descriptor.size());
+  pinned_[key] = {.count = 1, .bytes = bytes};
+  pinned_bytes_ += bytes;
+  return true;
+}
+
+void Constants::Unpin(Frame frame) {
+  const auto pinned = pinned_.find({frame.id, frame.detail});
+  if (pinned == pinned_.end() || --pinned->second.count != 0) return;
+  pinned_bytes_ -= pinned->second.bytes;
+  pinned_.erase(pinned);
+  if (pinned_.empty()) pinned_ = {};
 }
 
 size_t Constants::Memory() const {
@@ -68,7 +130,7 @@ size_t Constants::Memory() const {
   // While the map doubles, both the old and the new one exist.
   const size_t capacity = locations_.capacity();
   const bool about_to_grow = locations_.size() + 1024 > capacity / 8 * 7;
-  size_t bytes = capacity * kSlot * (about_to_grow ? 3 : 1);
+  size_t bytes = capacity * kSlot * (about_to_grow ? 3 : 1) + pinned_bytes_;
   for (const InternTable& table : tables_) bytes += table.memory();
   return bytes;
 }
@@ -152,10 +214,17 @@ ConstantId Constants::InternLocations(bool truncated) {
 ConstantId Constants::RegisteredStack(uint64_t handle) {
   const auto known = stack_handles_.find(handle);
   if (known != stack_handles_.end()) return UseStack(known->second);
-  const auto bytes = handles_.stacks.Find(handle);
-  if (!bytes) return 0;
-  const ConstantId id =
-      InternStack(bytes->substr(0, bytes->size() - 1), bytes->back() != 0);
+  ConstantId id = 0;
+  if (handles_.retained.Contains(handle)) {
+    const bool truncated = handles_.retained.Read(handle, frames_);
+    id = InternStack({reinterpret_cast<const char*>(frames_.data()),
+                      frames_.size() * sizeof(Frame)},
+                     truncated);
+  } else if (const auto bytes = handles_.stacks.Find(handle)) {
+    id = InternStack(bytes->substr(0, bytes->size() - 1), bytes->back() != 0);
+  } else {
+    return 0;
+  }
   stack_handles_[handle] = id;
   return UseStack(id);
 }
@@ -177,10 +246,11 @@ ConstantId Constants::RegisteredString(uint64_t handle) {
 
 ConstantId Constants::Locate(Frame frame) {
   FrameInfo info;
-  try {
-    if (resolver_ != nullptr) info = resolver_->Resolve(frame);
-  } catch (...) {
+  if (frame == kUnnamedFrames) {
+    info = {"jfrw", "[names lost; raise memlimit]"};
+  } else if (resolver_ != nullptr) {
     info.class_name = "resolver failed";
+    NoThrow([&] { info = resolver_->Resolve(frame); });
   }
   std::string number;
   if (info.method.empty()) {

@@ -36,6 +36,14 @@ class Constants {
   ConstantId RegisteredStack(uint64_t handle);
   ConstantId RegisteredString(uint64_t handle);
 
+  // Names `frame` now, and keeps its names through any clearing of the tables
+  // until Unpin() has been called as often. False if there is no room.
+  bool Pin(Frame frame);
+  void Unpin(Frame frame);
+
+  // Call it when a retained stack is cut or freed.
+  void ForgetStack(uint64_t handle) { stack_handles_.erase(handle); }
+
   format::Checkpoint& checkpoint() { return checkpoint_; }
 
   // True when the tables have outgrown the budget: end the chunk.
@@ -71,6 +79,14 @@ class Constants {
     kTableCount,
   };
 
+  using FrameKey = std::pair<uint64_t, uint64_t>;
+  struct Pinned {
+    uint32_t count;
+    uint32_t bytes;  // Of its copy while the tables are cleared.
+  };
+
+  // The text is valid until the tables are cleared.
+  FrameInfo InfoOf(ConstantId location) const;
   ConstantId InternStack(std::string_view frame_bytes, bool truncated);
   // Interns `stack_`, which holds only locations.
   ConstantId InternLocations(bool truncated);
@@ -99,7 +115,10 @@ class Constants {
   bool restarted_ = false;
   size_t names_per_stack_ = SIZE_MAX / 2;
   std::array<InternTable, kTableCount> tables_;
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, ConstantId> locations_;
+  absl::flat_hash_map<FrameKey, ConstantId> locations_;
+  absl::flat_hash_map<FrameKey, Pinned> pinned_;  // Each is in `locations_`.
+  size_t pinned_bytes_ = 0;
+  std::vector<Frame> frames_;  // Of the retained stack being interned.
   // Paid for by the reservations of the handles themselves.
   absl::flat_hash_map<uint64_t, ConstantId> stack_handles_, string_handles_;
   std::vector<ConstantId> stack_;  // The locations of the stack being interned.

@@ -37,24 +37,14 @@ void TakeString(const uint64_t*& in, Constants& constants,
   out.AddPooledString(id);
 }
 
-// The stack follows the values, wherever its field stands among them.
 ConstantId StackOf(const DeclaredEvent& event, const uint64_t* record,
                    Constants& constants) {
   const auto header = std::bit_cast<RecordHeader>(*record);
-  const uint64_t* const end = record + header.words;
   if (header.stack == StackForm::kNone) return 0;
   if (header.stack == StackForm::kHandle) {
-    return constants.RegisteredStack(end[-1]);
+    return constants.RegisteredStack(record[header.words - 1]);
   }
-  const uint64_t* in = record + (event.gate.timed ? 3 : 2);
-  for (const FieldKind kind : event.value_kinds) {
-    if (IsScalar(kind)) {
-      ++in;
-    } else {
-      TakeBytes(in);
-    }
-  }
-  return constants.Stack(BytesBetween(in, end),
+  return constants.Stack(FrameBytesOf(event, record),
                          header.stack == StackForm::kTruncatedFrames);
 }
 
@@ -78,6 +68,20 @@ uint64_t InFileTicks(const Field& field, uint64_t value, const TickMap& ticks) {
 }
 
 }  // namespace
+
+// The stack follows the values, wherever its field stands among them.
+std::string_view FrameBytesOf(const DeclaredEvent& event,
+                              const uint64_t* record) {
+  const uint64_t* in = record + (event.gate.timed ? 3 : 2);
+  for (const FieldKind kind : event.value_kinds) {
+    if (IsScalar(kind)) {
+      ++in;
+    } else {
+      TakeBytes(in);
+    }
+  }
+  return BytesBetween(in, record + std::bit_cast<RecordHeader>(*record).words);
+}
 
 void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
                  int64_t start, const TickMap& ticks, EventThread& thread,

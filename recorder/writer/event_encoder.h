@@ -17,6 +17,10 @@ struct EventThread {
   uint32_t chunk = 0;  // Where `id` is good.
 };
 
+// The frames in an event record that holds some.
+std::string_view FrameBytesOf(const DeclaredEvent& event,
+                              const uint64_t* record);
+
 // Adds the event in `record` to `out` once, with the start time `start`.
 void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
                  int64_t start, const TickMap& ticks, EventThread& thread,

@@ -1,6 +1,7 @@
 #include "recorder/writer/writer_thread.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/status.h"
 #include "base/thread.h"
@@ -58,6 +59,31 @@ void WriterThread::RestartOutput(End end) {
   chunks_.Flush(end);
 }
 
+void WriterThread::AwaitOutput(std::span<uint64_t> rest) {
+  const auto name = [&](std::span<uint64_t> records) {
+    early_names_.NameRecords(records);
+  };
+  for (std::chrono::nanoseconds patience{}; !output_.AwaitRoom(patience);
+       patience = kResolveDelay / 2) {
+    const bool stopping = stopping_.load();
+    if (resolver_ != nullptr) {
+      early_names_.NameRetainedStacks();
+      name(std::exchange(rest, {}));
+      lanes_.Preview(name);
+    }
+    if (stopping) output_.AwaitRoomOrGiveUp();
+  }
+}
+
+void WriterThread::Drain() {
+  AwaitOutput({});
+  early_names_.NameRetainedStacks();
+  lanes_.Drain([&](RecordRun& run) {
+    while (chunks_.Add(run)) AwaitOutput(run.words);
+  });
+  early_names_.AfterDrain();
+}
+
 void WriterThread::Run() {
   const Delivery delivery = schedule_.delivery;
   const End periodic_end =
@@ -78,8 +104,12 @@ void WriterThread::Run() {
     const uint64_t requested = flush_requests_.load();
     const auto now = SteadyClock::now();
     if (output_.interrupted()) RestartOutput(periodic_end);
-    lanes_.Drain([&](RecordRun& run) { chunks_.Add(run); });
-
+    if (now >= chunk_deadline()) {
+      hooks_.TryCall(FlushReason::kChunkEnd);
+    } else if (now >= next_flush) {
+      hooks_.TryCall(FlushReason::kPeriod);
+    }
+    Drain();
     if (stopping) {
       chunks_.Flush(End::kRecording);
       if (output_.AwaitInterruption()) RestartOutput(End::kRecording);

@@ -8,9 +8,11 @@
 
 #include "absl/status/status.h"
 #include "recorder/buffers/lanes.h"
+#include "recorder/flush_hooks.h"
 #include "recorder/frame_resolver.h"
 #include "recorder/sinks/output_queue.h"
 #include "recorder/writer/chunk_writer.h"
+#include "recorder/writer/early_names.h"
 
 namespace jfrw::internal {
 
@@ -24,14 +26,24 @@ class WriterThread {
     Delivery delivery;
   };
 
-  // `resolver` may be null.
-  WriterThread(Lanes& lanes, ChunkWriter& chunks, OutputQueue& output,
-               FrameResolver* resolver, MemoryBudget& budget, Schedule schedule)
-      : lanes_(lanes),
-        chunks_(chunks),
-        output_(output),
-        resolver_(resolver),
-        budget_(budget),
+  struct Parts {
+    Lanes& lanes;
+    ChunkWriter& chunks;
+    EarlyNames& early_names;
+    OutputQueue& output;
+    FlushHooks& hooks;
+    MemoryBudget& budget;
+    FrameResolver* resolver;  // May be null.
+  };
+
+  WriterThread(const Parts& parts, Schedule schedule)
+      : lanes_(parts.lanes),
+        chunks_(parts.chunks),
+        early_names_(parts.early_names),
+        output_(parts.output),
+        hooks_(parts.hooks),
+        resolver_(parts.resolver),
+        budget_(parts.budget),
         schedule_(schedule) {}
 
   absl::Status Start();
@@ -46,6 +58,10 @@ class WriterThread {
 
  private:
   void Run();
+  void Drain();
+  // Waits while the output's queue is full. Meanwhile it names the frames of
+  // all that is committed, starting with the `rest` of the run being drained.
+  void AwaitOutput(std::span<uint64_t> rest);
   // How long to wait for the next flush of a recording that has run for `age`.
   std::chrono::nanoseconds FlushDelay(std::chrono::nanoseconds age) const;
   // Answers an interruption of the output with a new chunk that tells of it.
@@ -53,7 +69,9 @@ class WriterThread {
 
   Lanes& lanes_;
   ChunkWriter& chunks_;
+  EarlyNames& early_names_;
   OutputQueue& output_;
+  FlushHooks& hooks_;
   FrameResolver* const resolver_;
   MemoryBudget& budget_;
   const Schedule schedule_;

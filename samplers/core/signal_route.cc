@@ -218,16 +218,11 @@ absl::StatusOr<sigval> SignalRoute::Open(SignalReceiver& receiver) {
       absl::StrCat("more than ", kRouteCount, " threads are being sampled"));
 }
 
-void SignalRoute::AwaitReceiver() const noexcept {
-  while ((routes[index_].state.load() & Route::kInUse) != 0) {
-    std::this_thread::sleep_for(std::chrono::microseconds(20));
-  }
-}
-
 void SignalRoute::Close() noexcept {
   if (index_ == kClosed) return;
   routes[index_].state.fetch_add(Route::kGenerationStep);
-  AwaitReceiver();
+  while ((routes[index_].state.load() & Route::kInUse) != 0)
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
   routes[index_].skipped = 0;
   routes[index_].receiver.store(nullptr);
   if (index_ < first_free_route.load()) first_free_route.store(index_);

@@ -1,4 +1,4 @@
-// The way from a timer's signal to the object that wants it. A signal can
+// Routes a timer's signal to the object that receives it. A signal can
 // arrive after its timer, sampler and recorder are gone, so the handler and its
 // table belong to the process and are never removed.
 #ifndef JFRW_SAMPLERS_CORE_SIGNAL_ROUTE_H_
@@ -36,7 +36,7 @@ class SignalReceiver {
   ~SignalReceiver() = default;
 };
 
-// Leads the signals of one timer, all sent to one thread, to a receiver.
+// Routes signals that are all sent to one thread to a receiver.
 class SignalRoute {
  public:
   SignalRoute() = default;
@@ -47,10 +47,8 @@ class SignalRoute {
   // Returns the value for the timer's sigevent. Only after ClaimSignal().
   absl::StatusOr<sigval> Open(SignalReceiver& receiver);
 
-  // Returns once a call to the receiver that is under way has ended.
-  void AwaitReceiver() const noexcept;
-
-  // The same, and later signals do nothing.
+  // Waits for a call to the receiver that is under way. Later signals do
+  // nothing.
   void Close() noexcept;
 
  private:

@@ -5,29 +5,20 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "clocks/posix_clock.h"
 #include "samplers/core/signal_route.h"
-#include "samplers/core/thread_names.h"
-#include "samplers/cpu/cpu_load.h"
-#include "samplers/cpu/sample_writer.h"
-#include "samplers/cpu/thread_table.h"
-#include "samplers/cpu/thread_watcher.h"
+#include "samplers/core/thread_registry.h"
+#include "samplers/cpu/timer_sampler.h"
 
 namespace jfrw {
 namespace {
 
-// How often the kernel looks at CPU timers.
-int64_t KernelTickNanos() {
-  timespec resolution{};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-  return internal::ToNanos(resolution);
-}
+using internal::NoThrow;
 
 // Returns the signal to use.
-absl::StatusOr<int> Admit(const CpuSamplerOptions& options) {
+absl::StatusOr<int> CheckAndClaimSignal(const CpuSamplerOptions& options) {
   if (options.interval < kMinCpuInterval ||
       options.interval > kMaxCpuInterval) {
     return absl::InvalidArgumentError(
@@ -39,70 +30,37 @@ absl::StatusOr<int> Admit(const CpuSamplerOptions& options) {
 
 }  // namespace
 
-absl::Status CpuSampler::Check(const CpuSamplerOptions& options) noexcept {
-  return internal::NoThrow([&] { return Admit(options).status(); });
-}
-
 struct CpuSampler::Parts {
-  Parts(Recorder& recorder, const CpuSamplerOptions& options,
-        const internal::TimerSettings& settings,
-        const internal::ThreadNameSource* name_source)
-      : samples(recorder, options),
-        load(recorder),
-        names(name_source, recorder.memory()),
-        threads(recorder, samples, names, settings),
-        watcher(recorder, threads, samples, load, settings) {}
+  explicit Parts(Recorder& recorder) : threads(recorder, nullptr) {}
 
-  // Runs `body` unless this is a forked child.
   template <typename Body>
-  void AtHome(Body body) const noexcept {
-    if (!home.IsCurrent()) return;
-    internal::NoThrow([&] {
-      body();
-      return absl::OkStatus();
-    }).IgnoreError();
+  void UnlessForkedChild(Body body) const noexcept {
+    if (process.IsCurrent()) NoThrow(body);
   }
 
-  const internal::HomeProcess home;
-  internal::SampleWriter samples;
-  internal::CpuLoad load;
-  internal::ThreadNames names;
-  internal::ThreadTable threads;
-  internal::ThreadWatcher watcher;
+  const internal::OwningProcess process;
+  internal::ThreadRegistry threads;
+  std::unique_ptr<internal::TimerSampler> sampler;
   std::mutex stop_mutex;
 };
 
-absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
-    Recorder& recorder, const CpuSamplerOptions& options) noexcept {
-  return internal::CpuSamplerAccess::Start(recorder, options, nullptr);
+absl::Status CpuSampler::Check(const CpuSamplerOptions& options) noexcept {
+  return NoThrow([&] { return CheckAndClaimSignal(options).status(); });
 }
 
-absl::StatusOr<std::unique_ptr<CpuSampler>> internal::CpuSamplerAccess::Start(
-    Recorder& recorder, const CpuSamplerOptions& options,
-    const ThreadNameSource* names) noexcept {
-  using Parts = CpuSampler::Parts;
-  return internal::NoThrow([&]()
-                               -> absl::StatusOr<std::unique_ptr<CpuSampler>> {
+absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
+    Recorder& recorder, const CpuSamplerOptions& options) noexcept {
+  return NoThrow([&]() -> absl::StatusOr<std::unique_ptr<CpuSampler>> {
     if (options.walker == nullptr) {
       return absl::InvalidArgumentError("the CPU sampler needs a stack walker");
     }
-    JFRW_ASSIGN_OR_RETURN(const int signal, Admit(options));
-    const internal::TimerSettings settings{signal, options.interval.count(),
-                                           KernelTickNanos()};
-    std::unique_ptr<CpuSampler> sampler(new CpuSampler(
-        std::make_unique<Parts>(recorder, options, settings, names)));
-    Parts& parts = *sampler->parts_;
-    JFRW_RETURN_IF_ERROR(parts.samples.Prepare());
-    JFRW_RETURN_IF_ERROR(parts.load.Prepare());
-    JFRW_RETURN_IF_ERROR(parts.names.Prepare());
-    JFRW_RETURN_IF_ERROR(parts.watcher.Start());
-    if (settings.interval < settings.tick) {
-      recorder.Log(LogLevel::kWarning,
-                   absl::StrCat("the kernel checks CPU timers only every ",
-                                static_cast<double>(settings.tick) / 1e6,
-                                " ms, so each stack is written several times"));
-    }
-    return sampler;
+    CpuSamplerOptions with_signal = options;
+    JFRW_ASSIGN_OR_RETURN(with_signal.signal, CheckAndClaimSignal(options));
+    auto parts = std::make_unique<Parts>(recorder);
+    JFRW_ASSIGN_OR_RETURN(
+        parts->sampler,
+        internal::TimerSampler::Start(recorder, parts->threads, with_signal));
+    return std::unique_ptr<CpuSampler>(new CpuSampler(std::move(parts)));
   });
 }
 
@@ -112,36 +70,36 @@ CpuSampler::CpuSampler(std::unique_ptr<Parts> parts)
 CpuSampler::~CpuSampler() {
   Stop();
   // A forked child can neither join the thread nor lock the mutexes.
-  if (!parts_->home.IsCurrent()) std::ignore = parts_.release();
+  if (!parts_->process.IsCurrent()) std::ignore = parts_.release();
 }
 
 void CpuSampler::AddCurrentThread() noexcept {
-  parts_->AtHome(
-      [&] { parts_->threads.Add(internal::CurrentThreadId(), nullptr); });
+  parts_->UnlessForkedChild(
+      [&] { parts_->threads.Add(internal::CurrentThreadId()); });
 }
 
 void CpuSampler::RemoveCurrentThread() noexcept {
-  parts_->AtHome([&] {
-    parts_->threads.Remove(internal::CurrentThreadId(), parts_->load);
-  });
+  parts_->UnlessForkedChild([&] { parts_->threads.RemoveCurrent(); });
 }
 
 void CpuSampler::NameThread(const Thread& thread) noexcept {
   if (thread.os_id <= 0 || thread.os_id > INT32_MAX) return;
-  parts_->AtHome(
-      [&] { parts_->threads.Add(static_cast<pid_t>(thread.os_id), &thread); });
+  parts_->UnlessForkedChild([&] {
+    parts_->threads.Add(static_cast<pid_t>(thread.os_id),
+                        std::make_shared<internal::OwnedThread>(thread));
+  });
 }
 
 void CpuSampler::Stop() noexcept {
-  parts_->AtHome([&] {
+  parts_->UnlessForkedChild([&] {
     const std::lock_guard lock(parts_->stop_mutex);
-    parts_->watcher.Stop();
-    parts_->threads.Close();
+    parts_->sampler->Stop();
+    parts_->threads.Stop();
   });
 }
 
 CpuSamplerStatistics CpuSampler::statistics() const noexcept {
-  return parts_->samples.statistics();
+  return parts_->sampler->counts();
 }
 
 }  // namespace jfrw

@@ -11,11 +11,6 @@
 
 namespace jfrw {
 
-namespace internal {
-struct CpuSamplerAccess;
-class ThreadNameSource;
-}  // namespace internal
-
 inline constexpr std::chrono::microseconds kMinCpuInterval{10};
 inline constexpr std::chrono::hours kMaxCpuInterval{1};
 
@@ -70,22 +65,12 @@ class CpuSampler {
   CpuSamplerStatistics statistics() const noexcept;
 
  private:
-  friend struct internal::CpuSamplerAccess;
   struct Parts;
   explicit CpuSampler(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
 };
 
-namespace internal {
-struct CpuSamplerAccess {
-  // CpuSampler::Start() with `names`, which is null or outlives the sampler.
-  static absl::StatusOr<std::unique_ptr<CpuSampler>> Start(
-      Recorder& recorder, const CpuSamplerOptions& options,
-      const ThreadNameSource* names) noexcept;
-};
-
-}  // namespace internal
 }  // namespace jfrw
 
 #endif  // JFRW_SAMPLERS_CPU_CPU_SAMPLER_H_

@@ -22,22 +22,10 @@ std::string SettingText(std::chrono::nanoseconds period) {
 }  // namespace
 
 SampleWriter::SampleWriter(Recorder& recorder, CpuSamplerOptions options)
-    : recorder_(recorder),
-      options_(std::move(options)),
-      depth_(recorder.max_stack_depth() + 1) {}
-
-SampleWriter::~SampleWriter() {
-  for (const Buffer& buffer : buffers_) {
-    if (buffer.paid_for) recorder_.memory().Release(BufferBytes());
-  }
-}
+    : recorder_(recorder), options_(std::move(options)), buffers_(recorder) {}
 
 absl::Status SampleWriter::Prepare() {
-  JFRW_ASSIGN_OR_RETURN(frames_,
-                        Mapping::Anonymous(kBufferCount * BufferBytes()));
-  JFRW_RETURN_IF_ERROR(
-      recorder_.memory().Reserve(BufferBytes(), "the CPU sampler"));
-  buffers_[0].paid_for = true;
+  JFRW_RETURN_IF_ERROR(buffers_.Prepare());
   UpdatePeriod();
   JFRW_ASSIGN_OR_RETURN(samples_lost_, recorder_.DeclareStandard<int32_t>(
                                            "jdk.CPUTimeSamplesLost"));
@@ -65,21 +53,10 @@ void SampleWriter::UpdatePeriod() {
 
 void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
                           uint16_t count) noexcept {
-  for (size_t i = 0; i < kBufferCount; ++i) {
-    Buffer& buffer = buffers_[i];
-    if (buffer.busy.exchange(true, std::memory_order_acquire)) continue;
-    if (!buffer.paid_for) {
-      buffer.paid_for = recorder_.memory().TryReserve(BufferBytes());
-    }
-    const bool usable = buffer.paid_for;
-    if (usable) {
-      const std::span frames(frames_.As<Frame>() + i * depth_, depth_);
-      Commit(thread, frames, options_.walker->Walk(context, frames), count);
-    }
-    buffer.busy.store(false, std::memory_order_release);
-    if (usable) return;
-  }
-  Lose(thread, count);
+  const StackBuffers::Loan loan(buffers_);
+  const std::span<Frame> frames = loan.frames();
+  if (frames.empty()) return Lose(thread, count);
+  Commit(thread, frames, options_.walker->Walk(context, frames), count);
 }
 
 void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,

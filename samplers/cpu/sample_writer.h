@@ -1,12 +1,11 @@
 #ifndef JFRW_SAMPLERS_CPU_SAMPLE_WRITER_H_
 #define JFRW_SAMPLERS_CPU_SAMPLE_WRITER_H_
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 
-#include "base/mapping.h"
 #include "recorder/recorder.h"
+#include "samplers/core/stack_buffers.h"
 #include "samplers/cpu/cpu_sampler.h"
 
 namespace jfrw::internal {
@@ -15,7 +14,6 @@ namespace jfrw::internal {
 class SampleWriter {
  public:
   SampleWriter(Recorder& recorder, CpuSamplerOptions options);
-  ~SampleWriter();
 
   // Declares the events and maps the memory. Once, before the rest.
   absl::Status Prepare();
@@ -38,22 +36,12 @@ class SampleWriter {
   CpuSamplerStatistics statistics() const noexcept;
 
  private:
-  // A stack does not fit on the sampled thread's own, so a handler borrows one
-  // of these buffers. Only those that were ever needed at once take memory.
-  static constexpr size_t kBufferCount = 64;
-  struct alignas(64) Buffer {
-    std::atomic<bool> busy{false};
-    bool paid_for = false;  // Guarded by `busy`.
-  };
-
-  size_t BufferBytes() const { return depth_ * sizeof(Frame); }
   void Commit(const Thread& thread, std::span<const Frame> frames,
               WalkResult walk, uint16_t count) noexcept;
 
   Recorder& recorder_;
   const CpuSamplerOptions options_;
-  const size_t depth_;
-  Mapping frames_;
+  StackBuffers buffers_;
   Event<ThreadState> execution_sample_;
   Event<bool, uint64_t, bool> cpu_time_sample_;
   Event<int32_t> samples_lost_;
@@ -62,7 +50,6 @@ class SampleWriter {
   std::atomic<uint64_t> samples_{0};
   std::atomic<uint64_t> failed_{0};
   std::atomic<uint64_t> lost_{0};
-  std::array<Buffer, kBufferCount> buffers_;
 };
 
 }  // namespace jfrw::internal

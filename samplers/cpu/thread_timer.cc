@@ -5,13 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "base/descriptor.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
-#include "recorder/current_thread.h"
 #include "samplers/core/context_x86_64.h"
 
 namespace jfrw::internal {
@@ -19,36 +15,20 @@ namespace {
 
 absl::Status Exited() { return {absl::StatusCode::kNotFound, ""}; }
 
-std::string KernelNameOf(pid_t id) {
-  if (id == CurrentThreadId()) {
-    KernelThreadName name;
-    name.ReadCurrent();
-    return std::string(name.view());
-  }
-  std::string name =
-      ReadFileStart(absl::StrCat("/proc/self/task/", id, "/comm"), 64)
-          .value_or("");
-  absl::StripTrailingAsciiWhitespace(&name);
-  return name;
-}
-
 }  // namespace
 
-ThreadTimer::ThreadTimer(pid_t id, SampleWriter& samples, ThreadNames& names,
+ThreadTimer::ThreadTimer(KernelThread& thread, SampleWriter& samples,
                          const TimerSettings& settings, uint64_t random)
-    : id_(id),
-      clock_(ThreadCpuClock::OfKernelThread(id)),
+    : thread_(thread),
       samples_(samples),
       settings_(settings),
       grid_(settings.interval, settings.tick, random),
       claimed_(grid_.Due(0)),
-      latest_name_(names),
       on_grid_(grid_.Expiry(0) > 0) {}
 
 ThreadTimer::~ThreadTimer() {
   route_.Close();  // First, since the handler may set the timer.
   if (timer_) timer_delete(*timer_);
-  delete identity_.load();
 }
 
 absl::Status ThreadTimer::Arm() {
@@ -56,16 +36,16 @@ absl::Status ThreadTimer::Arm() {
   JFRW_ASSIGN_OR_RETURN(event.sigev_value, route_.Open(*this));
   event.sigev_signo = settings_.signal;
   event.sigev_notify = SIGEV_THREAD_ID;
-  event._sigev_un._tid = id_;
+  event._sigev_un._tid = thread_.id();
   timer_t timer{};
-  if (timer_create(clock_.id(), &event, &timer) != 0) {
-    if (errno == EINVAL && !ThreadExists(id_)) return Exited();
+  if (timer_create(clock().id(), &event, &timer) != 0) {
+    if (errno == EINVAL && !ThreadExists(thread_.id())) return Exited();
     if (errno != EAGAIN) return SystemError("cannot create a timer");
     return absl::ResourceExhaustedError(
         "the limit on timers is reached; raise RLIMIT_SIGPENDING (ulimit -i)");
   }
   timer_ = timer;
-  const auto now = clock_.Read();
+  const auto now = clock().Read();
   if (!now) return Exited();
   origin_ = now->count();
   // An expiry in the past would fire now and not on a tick. So fire on the
@@ -81,25 +61,8 @@ absl::Status ThreadTimer::Arm() {
 
 bool ThreadTimer::IsAlive() const {
   itimerspec state{};
-  // Before Linux 5.7, a dead thread's timer keeps its time.
   return timer_ && timer_gettime(*timer_, &state) == 0 &&
-         ToNanos(state.it_value) != 0 && ThreadExists(id_);
-}
-
-void ThreadTimer::SetIdentity(const Thread& thread) {
-  const std::unique_ptr<const OwnedThread> old(
-      identity_.exchange(new OwnedThread(thread)));
-  latest_name_.Clear();
-  if (old != nullptr) route_.AwaitReceiver();
-}
-
-OwnedThread ThreadTimer::Identity() const {
-  const OwnedThread* const named = identity_.load();
-  Thread thread = named != nullptr ? named->get() : Thread{.os_id = id_};
-  std::optional<std::string> name = latest_name_.Copy(thread);
-  if (!name && named == nullptr) name = KernelNameOf(id_);
-  if (name) thread.name = *name;
-  return OwnedThread(thread);
+         ToNanos(state.it_value) != 0;
 }
 
 int64_t ThreadTimer::Claim(int64_t due) noexcept {
@@ -109,40 +72,24 @@ int64_t ThreadTimer::Claim(int64_t due) noexcept {
   return std::max<int64_t>(due - claimed, 0);
 }
 
-std::optional<int64_t> ThreadTimer::Settle(int64_t grace) {
-  const auto now = clock_.Read();
+std::optional<int64_t> ThreadTimer::ReportOverdueExpiries(int64_t grace) {
+  const auto now = clock().Read();
   if (!now) return std::nullopt;
   const int64_t used = now->count() - origin_;
   if (const int64_t missed = Claim(grid_.Due(used - grace)); missed > 0) {
-    const OwnedThread thread = Identity();
+    const OwnedThread thread = thread_.Identity();
     // Our threads that hold descriptors block the signal on purpose.
     if (!thread.get().name.starts_with("jfrw-"))
       samples_.Lose(thread.get(), missed);
   }
   if (!is_recorded_.exchange(true, std::memory_order_relaxed))
-    samples_.Introduce(Identity().get());
+    samples_.Introduce(thread_.Identity().get());
   return used;
 }
 
 int64_t ThreadTimer::AccountedCpu() const {
   return (claimed_.load() - grid_.Due(0) + head_start_.load()) *
          settings_.interval;
-}
-
-Thread ThreadTimer::CurrentIdentity(const ucontext_t& context) noexcept {
-  const Thread* given = CurrentThread();
-  if (const OwnedThread* const named = identity_.load();
-      given == nullptr && named != nullptr) {
-    given = &named->get();
-  }
-  Thread thread = given != nullptr ? *given : Thread{};
-  if (given == nullptr) {
-    kernel_name_.ReadCurrent();
-    thread.name = kernel_name_.view();
-  }
-  if (thread.os_id == 0 && !thread.is_virtual) thread.os_id = id_;
-  thread.name = latest_name_.Refresh(context, thread);
-  return thread;
 }
 
 void ThreadTimer::OnSignal(Expiries expiries,
@@ -169,16 +116,17 @@ void ThreadTimer::OnSignal(Expiries expiries,
   count += Claim(delivered_);
   if (count + skipped == 0) return;
 
-  const Thread thread = CurrentIdentity(context);
   if (is_late || IsAtUnmask(context) ||
       (count - 1) * settings_.interval > kMaxDelay) {
     skipped += std::exchange(count, 0);
   }
-  if (skipped > 0) samples_.Lose(thread, skipped);
-  if (count == 0) return;
-  samples_.Sample(thread, context, static_cast<uint16_t>(count));
-  // A virtual thread's sample does not name its carrier.
-  if (!thread.is_virtual) is_recorded_.store(true, std::memory_order_relaxed);
+  thread_.WithIdentity(context, [&](const Thread& thread) {
+    if (skipped > 0) samples_.Lose(thread, skipped);
+    if (count == 0) return;
+    samples_.Sample(thread, context, static_cast<uint16_t>(count));
+    // A virtual thread's sample does not name its carrier.
+    if (!thread.is_virtual) is_recorded_.store(true, std::memory_order_relaxed);
+  });
 }
 
 }  // namespace jfrw::internal

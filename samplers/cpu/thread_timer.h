@@ -8,14 +8,12 @@
 #include <ctime>
 #include <optional>
 
-#include "base/thread.h"
 #include "clocks/thread_cpu_clock.h"
 #include "recorder/types.h"
+#include "samplers/core/kernel_thread.h"
 #include "samplers/core/signal_route.h"
-#include "samplers/core/thread_names.h"
 #include "samplers/cpu/expiry_grid.h"
 #include "samplers/cpu/sample_writer.h"
-#include "samplers/owned_thread.h"
 
 namespace jfrw::internal {
 
@@ -29,7 +27,7 @@ struct TimerSettings {
 // at most, as a sample or as lost. One caller at a time, alongside the handler.
 class ThreadTimer final : private SignalReceiver {
  public:
-  ThreadTimer(pid_t id, SampleWriter& samples, ThreadNames& names,
+  ThreadTimer(KernelThread& thread, SampleWriter& samples,
               const TimerSettings& settings, uint64_t random);
   // Waits for a handler that is running.
   ~ThreadTimer();
@@ -37,16 +35,14 @@ class ThreadTimer final : private SignalReceiver {
   // NotFound if the thread has exited.
   absl::Status Arm();
 
-  // False once the thread has exited, even if another has its id.
+  // False once the thread has exited, even if another has its id. Before Linux
+  // 5.7 it can stay true.
   bool IsAlive() const;
-
-  void SetIdentity(const Thread& thread);
-  OwnedThread Identity() const;
 
   // Returns the CPU time since Arm(), if the thread is there to ask. Reports
   // expiries as lost if their signal is more than `grace` of CPU time late, and
   // introduces a thread that has had no sample.
-  std::optional<int64_t> Settle(int64_t grace);
+  std::optional<int64_t> ReportOverdueExpiries(int64_t grace);
 
   // The CPU time that the expiries so far stand for.
   int64_t AccountedCpu() const;
@@ -59,11 +55,11 @@ class ThreadTimer final : private SignalReceiver {
   void OnSignal(Expiries expiries, const ucontext_t& context) noexcept override;
   // Takes the expiries up to number `due` that nobody has, and counts them.
   int64_t Claim(int64_t due) noexcept;
-  // In the handler. The text is valid until the next call.
-  Thread CurrentIdentity(const ucontext_t& context) noexcept;
+  ThreadCpuClock clock() const {
+    return ThreadCpuClock::OfKernelThread(thread_.id());
+  }
 
-  const pid_t id_;
-  const ThreadCpuClock clock_;
+  KernelThread& thread_;
   SampleWriter& samples_;
   const TimerSettings& settings_;
   const ExpiryGrid grid_;
@@ -71,16 +67,13 @@ class ThreadTimer final : private SignalReceiver {
   std::optional<timer_t> timer_;
   int64_t origin_ = 0;              // The thread's clock at Arm().
   std::atomic<bool> armed_{false};  // Publishes the two above to the handler.
-  std::atomic<const OwnedThread*> identity_{nullptr};  // Owned.
   std::atomic<int64_t> claimed_;
   std::atomic<int64_t> head_start_{0};
   std::atomic<bool> is_recorded_{false};  // Some event names the thread.
-  LatestName latest_name_;
 
   // The handler's.
   bool on_grid_;
   int64_t delivered_ = 0;
-  KernelThreadName kernel_name_;
 };
 
 }  // namespace jfrw::internal

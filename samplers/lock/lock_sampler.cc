@@ -20,7 +20,7 @@ using std::memory_order_relaxed;
 // proportion to its length. So keys that share a tally do not bias each other.
 struct alignas(64) Tally {
   std::atomic<uint64_t> total{0};
-  std::atomic<int64_t> last_wait{0};
+  std::atomic<int64_t> last_wait{INT64_MAX};  // The first is taken to be long.
 };
 
 void Raise(std::atomic<bool>& flag) {
@@ -123,6 +123,8 @@ void LockSampler::Record(LockWait wait, const LockInfo& info) const noexcept {
   const CommitOptions options{.start = wait.start,
                               .end = wait.end,
                               .stack = info.stack,
+                              .truncated = info.truncated,
+                              .stack_handle = info.stack_handle,
                               .thread = info.waiter};
   if (info.parked && state_->park_events) {
     state_->thread_park.CommitWith(options, ClassName{info.class_name},
@@ -131,6 +133,10 @@ void LockSampler::Record(LockWait wait, const LockInfo& info) const noexcept {
     state_->monitor_enter.CommitWith(options, ClassName{info.class_name},
                                      info.owner, info.id);
   }
+}
+
+void LockSampler::CountLost(uint64_t waits) const noexcept {
+  state_->monitor_enter.CountLost(waits);
 }
 
 void LockSampler::Stop() noexcept {

@@ -35,7 +35,9 @@ struct LockInfo {
   const Thread* owner = nullptr;   // Null if it is not known.
   const Thread* waiter = nullptr;  // Null means the calling thread.
   std::span<const Frame> stack;
-  bool parked = false;  // The lock is a library's, built on parking.
+  bool parked = false;       // The lock is a library's, built on parking.
+  bool truncated = false;    // Frames were left out of `stack`.
+  StackHandle stack_handle;  // If set, stands for `stack`.
 };
 
 // Records contended waits so that their durations add up to the time waited. A
@@ -69,6 +71,9 @@ class LockSampler {
   bool IsLikelyRecorded(uint64_t key) const noexcept;
 
   void Record(LockWait wait, const LockInfo& info) const noexcept;
+
+  // Counts waits that the runtime could not report, as lost events.
+  void CountLost(uint64_t waits) const noexcept;
 
   // Later waits are ignored. Tells the log if none was recorded.
   void Stop() noexcept;

@@ -64,8 +64,11 @@ WalkResult NativeStacks::Walk(const ucontext_t& context,
 void NativeStacks::Begin(MemoryBudget& memory) noexcept {
   Finish();
   memory_ = &memory;
-  // The cache exists already. This only keeps the writer's tables out of it.
-  memory.TryReserve(unwinder_->cache_bytes());
+  memory.Charge(unwinder_->cache_bytes());
+}
+
+size_t native::Access::FixedBytes(const NativeStacks& stacks) {
+  return stacks.unwinder_->cache_bytes();
 }
 
 FrameInfo NativeStacks::Resolve(Frame frame) {

@@ -58,6 +58,8 @@ namespace native {
 struct Access {
   static absl::StatusOr<std::shared_ptr<NativeStacks>> Create(
       std::span<const uintptr_t> pinned);
+  // What Begin() charges.
+  static size_t FixedBytes(const NativeStacks& stacks);
   static Unwinder& UnwinderOf(NativeStacks& stacks) {
     return *stacks.unwinder_;
   }

@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
 #include "base/descriptor_thread.h"
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "base/process_start.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
@@ -103,7 +103,7 @@ int AppendWhole(int fd, std::string_view line) {
 }  // namespace
 
 struct PerfMap::State {
-  const internal::HomeProcess home;
+  const internal::OwningProcess process;
   const std::string path = absl::StrCat("/tmp/perf-", getpid(), ".map");
   std::unique_ptr<internal::DescriptorThread> thread;
   // Only on that thread.
@@ -114,7 +114,7 @@ struct PerfMap::State {
 PerfMap::PerfMap(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 PerfMap::~PerfMap() {
-  if (state_->home.IsCurrent()) {
+  if (state_->process.IsCurrent()) {
     state_->thread->Run([&] { state_->file.reset(); });
   } else {
     std::ignore = state_.release();  // A forked child has no thread to end.
@@ -140,7 +140,7 @@ absl::StatusOr<std::unique_ptr<PerfMap>> PerfMap::Open() {
 absl::StatusOr<bool> PerfMap::Add(const void* code, size_t size,
                                   std::string_view name) noexcept {
   return internal::NoThrow([&]() -> absl::StatusOr<bool> {
-    if (size == 0 || !state_->home.IsCurrent()) return false;
+    if (size == 0 || !state_->process.IsCurrent()) return false;
     std::string line =
         absl::StrCat(absl::Hex(reinterpret_cast<uintptr_t>(code)), " ",
                      absl::Hex(size), " ", name.empty() ? "[unnamed]" : name);

@@ -186,7 +186,8 @@ TEST_CASE("the stack that fills the tables stays whole") {
   // Which table fills them, and by what step, depends on the limit.
   for (size_t limit = 100'000; limit < 2'000'000; limit += limit / 10) {
     MemoryBudget budget(limit);
-    const internal::Handles handles(1, budget);
+    const internal::Handles handles(
+        1, budget, Must(internal::Mapping::Anonymous(16 << 10)));
     Counter counter;
     internal::Constants constants(&counter, handles, budget);
     constants.set_names_per_stack(kMinMemoryLimit / 64);
@@ -205,7 +206,8 @@ TEST_CASE("the stack that fills the tables stays whole") {
 TEST_CASE("ids start again only once they are past their limit") {
   using internal::Constants;
   MemoryBudget budget(0);  // Any constant fills the tables.
-  const internal::Handles handles(1, budget);
+  const internal::Handles handles(1, budget,
+                                  Must(internal::Mapping::Anonymous(16 << 10)));
   Constants constants(nullptr, handles, budget, Constants::kRestartId - 1);
   CHECK_FALSE(constants.BeginChunk());
   CHECK(constants.Class("A") == Constants::kRestartId - 1);

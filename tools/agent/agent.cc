@@ -1,261 +1,200 @@
 #include "tools/agent/agent.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/descriptor_thread.h"
-#include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "session/output_claim.h"
 #include "session/setup.h"
 
 namespace jfrw::agent {
 
 using internal::Explain;
 using internal::SteadyClock;
+using session::Action;
 
 namespace {
 
-// False once another program has put something else under that name.
-bool IsLiveRecording(const std::string& path) {
-  return internal::WithOwnDescriptors([&]() -> absl::StatusOr<bool> {
-           return session::IsBeingWritten(path) &&
-                  session::CheckReplaceable(path).ok();
-         })
-      .value_or(false);
+constexpr auto kNever = SteadyClock::time_point::max();
+
+absl::Status NoRecording() {
+  return absl::FailedPreconditionError(
+      "no recording is running; begin one with start");
+}
+
+absl::Status NothingToDump() {
+  return absl::FailedPreconditionError(
+      "only perfmap is running, so there is nothing to dump; end it with a "
+      "plain stop");
+}
+
+bool IsForPerfMapOnly(const Request& request) {
+  return request.options.perf_map_only && !request.open_file;
 }
 
 }  // namespace
 
+Agent::Lifetime::Lifetime(const Request& request)
+    : log(request.log),
+      on_end(request.on_end),
+      is_abandoned(request.is_abandoned),
+      deadline(request.options.timeout
+                   ? SteadyClock::now() + *request.options.timeout
+                   : kNever) {}
+
 absl::StatusOr<std::string> Agent::Execute(const Request& request) {
-  const session::Options& options = request.options;
   const std::lock_guard lock(mutex_);
   if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
-  if (running_ != nullptr && running_->is_abandoned && running_->is_abandoned())
-    StopAndLog();
-  if (options.action == session::Action::kStatus) return Status();
-  if (options.action == session::Action::kStart) {
-    const absl::Status status = Start(request);
-    if (!request.at_launch || session::IsMistake(status))
-      JFRW_RETURN_IF_ERROR(status);
-    if (!status.ok()) session::ReportNoRecording(status);
+  for (const SharedLifetime& each : {session_lifetime_, perf_map_lifetime_}) {
+    if (each != nullptr && each->is_abandoned && each->is_abandoned())
+      End(each);
+  }
+  const Action action = request.options.action;
+  if (action == Action::kStatus) return Describe();
+  if (action == Action::kStop) return Stop(request);
+  if (action == Action::kDump) {
+    if (session_ == nullptr)
+      return perf_map_ == nullptr ? NoRecording() : NothingToDump();
+    JFRW_RETURN_IF_ERROR(session_->Dump(request));
     return "";
   }
-  if (running_ == nullptr) {
-    return absl::FailedPreconditionError(
-        "no recording is running; begin one with start");
-  }
-  if (running_->recording == nullptr &&
-      (options.action == session::Action::kDump || !options.file.empty() ||
-       request.open_file)) {
-    return absl::FailedPreconditionError(
-        "only perfmap is running, so there is nothing to dump; end it with a "
-        "plain stop");
-  }
-  const absl::StatusOr<bool> dumped = Dump(request);
-  if (options.action == session::Action::kDump) {
-    JFRW_RETURN_IF_ERROR(dumped.status());
-    if (!*dumped) JFRW_RETURN_IF_ERROR(running_->recording->recorder().Flush());
-    return "";
-  }
-  if (!dumped.ok()) {
-    return absl::Status(
-        dumped.status().code(),
-        absl::StrCat(Explain(dumped.status()), "; the recording goes on"));
-  }
-  // The dump takes the place of a repository's own file.
-  const std::string replaced =
-      *dumped && running_->is_repository && IsLiveRecording(running_->file)
-          ? std::exchange(running_->file, "")
-          : "";
-  const std::shared_ptr<Running> stopped = running_;
-  JFRW_RETURN_IF_ERROR(Stop(/*log_failure=*/false));
-  if (!replaced.empty()) unlink(replaced.c_str());
-  return stopped->OutputTrouble();
-}
-
-absl::StatusOr<bool> Agent::Dump(const Request& request) {
-  FileOutput file = request.open_file.value_or(FileOutput{});
-  std::unique_ptr<session::OutputClaim> claim;
-  if (!request.open_file) {
-    JFRW_ASSIGN_OR_RETURN(file.path,
-                          session::AbsolutePath(request.options.file));
-    if (file.path.empty() || file.path == running_->file) return false;
-    // The recorder refuses its own files, which must not be moved aside.
-    if (!running_->Owns(file.path)) {
-      JFRW_ASSIGN_OR_RETURN(
-          claim, session::ClaimFile(request.options.file, request.log));
-      file.path = claim->path();
-    }
-  }
-  JFRW_RETURN_IF_ERROR(
-      running_->recording->recorder().Dump(file.path, file.fd));
-  if (claim != nullptr) claim->Keep();
-  running_->log(LogLevel::kInfo, "wrote " + file.path);
-  return true;
-}
-
-std::string Agent::Running::OutputTrouble() const {
-  const uint64_t count =
-      recording == nullptr ? 0
-                           : recording->recorder().statistics().output_restarts;
-  if (count == 0) return "";
-  return absl::StrCat("the output was removed, moved, truncated or unwritable ",
-                      count, count == 1 ? " time" : " times",
-                      " while recording");
-}
-
-bool Agent::Running::Owns(const std::string& path) const {
-  const std::string folder = internal::FolderOf(path);
-  return internal::IsSameFile(path, file) ||
-         (is_repository && path.substr(folder.size()).starts_with("jfrw-") &&
-          internal::IsSameFile(folder, destination));
+  const absl::Status status = Start(request);
+  if (!request.at_launch || session::IsMistake(status))
+    JFRW_RETURN_IF_ERROR(status);
+  if (!status.ok()) session::ReportNoRecording(status);
+  return "";
 }
 
 absl::Status Agent::Start(const Request& request) {
-  const session::Options& options = request.options;
-  const LogFunction& log = request.log;
-  if (running_ != nullptr) {
+  const bool records = !IsForPerfMapOnly(request);
+  if (records && session_ != nullptr) {
     return absl::FailedPreconditionError(
-        absl::StrCat("a recording to ", running_->destination,
+        absl::StrCat("a recording to ", session_->destination(),
                      " is running; end it with stop first"));
   }
-  auto running = std::make_shared<Running>();
-  // First, since the recording replaces its output.
-  if (options.perf_map) {
-    JFRW_ASSIGN_OR_RETURN(running->perf_map,
-                          jvm::JvmPerfMap::Open(jvm_.vm, log));
-    running->destination = running->perf_map->path();
+  if (!records && perf_map_ != nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(perf_map_->path(), " is already being kept current"));
   }
-  if (!options.perf_map_only || request.open_file)
-    JFRW_RETURN_IF_ERROR(StartRecording(request, *running));
-  running->log = log;
-  running->on_end = request.on_end;
-  running->is_abandoned = request.is_abandoned;
-  running->started = SteadyClock::now();
-  running->timeout = options.timeout;
-  running_ = std::move(running);
-  if (live_) GoLive(jvm_.vm.Jni());
-  log(LogLevel::kInfo, "recording to " + running_->destination);
+  // The map first, since the recording replaces its output.
+  std::shared_ptr<jvm::JvmPerfMap> map;
+  if (request.options.perf_map && perf_map_ == nullptr) {
+    JFRW_ASSIGN_OR_RETURN(map, jvm::JvmPerfMap::Open(host_.vm(), request.log));
+  }
+  if (records) {
+    JFRW_ASSIGN_OR_RETURN(session_, session::Session::Start(request, host_));
+    session_lifetime_ = std::make_shared<Lifetime>(request);
+    Watch(session_lifetime_);
+  }
+  if (map == nullptr) return absl::OkStatus();
+  perf_map_ = std::move(map);
+  // A recording's timeout and follower are not the map's.
+  perf_map_lifetime_ = std::make_shared<Lifetime>(
+      records ? Request{{.log = request.log}} : request);
+  if (live_) perf_map_->OnLive();
+  Watch(perf_map_lifetime_);
+  request.log(LogLevel::kInfo, "recording to " + perf_map_->path());
   return absl::OkStatus();
 }
 
-absl::Status Agent::StartRecording(const Request& request, Running& running) {
-  const session::Options& options = request.options;
-  // A mistake must show, and must leave the output alone.
-  if (options.cpu) JFRW_RETURN_IF_ERROR(CpuSampler::Check(*options.cpu));
-  session::Outputs outputs;
-  if (request.open_file) {
-    outputs.file = request.open_file->path;
-  } else {
-    JFRW_ASSIGN_OR_RETURN(outputs,
-                          session::Outputs::Claim(options, request.log));
-  }
-  running.destination = outputs.destination();
-  running.is_repository = !outputs.repository.empty();
-  running.file = outputs.file;
-  RecorderOptions recorder =
-      session::MakeRecorderOptions(options, outputs, request.log);
-  if (request.open_file) recorder.output = *request.open_file;
-  JFRW_ASSIGN_OR_RETURN(
-      running.recording,
-      jvm::JvmRecording::Start(
-          jvm_, {recorder, options.cpu, options.locks, options.native_frames,
-                 options.virtual_threads}));
-  outputs.Keep();
-  return absl::OkStatus();
+absl::StatusOr<std::string> Agent::Stop(const Request& request) {
+  const bool names_map = IsForPerfMapOnly(request) && perf_map_ != nullptr;
+  if (session_ != nullptr && !names_map) return StopSession(&request);
+  if (perf_map_ == nullptr) return NoRecording();
+  if (!request.options.file.empty() || request.open_file)
+    return NothingToDump();
+  StopPerfMap();
+  return "";
+}
+
+absl::StatusOr<std::string> Agent::StopSession(const Request* requested) {
+  const absl::Status status =
+      requested != nullptr ? session_->Stop(*requested) : session_->Stop();
+  if (session_->is_running()) return status;
+  std::string trouble = session_->OutputTrouble();
+  session_.reset();
+  const SharedLifetime lifetime = std::exchange(session_lifetime_, nullptr);
+  lifetime->ended.Notify();
+  if (!status.ok() && requested == nullptr)
+    lifetime->log(LogLevel::kError, Explain(status));
+  if (lifetime->on_end) lifetime->on_end(trouble);
+  JFRW_RETURN_IF_ERROR(status);
+  return trouble;
+}
+
+void Agent::StopPerfMap() {
+  const std::shared_ptr<jvm::JvmPerfMap> map =
+      std::exchange(perf_map_, nullptr);
+  const SharedLifetime lifetime = std::exchange(perf_map_lifetime_, nullptr);
+  lifetime->ended.Notify();
+  map->Stop();
+  lifetime->log(LogLevel::kInfo, "wrote " + map->path());
+  if (lifetime->on_end) lifetime->on_end("");
+}
+
+void Agent::End(const SharedLifetime& lifetime) {
+  if (lifetime == perf_map_lifetime_) return StopPerfMap();
+  StopSession(nullptr).IgnoreError();
 }
 
 void Agent::OnLive(JNIEnv* jni) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(live_, true)) return;
-  jvm_.vm.OnLive(jni);
-  jvm_.threads.Learn(jvm_.vm, jni);
-  if (running_ != nullptr) GoLive(jni);
+  host_.OnLive(jni);
+  if (perf_map_ != nullptr) perf_map_->OnLive();
+  Watch(session_lifetime_);
+  Watch(perf_map_lifetime_);
 }
 
-void Agent::GoLive(JNIEnv* jni) {
-  if (running_->recording != nullptr) running_->recording->OnLive(jni);
-  if (running_->perf_map != nullptr) running_->perf_map->OnLive();
-  if (!running_->timeout && !running_->is_abandoned) return;
-  auto thread =
-      internal::StartThread("jfrw-timeout", [this, running = running_] {
-        internal::NoThrow([&] {
-          StopWhenOver(running);
-          return absl::OkStatus();
-        }).IgnoreError();
-      });
+void Agent::Watch(const SharedLifetime& lifetime) {
+  if (!live_ || lifetime == nullptr ||
+      (lifetime->deadline == kNever && !lifetime->is_abandoned)) {
+    return;
+  }
+  auto thread = internal::StartThread("jfrw-timeout", [this, lifetime] {
+    internal::NoThrow([&] { EndWhenOver(lifetime); });
+  });
   // Nobody joins it, since it may be waiting for the lock that they hold.
   if (thread.ok()) return thread->detach();
-  running_->log(LogLevel::kError, Explain(thread.status()));
+  lifetime->log(LogLevel::kError, Explain(thread.status()));
 }
 
-void Agent::StopWhenOver(const std::shared_ptr<Running>& running) {
+void Agent::EndWhenOver(const SharedLifetime& lifetime) {
   constexpr std::chrono::milliseconds kPollPeriod(250);
-  const auto deadline = running->timeout ? running->started + *running->timeout
-                                         : SteadyClock::time_point::max();
-  const auto& is_abandoned = running->is_abandoned;
+  const auto deadline = lifetime->deadline;
+  const auto& is_abandoned = lifetime->is_abandoned;
+  const auto is_current = [&] {
+    return lifetime == session_lifetime_ || lifetime == perf_map_lifetime_;
+  };
   std::unique_lock lock(mutex_);
-  while (running_ == running && SteadyClock::now() < deadline &&
+  while (is_current() && SteadyClock::now() < deadline &&
          !(is_abandoned && is_abandoned())) {
     lock.unlock();
-    running->ended.WaitUntil(
+    lifetime->ended.WaitUntil(
         is_abandoned ? std::min(deadline, SteadyClock::now() + kPollPeriod)
                      : deadline);
     lock.lock();
   }
-  if (running_ != running) return;
-  const bool attached = jvm_.vm.AttachDaemon("jfrw-timeout") != nullptr;
-  StopAndLog();
-  if (attached) jvm_.vm.java_vm()->DetachCurrentThread();
-}
-
-absl::Status Agent::Stop(bool log_failure) {
-  const std::shared_ptr<Running> running = std::exchange(running_, nullptr);
-  running->ended.Notify();
-  if (running->perf_map != nullptr) running->perf_map->Stop();
-  absl::Status status;
-  if (running->recording != nullptr) status = running->recording->Stop();
-  if (status.ok()) {
-    running->log(LogLevel::kInfo, "wrote " + running->destination);
-    if (running->is_repository && !running->file.empty())
-      running->log(LogLevel::kInfo, "wrote " + running->file);
-  }
-  if (!status.ok() && log_failure)
-    running->log(LogLevel::kError, Explain(status));
-  if (running->on_end) running->on_end(running->OutputTrouble());
-  return status;
+  if (!is_current()) return;
+  const bool attached = host_.vm().AttachDaemon("jfrw-timeout") != nullptr;
+  End(lifetime);
+  if (attached) host_.vm().java_vm()->DetachCurrentThread();
 }
 
 void Agent::OnDeath() {
   const std::lock_guard lock(mutex_);
   dead_ = true;
-  if (running_ != nullptr) StopAndLog();
+  if (session_ != nullptr) StopSession(nullptr).IgnoreError();
+  if (perf_map_ != nullptr) StopPerfMap();
 }
 
-std::string Agent::Status() const {
-  if (running_ == nullptr) return "no recording is running";
-  if (running_->recording == nullptr)
-    return absl::StrCat("keeping ", running_->destination, " current");
-  const auto age = duration_cast<std::chrono::seconds>(SteadyClock::now() -
-                                                       running_->started);
-  const Statistics written = running_->recording->recorder().statistics();
+std::string Agent::Describe() const {
   std::string text =
-      absl::StrCat("recording to ", running_->destination, " for ", age.count(),
-                   " s: ", written.events_written, " events written, ",
-                   written.events_lost, " lost");
-  if (const CpuSampler* const sampler = running_->recording->cpu_sampler()) {
-    const CpuSamplerStatistics cpu = sampler->statistics();
-    absl::StrAppend(&text, "; ", cpu.samples, " CPU samples, ",
-                    cpu.failed_samples, " incomplete, ", cpu.lost_samples,
-                    " lost");
-  }
-  if (written.output_restarts != 0)
-    absl::StrAppend(&text, "; ", running_->OutputTrouble());
+      session_ != nullptr ? session_->Describe() : "no recording is running";
+  if (perf_map_ != nullptr)
+    absl::StrAppend(&text, "; keeping ", perf_map_->path(), " current");
   return text;
 }
 

@@ -1,38 +1,35 @@
 #ifndef JFRW_TOOLS_AGENT_AGENT_H_
 #define JFRW_TOOLS_AGENT_AGENT_H_
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
-#include "samplers/jvm/hotspot/jvm.h"
+#include "samplers/jvm/jvm_host.h"
 #include "samplers/jvm/jvm_perf_map.h"
-#include "samplers/jvm/jvm_recording.h"
-#include "session/options.h"
+#include "session/session.h"
 
 namespace jfrw::agent {
 
-struct Request {
-  session::Options options;
-  LogFunction log;
-  // From the jfrw command, in place of `options.file`.
-  std::optional<FileOutput> open_file;
-  // Called when the recording that this starts has ended, with what befell its
-  // output, if anything did. May be empty.
+struct Request : session::Command {
+  // Called when what this starts has ended, with what happened to its output,
+  // if anything did. May be empty.
   std::function<void(std::string_view trouble)> on_end;
-  // Polled; that recording ends once this is true. May be empty.
+  // Polled; what this starts ends once it is true. May be empty.
   std::function<bool()> is_abandoned;
   // From -agentpath. Only a mistake in the options is then an error.
   bool at_launch = false;
 };
 
-// Carries out commands on the JVM's one recording. Thread-safe, and never
-// destroyed.
+// Carries out commands on the JVM's one session and its perf map, which has a
+// life of its own. Thread-safe, and never destroyed.
 class Agent {
  public:
-  explicit Agent(const jvm::Vm& vm) : jvm_(vm) {}
+  explicit Agent(const jvm::Vm& vm) : host_(vm) {}
 
   // Returns the answer to show the user, if there is one.
   absl::StatusOr<std::string> Execute(const Request& request);
@@ -42,42 +39,40 @@ class Agent {
   void OnDeath();
 
  private:
-  struct Running {
-    // Whether `path` is one of the files that the recording is writing.
-    bool Owns(const std::string& path) const;
-    std::string OutputTrouble() const;  // Empty if there was none.
+  // What ends a session or a perf map without a command, and who hears of it.
+  struct Lifetime {
+    explicit Lifetime(const Request& request);
 
-    // Either may be null, but not both.
-    std::shared_ptr<jvm::JvmRecording> recording;
-    std::shared_ptr<jvm::JvmPerfMap> perf_map;
-    std::string destination;
-    bool is_repository = false;
-    std::string file;  // Holds the whole recording at each flush. May be empty.
-    LogFunction log;
-    std::function<void(std::string_view)> on_end;
-    std::function<bool()> is_abandoned;
-    internal::SteadyClock::time_point started;
-    std::optional<std::chrono::nanoseconds> timeout;
+    const LogFunction log;
+    const std::function<void(std::string_view)> on_end;
+    const std::function<bool()> is_abandoned;
+    const internal::SteadyClock::time_point deadline;
     internal::Wakeup ended;
   };
+  using SharedLifetime = std::shared_ptr<Lifetime>;
 
   // These need `mutex_`.
   absl::Status Start(const Request& request);
-  absl::Status StartRecording(const Request& request, Running& running);
-  void GoLive(JNIEnv* jni);
-  // Does nothing, and returns false, unless `request` names another file.
-  absl::StatusOr<bool> Dump(const Request& request);
-  absl::Status Stop(bool log_failure);
-  void StopAndLog() { Stop(/*log_failure=*/true).IgnoreError(); }
-  std::string Status() const;
+  absl::StatusOr<std::string> Stop(const Request& request);
+  // Logs a failure if the stop was not `requested`. Returns the output's
+  // trouble.
+  absl::StatusOr<std::string> StopSession(const Request* requested);
+  void StopPerfMap();
+  void End(const SharedLifetime& lifetime);
+  void Watch(const SharedLifetime& lifetime);
+  std::string Describe() const;
 
-  void StopWhenOver(const std::shared_ptr<Running>& running);
+  void EndWhenOver(const SharedLifetime& lifetime);
 
-  jvm::Jvm jvm_;
+  jvm::JvmHost host_;
   std::mutex mutex_;  // Guards what follows.
   bool live_ = false;
   bool dead_ = false;
-  std::shared_ptr<Running> running_;
+  // Each is set together with its lifetime.
+  std::unique_ptr<session::Session> session_;
+  SharedLifetime session_lifetime_;
+  std::shared_ptr<jvm::JvmPerfMap> perf_map_;
+  SharedLifetime perf_map_lifetime_;
 };
 
 }  // namespace jfrw::agent

@@ -47,7 +47,7 @@ class Caller {
     const bool sent = thread_ != nullptr && thread_->Run([&] {
       return control::Send(Socket(), kind, text);
     });
-    // Waiting threads may keep a recording's log for long after its end.
+    // A perf map may keep a recording's log for long after its end.
     if (kind == Message::kEnded) Close();
     return sent;
   }
@@ -76,25 +76,26 @@ class Caller {
 };
 
 // The JVM attaches agents one at a time.
-struct Serving {
+struct Client {
   std::mutex mutex;
   std::shared_ptr<Caller> caller;
 };
 
-Serving& Now() {
-  static auto* const serving = new Serving;
-  return *serving;
+Client& CurrentClient() {
+  static auto* const client = new Client;
+  return *client;
 }
 
-void SetServing(std::shared_ptr<Caller> caller) {
-  const std::lock_guard lock(Now().mutex);
-  Now().caller.swap(caller);
+void SetCurrentClient(std::shared_ptr<Caller> caller) {
+  const std::lock_guard lock(CurrentClient().mutex);
+  CurrentClient().caller.swap(caller);
 }
 
 // False if nobody heard it. `except` hears it by another way.
-bool TellServed(LogLevel level, std::string_view text, const Caller* except) {
-  const std::lock_guard lock(Now().mutex);
-  Caller* const caller = Now().caller.get();
+bool TellCurrentClient(LogLevel level, std::string_view text,
+                       const Caller* except) {
+  const std::lock_guard lock(CurrentClient().mutex);
+  Caller* const caller = CurrentClient().caller.get();
   return level != LogLevel::kInfo && caller != nullptr && caller != except &&
          caller->Send(Message::kRemark, text);
 }
@@ -121,7 +122,7 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
     if (level == LogLevel::kError) caller->failed = true;
     bool heard =
         level != LogLevel::kInfo && caller->Send(Message::kRemark, text);
-    heard = TellServed(level, text, caller.get()) || heard;
+    heard = TellCurrentClient(level, text, caller.get()) || heard;
     if (!heard || to_file) log(level, text);
   };
   request.on_end = [caller](std::string_view trouble) {
@@ -150,8 +151,8 @@ absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
         "the jfrw command went away before it said what to do");
   }
   const DescriptorThread::Loan loan(*thread);
-  SetServing(caller);
-  const absl::Cleanup done = [] { SetServing(nullptr); };
+  SetCurrentClient(caller);
+  const absl::Cleanup done = [] { SetCurrentClient(nullptr); };
   const auto answer = internal::NoThrow(
       [&] { return Execute(agent, *message, caller, follows); });
   if (answer.ok()) {
@@ -164,7 +165,7 @@ absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
 
 LogFunction AlsoToCaller(LogFunction log) {
   return [log = std::move(log)](LogLevel level, std::string_view text) {
-    TellServed(level, text, nullptr);
+    TellCurrentClient(level, text, nullptr);
     log(level, text);
   };
 }

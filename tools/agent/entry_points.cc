@@ -28,14 +28,6 @@ namespace {
 // The JVM loads and attaches agents one at a time.
 constinit std::atomic<Agent*> the_agent{nullptr};
 
-template <typename Call>
-void FromCallback(Call call) noexcept {
-  internal::NoThrow([&] {
-    call(*the_agent.load());
-    return absl::OkStatus();
-  }).IgnoreError();
-}
-
 // The loader's name for the first library whose file name starts with `prefix`.
 // Empty if there is none.
 std::string FindLibrary(std::string_view prefix) {
@@ -94,10 +86,10 @@ absl::StatusOr<Agent*> GetAgent(JavaVM* java_vm, bool attaching) {
   the_agent.store(agent);
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) {
-    FromCallback([&](Agent& each) { each.OnLive(jni); });
+    internal::NoThrow([&] { the_agent.load()->OnLive(jni); });
   };
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
-    FromCallback([](Agent& each) { each.OnDeath(); });
+    internal::NoThrow([] { the_agent.load()->OnDeath(); });
   };
   vm.jvmti()->SetEventCallbacks(&callbacks, sizeof callbacks);
   JFRW_RETURN_IF_ERROR(jvm::SetEvents(
@@ -167,10 +159,9 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   if (!attaching && IsRepeatedAtLaunch(text, log)) return absl::OkStatus();
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
   if (!attaching && IsServedByLauncher(*agent)) return absl::OkStatus();
-  JFRW_ASSIGN_OR_RETURN(const std::string reply,
-                        agent->Execute({.options = *options,
-                                        .log = AlsoToCaller(log),
-                                        .at_launch = !attaching}));
+  Request request{{.options = *options, .log = AlsoToCaller(log)}};
+  request.at_launch = !attaching;
+  JFRW_ASSIGN_OR_RETURN(const std::string reply, agent->Execute(request));
   if (!reply.empty()) answer(LogLevel::kInfo, reply);
   return absl::OkStatus();
 }

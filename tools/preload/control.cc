@@ -5,15 +5,18 @@
 
 #include <atomic>
 #include <climits>
+#include <memory>
 #include <optional>
 
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
+#include "session/session.h"
 #include "session/setup.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/lineage.h"
+#include "tools/preload/native_host.h"
 #include "tools/preload/signals.h"
 
 namespace jfrw::preload {
@@ -50,9 +53,10 @@ class Latch {
 struct Control {
   const Lineage& lineage;
   const int attempt;
-  const internal::HomeProcess home;
+  const internal::OwningProcess process;
   std::atomic<pid_t> thread_id{0};
-  std::atomic<Recording*> recording{nullptr};
+  NativeHost host;
+  std::unique_ptr<session::Session> session;  // The control thread's.
   std::atomic<bool> has_bad_options{false};
   Latch started;  // Or failed to.
   Latch stop;
@@ -61,9 +65,9 @@ struct Control {
 
 constinit std::atomic<Control*> current{nullptr};
 
-Control* ControlAtHome() {
+Control* ControlOfThisProcess() {
   Control* const control = current.load();
-  return control != nullptr && control->home.IsCurrent() ? control : nullptr;
+  return control != nullptr && control->process.IsCurrent() ? control : nullptr;
 }
 
 absl::Status Record(Control& control) {
@@ -72,15 +76,24 @@ absl::Status Record(Control& control) {
                         control.lineage.OptionsHere(control.attempt));
   control.has_bad_options.store(false);
   if (!options) return absl::OkStatus();
-  auto recording = Recording::Start(*options);
-  control.has_bad_options.store(session::IsMistake(recording.status()));
-  JFRW_RETURN_IF_ERROR(recording.status());
-  control.recording.store(recording->release());
+  LogFunction log;
+  const absl::Status started = [&] {
+    JFRW_ASSIGN_OR_RETURN(log, session::OpenLog(*options, /*at_launch=*/true));
+    // Most wrappers, and most children between fork and exec, have no samples.
+    JFRW_ASSIGN_OR_RETURN(
+        control.session,
+        session::Session::Start({*options, log}, control.host,
+                                session::Session::IfEmpty::kLetReplace));
+    return absl::OkStatus();
+  }();
+  control.has_bad_options.store(session::IsMistake(started));
+  JFRW_RETURN_IF_ERROR(started);
   control.started.Open();
   control.stop.WaitUntil(
       options->timeout ? SteadyClock::now() + *options->timeout : kNever);
   control.stop.Open();
-  control.recording.load()->Finish();
+  if (const absl::Status status = control.session->Stop(); !status.ok())
+    log(LogLevel::kError, internal::Explain(status));
   return absl::OkStatus();
 }
 
@@ -122,8 +135,7 @@ void StartAfter(const Control& earlier, int attempt) {
   const OwnCode own_code;
   internal::NoThrow([&] {
     Start(earlier.lineage, attempt, SteadyClock::now() + kShortPatience);
-    return absl::OkStatus();
-  }).IgnoreError();
+  });
 }
 
 }  // namespace
@@ -143,13 +155,13 @@ void StartInForkedChild() {
 }
 
 void StartAgain() {
-  if (const Control* const last = ControlAtHome())
+  if (const Control* const last = ControlOfThisProcess())
     StartAfter(*last, last->attempt + 1);
 }
 
 bool FinishRecording(std::chrono::seconds patience) {
   const internal::KeepErrno keep_errno;
-  Control* const control = ControlAtHome();
+  Control* const control = ControlOfThisProcess();
   // A handler that has interrupted our code would wait for itself.
   if (control == nullptr || in_own_code) return false;
   const bool was_running = control->stop.Open();
@@ -166,9 +178,9 @@ bool EndOwnThreads() {
   return true;
 }
 
-Recording* CurrentRecording() {
-  const Control* const control = ControlAtHome();
-  return control != nullptr ? control->recording.load() : nullptr;
+internal::ThreadRegistry* CurrentThreadRegistry() {
+  const Control* const control = ControlOfThisProcess();
+  return control != nullptr ? control->host.threads() : nullptr;
 }
 
 }  // namespace jfrw::preload

@@ -7,7 +7,7 @@
 
 #include <chrono>
 
-#include "tools/preload/recording.h"
+#include "samplers/core/thread_registry.h"
 
 namespace jfrw::preload {
 
@@ -28,8 +28,8 @@ bool FinishRecording(std::chrono::seconds patience);
 // The same, and waits until no thread of ours is left.
 bool EndOwnThreads();
 
-// Null if this process has none. It is never destroyed.
-Recording* CurrentRecording();
+// Null if this process has no recording. It is never destroyed.
+internal::ThreadRegistry* CurrentThreadRegistry();
 
 }  // namespace jfrw::preload
 

@@ -1,6 +1,8 @@
 #include "tools/preload/lock_waits.h"
 
-#include <bit>
+#include <array>
+#include <cstddef>
+#include <span>
 #include <utility>
 
 #include "base/keep_errno.h"
@@ -8,73 +10,122 @@
 
 namespace jfrw::preload {
 
-absl::StatusOr<std::unique_ptr<LockWaits>> LockWaits::Start(
-    Recorder& recorder, const LockSamplerOptions& options,
-    NativeStacks& stacks) {
-  // The recorder marks a stack as truncated if it is given more than it keeps.
-  const size_t frames = recorder.max_stack_depth() + 1;
-  JFRW_ASSIGN_OR_RETURN(auto buffers, internal::Mapping::Anonymous(
-                                          kBuffers * frames * sizeof(Frame)));
-  JFRW_ASSIGN_OR_RETURN(auto sampler, LockSampler::Start(recorder, options));
+absl::StatusOr<std::shared_ptr<LockWaits>> LockWaits::Start(
+    std::shared_ptr<internal::SamplerContext> context,
+    const LockSamplerOptions& options, NativeStacks& stacks) {
+  Recorder& recorder = *context->recorder;
   JFRW_ASSIGN_OR_RETURN(auto reader,
                         internal::DescriptorThread::Start("jfrw-owners"));
-  return std::unique_ptr<LockWaits>(new LockWaits(std::move(sampler), stacks,
-                                                  frames, std::move(buffers),
-                                                  std::move(reader)));
+  std::shared_ptr<LockWaits> waits(
+      new LockWaits(std::move(context), stacks, std::move(reader)));
+  JFRW_RETURN_IF_ERROR(waits->buffers_.Prepare());
+  JFRW_RETURN_IF_ERROR(waits->open_.Prepare(options));
+  JFRW_ASSIGN_OR_RETURN(waits->on_flush_,
+                        recorder.OnFlush([&self = *waits](FlushReason reason) {
+                          self.WritePending(reason);
+                        }));
+  return waits;
 }
 
-LockWaits::LockWaits(std::unique_ptr<LockSampler> sampler, NativeStacks& stacks,
-                     size_t buffer_frames, internal::Mapping buffers,
+LockWaits::LockWaits(std::shared_ptr<internal::SamplerContext> context,
+                     NativeStacks& stacks,
                      std::unique_ptr<internal::DescriptorThread> reader)
-    : sampler_(std::move(sampler)),
+    : context_(std::move(context)),
       stacks_(stacks),
-      buffer_frames_(buffer_frames),
-      buffers_(std::move(buffers)),
-      names_(std::move(reader)) {}
+      buffers_(*context_->recorder),
+      names_(std::move(reader)),
+      open_(*context_->recorder) {}
 
-// The lowest that is free, so that few pages are ever touched.
-std::span<Frame> LockWaits::TakeBuffer() {
-  for (size_t word = 0; word < taken_.size(); ++word) {
-    for (uint64_t bits = taken_[word].load(); bits != UINT64_MAX;) {
-      const size_t bit = std::countr_one(bits);
-      if (!taken_[word].compare_exchange_weak(bits, bits | uint64_t{1} << bit))
-        continue;
-      return {buffers_.As<Frame>() + (word * 64 + bit) * buffer_frames_,
-              buffer_frames_};
-    }
-  }
-  return {};
+template <typename Use>
+inline void LockWaits::WithStack(Use use) noexcept {
+  constexpr size_t kOwnFrames = 2;  // Our function and the interposer.
+  const internal::StackBuffers::Loan loan(buffers_);
+  // If every buffer is in use, the frames nearest the lock are better than
+  // none.
+  std::array<Frame, 32> few;
+  const std::span<Frame> room = loan.frames().empty() ? few : loan.frames();
+  const size_t depth = stacks_.WalkFromCaller(room, kOwnFrames).depth;
+  use(room.first(depth), /*truncated=*/depth == room.size());
 }
 
-void LockWaits::ReturnBuffer(const Frame* buffer) {
-  const size_t index = (buffer - buffers_.As<Frame>()) / buffer_frames_;
-  taken_[index / 64].fetch_and(~(uint64_t{1} << index % 64));
-}
-
-void LockWaits::Begin(pid_t owner, Wait& wait) noexcept {
+bool LockWaits::Begin(Wait& wait) noexcept {
   const internal::KeepErrno keep_errno;
-  wait.start = sampler_->Begin();
-  wait.owner = owner;
   // Now, because the owner may have exited by the end of the wait.
-  if (owner != 0) wait.owner_name = names_.Of(owner);
-  const std::span<Frame> buffer = TakeBuffer();
-  wait.stack = buffer.first(stacks_.WalkFromCaller(buffer, 2).depth);
+  if (wait.owner != 0) wait.owner_name = names_.Of(wait.owner);
+  names_.PublishCurrent();  // This thread is the next owner.
+  if (open_.sampler().IsLikelyRecorded(wait.lock)) return true;
+  wait.start = open_.sampler().Begin();
+  return false;
 }
 
-void LockWaits::End(const Wait& wait, bool waited, const void* lock,
-                    std::string_view class_name) noexcept {
-  names_.PublishCurrent();  // This thread is the next owner.
-  const auto id = reinterpret_cast<uintptr_t>(lock);
-  if (const auto times =
-          waited ? sampler_->End(wait.start, id) : std::nullopt) {
-    if (!has_recorded()) has_recorded_.store(true);
-    const Thread owner{.name = wait.owner_name.view(), .os_id = wait.owner};
-    sampler_->Record(*times, {.id = id,
-                              .class_name = class_name,
-                              .owner = wait.owner != 0 ? &owner : nullptr,
-                              .stack = wait.stack});
+void LockWaits::Publish(Wait& wait) noexcept {
+  const internal::KeepErrno keep_errno;
+  OpenWait open{.wait = wait,
+                .waiter = internal::CurrentThreadId(),
+                .waiter_name = names_.PublishCurrent()};
+  WithStack([&](std::span<const Frame> frames, bool truncated) {
+    open.stack = context_->recorder->RetainStack(frames, truncated);
+  });
+  wait.is_published = true;
+  wait.index = open_.Open(open, wait.start);
+  if (!wait.index && wait.start == kNow) wait.start = open_.sampler().Begin();
+}
+
+void LockWaits::End(const Wait& wait, bool waited) noexcept {
+  const internal::KeepErrno keep_errno;
+  std::optional<LockWait> times;
+  const auto end = [&](int64_t since) {
+    if (waited) times = open_.sampler().End(since, wait.lock);
+  };
+  if (wait.index) {
+    open_.Close(*wait.index, [&](const OpenWait& open, int64_t since) {
+      end(since);
+      if (!times || !open.stack) return;
+      Record(*times, wait, {.stack_handle = open.stack.handle()});
+      times.reset();
+    });
+  } else {
+    if (wait.is_published) open_.CloseUntracked();
+    end(wait.start);
   }
-  if (wait.stack.data() != nullptr) ReturnBuffer(wait.stack.data());
+  if (times) {
+    WithStack([&](std::span<const Frame> frames, bool truncated) {
+      Record(*times, wait, {.stack = frames, .truncated = truncated});
+    });
+  }
+  names_.PublishCurrent();
+}
+
+void LockWaits::Record(LockWait times, const Wait& wait,
+                       LockInfo rest) noexcept {
+  const Thread owner{.name = wait.owner_name.view(), .os_id = wait.owner};
+  rest.id = wait.lock;
+  rest.class_name = wait.class_name;
+  rest.owner = wait.owner != 0 ? &owner : nullptr;
+  open_.Record(times, rest);
+}
+
+void LockWaits::WritePending(FlushReason reason) {
+  open_.WritePending(reason, [&](const OpenWait& open, auto claim) {
+    // Without room for its stack, the waiter takes that again at the end.
+    if (!open.stack && reason != FlushReason::kStop) return;
+    if (!internal::ThreadExists(open.waiter)) return;  // It was cancelled.
+    const Thread waiter{.name = open.waiter_name.view(), .os_id = open.waiter};
+    if (const std::optional<LockWait> times = claim()) {
+      Record(*times, open.wait,
+             {.waiter = &waiter, .stack_handle = open.stack.handle()});
+    }
+  });
+}
+
+void LockWaits::Stop() noexcept {
+  if (stopped_.exchange(true)) return;
+  internal::NoThrow([&] {
+    on_flush_ = {};
+    WritePending(FlushReason::kStop);
+    open_.Stop();
+    names_.Stop();
+  });
 }
 
 }  // namespace jfrw::preload

@@ -2,75 +2,89 @@
 #ifndef JFRW_TOOLS_PRELOAD_LOCK_WAITS_H_
 #define JFRW_TOOLS_PRELOAD_LOCK_WAITS_H_
 
-#include <sys/types.h>
-
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <span>
-#include <string_view>
+#include <optional>
 
 #include "absl/status/statusor.h"
-#include "base/home_process.h"
-#include "base/mapping.h"
+#include "base/owning_process.h"
 #include "base/thread.h"
-#include "samplers/lock/lock_sampler.h"
+#include "samplers/core/host.h"
+#include "samplers/core/stack_buffers.h"
+#include "samplers/lock/open_waits.h"
 #include "samplers/native/native_stacks.h"
 #include "tools/preload/thread_names.h"
 
 namespace jfrw::preload {
 
-// Begin() and End() never allocate, since the waiter may be malloc.
-class LockWaits {
+// The lock sampler of a native program. What a waiter calls never allocates,
+// since the waiter may be malloc.
+class LockWaits final : public internal::Sampler {
  public:
+  // On the waiter's stack. It has no destructor, for a thread that is cancelled
+  // or exits while it is blocked.
   struct Wait {
-    int64_t start = 0;
-    std::span<Frame> stack;  // Empty if every buffer was in use.
-    pid_t owner = 0;
+    uintptr_t lock = 0;
+    const char* class_name = nullptr;
+    pid_t owner = 0;  // 0 if it is not known.
     internal::KernelThreadName owner_name;
+    int64_t start = kNow;
+    bool is_published = false;
+    std::optional<internal::OpenWaitsBase::Index> index;
   };
 
-  static absl::StatusOr<std::unique_ptr<LockWaits>> Start(
-      Recorder& recorder, const LockSamplerOptions& options,
-      NativeStacks& stacks);
+  // `stacks` must outlive the result.
+  static absl::StatusOr<std::shared_ptr<LockWaits>> Start(
+      std::shared_ptr<internal::SamplerContext> context,
+      const LockSamplerOptions& options, NativeStacks& stacks);
 
   // False in a forked child's copy, which must not be used.
-  bool IsAtHome() const { return home_.IsCurrent(); }
+  bool IsInOwningProcess() const { return process_.IsCurrent(); }
 
-  // Before blocking. The stack starts at the caller's caller. An `owner` of 0
-  // is unknown.
-  [[gnu::noinline]] void Begin(pid_t owner, Wait& wait) noexcept;
+  // Before blocking, with the first three members of `wait` set. Returns false
+  // if the wait is likely to be too short to record, and then starts the clock.
+  bool Begin(Wait& wait) noexcept;
+
+  // Takes the stack, starts the clock if need be, and lets a flush write the
+  // wait. Here and in End(), the stack starts at the caller's caller.
+  [[gnu::noinline]] void Publish(Wait& wait) noexcept;
 
   // Follows each Begin(). Records nothing unless the thread `waited`.
-  void End(const Wait& wait, bool waited, const void* lock,
-           std::string_view class_name) noexcept;
+  [[gnu::noinline]] void End(const Wait& wait, bool waited) noexcept;
 
-  void Stop() {
-    sampler_->Stop();
-    names_.Stop();
+  void Stop() noexcept override;
+  internal::SamplerStatistics statistics() const override {
+    return open_.statistics();
   }
 
-  bool has_recorded() const { return has_recorded_.load(); }
-
  private:
-  static constexpr size_t kBuffers = 1024;
+  struct OpenWait {
+    Wait wait;
+    pid_t waiter;
+    internal::KernelThreadName waiter_name;
+    RetainedStack stack;
+  };
 
-  LockWaits(std::unique_ptr<LockSampler> sampler, NativeStacks& stacks,
-            size_t buffer_frames, internal::Mapping buffers,
+  LockWaits(std::shared_ptr<internal::SamplerContext> context,
+            NativeStacks& stacks,
             std::unique_ptr<internal::DescriptorThread> reader);
 
-  std::span<Frame> TakeBuffer();
-  void ReturnBuffer(const Frame* buffer);
+  // Lends `use` the stack from the caller's caller.
+  template <typename Use>
+  [[gnu::always_inline]] inline void WithStack(Use use) noexcept;
+  // `rest` has the waiter and the stack.
+  void Record(LockWait times, const Wait& wait, LockInfo rest) noexcept;
+  void WritePending(FlushReason reason);
 
-  const internal::HomeProcess home_;
-  const std::unique_ptr<LockSampler> sampler_;
+  const internal::OwningProcess process_;
+  const std::shared_ptr<internal::SamplerContext> context_;
   NativeStacks& stacks_;
-  const size_t buffer_frames_;
-  const internal::Mapping buffers_;
+  internal::StackBuffers buffers_;
   ThreadNames names_;
-  std::atomic<bool> has_recorded_{false};
-  std::array<std::atomic<uint64_t>, kBuffers / 64> taken_{};  // A bit each.
+  internal::OpenWaits<OpenWait> open_;
+  Subscription on_flush_;
+  std::atomic<bool> stopped_{false};
 };
 
 }  // namespace jfrw::preload

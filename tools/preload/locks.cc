@@ -9,6 +9,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "clocks/posix_clock.h"
 #include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
@@ -50,24 +51,27 @@ struct Hidden {
 
   const char* name;
   int (*try_lock)(Lock*) noexcept;
+  // For a function without a deadline, the same with one.
+  const std::atomic<int (*)(Lock*, Deadline) noexcept>* timed = nullptr;
   std::atomic<Function> function{nullptr};
 };
 
-constinit Hidden<Mutex> mutex_lock{"pthread_mutex_lock", pthread_mutex_trylock};
 constinit Hidden<Mutex, Deadline> mutex_timed{"pthread_mutex_timedlock",
                                               pthread_mutex_trylock};
+constinit Hidden<Mutex> mutex_lock{"pthread_mutex_lock", pthread_mutex_trylock,
+                                   &mutex_timed.function};
 constinit Hidden<Mutex, clockid_t, Deadline> mutex_clock{
     "pthread_mutex_clocklock", pthread_mutex_trylock};
-constinit Hidden<RwLock> read_lock{"pthread_rwlock_rdlock",
-                                   pthread_rwlock_tryrdlock};
 constinit Hidden<RwLock, Deadline> read_timed{"pthread_rwlock_timedrdlock",
                                               pthread_rwlock_tryrdlock};
+constinit Hidden<RwLock> read_lock{
+    "pthread_rwlock_rdlock", pthread_rwlock_tryrdlock, &read_timed.function};
 constinit Hidden<RwLock, clockid_t, Deadline> read_clock{
     "pthread_rwlock_clockrdlock", pthread_rwlock_tryrdlock};
-constinit Hidden<RwLock> write_lock{"pthread_rwlock_wrlock",
-                                    pthread_rwlock_trywrlock};
 constinit Hidden<RwLock, Deadline> write_timed{"pthread_rwlock_timedwrlock",
                                                pthread_rwlock_trywrlock};
+constinit Hidden<RwLock> write_lock{
+    "pthread_rwlock_wrlock", pthread_rwlock_trywrlock, &write_timed.function};
 constinit Hidden<RwLock, clockid_t, Deadline> write_clock{
     "pthread_rwlock_clockwrlock", pthread_rwlock_trywrlock};
 
@@ -106,8 +110,8 @@ pid_t OwnerOf(const RwLock* lock) {
   return Peek(reinterpret_cast<const int*>(lock)[6]);
 }
 
-std::string_view ClassOf(const Mutex* /*mutex*/) { return "pthread_mutex_t"; }
-std::string_view ClassOf(const RwLock* /*lock*/) { return "pthread_rwlock_t"; }
+const char* ClassOf(const Mutex* /*mutex*/) { return "pthread_mutex_t"; }
+const char* ClassOf(const RwLock* /*lock*/) { return "pthread_rwlock_t"; }
 
 // glibc may refuse a bad limit even if the lock is free.
 bool IsValid() { return true; }
@@ -119,7 +123,19 @@ bool IsValid(clockid_t clock, Deadline deadline) {
          IsValid(deadline);
 }
 
-// Inlined, so that one frame lies between the program and Begin(). It has no
+// Blocks for a short time, without the work of publishing the wait. Returns
+// ETIMEDOUT if the wait goes on, as it does at once for a call with a deadline.
+template <typename Lock, typename... Limit>
+int BlockBriefly(const Hidden<Lock, Limit...>& hidden, Lock* lock) noexcept {
+  const auto block = hidden.timed == nullptr ? nullptr : hidden.timed->load();
+  if (block == nullptr) return ETIMEDOUT;
+  constexpr int64_t kPatienceNanos = 10'000'000;
+  const timespec deadline = internal::ToTimespec(
+      internal::ReadNanos(CLOCK_REALTIME) + kPatienceNanos);
+  return block(lock, &deadline);
+}
+
+// Inlined, so that one frame lies between the program and LockWaits. It has no
 // destructors, for a thread that is cancelled or exits while it is blocked.
 template <typename Lock, typename... Limit>
 [[gnu::always_inline]] inline int Acquire(Hidden<Lock, Limit...>& hidden,
@@ -137,17 +153,23 @@ template <typename Lock, typename... Limit>
   } else if (const int tried = hidden.try_lock(lock); tried != EBUSY) {
     return tried;
   }
-  const pid_t owner = OwnerOf(lock);
-  if (!waits->IsAtHome()) return block(lock, limit...);
+  LockWaits::Wait wait{.lock = reinterpret_cast<uintptr_t>(lock),
+                       .class_name = ClassOf(lock),
+                       .owner = OwnerOf(lock)};
+  if (!waits->IsInOwningProcess()) return block(lock, limit...);
 
-  LockWaits::Wait wait;
   busy = true;
-  waits->Begin(owner, wait);
+  const bool is_likely_recorded = waits->Begin(wait);
   busy = false;
-  const int result = block(lock, limit...);
+  int result = is_likely_recorded ? ETIMEDOUT : BlockBriefly(hidden, lock);
+  if (result == ETIMEDOUT) {
+    busy = true;
+    waits->Publish(wait);
+    busy = false;
+    result = block(lock, limit...);
+  }
   busy = true;
-  waits->End(wait, result == 0 || result == ETIMEDOUT || result == EOWNERDEAD,
-             lock, ClassOf(lock));
+  waits->End(wait, result == 0 || result == ETIMEDOUT || result == EOWNERDEAD);
   busy = false;
   return result;
 }

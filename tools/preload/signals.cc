@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/status.h"
+#include "samplers/core/signal_route.h"
 #include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
@@ -71,24 +72,24 @@ class WithoutReserved {
 
 }  // namespace
 
-absl::StatusOr<int> ReserveSignal(CpuSamplerOptions options) {
+absl::StatusOr<int> ReserveSignal(int wanted) {
   // One below the agent's first choice, which may be in the same process.
-  if (options.signal == 0) options.signal = SIGRTMAX - 5;
+  const int signal = wanted != 0 ? wanted : SIGRTMAX - 5;
   if (reserved.load() == 0) {
     // The sampler passes what is not its own to the handler that it replaces.
     struct sigaction relay{};
     struct sigaction previous{};
     relay.sa_sigaction = CallProgramHandler;
     relay.sa_flags = SA_SIGINFO;
-    Next().sigaction(options.signal, &relay, &previous);
+    Next().sigaction(signal, &relay, &previous);
     program_handler.store(previous.sa_handler);
     program_flags.store(previous.sa_flags);
   }
-  JFRW_RETURN_IF_ERROR(CpuSampler::Check(options));
+  JFRW_RETURN_IF_ERROR(internal::ClaimSignal(signal).status());
   reserved_in.store(getpid());
-  reserved.store(options.signal);
+  reserved.store(signal);
   UnblockReservedSignal();
-  return options.signal;
+  return signal;
 }
 
 void UnblockReservedSignal() {

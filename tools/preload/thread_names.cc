@@ -20,6 +20,9 @@ constexpr int64_t kNameLifeNanos = 20'000'000;
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local int64_t next_publication = 0;
 
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local KernelThreadName published_name;
+
 int64_t Now() { return internal::ReadNanos(CLOCK_MONOTONIC_COARSE); }
 
 KernelThreadName ReadName(pid_t thread) {
@@ -52,13 +55,13 @@ class BlockedSignals {
 
 }  // namespace
 
-void ThreadNames::PublishCurrent() noexcept {
-  const int64_t now = Now();
-  if (now < next_publication) return;
-  next_publication = now + kNameLifeNanos / 2;
-  KernelThreadName name;
-  name.ReadCurrent();
-  Store(internal::CurrentThreadId(), name);
+KernelThreadName ThreadNames::PublishCurrent() noexcept {
+  if (const int64_t now = Now(); now >= next_publication) {
+    next_publication = now + kNameLifeNanos / 2;
+    published_name.ReadCurrent();
+    Store(internal::CurrentThreadId(), published_name);
+  }
+  return published_name;
 }
 
 KernelThreadName ThreadNames::Of(pid_t thread) noexcept {

@@ -23,7 +23,8 @@ class ThreadNames {
   explicit ThreadNames(std::unique_ptr<internal::DescriptorThread> reader)
       : reader_(std::move(reader)) {}
 
-  void PublishCurrent() noexcept;
+  // Returns the calling thread's name.
+  internal::KernelThreadName PublishCurrent() noexcept;
 
   // Also finds a thread of another process. Empty if it has exited.
   internal::KernelThreadName Of(pid_t thread) noexcept;

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <new>
 
+#include "base/status.h"
+#include "base/thread.h"
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/signals.h"
@@ -31,9 +33,9 @@ void OnThreadEnd(void* state) {
     pthread_setspecific(EndKey(), &kEnding);
     return;
   }
-  if (Recording* const recording = CurrentRecording()) {
+  if (internal::ThreadRegistry* const threads = CurrentThreadRegistry()) {
     const OwnCode own_code;
-    recording->OnThreadEnd();
+    internal::NoThrow([&] { threads->RemoveCurrent(); });
   }
   // After main's pthread_exit, our threads would keep the process alive.
   if (program_threads.fetch_sub(1) == 1) FinishRecording(kLongPatience);
@@ -60,8 +62,8 @@ Routine Take(void* routine) {
   const OwnCode own_code;
   pthread_setspecific(EndKey(), &kRunning);
   UnblockReservedSignal();
-  if (Recording* const recording = CurrentRecording())
-    recording->OnThreadStart();
+  if (internal::ThreadRegistry* const threads = CurrentThreadRegistry())
+    internal::NoThrow([&] { threads->Add(internal::CurrentThreadId()); });
   return Take(routine);
 }
 

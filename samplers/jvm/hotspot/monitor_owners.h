@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "samplers/jvm/hotspot/vm_structs.h"
-#include "samplers/jvm/hotspot/vm_threads.h"
 
 namespace jfrw::jvm {
 
@@ -15,37 +14,45 @@ namespace jfrw::jvm {
 // thread to answer. Any attached thread, once the fault guard is installed.
 class MonitorOwners {
  public:
-  MonitorOwners(const VmStructs& structs, const VmThreads& threads);
+  explicit MonitorOwners(const VmStructs& structs);
 
-  // HotSpot's note of an owner. All 0 if there is none, or we cannot tell.
-  struct Mark {
+  // What an ObjectMonitor says of its owner. All 0 if there is none, or we
+  // cannot tell.
+  struct Owner {
     int64_t java_id = 0;    // From JDK 24.
-    uintptr_t address = 0;  // A JavaThread, or a place in its stack.
-    uintptr_t object = 0;   // Only the owner knows: it lists this object.
+    uintptr_t address = 0;  // A JavaThread, or a BasicLock on its stack.
+    // The owner is anonymous: the thread that has this object in its LockStack.
+    uintptr_t object = 0;
   };
-  // For a thread that is about to block on `object`.
-  Mark Read(jobject object) const noexcept;
 
-  // Whether `mark` means the live JavaThread `thread`.
-  bool Means(const Mark& mark, uintptr_t thread) const noexcept;
+  // Of `object`, which the JavaThread `waiter` is entering.
+  Owner Read(uintptr_t waiter, jobject object) const noexcept;
+
+  // A local reference to the object that the JavaThread `waiter` is entering,
+  // or null. The waiter must not leave its MonitorContendedEntered event
+  // meanwhile, or the monitor could be freed.
+  jobject PendingObject(JNIEnv* jni, uintptr_t waiter) const noexcept;
+
+  bool HasInLockStack(uintptr_t thread, uintptr_t object) const noexcept;
 
   // The Java id of the platform or virtual thread that `thread` runs, or 0.
   int64_t RunningId(uintptr_t thread) const noexcept;
 
  private:
-  uintptr_t Monitor(jobject object) const noexcept;
+  uintptr_t Monitor(uintptr_t waiter, jobject object) const noexcept;
 
-  const VmThreads& threads_;
   // Offsets, or -1.
   int64_t owner_;
   int64_t pending_;
   int64_t stack_locker_;
   int64_t running_id_;
-  int64_t stack_base_;
-  int64_t stack_size_;
+  int64_t object_;
   int64_t lock_stack_;
   int64_t lock_stack_top_;
   int64_t lock_stack_base_;
+  // From JDK 16, `_object` is a WeakHandle and not an oop.
+  bool object_is_handle_;
+  bool checks_jni_;
 };
 
 }  // namespace jfrw::jvm

@@ -41,8 +41,8 @@ class NameRing {
   bool Read(Id id, std::string& storage,
             std::vector<std::string_view>& parts) const;
 
-  // The first part of an entry that was fresh a moment ago, where it lies.
-  std::string_view PeekFirst(Id id) const noexcept;
+  // The same for the first part alone. Empty if it has been overwritten.
+  std::string_view ReadFirst(Id id, std::string& storage) const;
 
   size_t bytes() const { return memory_.size(); }
 
@@ -55,10 +55,16 @@ class NameRing {
   };
 
   size_t words() const noexcept { return memory_.size() / 8; }
-  char* At(Id id) const noexcept {
-    return memory_.As<char>() + 8 * (id & (words() - 1));
+  std::atomic<uint64_t>* At(Id id) const noexcept {
+    return memory_.As<std::atomic<uint64_t>>() + (id & (words() - 1));
   }
+  // Copies the header and the first `part_count` parts, or all if there are
+  // fewer. False if the entry has been overwritten.
+  bool Copy(Id id, size_t part_count, Header& header,
+            std::string& storage) const;
 
+  // Words are stored with release and loaded with acquire. So a reader that
+  // sees any word of a newer entry also sees that entry's step of `next_`.
   const internal::Mapping memory_;
   std::atomic<Id> next_{1};  // Counts words.
 };

@@ -61,8 +61,7 @@ void CollectStubNames(const Vm& vm) {
       internal::NoThrow([&] {
         const auto begin = reinterpret_cast<uintptr_t>(address);
         Add(PlainName(name), begin, begin + size);
-        return absl::OkStatus();
-      }).IgnoreError();
+      });
     };
     jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
     jvmti->SetEventNotificationMode(

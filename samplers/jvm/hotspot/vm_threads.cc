@@ -18,7 +18,20 @@ T ReadOrZero(uintptr_t address) {
 
 VmThreads::VmThreads(const VmStructs& structs)
     : os_thread_(structs.Find({"JavaThread::_osthread", "Thread::_osthread"})),
-      kernel_id_(structs.Find({"OSThread::_thread_id"})) {}
+      kernel_id_(structs.Find({"OSThread::_thread_id"})),
+      stack_base_(structs.Find({"JavaThread::_stack_base"})),
+      stack_size_(structs.Find({"JavaThread::_stack_size"})) {}
+
+VmThreads::Stack VmThreads::StackOf(uintptr_t thread) const {
+  if (thread == 0 || !stack_base_ || !stack_size_) return {};
+  // Another thread's object may have been freed.
+  const bool is_current = thread == Current();
+  const auto read = [&](int64_t offset) {
+    return is_current ? *reinterpret_cast<const uintptr_t*>(thread + offset)
+                      : ReadOrZero<uintptr_t>(thread + offset);
+  };
+  return {read(stack_base_->offset), read(stack_size_->offset)};
+}
 
 void VmThreads::Learn(const Vm& vm, JNIEnv* jni) {
   const LocalFrame frame(jni);

@@ -29,6 +29,13 @@ class VmThreads {
   }
   pid_t KernelId(JNIEnv* jni, jthread thread) const;
 
+  // The bounds of the stack of the JavaThread `thread`, or 0.
+  struct Stack {
+    uintptr_t base = 0;  // Its high end.
+    size_t size = 0;
+  };
+  Stack StackOf(uintptr_t thread) const;
+
   // The calling thread's object, 0 if the JVM does not know the thread, and
   // nothing if we cannot tell. Async-signal-safe, which GetEnv() is not: on a
   // thread that the JVM has never seen, it allocates thread-local storage.
@@ -51,6 +58,8 @@ class VmThreads {
  private:
   const std::optional<VmStructs::Field> os_thread_;
   const std::optional<VmStructs::Field> kernel_id_;
+  const std::optional<VmStructs::Field> stack_base_;
+  const std::optional<VmStructs::Field> stack_size_;
   jfieldID pointer_field_ = nullptr;  // Of java.lang.Thread.
   // Such a thread has its JNIEnv inside it.
   uintptr_t jni_offset_ = 0;

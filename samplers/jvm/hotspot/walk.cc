@@ -36,8 +36,12 @@ WalkResult Walk::Run() noexcept {
 }
 
 void Walk::Begin() noexcept {
-  thread_ = tools_.threads.CurrentJavaThread();
+  if (!starts_at_anchor_) thread_ = tools_.threads.CurrentJavaThread();
   if (thread_ == 0) return;
+  if (starts_at_anchor_) {
+    // Below the anchor's stack pointer is the return address.
+    cursor_.sp = Load(thread_ + layout_.thread.anchor + layout_.anchor.sp) - 8;
+  }
   const uintptr_t base = Load(thread_ + layout_.thread.stack_base);
   if (base - cursor_.sp < Load(thread_ + layout_.thread.stack_size)) {
     cursor_.readable = {cursor_.sp, base};
@@ -220,7 +224,8 @@ Walk::Next Walk::PopFixedSizeFrame(const CallSites::Result& frame) noexcept {
     yielding_ = frame.role == ContinuationRole::kYield;
   if (frame.role == ContinuationRole::kEnter) {
     const Thread* const named = CurrentThread();
-    if (named != nullptr && named->is_virtual) return Next::kRoot;
+    if (starts_at_anchor_ || (named != nullptr && named->is_virtual))
+      return Next::kRoot;
   }
   if (frame.frame_size < 16) return Next::kFailed;
   const uintptr_t sp = cursor_.sp + frame.frame_size;

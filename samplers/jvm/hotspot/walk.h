@@ -41,6 +41,16 @@ class Walk {
         frames_(frames),
         cursor_(start) {}
 
+  // A walk of the Java frames of the JavaThread `thread`, which is in native
+  // code or blocked, up to the entry of a virtual thread if it runs one. That
+  // may be another thread: if it runs meanwhile, the frames mean nothing.
+  Walk(const WalkTools& tools, uintptr_t thread,
+       std::span<Frame> frames) noexcept
+      : Walk(tools, /*native_frames=*/false, {0, 0, 0}, frames) {
+    thread_ = thread;
+    starts_at_anchor_ = true;
+  }
+
   WalkResult Run() noexcept;
 
   // After Run(): the CodeBlob::Identity() of the nmethod that the thread was in
@@ -109,6 +119,7 @@ class Walk {
   const std::span<Frame> frames_;
   native::Cursor cursor_;
   uintptr_t thread_ = 0;  // The caller's JavaThread, if it has one.
+  bool starts_at_anchor_ = false;
   size_t depth_ = 0;
   size_t resolved_ = 0;
   // The cursor is at a call site, where the frame is complete and HotSpot

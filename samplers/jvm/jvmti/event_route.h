@@ -14,7 +14,7 @@
 
 namespace jfrw::jvm {
 
-// Leads JVMTI callbacks, which have no context, to the present `Target`. A
+// Routes JVMTI callbacks, which have no context, to the present `Target`. A
 // callback can still be running after its event is turned off, so it shares in
 // owning the target. Thread-safe.
 template <typename Target>
@@ -59,10 +59,9 @@ class EventRoute {
   // Calls `use` with the target, if there is one. Nothing is thrown.
   template <typename Use>
   static void Deliver(Use use) noexcept {
-    try {
+    internal::NoThrow([&] {
       if (const std::shared_ptr<Target> target = Get().Share()) use(*target);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): one event is not recorded.
-    }
+    });
   }
 
  private:

@@ -34,8 +34,7 @@ void MethodIds::Add(jvmtiEnv* jvmti, JNIEnv* jni, jclass type) noexcept {
     const bool doubled = classes_.size() > 2 * size_after_drop_;
     lock.unlock();
     if (doubled) DropUnloaded(jni);
-    return absl::OkStatus();
-  }).IgnoreError();
+  });
 }
 
 void MethodIds::DropUnloaded(JNIEnv* jni) {

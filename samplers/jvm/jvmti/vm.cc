@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
@@ -85,6 +86,29 @@ jclass FindClass(JNIEnv* jni, const char* name) {
   jclass type = jni->FindClass(name);
   jni->ExceptionClear();
   return type;
+}
+
+jclass LoadBootClass(const Vm& vm, JNIEnv* jni, const char* name) {
+  auto* const load = reinterpret_cast<jclass (*)(JNIEnv*, const char*)>(
+      vm.Symbol("JVM_FindClassFromBootLoader"));
+  jclass type = load == nullptr ? nullptr : load(jni, name);
+  jni->ExceptionClear();
+  return type;
+}
+
+void ForEachPlatformThread(const Vm& vm, JNIEnv* jni,
+                           absl::FunctionRef<void(jthread)> visit) {
+  const LocalFrame frame(jni);
+  JvmtiArray<jthread> threads(vm.jvmti());
+  jint count = 0;
+  vm.jvmti()->GetAllThreads(&count, threads.out());
+  if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
+  for (jthread thread : std::span(threads.get(), count)) visit(thread);
+}
+
+bool IsVirtualThread(JNIEnv* jni, jthread thread) {
+  return jni->GetVersion() >= JNI_VERSION_19 &&
+         jni->IsVirtualThread(thread) != 0;
 }
 
 jfieldID FindField(JNIEnv* jni, const char* class_name, const char* name,

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace jfrw::jvm {
@@ -88,8 +89,16 @@ class LocalFrame {
 
 // Null if there is no such class or field; no exception is left pending.
 jclass FindClass(JNIEnv* jni, const char* name);
+// The same without initializing the class, from the boot loader.
+jclass LoadBootClass(const Vm& vm, JNIEnv* jni, const char* name);
 jfieldID FindField(JNIEnv* jni, const char* class_name, const char* name,
                    const char* descriptor);
+
+// Lends `visit` each live platform thread.
+void ForEachPlatformThread(const Vm& vm, JNIEnv* jni,
+                           absl::FunctionRef<void(jthread)> visit);
+
+bool IsVirtualThread(JNIEnv* jni, jthread thread);
 
 // Such as "java/lang/String" or "[I". Empty on failure.
 std::string NameOfClass(jvmtiEnv* jvmti, jclass type);

@@ -52,7 +52,7 @@ const Blockers* Blockers::Get(JNIEnv* jni) {
 
 std::optional<Blockers::Contended> Blockers::Of(JNIEnv* jni,
                                                 jthread thread) const {
-  jobject lock = jni->GetObjectField(thread, blocker_);
+  jobject lock = BlockerOf(jni, thread);
   if (lock == nullptr) return std::nullopt;
   const auto is = [&](jclass type) {
     return jni->IsInstanceOf(lock, type) != 0;
@@ -63,14 +63,16 @@ std::optional<Blockers::Contended> Blockers::Of(JNIEnv* jni,
   }
   if (jthread owner = jni->GetObjectField(lock, owner_))
     return Contended{lock, owner};
-  if (is(reentrant_lock_)) return Contended{lock, Heir(jni, lock, thread)};
+  if (is(reentrant_lock_))
+    return Contended{lock, FirstQueuedThread(jni, lock, thread)};
   if (is(read_write_lock_) || is(semaphore_)) return Contended{lock, nullptr};
   return std::nullopt;
 }
 
 // A fair lock is mostly free when a thread joins its queue, because the first
 // in the queue is still waking up. That is whom the newcomer waits for.
-jthread Blockers::Heir(JNIEnv* jni, jobject lock, jthread waiter) const {
+jthread Blockers::FirstQueuedThread(JNIEnv* jni, jobject lock,
+                                    jthread waiter) const {
   jobject found = lock;
   for (jfieldID field : {head_, next_, waiter_}) {
     found = found == nullptr || field == nullptr
@@ -78,7 +80,8 @@ jthread Blockers::Heir(JNIEnv* jni, jobject lock, jthread waiter) const {
                 : jni->GetObjectField(found, field);
   }
   if (found != nullptr && jni->IsSameObject(found, waiter) == 0) return found;
-  return jni->GetObjectField(lock, owner_);  // The heir may have it by now.
+  return jni->GetObjectField(lock,
+                             owner_);  // The first may have taken it by now.
 }
 
 }  // namespace jfrw::jvm

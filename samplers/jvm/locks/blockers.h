@@ -21,13 +21,17 @@ class Blockers {
     jobject lock;
     jthread owner;  // May be null.
   };
-  // For a thread that is about to park.
+  jobject BlockerOf(JNIEnv* jni, jthread thread) const {
+    return jni->GetObjectField(thread, blocker_);
+  }
+
+  // For a thread that is parked, or is about to park.
   std::optional<Contended> Of(JNIEnv* jni, jthread thread) const;
 
  private:
   explicit Blockers(JNIEnv* jni);
 
-  jthread Heir(JNIEnv* jni, jobject lock, jthread waiter) const;
+  jthread FirstQueuedThread(JNIEnv* jni, jobject lock, jthread waiter) const;
 
   jclass ownable_;
   jclass reentrant_lock_;

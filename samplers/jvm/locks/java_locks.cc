@@ -1,57 +1,70 @@
 #include "samplers/jvm/locks/java_locks.h"
 
-#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
 #include <utility>
 
 #include "base/status.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/locks/park_hook.h"
+#include "samplers/jvm/locks/virtual_park_hook.h"
 
 namespace jfrw::jvm {
 namespace {
 
 using Route = EventRoute<JavaLocks>;
 
-// What lies between a caller of lock() and the JVM.
-bool IsLockingCode(std::string_view class_name) {
-  constexpr std::string_view kPrefixes[] = {"java/util/concurrent/locks/",
-                                            "java/util/concurrent/Semaphore",
-                                            "jdk/internal/misc/",
-                                            "sun/misc/Unsafe",
-                                            "java/lang/VirtualThread",
-                                            "java/lang/System$",
-                                            "jdk/internal/vm/"};
-  return std::ranges::any_of(kPrefixes, [&](std::string_view each) {
-    return class_name.starts_with(each);
-  });
-}
+constexpr std::initializer_list<jvmtiEvent> kMonitorEvents = {
+    JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER};
 
-const Thread* Pointer(const JavaThreads::Identity& identity) {
-  return identity == nullptr ? nullptr : &identity->get();
-}
+// An entry of a Shard, in a table that may be half empty.
+constexpr size_t kBytesPerToken = 40;
+// A virtual thread's name, while it waits.
+constexpr size_t kBytesPerIdentity = 192;
 
-// Without memory, a wait goes unrecorded; the thread must still park.
-template <typename Body>
-void Try(Body body) noexcept {
-  try {
-    body();
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-  }
+uint32_t NextSerial() {
+  static constinit std::atomic<uint32_t> count{0};
+  return count++ % 1023 + 1;
 }
 
 }  // namespace
 
-JavaLocks::JavaLocks(const Jvm& jvm, Recorder& recorder, LockSampler& sampler,
-                     JavaStacks& stacks, JavaThreads& threads,
-                     bool whole_stacks)
+[[gnu::tls_model("initial-exec")]] constinit thread_local JavaLocks::Token
+    JavaLocks::monitor_token_{};
+
+JavaLocks::JavaLocks(const Jvm& jvm,
+                     std::shared_ptr<internal::SamplerContext> context,
+                     std::shared_ptr<JavaStacks> stacks,
+                     std::shared_ptr<JavaThreads> threads)
     : jvm_(jvm),
-      recorder_(recorder),
-      sampler_(sampler),
-      stacks_(stacks),
-      threads_(threads),
-      whole_stacks_(whole_stacks),
-      owners_(jvm.structs, jvm.threads) {}
+      context_(std::move(context)),
+      stacks_(std::move(stacks)),
+      threads_(std::move(threads)),
+      serial_(NextSerial()),
+      waits_(jvm, *context_->recorder, *stacks_, *threads_),
+      owners_(jvm, *threads_, waits_),
+      earlier_(jvm, *threads_, waits_, owners_),
+      virtual_threads_account_(context_->recorder->memory(),
+                               "waiting virtual threads", 64 << 10,
+                               context_->recorder->memory_limit() / 8) {}
+
+absl::StatusOr<std::shared_ptr<JavaLocks>> JavaLocks::Create(
+    const Jvm& jvm, std::shared_ptr<internal::SamplerContext> context,
+    std::shared_ptr<JavaStacks> stacks, std::shared_ptr<JavaThreads> threads,
+    const LockSamplerOptions& options) {
+  std::shared_ptr<JavaLocks> locks(new JavaLocks(
+      jvm, std::move(context), std::move(stacks), std::move(threads)));
+  JavaWaits& waits = locks->waits_;
+  JFRW_RETURN_IF_ERROR(waits.Prepare(options));
+  JFRW_ASSIGN_OR_RETURN(locks->on_flush_, locks->context_->recorder->OnFlush(
+                                              [&waits](FlushReason reason) {
+                                                waits.WritePending(reason);
+                                              }));
+  return locks;
+}
 
 absl::Status JavaLocks::Subscribe(JNIEnv* jni,
                                   const std::shared_ptr<JavaLocks>& locks) {
@@ -65,187 +78,197 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
           [&](JavaLocks& self) { self.OnMonitorBlocked(env, thread, object); });
     };
     callbacks.MonitorContendedEntered = [](jvmtiEnv*, JNIEnv* env,
-                                           jthread thread, jobject) {
-      Route::Deliver([&](JavaLocks& self) {
-        self.Resume(IdOfThread(env, thread), false);
-      });
+                                           jthread thread, jobject object) {
+      Route::Deliver(
+          [&](JavaLocks& self) { self.OnMonitorEntered(env, thread, object); });
     };
     jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
     return Check(jvmti, jvmti->AddCapabilities(&capabilities),
                  "follow its monitors");
   };
+  const Vm& vm = locks->jvm_.vm;
   locks->blockers_ = Blockers::Get(jni);
   locks->reads_owners_ = InstallFaultGuard().ok();
-  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
-                        Route::Get().Environment(locks->jvm_.vm, prepare));
+  locks->subscribed_at_ = locks->waits_.open().sampler().Begin();
+  JFRW_ASSIGN_OR_RETURN(locks->events_, Route::Get().Environment(vm, prepare));
   Route::Get().Set(locks);
-  JFRW_RETURN_IF_ERROR(SetEvents(jvmti, JVMTI_ENABLE,
-                                 {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
-                                  JVMTI_EVENT_MONITOR_CONTENDED_ENTER}));
-  if (locks->blockers_ != nullptr) return HookPark(jni, Park);
-  return absl::FailedPreconditionError(
-      "this JDK's java.util.concurrent is unknown to us, so only monitors are "
-      "recorded");
-}
-
-void JavaLocks::Unsubscribe() {
-  Route::Get().Set(nullptr);
-  const auto never_subscribed = [](jvmtiEnv*) {
-    return absl::CancelledError();
-  };
-  if (const auto jvmti = Route::Get().Environment(jvm_.vm, never_subscribed);
-      jvmti.ok()) {
-    SetEvents(*jvmti, JVMTI_DISABLE,
-              {JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
-               JVMTI_EVENT_MONITOR_CONTENDED_ENTERED})
-        .IgnoreError();
+  JFRW_RETURN_IF_ERROR(SetEvents(locks->events_, JVMTI_ENABLE, kMonitorEvents));
+  absl::Status status;
+  if (locks->blockers_ != nullptr) {
+    status = HookPark(jni, Park);
+    HookVirtualParks(vm, jni, {BeginVirtualPark, EndVirtualPark},
+                     [context = locks->context_](auto level, auto text) {
+                       context->recorder->Log(level, text);
+                     });
+  } else {
+    status = absl::FailedPreconditionError(
+        "this JDK's java.util.concurrent is unknown to us, so only monitors "
+        "are recorded");
   }
+  if (locks->reads_owners_)
+    status.Update(locks->earlier_.Find(jni, locks->blockers_));
+  return status;
 }
 
-// An address would change with each collection.
-uint64_t JavaLocks::IdOfLock(jobject lock) const {
-  jint hash = 0;
-  jvm_.vm.jvmti()->GetObjectHashCode(lock, &hash);
-  return static_cast<uint32_t>(hash);
+void JavaLocks::Stop() noexcept {
+  if (stopped_.exchange(true)) return;
+  internal::NoThrow([&] {
+    on_flush_ = {};
+    CancelVirtualParkHook();
+    earlier_.StopPolling();
+    owners_.Stop();
+    // While waiters still close their waits, which shows that they have left.
+    waits_.WritePending(FlushReason::kStop);
+  });
+  waits_.open().Stop();
+  internal::NoThrow([&] {
+    Route::Get().Set(nullptr);
+    if (events_ != nullptr)
+      SetEvents(events_, JVMTI_DISABLE, kMonitorEvents).IgnoreError();
+  });
 }
 
-void JavaLocks::TakeStack(Wait& wait) {
-  // The recorder marks a stack as truncated if it is given more than it keeps.
-  constexpr size_t kMostLockingFrames = 16;
-  const size_t most = recorder_.max_stack_depth() + 1 + kMostLockingFrames;
-  for (size_t room = std::min<size_t>(most, 60);;
-       room = std::min(most, 8 * room)) {
-    const size_t more = sizeof(Wait) + room * sizeof(Frame) - wait.reserved;
-    if (!wait.memory.TryReserve(more)) break;
-    wait.reserved += more;
-    wait.stack.resize(room);
-    wait.stack.resize(stacks_.WalkJavaCaller(wait.stack).depth);
-    if (wait.stack.size() < room || room == most) break;
+jthread JavaLocks::CurrentThread() const {
+  jthread thread = nullptr;
+  jvm_.vm.jvmti()->GetCurrentThread(&thread);
+  return thread;
+}
+
+JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait) {
+  waits_.AddWaiterIfNeeded(jni, thread, wait);
+  if (wait.is_virtual && wait.waiter != nullptr &&
+      !virtual_threads_account_.TryReserve(kBytesPerIdentity)) {
+    wait.waiter = nullptr;  // End() reads the name again.
   }
-  if (!wait.parked || whole_stacks_) return;
-  const size_t limit = std::min(wait.stack.size(), kMostLockingFrames);
-  std::string storage;
-  size_t skip = 0;
-  while (skip + 1 < limit &&
-         IsLockingCode(stacks_.ClassOf(wait.stack[skip], storage)))
-    ++skip;
-  wait.stack.erase(wait.stack.begin(),
-                   wait.stack.begin() + static_cast<ptrdiff_t>(skip));
+  if (!wait.is_virtual) earlier_.CloseAtLastSight(wait.waiter_id);
+  // The clock is read last, so that our own work is not part of the wait.
+  if (const auto index = waits_.open().Open(wait))
+    return {.value = *index, .is_open = 1, .sampler = serial_};
+  if (wait.is_virtual && wait.waiter != nullptr)
+    virtual_threads_account_.Release(kBytesPerIdentity);
+  const auto start = static_cast<uint64_t>(waits_.open().sampler().Begin());
+  return {.value = start, .sampler = serial_};
 }
 
-std::unique_ptr<JavaLocks::Wait> JavaLocks::Describe(JNIEnv* jni,
-                                                     jthread thread,
-                                                     jobject lock, uint64_t id,
-                                                     bool parked) {
-  auto wait = std::make_unique<Wait>(recorder_.memory());
-  wait->lock = id;
-  wait->parked = parked;
-  wait->class_name = NameOfClass(jvm_.vm.jvmti(), jni->GetObjectClass(lock));
-  wait->waiter = threads_.Identify(jni, thread);
-  TakeStack(*wait);
-  return wait;
+void JavaLocks::End(JNIEnv* jni, jthread thread, jobject lock, bool parked,
+                    Token token) {
+  const bool is_ours = token.sampler == serial_;
+  if (is_ours && token.is_open != 0) {
+    return waits_.open().Close(token.value, [&](JavaWait& wait, int64_t since) {
+      if (wait.is_virtual && wait.waiter != nullptr)
+        virtual_threads_account_.Release(kBytesPerIdentity);
+      waits_.Finish(jni, thread, wait, since);
+    });
+  }
+  if (is_ours) waits_.open().CloseUntracked();
+  if (jni->ExceptionCheck() != 0) return;
+  int64_t since = subscribed_at_;
+  if (is_ours) {
+    constexpr uint64_t kMask = (uint64_t{1} << Token::kValueBits) - 1;
+    const auto now = static_cast<uint64_t>(waits_.open().sampler().Begin());
+    since = static_cast<int64_t>(now - ((now - token.value) & kMask));
+  } else if (!parked || !IsVirtualThread(jni, thread)) {
+    return earlier_.CloseNow(jni, thread);
+  }
+  waits_.Finish(jni, thread, waits_.Describe(jni, thread, lock, parked), since);
 }
 
-std::unique_ptr<JavaLocks::Wait> JavaLocks::DescribePark(
-    JNIEnv* jni, jthread thread, const Blockers::Contended& blocker,
-    uint64_t id) {
-  auto wait = Describe(jni, thread, blocker.lock, id, true);
-  if (blocker.owner != nullptr)
-    wait->owner = threads_.Identify(jni, blocker.owner);
-  return wait;
-}
-
-void JavaLocks::Record(LockWait times, const Wait& wait) const {
-  sampler_.Record(times, {wait.lock, wait.class_name, Pointer(wait.owner),
-                          Pointer(wait.waiter), wait.stack, wait.parked});
+JavaLocks::Token JavaLocks::BeginPark(JNIEnv* jni, jthread thread,
+                                      const Blockers::Contended& contended) {
+  JavaWait wait = waits_.Describe(jni, thread, contended.lock, /*parked=*/true);
+  if (contended.owner != nullptr)
+    wait.owner = threads_->Identify(jni, contended.owner);
+  return Begin(jni, thread, std::move(wait));
 }
 
 void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
                      jlong time) {
-  std::shared_ptr<JavaLocks> self = Route::Get().Share();
+  Token token{};
   jthread thread = nullptr;
-  std::optional<Blockers::Contended> blocker;
-  if (self != nullptr &&
-      self->jvm_.vm.jvmti()->GetCurrentThread(&thread) == JVMTI_ERROR_NONE) {
-    blocker = self->blockers_->Of(jni, thread);
-  }
-  if (!blocker) {
-    self.reset();  // An idle thread must not keep a finished recording in
-                   // memory.
-    return OriginalPark()(jni, unsafe, absolute, time);
-  }
-  const int64_t start = self->sampler_.Begin();
-  const uint64_t id = self->IdOfLock(blocker->lock);
-  // After waking we still do not hold the lock, but those behind us are
-  // waiting.
-  std::unique_ptr<Wait> wait;
-  if (self->sampler_.IsLikelyRecorded(id)) {
-    Try([&] { wait = self->DescribePark(jni, thread, *blocker, id); });
-  }
+  jobject lock = nullptr;
+  Route::Deliver([&](JavaLocks& self) {
+    thread = self.CurrentThread();
+    const auto contended =
+        thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
+    // A pinned virtual thread parks its carrier, inside our other hook.
+    if (!contended || (AreVirtualParksHooked() && IsVirtualThread(jni, thread)))
+      return;
+    lock = contended->lock;
+    token = self.BeginPark(jni, thread, *contended);
+  });
   OriginalPark()(jni, unsafe, absolute, time);
-  const std::optional<LockWait> times = self->sampler_.End(start, id);
-  if (!times) return;
-  if (wait == nullptr && jni->ExceptionCheck() == 0) {
-    Try([&] { wait = self->DescribePark(jni, thread, *blocker, id); });
-  }
-  if (wait != nullptr) self->Record(*times, *wait);
+  if (lock == nullptr) return;
+  Route::Deliver([&](JavaLocks& self) {
+    self.End(jni, thread, lock, /*parked=*/true, token);
+  });
 }
 
-JavaThreads::Identity JavaLocks::MonitorOwner(JNIEnv* jni, jobject object) {
-  const MonitorOwners::Mark mark =
-      reads_owners_ ? owners_.Read(object) : MonitorOwners::Mark{};
-  int64_t id = mark.java_id;
-  if (id == 0 && (mark.address != 0 || mark.object != 0)) {
-    const JavaThreads::Found found = threads_.Find(
-        mark.address,
-        [&](uintptr_t thread) { return owners_.Means(mark, thread); });
-    id = found.vm_thread == 0 ? 0 : owners_.RunningId(found.vm_thread);
-    if (id == 0) id = found.java_id;
-  }
-  return id == 0 ? nullptr : threads_.Identify(jni, id);
+jlong JavaLocks::BeginVirtualPark(JNIEnv* jni, jclass /*wrapper*/,
+                                  jobject /*blocker*/) {
+  Token token{.value = 1};  // A recording may start before the wait ends.
+  Route::Deliver([&](JavaLocks& self) {
+    token = {};
+    jthread thread = self.CurrentThread();
+    if (thread == nullptr) return;
+    if (const auto contended = self.blockers_->Of(jni, thread))
+      token = self.BeginPark(jni, thread, *contended);
+  });
+  return std::bit_cast<jlong>(token);
 }
 
-// The next event comes with the monitor held, so everything is done now.
+void JavaLocks::EndVirtualPark(JNIEnv* jni, jclass /*wrapper*/, jlong token,
+                               jobject blocker) {
+  Route::Deliver([&](JavaLocks& self) {
+    jthread thread = self.CurrentThread();
+    const auto wait = std::bit_cast<Token>(token);
+    // No recording may have asked whether the blocker is a lock.
+    if (thread != nullptr &&
+        (wait.sampler != 0 || self.blockers_->Of(jni, thread))) {
+      self.End(jni, thread, blocker, /*parked=*/true, wait);
+    }
+  });
+}
+
 void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object) {
-  const int64_t start = sampler_.Begin();
-  JavaThreads::Identity owner = MonitorOwner(jni, object);
-  auto wait = Describe(jni, thread, object, IdOfLock(object), false);
-  wait->start = start;
-  wait->owner = owner != nullptr ? std::move(owner) : MonitorOwner(jni, object);
-  Suspend(IdOfThread(jni, thread), std::move(wait));
+  const uintptr_t vm_thread = jvm_.threads.Current().value_or(0);
+  const auto find_owner = [&] {
+    return reads_owners_ ? owners_.Find(vm_thread, object)
+                         : OwnerSearch::Result{};
+  };
+  OwnerSearch::Result owner = find_owner();
+  JavaWait wait = waits_.Describe(jni, thread, object, /*parked=*/false);
+  // A busy monitor is free for moments at a time.
+  if (owner.java_id == 0 && owner.unresolved_object == 0) owner = find_owner();
+  if (owner.java_id != 0) wait.owner = threads_->Identify(jni, owner.java_id);
+  threads_->NoteRecent(vm_thread);  // It is the next owner.
+  const int64_t id = wait.waiter_id;
+  const bool is_virtual = wait.is_virtual;
+  if (is_virtual && !virtual_threads_account_.TryReserve(kBytesPerToken))
+    return waits_.open().sampler().CountLost(1);
+  const Token token = Begin(jni, thread, std::move(wait));
+  if (is_virtual) {
+    const std::lock_guard lock(ShardOf(id).mutex);
+    ShardOf(id).tokens[id] = token;
+  } else {
+    monitor_token_ = token;
+  }
+  if (owner.unresolved_object != 0 && token.is_open != 0)
+    owners_.Continue(token.value, id, owner.unresolved_object);
 }
 
-void JavaLocks::OnUnmount(JNIEnv* jni, jthread thread, const Thread& identity) {
-  const auto blocker =
-      blockers_ == nullptr ? std::nullopt : blockers_->Of(jni, thread);
-  if (!blocker) return;
-  const int64_t start = sampler_.Begin();
-  auto wait = DescribePark(jni, thread, *blocker, IdOfLock(blocker->lock));
-  wait->start = start;
-  Suspend(identity.id, std::move(wait));
-}
-
-void JavaLocks::OnMount(JNIEnv* /*jni*/, jthread /*thread*/,
-                        const Thread& identity) {
-  Resume(identity.id, true);
-}
-
-void JavaLocks::Suspend(int64_t waiter, std::unique_ptr<Wait> wait) {
-  Shard& shard = shards_[static_cast<uint64_t>(waiter) % shards_.size()];
-  const std::lock_guard lock(shard.mutex);
-  shard.waits[waiter].swap(wait);
-}
-
-void JavaLocks::Resume(int64_t waiter, bool parked) {
-  Shard& shard = shards_[static_cast<uint64_t>(waiter) % shards_.size()];
-  std::unique_lock lock(shard.mutex);
-  const auto entry = shard.waits.find(waiter);
-  if (entry == shard.waits.end() || entry->second->parked != parked) return;
-  const std::unique_ptr<Wait> wait =
-      std::move(shard.waits.extract(entry).mapped());
-  lock.unlock();
-  if (const auto times = sampler_.End(wait->start, wait->lock))
-    Record(*times, *wait);
+// The monitor is held, so this does as little as it can.
+void JavaLocks::OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object) {
+  Token token = std::exchange(monitor_token_, {});
+  if (token.sampler != serial_ && IsVirtualThread(jni, thread)) {
+    const int64_t id = IdOfThread(jni, thread);
+    const std::lock_guard lock(ShardOf(id).mutex);
+    const auto entry = ShardOf(id).tokens.extract(id);
+    if (entry.empty()) return;
+    token = entry.mapped();
+    virtual_threads_account_.Release(kBytesPerToken);
+  }
+  earlier_.AwaitInspection();
+  End(jni, thread, object, /*parked=*/false, token);
 }
 
 }  // namespace jfrw::jvm

@@ -2,92 +2,98 @@
 #define JFRW_SAMPLERS_JVM_LOCKS_JAVA_LOCKS_H_
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
-#include "samplers/jvm/hotspot/jvm.h"
-#include "samplers/jvm/hotspot/monitor_owners.h"
+#include "absl/container/flat_hash_map.h"
+#include "samplers/core/host.h"
 #include "samplers/jvm/locks/blockers.h"
-#include "samplers/jvm/stacks/java_stacks.h"
-#include "samplers/jvm/threads/java_threads.h"
-#include "samplers/jvm/threads/virtual_threads.h"
-#include "samplers/lock/lock_sampler.h"
+#include "samplers/jvm/locks/earlier_waits.h"
+#include "samplers/jvm/locks/java_waits.h"
+#include "samplers/jvm/locks/owner_search.h"
 
 namespace jfrw::jvm {
 
-// Feeds a JVM's contended waits to the lock sampler, for one recording. Each
-// function runs on the thread that waits.
-class JavaLocks final : public MountListener {
+// The lock sampler of a JVM: turns monitor events and parks into waits. A
+// thread that is blocked holds only a token, so it keeps nothing alive.
+class JavaLocks final : public internal::Sampler {
  public:
-  // With `whole_stacks` a stack starts in Unsafe.park(), and else at the code
-  // that asked for the lock.
-  JavaLocks(const Jvm& jvm, Recorder& recorder, LockSampler& sampler,
-            JavaStacks& stacks, JavaThreads& threads, bool whole_stacks);
+  static absl::StatusOr<std::shared_ptr<JavaLocks>> Create(
+      const Jvm& jvm, std::shared_ptr<internal::SamplerContext> context,
+      std::shared_ptr<JavaStacks> stacks, std::shared_ptr<JavaThreads> threads,
+      const LockSamplerOptions& options);
 
-  // Directs the JVM's events to `locks`, once the JVM is live; and no longer.
+  // Routes the JVM's events to `locks` until Stop(), once the JVM is live.
   static absl::Status Subscribe(JNIEnv* jni,
                                 const std::shared_ptr<JavaLocks>& locks);
-  void Unsubscribe();
 
-  void OnMount(JNIEnv* jni, jthread thread, const Thread& identity) override;
-  void OnUnmount(JNIEnv* jni, jthread thread, const Thread& identity) override;
+  void Stop() noexcept override;
+  internal::SamplerStatistics statistics() const override {
+    return waits_.open().statistics();
+  }
 
  private:
-  // All that is recorded of a wait but its end.
-  struct Wait {
-    explicit Wait(MemoryBudget& budget) : memory(budget) {}
-    Wait(const Wait&) = delete;
-    Wait& operator=(const Wait&) = delete;
-    ~Wait() { memory.Release(reserved); }
+  // Carries a wait from its beginning to its end. All 0 is no wait.
+  struct Token {
+    static constexpr int kValueBits = 53;
 
-    MemoryBudget& memory;
-    size_t reserved = 0;
-    int64_t start = 0;
-    uint64_t lock = 0;
-    bool parked = false;
-    std::string class_name;
-    JavaThreads::Identity waiter;
-    JavaThreads::Identity owner;
-    std::vector<Frame> stack;
+    // The index of an open wait or, if that had no room, the low bits of the
+    // start time.
+    uint64_t value : kValueBits;
+    uint64_t is_open : 1;
+    uint64_t sampler : 10;  // Its serial, or 0 if none was running.
   };
 
-  // Waits that end in another callback, perhaps on another carrier, by the
-  // waiter's Java id.
+  // The tokens of virtual threads that are blocked on monitors, by Java id.
+  // They can resume on another carrier.
   struct alignas(64) Shard {
     std::mutex mutex;
-    std::unordered_map<int64_t, std::unique_ptr<Wait>> waits;
+    absl::flat_hash_map<int64_t, Token> tokens;
   };
 
+  JavaLocks(const Jvm& jvm, std::shared_ptr<internal::SamplerContext> context,
+            std::shared_ptr<JavaStacks> stacks,
+            std::shared_ptr<JavaThreads> threads);
+
+  // All that follows runs on the thread that waits.
   static void Park(JNIEnv* jni, jobject unsafe, jboolean absolute, jlong time);
+  static jlong BeginVirtualPark(JNIEnv* jni, jclass wrapper, jobject blocker);
+  static void EndVirtualPark(JNIEnv* jni, jclass wrapper, jlong token,
+                             jobject blocker);
   void OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object);
+  void OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object);
 
-  uint64_t IdOfLock(jobject lock) const;
-  std::unique_ptr<Wait> Describe(JNIEnv* jni, jthread thread, jobject lock,
-                                 uint64_t id, bool parked);
-  std::unique_ptr<Wait> DescribePark(JNIEnv* jni, jthread thread,
-                                     const Blockers::Contended& blocker,
-                                     uint64_t id);
-  void TakeStack(Wait& wait);
-  JavaThreads::Identity MonitorOwner(JNIEnv* jni, jobject object);
-  void Record(LockWait times, const Wait& wait) const;
+  jthread CurrentThread() const;
+  Token BeginPark(JNIEnv* jni, jthread thread,
+                  const Blockers::Contended& contended);
+  Token Begin(JNIEnv* jni, jthread thread, JavaWait wait);
+  void End(JNIEnv* jni, jthread thread, jobject lock, bool parked, Token token);
+  Shard& ShardOf(int64_t java_id) {
+    return shards_[static_cast<uint64_t>(java_id) % shards_.size()];
+  }
 
-  void Suspend(int64_t waiter, std::unique_ptr<Wait> wait);
-  void Resume(int64_t waiter, bool parked);
+  // The platform thread's, between the two monitor events.
+  static thread_local Token monitor_token_;
 
   const Jvm& jvm_;
-  Recorder& recorder_;
-  LockSampler& sampler_;
-  JavaStacks& stacks_;
-  JavaThreads& threads_;
-  const bool whole_stacks_;
-  const MonitorOwners owners_;
-  bool reads_owners_ = false;  // Set before the first event, like the next.
-  const Blockers* blockers_ = nullptr;
+  const std::shared_ptr<internal::SamplerContext> context_;
+  const std::shared_ptr<JavaStacks> stacks_;
+  const std::shared_ptr<JavaThreads> threads_;
+  const uint32_t serial_;
+  JavaWaits waits_;
+  OwnerSearch owners_;
+  EarlierWaits earlier_;
+  MemoryAccount virtual_threads_account_;
   std::array<Shard, 32> shards_;
+  Subscription on_flush_;
+  std::atomic<bool> stopped_{false};
+  // These are set before the first event.
+  jvmtiEnv* events_ = nullptr;
+  const Blockers* blockers_ = nullptr;
+  bool reads_owners_ = false;
+  int64_t subscribed_at_ = 0;
 };
 
 }  // namespace jfrw::jvm

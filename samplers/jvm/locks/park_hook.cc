@@ -6,29 +6,11 @@
 #include <span>
 #include <string_view>
 
+#include "samplers/jvm/jvmti/class_file.h"
 #include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 namespace {
-
-// `final class jfrw.ParkHook { static native void bind(); }`. HotSpot warns
-// when a JDK method is rebound, unless the caller is in the boot loader, as
-// this is.
-constexpr char kClassFile[] =
-    "\xCA\xFE\xBA\xBE\0\0\0\x34"  // Java 8.
-    "\0\x07"                      // Six constants:
-    "\x01\0\x0D"
-    "jfrw/ParkHook"
-    "\x07\0\x01"
-    "\x01\0\x10"
-    "java/lang/Object"
-    "\x07\0\x03"
-    "\x01\0\x04"
-    "bind"
-    "\x01\0\x03()V"
-    "\0\x30\0\x02\0\x04\0\0\0\0"      // The class; no interfaces or fields.
-    "\0\x01\x01\x08\0\x05\0\x06\0\0"  // The method.
-    "\0\0";
 
 constinit std::atomic<ParkFunction> original{nullptr};
 
@@ -94,19 +76,17 @@ void Bind(JNIEnv* jni, jclass /*self*/) {
   jni->functions = real_functions;
 }
 
+// HotSpot warns when a JDK method is rebound, unless the caller is a class of
+// the boot loader (JDK-8238460).
 void BindFromBootLoader(JNIEnv* jni) {
-  static auto* const type =
-      static_cast<jclass>(jni->NewGlobalRef(jni->DefineClass(
-          "jfrw/ParkHook", nullptr, reinterpret_cast<const jbyte*>(kClassFile),
-          sizeof kClassFile - 1)));
-  char name[] = "bind";
-  char descriptor[] = "()V";
-  const JNINativeMethod method{name, descriptor,
-                               reinterpret_cast<void*>(&Bind)};
-  if (type != nullptr && jni->RegisterNatives(type, &method, 1) == JNI_OK) {
-    jmethodID bind = jni->GetStaticMethodID(type, name, descriptor);
-    if (bind != nullptr) jni->CallStaticVoidMethod(type, bind);
-  }
+  static auto* const type = [&] {
+    ClassFile file("jfrw/ParkHook");
+    file.AddNative("bind", "()V", reinterpret_cast<void*>(&Bind));
+    return static_cast<jclass>(jni->NewGlobalRef(file.Define(jni)));
+  }();
+  jmethodID bind =
+      type == nullptr ? nullptr : jni->GetStaticMethodID(type, "bind", "()V");
+  if (bind != nullptr) jni->CallStaticVoidMethod(type, bind);
   jni->ExceptionClear();
 }
 

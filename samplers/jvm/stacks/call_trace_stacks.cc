@@ -108,12 +108,13 @@ absl::Status CallTraceStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
   return absl::OkStatus();
 }
 
-WalkResult CallTraceStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
+WalkResult CallTraceStacks::WalkBlocked(uintptr_t /*vm_thread*/, jthread thread,
+                                        std::span<Frame> frames) noexcept {
   // A jvmtiFrameInfo is a method and a position, as our frames are.
   static_assert(sizeof(jvmtiFrameInfo) == sizeof(Frame));
   jint count = 0;
   const jvmtiError error = vm_.jvmti()->GetStackTrace(
-      nullptr, 0, static_cast<jint>(frames.size()),
+      thread, 0, static_cast<jint>(frames.size()),
       reinterpret_cast<jvmtiFrameInfo*>(frames.data()), &count);
   for (Frame& frame : frames.first(count))
     frame = MethodFrame(reinterpret_cast<jmethodID>(frame.id),

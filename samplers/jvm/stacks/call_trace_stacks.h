@@ -24,7 +24,13 @@ class CallTraceStacks final : public JavaStacks {
       const Vm& vm, const VmThreads& threads, std::string_view reason);
 
   absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
-  WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
+  WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
+    return WalkBlocked(0, nullptr, frames);
+  }
+  bool CanWalkOtherThreads() const noexcept override { return false; }
+  WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,
+                         std::span<Frame> frames) noexcept override;
+  size_t fixed_bytes() const override { return 0; }
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
   std::string_view ClassOf(Frame frame, std::string& storage) const override;

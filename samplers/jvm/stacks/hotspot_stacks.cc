@@ -26,19 +26,19 @@ constexpr std::string_view kRemarks[] = {
 
 absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
     const Jvm& jvm, const Layout& layout, Options options) {
-  const size_t unit =
-      std::bit_floor(
-          std::clamp(options.memory_limit, kMinMemoryLimit, size_t{1} << 30)) /
-      64;
-  Memory memory;
-  JFRW_ASSIGN_OR_RETURN(
-      memory.names, Mapping::Anonymous(unit < 256 << 10 ? 2 * unit : 8 * unit));
-  const size_t cache = std::min(unit, size_t{2} << 20);
-  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Resident(cache));
-  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Resident(cache));
   const uintptr_t in_jvm[] = {
       reinterpret_cast<uintptr_t>(jvm.vm.java_vm()->functions->GetEnv)};
   JFRW_ASSIGN_OR_RETURN(auto native, native::Access::Create(in_jvm));
+  const size_t cache =
+      std::min(std::bit_floor(options.memory_limit) / 64, size_t{2} << 20);
+  const size_t caches = 2 * cache + native::Access::FixedBytes(*native);
+  const size_t ring = std::bit_floor(
+      std::clamp(options.stack_memory - std::min(options.stack_memory, caches),
+                 size_t{128} << 10, size_t{128} << 20));
+  Memory memory;
+  JFRW_ASSIGN_OR_RETURN(memory.names, Mapping::Anonymous(ring));
+  JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Resident(cache));
+  JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Resident(cache));
   std::shared_ptr<HotSpotStacks> stacks(
       new HotSpotStacks(jvm, layout, options.native_frames, std::move(native),
                         std::move(memory)));
@@ -125,16 +125,18 @@ WalkResult HotSpotStacks::Walk(const ucontext_t& context,
 }
 
 WalkResult HotSpotStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
+  return WalkBlocked(jvm_.threads.Current().value_or(0), nullptr, frames);
+}
+
+WalkResult HotSpotStacks::WalkBlocked(uintptr_t vm_thread, jthread /*thread*/,
+                                      std::span<Frame> frames) noexcept {
   const WalkTools* const tools = live_tools_.load(std::memory_order_acquire);
-  if (tools == nullptr) return {.failed = true};
-  return jvm::Walk(*tools, /*native_frames=*/false, native::Cursor::Here(),
-                   frames)
-      .Run();
+  if (tools == nullptr || vm_thread == 0) return {.failed = true};
+  return jvm::Walk(*tools, vm_thread, frames).Run();
 }
 
 void HotSpotStacks::Begin(MemoryBudget& memory) noexcept {
-  memory.TryReserve(names_.bytes() + methods_.cache_bytes() +
-                    sites_.cache_bytes());
+  memory.Charge(TableBytes());
   native_->Begin(memory);
 }
 

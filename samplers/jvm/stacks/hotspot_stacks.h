@@ -32,16 +32,23 @@ class HotSpotStacks final : public JavaStacks {
                   std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
 
-  std::string_view ClassOf(Frame frame,
-                           std::string& /*storage*/) const override {
-    return KindOf(frame) == FrameKind::kJava ? names_.PeekFirst(frame.id) : "";
+  bool CanWalkOtherThreads() const noexcept override { return true; }
+  WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,
+                         std::span<Frame> frames) noexcept override;
+  size_t fixed_bytes() const override {
+    return TableBytes() + native::Access::FixedBytes(*native_);
+  }
+  std::string_view ClassOf(Frame frame, std::string& storage) const override {
+    return KindOf(frame) == FrameKind::kJava
+               ? names_.ReadFirst(frame.id, storage)
+               : "";
   }
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
   // A small ring could be overwritten between two flushes.
   bool CanWait() const noexcept override {
-    return names_.bytes() >= size_t{4} << 20;
+    return names_.bytes() >= size_t{2} << 20;
   }
   void Finish() noexcept override { native_->Finish(); }
 
@@ -53,6 +60,10 @@ class HotSpotStacks final : public JavaStacks {
   };
   HotSpotStacks(const Jvm& jvm, const Layout& layout, bool native_frames,
                 std::shared_ptr<NativeStacks> native, Memory memory);
+
+  size_t TableBytes() const {
+    return names_.bytes() + methods_.cache_bytes() + sites_.cache_bytes();
+  }
 
   // Lets walks begin. The JVM has its interpreter and signal handlers by now.
   absl::Status Publish(std::optional<WalkTools>& tools,

@@ -34,6 +34,14 @@ class UncheckedStacks final : public JavaStacks {
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
     return active().WalkJavaCaller(frames);
   }
+  bool CanWalkOtherThreads() const noexcept override {
+    return active().CanWalkOtherThreads();
+  }
+  WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,
+                         std::span<Frame> frames) noexcept override {
+    return active().WalkBlocked(vm_thread, thread, frames);
+  }
+  size_t fixed_bytes() const override { return own_->fixed_bytes(); }
   std::string_view ClassOf(Frame frame, std::string& storage) const override {
     return SourceOf(frame).ClassOf(frame, storage);
   }

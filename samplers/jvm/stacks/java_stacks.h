@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "recorder/frame_resolver.h"
 #include "recorder/recorder.h"
+#include "samplers/core/host.h"
 #include "samplers/jvm/hotspot/jvm.h"
 #include "samplers/stack_walker.h"
 
@@ -16,10 +17,8 @@ namespace jfrw::jvm {
 // Walks the threads of a JVM for one recording, and names what it finds.
 class JavaStacks : public StackWalker, public FrameResolver {
  public:
-  struct Options {
-    size_t memory_limit;  // Of the recording; the tables take a share of it.
-    bool native_frames;
-  };
+  using Options = internal::Host::Options;
+
   // Our own walker if it can read this JVM, and else AsyncGetCallTrace. In
   // Agent_OnLoad, or on an attached thread. `jvm` must outlive the result.
   static absl::StatusOr<std::shared_ptr<JavaStacks>> Create(const Jvm& jvm,
@@ -31,6 +30,17 @@ class JavaStacks : public StackWalker, public FrameResolver {
 
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
+
+  // Whether WalkBlocked() works on any thread, attached or not.
+  virtual bool CanWalkOtherThreads() const noexcept = 0;
+
+  // The same for another thread, which is blocked. Afterwards, check that it
+  // still is. `thread` is needed only if CanWalkOtherThreads() is false.
+  virtual WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,
+                                 std::span<Frame> frames) noexcept = 0;
+
+  // What Begin() charges to the recorder's memory.
+  virtual size_t fixed_bytes() const = 0;
 
   // The class of one of those frames, on the same thread; or else empty.
   virtual std::string_view ClassOf(Frame frame, std::string& storage) const = 0;

@@ -1,15 +1,19 @@
 #include "samplers/jvm/threads/java_threads.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <span>
 
 #include "base/status.h"
 #include "base/thread.h"
+#include "samplers/jvm/jvmti/event_route.h"
 
 namespace jfrw::jvm {
 namespace {
 
 using internal::OwnedThread;
+using Route = EventRoute<JavaThreads>;
 
 // Reading the fields, unlike calling getId(), runs none of the host's code.
 struct ThreadFields {
@@ -50,10 +54,9 @@ int64_t IdOfThread(JNIEnv* jni, jthread thread) {
 
 JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
                                             pid_t os_id) const {
-  jvmtiEnv* const jvmti = vm_.jvmti();
+  jvmtiEnv* const jvmti = jvm_.vm.jvmti();
   const LocalFrame frame(jni);
-  if (os_id == 0 && jni->GetVersion() >= JNI_VERSION_19 &&
-      jni->IsVirtualThread(thread) != 0) {
+  if (os_id == 0 && IsVirtualThread(jni, thread)) {
     return DescribeVirtual(jni, thread);
   }
   jvmtiThreadInfo info{};
@@ -67,13 +70,71 @@ JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
       Thread{name.text(), IdOfThread(jni, thread), os_id, group_name.text()});
 }
 
-absl::Status JavaThreads::Declare(Recorder& recorder) {
-  JFRW_ASSIGN_OR_RETURN(started_,
+size_t JavaThreads::PlannedMemory(size_t memory_limit) {
+  return internal::FloorForThreads(memory_limit, kBytesPerThread);
+}
+
+JavaThreads::JavaThreads(const Jvm& jvm,
+                         std::shared_ptr<internal::SamplerContext> context)
+    : jvm_(jvm),
+      context_(std::move(context)),
+      account_(context_->recorder->memory(), "more Java threads",
+               PlannedMemory(context_->recorder->memory_limit())) {}
+
+absl::StatusOr<std::shared_ptr<JavaThreads>> JavaThreads::Create(
+    const Jvm& jvm, std::shared_ptr<internal::SamplerContext> context) {
+  Recorder& recorder = *context->recorder;
+  std::shared_ptr<JavaThreads> threads(
+      new JavaThreads(jvm, std::move(context)));
+  JFRW_ASSIGN_OR_RETURN(threads->started_,
                         (recorder.DeclareStandard<const Thread*, const Thread*>(
                             "jdk.ThreadStart")));
   JFRW_ASSIGN_OR_RETURN(
-      ended_, recorder.DeclareStandard<const Thread*>("jdk.ThreadEnd"));
-  return absl::OkStatus();
+      threads->ended_,
+      recorder.DeclareStandard<const Thread*>("jdk.ThreadEnd"));
+  return threads;
+}
+
+absl::Status JavaThreads::SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
+  const auto prepare = [](jvmtiEnv* jvmti) {
+    jvmtiEventCallbacks callbacks{};
+    callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+      Route::Deliver([&](JavaThreads& all) { all.OnStart(jni, thread); });
+    };
+    callbacks.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+      Route::Deliver([&](JavaThreads& all) { all.OnEnd(jni, thread); });
+    };
+    return Check(jvmti, jvmti->SetEventCallbacks(&callbacks, sizeof callbacks),
+                 "follow its threads");
+  };
+  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
+                        Route::Get().Environment(vm, prepare));
+  return SetEvents(jvmti, mode,
+                   {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END});
+}
+
+absl::Status JavaThreads::Subscribe(
+    JNIEnv* jni, const std::shared_ptr<JavaThreads>& threads) {
+  const Jvm& jvm = threads->jvm_;
+  Route::Get().Set(threads);
+  // The events first, so that no thread starts unseen.
+  absl::Status status = SetThreadEvents(jvm.vm, JVMTI_ENABLE);
+  ForEachPlatformThread(jvm.vm, jni, [&](jthread thread) {
+    if (const pid_t id = jvm.threads.KernelId(jni, thread))
+      threads->Watch(jni, thread, id);
+  });
+  return status;
+}
+
+void JavaThreads::Unsubscribe() {
+  SetThreadEvents(jvm_.vm, JVMTI_DISABLE).IgnoreError();
+  Route::Get().Set(nullptr);
+  decltype(watched_) forgotten;
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  forgotten.swap(watched_);
+  by_vm_thread_.clear();
+  by_stack_base_.clear();
 }
 
 JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
@@ -83,18 +144,23 @@ JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
   jobject name = NameOfThread(jni, thread);
   Identity identity = Describe(jni, thread, os_id);
   if (identity == nullptr) return nullptr;
-  if (sampler_ != nullptr) sampler_->NameThread(identity->get());
+  context_->threads.Add(os_id, identity);
   const int64_t java_id = identity->get().id;
-  const uintptr_t vm_thread = vm_threads_.Of(jni, thread);
+  const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
   const auto watched = std::make_shared<const Watched>(
-      vm_, jni->NewWeakGlobalRef(thread), jni->NewWeakGlobalRef(name),
-      vm_thread, identity);
+      jvm_.vm, jni->NewWeakGlobalRef(thread), jni->NewWeakGlobalRef(name),
+      vm_thread, jvm_.threads.StackOf(vm_thread), identity);
+  NoteRecent(vm_thread);
   std::shared_ptr<const Watched> earlier;
   const std::lock_guard lock(mutex_);
   earlier = Extract(java_id);
-  if (closed_ || (renamed && earlier == nullptr)) return identity;
+  if (closed_ || (renamed && earlier == nullptr) ||
+      !account_.TryReserve(kBytesPerThread))
+    return identity;
   watched_[java_id] = watched;
-  if (vm_thread != 0) by_vm_thread_[vm_thread] = java_id;
+  if (vm_thread != 0) by_vm_thread_[vm_thread] = watched.get();
+  if (watched->stack.base != 0)
+    by_stack_base_[watched->stack.base] = watched.get();
   return identity;
 }
 
@@ -116,9 +182,15 @@ std::shared_ptr<const JavaThreads::Watched> JavaThreads::Extract(
     int64_t java_id) {
   const auto node = watched_.extract(java_id);
   if (node.empty()) return nullptr;
-  const auto indexed = by_vm_thread_.find(node.mapped()->vm_thread);
-  if (indexed != by_vm_thread_.end() && indexed->second == java_id)
-    by_vm_thread_.erase(indexed);
+  const Watched* const watched = node.mapped().get();
+  // A later thread may have the same address by now.
+  const auto unindex = [&](auto& index, uintptr_t key) {
+    const auto entry = index.find(key);
+    if (entry != index.end() && entry->second == watched) index.erase(entry);
+  };
+  unindex(by_vm_thread_, watched->vm_thread);
+  unindex(by_stack_base_, watched->stack.base);
+  account_.Release(kBytesPerThread);
   return node.mapped();
 }
 
@@ -135,19 +207,17 @@ void JavaThreads::OnEnd(JNIEnv* jni, jthread thread) {
     ended_.CommitWith({.thread = &identity->get()}, &identity->get());
     Forget(identity->get().id);
   }
-  if (sampler_ != nullptr) sampler_->RemoveCurrentThread();
-}
-
-void JavaThreads::AddExisting(JNIEnv* jni) {
-  const LocalFrame frame(jni);
-  JvmtiArray<jthread> threads(vm_.jvmti());
-  jint count = 0;
-  vm_.jvmti()->GetAllThreads(&count, threads.out());
-  if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
-  for (jthread thread : std::span(threads.get(), count)) {
-    if (const pid_t id = vm_threads_.KernelId(jni, thread))
-      Watch(jni, thread, id);
-  }
+  // A native thread that detaches lives on, and keeps its timer until it exits.
+  context_->threads.DetachCurrent();
+  static const std::optional<pthread_key_t> at_exit = [] {
+    pthread_key_t key = 0;
+    const int error = pthread_key_create(&key, [](void*) {
+      Route::Deliver(
+          [](JavaThreads& all) { all.context_->threads.RemoveCurrent(); });
+    });
+    return error == 0 ? std::optional(key) : std::nullopt;
+  }();
+  if (at_exit) pthread_setspecific(*at_exit, &at_exit);
 }
 
 JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
@@ -155,6 +225,7 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
   const auto entry = watched_.find(java_id);
   if (entry == watched_.end()) return nullptr;
   const std::shared_ptr<const Watched> watched = entry->second;
+  if (jni == nullptr) return watched->identity;
   lock.unlock();
   jthread thread = jni->NewLocalRef(watched->thread);
   if (thread == nullptr) {
@@ -170,34 +241,45 @@ JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, jthread thread) {
   const Identity watched = Refresh(jni, IdOfThread(jni, thread));
   return watched != nullptr
              ? watched
-             : Describe(jni, thread, vm_threads_.KernelId(jni, thread));
+             : Describe(jni, thread, jvm_.threads.KernelId(jni, thread));
 }
 
 JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, int64_t java_id) {
   const Identity watched = Refresh(jni, java_id);
-  return watched != nullptr ? watched
-                            : std::make_shared<OwnedThread>(
-                                  Thread{.id = java_id, .is_virtual = true});
+  return watched != nullptr
+             ? watched
+             : std::make_shared<OwnedThread>(Thread{
+                   .id = java_id, .group = kVirtualGroup, .is_virtual = true});
 }
 
-JavaThreads::Found JavaThreads::Find(
-    uintptr_t address, absl::FunctionRef<bool(uintptr_t)> matches) {
+JavaThreads::Found JavaThreads::Find(uintptr_t address) {
   const std::lock_guard lock(mutex_);
-  auto found = by_vm_thread_.find(address);
-  if (found == by_vm_thread_.end()) {
-    found = std::ranges::find_if(
-        by_vm_thread_, [&](const auto& each) { return matches(each.first); });
+  const Watched* found = nullptr;
+  if (const auto same = by_vm_thread_.find(address);
+      same != by_vm_thread_.end()) {
+    found = same->second;
+  } else if (const auto above = by_stack_base_.upper_bound(address);
+             above != by_stack_base_.end() &&
+             above->first - address <= above->second->stack.size) {
+    found = above->second;
   }
-  return found == by_vm_thread_.end() ? Found{}
-                                      : Found{found->first, found->second};
+  if (found == nullptr) return {};
+  return {found->vm_thread, found->identity->get().id};
 }
 
-void JavaThreads::Close() {
-  decltype(watched_) forgotten;
+std::vector<uintptr_t> JavaThreads::VmThreadList() {
   const std::lock_guard lock(mutex_);
-  closed_ = true;
-  forgotten.swap(watched_);
-  by_vm_thread_.clear();
+  std::vector<uintptr_t> list;
+  list.reserve(by_vm_thread_.size());
+  for (const auto& [vm_thread, watched] : by_vm_thread_)
+    list.push_back(vm_thread);
+  return list;
+}
+
+void JavaThreads::NoteRecent(uintptr_t vm_thread) {
+  if (FindRecent([&](uintptr_t each) { return each == vm_thread; }) != 0)
+    return;
+  recent_[recent_count_.fetch_add(1) % recent_.size()].store(vm_thread);
 }
 
 }  // namespace jfrw::jvm

@@ -1,18 +1,21 @@
 #ifndef JFRW_SAMPLERS_JVM_THREADS_JAVA_THREADS_H_
 #define JFRW_SAMPLERS_JVM_THREADS_JAVA_THREADS_H_
 
-#include <sys/types.h>
-
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <unordered_map>
+#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "recorder/recorder.h"
-#include "samplers/cpu/cpu_sampler.h"
-#include "samplers/jvm/hotspot/vm_threads.h"
-#include "samplers/jvm/jvmti/vm.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "samplers/core/host.h"
+#include "samplers/jvm/hotspot/jvm.h"
 #include "samplers/owned_thread.h"
 
 namespace jfrw::jvm {
@@ -23,41 +26,55 @@ inline constexpr char kVirtualGroup[] = "VirtualThreads";
 jobject NameOfThread(JNIEnv* jni, jthread thread);
 int64_t IdOfThread(JNIEnv* jni, jthread thread);
 
-// Follows the platform threads of a JVM for one recording: writes their starts
-// and ends, and tells the samplers who they are. Any attached thread.
+// The platform threads of a JVM, for one session. It writes their starts and
+// ends, and gives the registry their identities. Any thread may call it; a
+// function that takes a JNIEnv needs an attached one.
 class JavaThreads {
  public:
   using Identity = std::shared_ptr<const internal::OwnedThread>;
 
-  // `sampler` may be null.
-  JavaThreads(const Vm& vm, const VmThreads& vm_threads, CpuSampler* sampler)
-      : vm_(vm), vm_threads_(vm_threads), sampler_(sampler) {}
+  // The floor of its account.
+  static size_t PlannedMemory(size_t memory_limit);
 
-  absl::Status Declare(Recorder& recorder);
+  static absl::StatusOr<std::shared_ptr<JavaThreads>> Create(
+      const Jvm& jvm, std::shared_ptr<internal::SamplerContext> context);
 
-  // On the thread itself.
-  void OnStart(JNIEnv* jni, jthread thread);
-  void OnEnd(JNIEnv* jni, jthread thread);
-
-  // Call this after the events above are on, so that no thread falls between.
-  void AddExisting(JNIEnv* jni);
+  // Routes the JVM's thread events to `threads`, and adds those that exist.
+  static absl::Status Subscribe(JNIEnv* jni,
+                                const std::shared_ptr<JavaThreads>& threads);
+  // Frees the references to threads, and takes no more.
+  void Unsubscribe();
 
   // A platform or virtual thread as it is now. Null if the JVM does not say.
   Identity Identify(JNIEnv* jni, jthread thread);
+
   // The same by Java id. One that we do not follow is taken to be virtual, and
-  // has no name.
+  // has no name. If `jni` is null, the name is the last that was seen.
   Identity Identify(JNIEnv* jni, int64_t java_id);
 
   struct Found {
     uintptr_t vm_thread = 0;
     int64_t java_id = 0;
   };
-  // The thread whose JavaThread is `address`, or else one that `matches`.
-  Found Find(uintptr_t address,
-             absl::FunctionRef<bool(uintptr_t vm_thread)> matches);
+  // The thread whose JavaThread is `address`, or whose stack holds it.
+  Found Find(uintptr_t address);
 
-  // Frees the references to threads, and takes no more.
-  void Close();
+  // The JavaThread of each.
+  std::vector<uintptr_t> VmThreadList();
+
+  // The JavaThreads that have lately started or used a lock, newest first,
+  // until `matches` accepts one. Some may have been freed. 0 if none matches.
+  template <typename Matches>
+  uintptr_t FindRecent(Matches matches) const {
+    const size_t newest = recent_count_.load(std::memory_order_relaxed);
+    for (size_t age = 1; age <= std::min(newest, recent_.size()); ++age) {
+      const uintptr_t thread = recent_[(newest - age) % recent_.size()].load(
+          std::memory_order_relaxed);
+      if (thread != 0 && matches(thread)) return thread;
+    }
+    return 0;
+  }
+  void NoteRecent(uintptr_t vm_thread);
 
  private:
   struct Watched {
@@ -68,8 +85,19 @@ class JavaThreads {
     jweak thread;
     jweak name;
     uintptr_t vm_thread;
+    VmThreads::Stack stack;
     Identity identity;
   };
+  // With the entries of the three maps. The registry counts the identity.
+  static constexpr size_t kBytesPerThread = sizeof(Watched) + 136;
+
+  JavaThreads(const Jvm& jvm,
+              std::shared_ptr<internal::SamplerContext> context);
+  static absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode);
+
+  // On the thread itself.
+  void OnStart(JNIEnv* jni, jthread thread);
+  void OnEnd(JNIEnv* jni, jthread thread);
 
   Identity Describe(JNIEnv* jni, jthread thread, pid_t os_id) const;
   // A `renamed` thread that has ended meanwhile stays forgotten.
@@ -78,21 +106,25 @@ class JavaThreads {
   // Null unless the thread is watched.
   Identity Refresh(JNIEnv* jni, int64_t java_id);
   void Forget(int64_t java_id);
-  // Needs `mutex_`. Let go of the result only after unlocking.
+  // Needs `mutex_`. Destroy the result only after unlocking.
   std::shared_ptr<const Watched> Extract(int64_t java_id);
 
-  const Vm& vm_;
-  const VmThreads& vm_threads_;
-  CpuSampler* const sampler_;
+  const Jvm& jvm_;
+  const std::shared_ptr<internal::SamplerContext> context_;
+  MemoryAccount account_;
   Event<const Thread*, const Thread*> started_;
   Event<const Thread*> ended_;
+  std::array<std::atomic<uintptr_t>, 256> recent_{};
+  std::atomic<size_t> recent_count_{0};
 
   // Guards what follows. Its holders make no JNI call, in which a debugger
   // could suspend them.
   std::mutex mutex_;
   // By Java id.
-  std::unordered_map<int64_t, std::shared_ptr<const Watched>> watched_;
-  std::unordered_map<uintptr_t, int64_t> by_vm_thread_;
+  absl::flat_hash_map<int64_t, std::shared_ptr<const Watched>> watched_;
+  // These point into `watched_`.
+  absl::flat_hash_map<uintptr_t, const Watched*> by_vm_thread_;
+  std::map<uintptr_t, const Watched*> by_stack_base_;
   bool closed_ = false;
 };
 

@@ -17,8 +17,6 @@
 namespace jfrw::jvm {
 namespace {
 
-using Route = EventRoute<MountListener>;
-
 // What a carrier knows of the thread that it runs. Keeping it here, and not
 // with each virtual thread, makes a million of those cost no memory.
 struct Carrier {
@@ -77,15 +75,9 @@ void OnMount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
   carrier->mounted.name = carrier->name;
   carrier->mounted.id = IdOfThread(jni, thread);
   SetCurrentThread(&carrier->mounted);
-  Route::Deliver(
-      [&](MountListener& to) { to.OnMount(jni, thread, carrier->mounted); });
 }
 
-void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
-  const Thread* const mounted = CurrentThread();
-  if (mounted == nullptr) return;
-  Route::Deliver(
-      [&](MountListener& to) { to.OnUnmount(jni, thread, *mounted); });
+void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* /*jni*/, jthread /*thread*/) {
   DropIdentity();
 }
 
@@ -131,11 +123,9 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
 
 }  // namespace
 
-absl::Status FollowVirtualThreads(
-    const Vm& vm, const std::shared_ptr<MountListener>& listener) {
+absl::Status FollowVirtualThreads(const Vm& vm) {
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
-                        Route::Get().Environment(vm, Prepare));
-  Route::Get().Set(listener);
+                        EventRoute<Events>::Get().Environment(vm, Prepare));
   following.store(true);
   return SetEvents(jvmti, JVMTI_ENABLE,
                    {static_cast<jvmtiEvent>(events.unmount),
@@ -143,7 +133,6 @@ absl::Status FollowVirtualThreads(
 }
 
 void UnfollowVirtualThreads() {
-  Route::Get().Set(nullptr);
   if (!following.exchange(false)) return;
   const auto disable = [](jint event) {
     SetEvents(events.jvmti, JVMTI_DISABLE, {static_cast<jvmtiEvent>(event)})

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/descriptor_thread.h"
-#include "base/home_process.h"
+#include "base/owning_process.h"
 #include "recorder/memory_budget.h"
 #include "samplers/native/module_file.h"
 #include "samplers/native/symbols/module_symbols.h"
@@ -36,13 +36,13 @@ class Symbolizer {
             bool starts_function = false);
 
   // True in a forked child, which may neither use nor destroy it.
-  bool IsInherited() const { return !home_.IsCurrent(); }
+  bool IsInherited() const { return !process_.IsCurrent(); }
 
  private:
   // On `thread_`.
   ModuleSymbols& SymbolsOf(const ModuleFile& module);
 
-  const internal::HomeProcess home_;
+  const internal::OwningProcess process_;
   MemoryBudget* const memory_;
   const std::string debug_directory_;
   std::unique_ptr<internal::DescriptorThread> thread_;

@@ -115,7 +115,9 @@ absl::Status Follow(pid_t pid, const Answered& started,
                                      : absl::AbortedError(message->text);
       Say(message->text);
     } else if (waiting[1].revents != 0) {
-      const absl::Status stopped = Ask(pid, "stop", "").status();
+      const absl::Status stopped =
+          Ask(pid, options.perf_map_only ? "stop,perfmap" : "stop", "")
+              .status();
       // Ctrl-C may have reached the JVM as well.
       if (poll(waiting, 1, stopped.ok() ? 0 : 2000) <= 0 || stopped.ok())
         return stopped;

@@ -1,5 +1,5 @@
-#ifndef JFRW_BASE_HOME_PROCESS_H_
-#define JFRW_BASE_HOME_PROCESS_H_
+#ifndef JFRW_BASE_OWNING_PROCESS_H_
+#define JFRW_BASE_OWNING_PROCESS_H_
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@ namespace jfrw::internal {
 // Remembers which process made an object. A forked child has a copy of the
 // object but not its threads, and its mutexes may be locked for ever, so
 // check before touching either.
-class HomeProcess {
+class OwningProcess {
  public:
   bool IsCurrent() const { return getpid() == pid_; }
 
@@ -27,4 +27,4 @@ class HomeProcess {
 
 }  // namespace jfrw::internal
 
-#endif  // JFRW_BASE_HOME_PROCESS_H_
+#endif  // JFRW_BASE_OWNING_PROCESS_H_

@@ -1,0 +1,53 @@
+#include "recorder/flush_hooks.h"
+
+#include <utility>
+
+#include "base/status.h"
+
+namespace jfrw {
+
+Subscription& Subscription::operator=(Subscription&& other) noexcept {
+  const Subscription replaced(std::move(*this));
+  hooks_ = std::move(other.hooks_);
+  id_ = other.id_;
+  return *this;
+}
+
+Subscription::~Subscription() {
+  if (hooks_ != nullptr) hooks_->Remove(id_);
+}
+
+namespace internal {
+
+Subscription FlushHooks::Add(std::function<void(FlushReason)> hook) {
+  const std::lock_guard lock(mutex_);
+  hooks_.emplace(++last_id_, std::move(hook));
+  Subscription subscription;
+  subscription.hooks_ = shared_from_this();
+  subscription.id_ = last_id_;
+  return subscription;
+}
+
+void FlushHooks::Remove(uint64_t id) noexcept {
+  if (!process_.IsCurrent()) return;
+  const std::lock_guard lock(mutex_);
+  hooks_.erase(id);
+}
+
+void FlushHooks::Call(FlushReason reason) noexcept {
+  const std::lock_guard lock(mutex_);
+  CallLocked(reason);
+}
+
+void FlushHooks::TryCall(FlushReason reason) noexcept {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
+    CallLocked(reason);
+}
+
+void FlushHooks::CallLocked(FlushReason reason) noexcept {
+  for (const auto& entry : hooks_) NoThrow([&] { entry.second(reason); });
+}
+
+}  // namespace internal
+
+}  // namespace jfrw

@@ -1,0 +1,186 @@
+#include "samplers/cpu/timer_sampler.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "clocks/posix_clock.h"
+#include "samplers/core/alternate_stacks.h"
+#include "samplers/core/pacing.h"
+
+namespace jfrw::internal {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How often the kernel looks at CPU timers.
+int64_t KernelTickNanos() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return ToNanos(resolution);
+}
+
+}  // namespace
+
+size_t TimerSampler::PlannedMemory(size_t memory_limit) {
+  return ThreadRegistry::PlannedMemory(memory_limit) +
+         ThreadTimers::PlannedMemory(memory_limit) +
+         StackBuffers::PlannedMemory(memory_limit);
+}
+
+absl::StatusOr<std::unique_ptr<TimerSampler>> TimerSampler::Start(
+    Recorder& recorder, ThreadRegistry& threads,
+    const CpuSamplerOptions& options) {
+  std::unique_ptr<TimerSampler> sampler(
+      new TimerSampler(recorder, threads, options));
+  JFRW_RETURN_IF_ERROR(sampler->Prepare());
+  return sampler;
+}
+
+TimerSampler::TimerSampler(Recorder& recorder, ThreadRegistry& threads,
+                           const CpuSamplerOptions& options)
+    : recorder_(recorder),
+      threads_(threads),
+      settings_{options.signal, options.interval.count(), KernelTickNanos()},
+      samples_(recorder, options),
+      load_(recorder),
+      timers_(recorder, samples_, settings_) {}
+
+absl::Status TimerSampler::Prepare() {
+  JFRW_RETURN_IF_ERROR(samples_.Prepare());
+  JFRW_RETURN_IF_ERROR(load_.Prepare());
+  JFRW_ASSIGN_OR_RETURN(
+      unsampled_threads_,
+      recorder_.Declare<int64_t>({.name = "jfrw.UnsampledThreads",
+                                  .label = "Threads Without a CPU Timer",
+                                  .category = {"Flight Recorder"},
+                                  .thread = false},
+                                 {"count", "Count"}));
+  JFRW_ASSIGN_OR_RETURN(on_dump_, recorder_.OnFlush([this](FlushReason reason) {
+    if (reason != FlushReason::kDump) return;
+    const std::lock_guard lock(mutex_);
+    if (!running_) return;
+    threads_.files().Run(
+        [&] { Audit(/*is_final=*/false, /*with_thread_loads=*/true); });
+  }));
+  BlockInAlternateStackHandlers(settings_.signal);
+  JFRW_RETURN_IF_ERROR(threads_.Observe(*this));
+  if (settings_.interval < settings_.tick) {
+    recorder_.Log(LogLevel::kWarning,
+                  absl::StrCat("the kernel checks CPU timers only every ",
+                               static_cast<double>(settings_.tick) / 1e6,
+                               " ms, so each stack is written several times"));
+  }
+  const std::lock_guard lock(mutex_);
+  running_ = true;
+  explained_cpu_ = cpu_at_audit_ = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+  next_second_ = SteadyClock::now() + 1s;
+  next_thread_loads_ = SteadyClock::now() + 10s;
+  return absl::OkStatus();
+}
+
+void TimerSampler::Stop() noexcept {
+  NoThrow([&] {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(running_, false)) return;
+    threads_.files().Run([&] {
+      load_.ReportProcess();
+      Audit(/*is_final=*/true, /*with_thread_loads=*/true);
+    });
+    LogWarnings();
+  });
+  on_dump_ = {};
+  NoThrow([&] { threads_.Unobserve(*this); });
+}
+
+void TimerSampler::OnLeaving(KernelThread& thread) {
+  // The grid's head start stands for the time since the last tick.
+  timers_.Report(thread, 3 * settings_.tick, &load_);
+}
+
+void TimerSampler::Poll(SteadyClock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (!running_) return;
+  if (now >= next_second_) {
+    next_second_ = now + 1s;
+    threads_.files().Run([&] { load_.ReportProcess(); });
+    samples_.UpdatePeriod();
+    const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+    if (cpu - cpu_at_audit_ > 10'000'000 && now >= next_audit_) {
+      cpu_at_audit_ = cpu;
+      const bool with_loads = now >= next_thread_loads_;
+      if (with_loads) next_thread_loads_ = now + 10s;
+      next_audit_ = threads_.files().Run([&] {
+        return Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
+      });
+      // The thread count does not change if one thread starts and another
+      // exits.
+      threads_.RequestScan();
+    }
+    LogWarnings();
+  }
+  // An idle process gets no signals, and so needs no checks.
+  const CpuSamplerStatistics so_far = counts();
+  const uint64_t signals = so_far.samples + so_far.lost_samples;
+  if (now >= next_handler_check_ &&
+      std::exchange(signals_at_check_, signals) != signals) {
+    next_handler_check_ =
+        Paced(2000, [&] { BlockInAlternateStackHandlers(settings_.signal); });
+  }
+}
+
+void TimerSampler::Audit(bool is_final, bool with_thread_loads) {
+  const int64_t grace = is_final ? 3 * settings_.tick : ThreadTimer::kMaxDelay;
+  // The process's clock first, so that the difference is never too large.
+  const int64_t process_cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+  const ThreadTimers::Coverage coverage =
+      timers_.ReportAll(threads_, grace, with_thread_loads ? &load_ : nullptr);
+  // Each estimate is right on average, and off by about half a step. Before the
+  // final audit, later ones may make up for it.
+  const int64_t step = std::max(settings_.interval, settings_.tick);
+  const auto noise = static_cast<int64_t>(2 * std::sqrt(coverage.estimates) *
+                                          static_cast<double>(step));
+  const int64_t missed = process_cpu - explained_cpu_ - coverage.cpu;
+  if (missed >= step + (is_final ? 0 : noise)) {
+    const int64_t count = missed / settings_.interval;
+    samples_.Lose({.name = "threads without a timer"}, count);
+    explained_cpu_ += count * settings_.interval;
+  }
+  if (std::exchange(reported_refusals_, coverage.refused) != coverage.refused)
+    unsampled_threads_.Commit(coverage.refused);
+}
+
+// Never under the registry's lock, nor on a thread that is starting.
+void TimerSampler::LogWarnings() {
+  const bool ours = IsSignalOurs(settings_.signal);
+  if (std::exchange(signal_is_ours_, ours) && !ours) {
+    recorder_.Log(
+        LogLevel::kWarning,
+        absl::StrCat("another handler has taken signal ", settings_.signal,
+                     "; choose another if samples are lost"));
+  }
+  const absl::Status refusal = timers_.refusal();
+  if ((refusal.ok() && threads_.most_refused() == 0) ||
+      std::exchange(warned_of_refusal_, true)) {
+    return;
+  }
+  recorder_.Log(
+      LogLevel::kWarning,
+      absl::StrCat(
+          "some threads are not sampled, and their CPU is reported as lost: ",
+          refusal.ok() ? "the memory limit leaves no room for them; raise "
+                         "memlimit"
+                       : Explain(refusal)));
+}
+
+SamplerStatistics TimerSampler::statistics() const {
+  const CpuSamplerStatistics cpu = counts();
+  return {cpu.samples,
+          absl::StrCat(cpu.samples, " CPU samples, ", cpu.failed_samples,
+                       " incomplete, ", cpu.lost_samples, " lost")};
+}
+
+}  // namespace jfrw::internal

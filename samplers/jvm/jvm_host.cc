@@ -1,0 +1,135 @@
+#include "samplers/jvm/jvm_host.h"
+
+#include <cstddef>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "base/status.h"
+#include "samplers/core/signal_route.h"
+#include "samplers/jvm/jvm_information.h"
+#include "samplers/jvm/locks/java_locks.h"
+#include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/threads/java_thread_names.h"
+#include "samplers/jvm/threads/java_threads.h"
+#include "samplers/jvm/threads/virtual_threads.h"
+
+namespace jfrw::jvm {
+
+using internal::SamplerContext;
+
+class JvmHost::JvmSources final : public internal::Sources {
+ public:
+  JvmSources(const JvmHost& host, const Options& options,
+             std::shared_ptr<JavaStacks> stacks)
+      : host_(host),
+        jvm_(host.jvm_),
+        options_(options),
+        stacks_(std::move(stacks)),
+        names_(std::make_shared<JavaThreadNames>(jvm_)) {}
+
+  internal::Stacks stacks() const override {
+    return {stacks_, stacks_, names_};
+  }
+
+  size_t planned_memory() const override {
+    return stacks_->fixed_bytes() +
+           JavaThreads::PlannedMemory(options_.memory_limit);
+  }
+
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartLockSampler(
+      const std::shared_ptr<SamplerContext>& context,
+      const LockSamplerOptions& options) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    JFRW_ASSIGN_OR_RETURN(
+        const std::shared_ptr<JavaLocks> locks,
+        JavaLocks::Create(jvm_, context, stacks_, threads_, options));
+    WhenConnected(
+        [locks](JNIEnv* jni) { return JavaLocks::Subscribe(jni, locks); });
+    return locks;
+  }
+
+  absl::Status Subscribe(
+      const std::shared_ptr<SamplerContext>& context) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    if (host_.is_live_) Connect(jvm_.vm.Jni());
+    return absl::OkStatus();
+  }
+
+  void Unsubscribe() override {
+    if (is_connected_) {
+      UnfollowVirtualThreads();
+      threads_->Unsubscribe();
+    }
+    threads_ = nullptr;
+    deferred_.clear();
+  }
+
+  // Turns on the JVM's events, which takes a live JVM.
+  void Connect(JNIEnv* jni) {
+    if (threads_ == nullptr) return;
+    is_connected_ = true;
+    Recorder& recorder = *context_->recorder;
+    Warn(stacks_->OnLive(jni, recorder));
+    if (options_.samples_in_handlers) Warn(names_->Learn(jni));
+    Warn(JavaThreads::Subscribe(jni, threads_));
+    for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
+    if (options_.virtual_threads && options_.samples_in_handlers)
+      Warn(FollowVirtualThreads(jvm_.vm));
+    Warn(WriteJvmInformation(jvm_.vm, jvm_.structs, recorder));
+  }
+
+ private:
+  using Subscriber = std::function<absl::Status(JNIEnv*)>;
+
+  absl::Status Join(const std::shared_ptr<SamplerContext>& context) {
+    if (threads_ != nullptr) return absl::OkStatus();
+    context_ = context;
+    JFRW_ASSIGN_OR_RETURN(threads_, JavaThreads::Create(jvm_, context));
+    return absl::OkStatus();
+  }
+
+  void WhenConnected(Subscriber subscriber) {
+    if (is_connected_) return Warn(subscriber(jvm_.vm.Jni()));
+    deferred_.push_back(std::move(subscriber));
+  }
+
+  // The recording goes on without the part that failed.
+  void Warn(const absl::Status& status) const {
+    if (!status.ok())
+      context_->recorder->Log(LogLevel::kWarning, internal::Explain(status));
+  }
+
+  const JvmHost& host_;
+  const Jvm& jvm_;
+  const Options options_;
+  const std::shared_ptr<JavaStacks> stacks_;
+  const std::shared_ptr<JavaThreadNames> names_;
+  std::shared_ptr<SamplerContext> context_;
+  std::shared_ptr<JavaThreads> threads_;
+  std::vector<Subscriber> deferred_;
+  bool is_connected_ = false;
+};
+
+void JvmHost::OnLive(JNIEnv* jni) {
+  is_live_ = true;
+  jvm_.vm.OnLive(jni);
+  jvm_.threads.Learn(jvm_.vm, jni);
+  if (const std::shared_ptr<JvmSources> sources = sources_.lock())
+    sources->Connect(jni);
+}
+
+absl::StatusOr<int> JvmHost::ReserveSignal(int wanted) {
+  return internal::ClaimSignal(wanted);
+}
+
+absl::StatusOr<std::shared_ptr<internal::Sources>> JvmHost::Prepare(
+    const Options& options) {
+  JFRW_ASSIGN_OR_RETURN(auto stacks, JavaStacks::Create(jvm_, options));
+  auto sources =
+      std::make_shared<JvmSources>(*this, options, std::move(stacks));
+  sources_ = sources;
+  return sources;
+}
+
+}  // namespace jfrw::jvm

@@ -1,0 +1,37 @@
+#ifndef JFRW_SAMPLERS_JVM_JVM_HOST_H_
+#define JFRW_SAMPLERS_JVM_JVM_HOST_H_
+
+#include <memory>
+
+#include "samplers/core/host.h"
+#include "samplers/jvm/hotspot/jvm.h"
+
+namespace jfrw::jvm {
+
+// A JVM, as what a session records. Use it in Agent_OnLoad, or on an attached
+// thread. Calls to it and to its session must not overlap.
+class JvmHost final : public internal::Host {
+ public:
+  explicit JvmHost(const Vm& vm) : jvm_(vm) {}
+
+  const Vm& vm() const { return jvm_.vm; }
+
+  // Once, as soon as the JVM is live. A session that began before then gets the
+  // JVM's events from now on.
+  void OnLive(JNIEnv* jni);
+
+  absl::StatusOr<int> ReserveSignal(int wanted) override;
+  absl::StatusOr<std::shared_ptr<internal::Sources>> Prepare(
+      const Options& options) override;
+
+ private:
+  class JvmSources;
+
+  Jvm jvm_;
+  bool is_live_ = false;
+  std::weak_ptr<JvmSources> sources_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_JVM_HOST_H_

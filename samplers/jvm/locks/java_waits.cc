@@ -1,0 +1,180 @@
+#include "samplers/jvm/locks/java_waits.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace jfrw::jvm {
+namespace {
+
+// What lies between a caller of lock() and the JVM.
+bool IsLockingCode(std::string_view class_name) {
+  constexpr std::string_view kPrefixes[] = {"java/util/concurrent/locks/",
+                                            "java/util/concurrent/Semaphore",
+                                            "jdk/internal/misc/",
+                                            "sun/misc/Unsafe",
+                                            "java/lang/VirtualThread",
+                                            "java/lang/System$",
+                                            "jdk/internal/vm/"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view each) {
+    return class_name.starts_with(each);
+  });
+}
+
+const Thread* Pointer(const JavaThreads::Identity& identity) {
+  return identity == nullptr ? nullptr : &identity->get();
+}
+
+}  // namespace
+
+JavaWaits::JavaWaits(const Jvm& jvm, Recorder& recorder, JavaStacks& stacks,
+                     JavaThreads& threads)
+    : jvm_(jvm),
+      recorder_(recorder),
+      stacks_(stacks),
+      threads_(threads),
+      names_account_(recorder.memory(), "the classes of locks", 32 << 10,
+                     recorder.memory_limit() / 32),
+      open_(recorder) {}
+
+absl::Status JavaWaits::Prepare(const LockSamplerOptions& options) {
+  whole_stacks_ = options.park_events;
+  return open_.Prepare(options);
+}
+
+const std::string* JavaWaits::ClassNameOf(JNIEnv* jni, jobject lock,
+                                          uint32_t hash) {
+  KnownLock& known = known_locks_[hash % known_locks_.size()];
+  if (const std::lock_guard hold(known.mutex);
+      known.hash == hash && known.class_name != nullptr) {
+    return known.class_name;
+  }
+  std::string name = NameOfClass(jvm_.vm.jvmti(), jni->GetObjectClass(lock));
+  const std::scoped_lock hold(names_mutex_, known.mutex);
+  constexpr size_t kOverhead = 80;
+  if (!class_names_.contains(name) &&
+      !names_account_.TryReserve(kOverhead + name.size())) {
+    name = "[class name lost; raise memlimit]";
+  }
+  known.hash = hash;
+  return known.class_name = &*class_names_.insert(std::move(name)).first;
+}
+
+JavaWait JavaWaits::Describe(JNIEnv* jni, jthread thread, jobject lock,
+                             bool parked) {
+  // An address would change with each collection.
+  jint hash = 0;
+  jvm_.vm.jvmti()->GetObjectHashCode(lock, &hash);
+  return {.lock = static_cast<uint32_t>(hash),
+          .parked = parked,
+          .is_virtual = IsVirtualThread(jni, thread),
+          .class_name = ClassNameOf(jni, lock, hash),
+          .waiter_id = IdOfThread(jni, thread),
+          .vm_thread = jvm_.threads.Of(jni, thread)};
+}
+
+void JavaWaits::WithStack(bool parked, Walk walk, StackUser use) {
+  // The recorder marks a stack as truncated if it is given more than it keeps.
+  constexpr size_t kMostLockingFrames = 16;
+  const size_t most = recorder_.max_stack_depth() + 1 + kMostLockingFrames;
+  std::array<Frame, 256> shallow;
+  std::vector<Frame> deep;
+  std::span<Frame> room =
+      std::span(shallow).first(std::min(most, shallow.size()));
+  size_t depth = walk(room).depth;
+  if (depth == room.size() && depth < most) {
+    deep.resize(most);
+    depth = walk(room = deep).depth;
+  }
+  size_t skip = 0;
+  std::string storage;
+  const auto is_skipped = [&](Frame frame) {
+    const std::string_view class_name = stacks_.ClassOf(frame, storage);
+    return whole_stacks_ ? class_name.ends_with("/JfrwVirtualPark")
+                         : IsLockingCode(class_name);
+  };
+  while (parked && skip + 1 < std::min(depth, kMostLockingFrames) &&
+         is_skipped(room[skip])) {
+    ++skip;
+  }
+  use(room.subspan(skip, depth - skip));
+}
+
+void JavaWaits::AddWaiterIfNeeded(JNIEnv* jni, jthread thread, JavaWait& wait) {
+  if (!wait.is_virtual && stacks_.CanWalkOtherThreads() &&
+      !open_.sampler().IsLikelyRecorded(wait.lock)) {
+    return;
+  }
+  wait.waiter = threads_.Identify(jni, thread);
+  // Its id says all there is, and a crowd must not cost a copy for each.
+  if (wait.is_virtual && wait.waiter->get().name.empty()) wait.waiter = nullptr;
+  WithStack(
+      wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
+      [&](auto frames) { wait.stack = recorder_.RetainStack(frames); });
+}
+
+void JavaWaits::AddBlockedWaiter(JNIEnv* jni, jthread thread, JavaWait& wait) {
+  wait.waiter = threads_.Identify(jni, thread);
+  WithStack(
+      wait.parked,
+      [&](auto room) {
+        return stacks_.WalkBlocked(wait.vm_thread, thread, room);
+      },
+      [&](auto frames) { wait.stack = recorder_.RetainStack(frames); });
+}
+
+void JavaWaits::Record(const JavaWait& wait, LockWait times,
+                       std::span<const Frame> frames,
+                       JavaThreads::Identity waiter) {
+  if (wait.waiter != nullptr) waiter = wait.waiter;
+  if (waiter == nullptr) waiter = threads_.Identify(nullptr, wait.waiter_id);
+  JavaThreads::Identity late_owner;
+  if (const int64_t id = wait.late_owner_id.load())
+    late_owner = threads_.Identify(nullptr, id);
+  open_.Record(
+      times, {.id = wait.lock,
+              .class_name = *wait.class_name,
+              .owner = Pointer(late_owner != nullptr ? late_owner : wait.owner),
+              .waiter = Pointer(waiter),
+              .stack = frames,
+              .parked = wait.parked,
+              .stack_handle = wait.stack.handle()});
+}
+
+void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
+                       int64_t since) {
+  const std::optional<LockWait> times = open_.sampler().End(since, wait.lock);
+  if (!times) return;
+  JavaThreads::Identity waiter;
+  if (wait.waiter == nullptr && jni->ExceptionCheck() == 0)
+    waiter = threads_.Identify(jni, thread);
+  if (wait.stack) return Record(wait, *times, {}, waiter);
+  WithStack(
+      wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
+      [&](auto frames) { Record(wait, *times, frames, waiter); });
+}
+
+void JavaWaits::WritePending(FlushReason reason) {
+  open_.WritePending(reason, [&](const JavaWait& wait, auto claim) {
+    const auto write = [&](std::span<const Frame> frames) {
+      if (const std::optional<LockWait> times = claim())
+        Record(wait, *times, frames);
+    };
+    if (wait.stack) return write({});
+    if (!wait.is_virtual && stacks_.CanWalkOtherThreads()) {
+      return WithStack(
+          wait.parked,
+          [&](auto room) {
+            return stacks_.WalkBlocked(wait.vm_thread, nullptr, room);
+          },
+          write);
+    }
+    // There was no room for its stack, which the waiter takes again at the end.
+    if (reason == FlushReason::kStop) write({});
+  });
+}
+
+}  // namespace jfrw::jvm

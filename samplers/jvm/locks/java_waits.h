@@ -1,0 +1,109 @@
+#ifndef JFRW_SAMPLERS_JVM_LOCKS_JAVA_WAITS_H_
+#define JFRW_SAMPLERS_JVM_LOCKS_JAVA_WAITS_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "absl/container/node_hash_set.h"
+#include "samplers/core/host.h"
+#include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/threads/java_threads.h"
+#include "samplers/lock/open_waits.h"
+
+namespace jfrw::jvm {
+
+// What is known of a Java thread's wait when it begins.
+struct JavaWait {
+  // An id that an owner search may set while others read it.
+  struct LateId : std::atomic<int64_t> {
+    LateId() = default;
+    LateId(LateId&& other) noexcept : std::atomic<int64_t>(other.load()) {}
+  };
+
+  uint32_t lock = 0;  // Its identity hash.
+  bool parked = false;
+  bool is_virtual = false;
+  const std::string* class_name = nullptr;
+  int64_t waiter_id = 0;
+  uintptr_t vm_thread =
+      0;  // Where the waiter's stack is, unless it is virtual.
+  JavaThreads::Identity owner;
+  LateId late_owner_id;
+  // These two are empty if the wait is unlikely to be recorded.
+  JavaThreads::Identity waiter;
+  RetainedStack stack;
+};
+
+// The lock waits of one session in a JVM: describes them, keeps them while they
+// are under way, and writes them. Any attached thread.
+class JavaWaits {
+ public:
+  using Index = internal::OpenWaitsBase::Index;
+
+  JavaWaits(const Jvm& jvm, Recorder& recorder, JavaStacks& stacks,
+            JavaThreads& threads);
+
+  // Once, before the rest.
+  absl::Status Prepare(const LockSamplerOptions& options);
+
+  // All but the owner, the waiter's identity and the stack.
+  JavaWait Describe(JNIEnv* jni, jthread thread, jobject lock, bool parked);
+
+  // Adds the waiter and its stack now, if the wait is likely to be recorded or
+  // they could not be had while it blocks. On the waiter.
+  void AddWaiterIfNeeded(JNIEnv* jni, jthread thread, JavaWait& wait);
+
+  // Adds them for another thread, which is blocked.
+  void AddBlockedWaiter(JNIEnv* jni, jthread thread, JavaWait& wait);
+
+  // On the waiter, when the wait has ended. What `wait` lacks is taken now, if
+  // the sampler picks the wait.
+  void Finish(JNIEnv* jni, jthread thread, const JavaWait& wait, int64_t since);
+
+  // Writes `wait`, with `frames` and `waiter` in place of those that it lacks.
+  // Any thread.
+  void Record(const JavaWait& wait, LockWait times,
+              std::span<const Frame> frames = {},
+              JavaThreads::Identity waiter = nullptr);
+
+  // Any thread, attached or not.
+  void WritePending(FlushReason reason);
+
+  internal::OpenWaits<JavaWait>& open() { return open_; }
+  const internal::OpenWaits<JavaWait>& open() const { return open_; }
+
+ private:
+  using Walk = absl::FunctionRef<WalkResult(std::span<Frame>)>;
+  using StackUser = absl::FunctionRef<void(std::span<const Frame>)>;
+
+  // Lends `use` what `walk` finds, from the frame at which an event starts.
+  void WithStack(bool parked, Walk walk, StackUser use);
+  const std::string* ClassNameOf(JNIEnv* jni, jobject lock, uint32_t hash);
+
+  const Jvm& jvm_;
+  Recorder& recorder_;
+  JavaStacks& stacks_;
+  JavaThreads& threads_;
+  // A stack then starts in Unsafe.park(), not at the code that wants the lock.
+  bool whole_stacks_ = false;
+
+  struct alignas(64) KnownLock {
+    std::mutex mutex;  // Guards the rest.
+    uint32_t hash = 0;
+    const std::string* class_name = nullptr;
+  };
+  std::array<KnownLock, 256> known_locks_;
+  MemoryAccount names_account_;
+  std::mutex names_mutex_;  // Guards `class_names_`.
+  absl::node_hash_set<std::string> class_names_;
+
+  internal::OpenWaits<JavaWait> open_;
+};
+
+}  // namespace jfrw::jvm
+
+#endif  // JFRW_SAMPLERS_JVM_LOCKS_JAVA_WAITS_H_

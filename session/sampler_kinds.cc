@@ -1,0 +1,55 @@
+#include "session/sampler_kinds.h"
+
+#include "base/status.h"
+#include "samplers/cpu/timer_sampler.h"
+#include "samplers/lock/open_waits.h"
+
+namespace jfrw::session {
+namespace {
+
+using internal::Host;
+using internal::Sources;
+using Context = std::shared_ptr<internal::SamplerContext>;
+using Started = absl::StatusOr<std::shared_ptr<internal::Sampler>>;
+
+constexpr SamplerKind kKinds[] = {
+    {.is_wanted =
+         [](const Options& options) { return options.cpu.has_value(); },
+     .samples_in_handlers = true,
+     .check =
+         [](Options& options, Host& host) {
+           CpuSamplerOptions& cpu = options.cpu.value();
+           JFRW_ASSIGN_OR_RETURN(cpu.signal, host.ReserveSignal(cpu.signal));
+           return CpuSampler::Check(cpu);
+         },
+     .planned_memory = internal::TimerSampler::PlannedMemory,
+     .start = [](const Options& options, Sources&,
+                 const Context& context) -> Started {
+       CpuSamplerOptions cpu = options.cpu.value();
+       cpu.walker = context->stacks.walker;
+       return internal::TimerSampler::Start(*context->recorder,
+                                            context->threads, cpu);
+     }},
+    {.is_wanted =
+         [](const Options& options) { return options.locks.has_value(); },
+     .samples_in_handlers = false,
+     .check = [](Options& options,
+                 Host&) { return LockSampler::Check(options.locks.value()); },
+     .planned_memory = internal::OpenWaitsBase::PlannedMemory,
+     .start =
+         [](const Options& options, Sources& sources, const Context& context) {
+           return sources.StartLockSampler(context, options.locks.value());
+         }},
+};
+
+}  // namespace
+
+std::vector<SamplerKind> WantedSamplers(const Options& options) {
+  std::vector<SamplerKind> wanted;
+  for (const SamplerKind& kind : kKinds) {
+    if (kind.is_wanted(options)) wanted.push_back(kind);
+  }
+  return wanted;
+}
+
+}  // namespace jfrw::session

@@ -1,0 +1,33 @@
+#ifndef JFRW_SESSION_SAMPLER_KINDS_H_
+#define JFRW_SESSION_SAMPLER_KINDS_H_
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "samplers/core/host.h"
+#include "session/options.h"
+
+namespace jfrw::session {
+
+// How a session sets up one kind of sampler.
+struct SamplerKind {
+  bool (*is_wanted)(const Options& options);
+  bool samples_in_handlers;
+  // Refuses what start() would, before the output is touched. It may complete
+  // the options.
+  absl::Status (*check)(Options& options, internal::Host& host);
+  // What the floors of its memory accounts add up to.
+  size_t (*planned_memory)(size_t memory_limit);
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> (*start)(
+      const Options& options, internal::Sources& sources,
+      const std::shared_ptr<internal::SamplerContext>& context);
+};
+
+// Those that `options` asks for, in the order in which they start.
+std::vector<SamplerKind> WantedSamplers(const Options& options);
+
+}  // namespace jfrw::session
+
+#endif  // JFRW_SESSION_SAMPLER_KINDS_H_

@@ -1,0 +1,203 @@
+#include "session/session.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/descriptor_thread.h"
+#include "base/path.h"
+#include "base/status.h"
+#include "recorder/recorder_access.h"
+#include "session/sampler_kinds.h"
+
+namespace jfrw::session {
+namespace {
+
+using internal::Explain;
+
+// False once another program has put something else under that name.
+bool IsLiveRecording(const std::string& path) {
+  return internal::WithOwnDescriptors([&]() -> absl::StatusOr<bool> {
+           return IsBeingWritten(path) && CheckReplaceable(path).ok();
+         })
+      .value_or(false);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Start(const Command& command,
+                                                        internal::Host& host,
+                                                        IfEmpty if_empty) {
+  std::unique_ptr<Session> session(new Session(command, if_empty));
+  JFRW_RETURN_IF_ERROR(session->Open(command, host));
+  JFRW_RETURN_IF_ERROR(session->StartSamplers());
+  JFRW_RETURN_IF_ERROR(session->sources_->Subscribe(session->context_));
+  command.log(LogLevel::kInfo, "recording to " + session->destination());
+  return session;
+}
+
+absl::Status Session::Open(const Command& command, internal::Host& host) {
+  // What can be refused comes before the recorder, which replaces the output.
+  const size_t limit = options_.recorder.memory_limit;
+  const bool compressed = absl::EndsWithIgnoreCase(
+      command.open_file ? command.open_file->path : options_.file, ".zst");
+  internal::Host::Options host_options{
+      .memory_limit = limit,
+      .stack_memory = limit / (compressed ? 9 : 6),
+      .native_frames = options_.native_frames,
+      .virtual_threads = options_.virtual_threads};
+  size_t planned_memory = 0;
+  for (const SamplerKind& kind : WantedSamplers(options_)) {
+    JFRW_RETURN_IF_ERROR(kind.check(options_, host));
+    planned_memory += kind.planned_memory(limit);
+    host_options.samples_in_handlers |= kind.samples_in_handlers;
+  }
+  JFRW_ASSIGN_OR_RETURN(sources_, host.Prepare(host_options));
+
+  if (command.open_file) {
+    outputs_.file = command.open_file->path;
+  } else {
+    JFRW_ASSIGN_OR_RETURN(outputs_, Outputs::Claim(options_, log_));
+  }
+  RecorderOptions recorder = MakeRecorderOptions(options_, outputs_, log_);
+  if (command.open_file) recorder.output = *command.open_file;
+  recorder.resolver = sources_->stacks().resolver;
+  recorder.planned_memory = planned_memory + sources_->planned_memory();
+  JFRW_ASSIGN_OR_RETURN(auto started, Recorder::Start(recorder));
+  outputs_.Keep();
+  context_ = std::make_shared<internal::SamplerContext>(sources_->stacks(),
+                                                        std::move(started));
+  is_running_ = true;
+  return absl::OkStatus();
+}
+
+Session::~Session() {
+  if (!is_running_) return;
+  internal::NoThrow([&] {
+    if (const absl::Status status = Stop(); !status.ok())
+      log_(LogLevel::kError, Explain(status));
+  });
+}
+
+absl::Status Session::StartSamplers() {
+  samplers_.clear();
+  for (const SamplerKind& kind : WantedSamplers(options_)) {
+    JFRW_ASSIGN_OR_RETURN(auto sampler,
+                          kind.start(options_, *sources_, context_));
+    samplers_.push_back(std::move(sampler));
+  }
+  return absl::OkStatus();
+}
+
+void Session::StopSamplers() {
+  for (const auto& sampler : samplers_) sampler->Stop();
+}
+
+bool Session::Owns(const std::string& path) const {
+  const std::string folder = internal::FolderOf(path);
+  return internal::IsSameFile(path, outputs_.file) ||
+         (!outputs_.repository.empty() &&
+          path.substr(folder.size()).starts_with("jfrw-") &&
+          internal::IsSameFile(folder, outputs_.repository));
+}
+
+absl::StatusOr<Session::DumpTarget> Session::ClaimDumpTarget(
+    const Command& command) const {
+  if (command.open_file) return DumpTarget{*command.open_file};
+  DumpTarget target;
+  JFRW_ASSIGN_OR_RETURN(target.file.path, AbsolutePath(command.options.file));
+  if (target.file.path.empty() || target.file.path == outputs_.file)
+    return DumpTarget{};
+  // The recorder refuses its own files, which must not be moved aside.
+  if (Owns(target.file.path)) return target;
+  JFRW_ASSIGN_OR_RETURN(target.claim,
+                        ClaimFile(command.options.file, command.log));
+  target.file.path = target.claim->path();
+  return target;
+}
+
+absl::Status Session::DumpTo(const DumpTarget& target) {
+  JFRW_RETURN_IF_ERROR(
+      context_->recorder->Dump(target.file.path, target.file.fd));
+  if (target.claim != nullptr) target.claim->Keep();
+  log_(LogLevel::kInfo, "wrote " + target.file.path);
+  return absl::OkStatus();
+}
+
+absl::Status Session::Dump(const Command& command) {
+  JFRW_ASSIGN_OR_RETURN(const DumpTarget target, ClaimDumpTarget(command));
+  return target.file.path.empty() ? context_->recorder->Flush()
+                                  : DumpTo(target);
+}
+
+absl::Status Session::Stop(const Command& command) {
+  const auto goes_on = [](const absl::Status& cause) {
+    return absl::Status(
+        cause.code(), absl::StrCat(Explain(cause), "; the recording goes on"));
+  };
+  const absl::StatusOr<DumpTarget> target = ClaimDumpTarget(command);
+  if (!target.ok()) return goes_on(target.status());
+  StopSamplers();
+  if (target->file.path.empty()) return CloseOutput();
+  if (const absl::Status dumped = DumpTo(*target); !dumped.ok()) {
+    if (const absl::Status restarted = StartSamplers(); !restarted.ok())
+      log_(LogLevel::kError, Explain(restarted));
+    return goes_on(dumped);
+  }
+  // The dump takes the place of a repository's own file.
+  const std::string replaced =
+      !outputs_.repository.empty() && IsLiveRecording(outputs_.file)
+          ? std::exchange(outputs_.file, "")
+          : "";
+  JFRW_RETURN_IF_ERROR(CloseOutput());
+  if (!replaced.empty()) unlink(replaced.c_str());
+  return absl::OkStatus();
+}
+
+absl::Status Session::CloseOutput() {
+  is_running_ = false;
+  sources_->Unsubscribe();
+  context_->threads.Stop();
+  const bool is_replaceable =
+      if_empty_ == IfEmpty::kLetReplace &&
+      std::ranges::all_of(samplers_, [](const auto& sampler) {
+        return sampler->statistics().events == 0;
+      });
+  if (is_replaceable) internal::RecorderAccess::SkipSync(*context_->recorder);
+  JFRW_RETURN_IF_ERROR(context_->recorder->Stop());
+  for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
+    if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
+  }
+  if (is_replaceable) MarkAsEmpty(outputs_.file);
+  return absl::OkStatus();
+}
+
+std::string Session::OutputTrouble() const {
+  const uint64_t count = context_->recorder->statistics().output_restarts;
+  if (count == 0) return "";
+  return absl::StrCat("the output was removed, moved, truncated or unwritable ",
+                      count, count == 1 ? " time" : " times",
+                      " while recording");
+}
+
+std::string Session::Describe() const {
+  const auto age = duration_cast<std::chrono::seconds>(
+      internal::SteadyClock::now() - started_);
+  const Statistics written = context_->recorder->statistics();
+  std::string text =
+      absl::StrCat("recording to ", destination(), " for ", age.count(),
+                   " s: ", written.events_written, " events written, ",
+                   written.events_lost, " lost");
+  for (const auto& sampler : samplers_)
+    absl::StrAppend(&text, "; ", sampler->statistics().summary);
+  if (written.output_restarts != 0)
+    absl::StrAppend(&text, "; ", OutputTrouble());
+  return text;
+}
+
+}  // namespace jfrw::session

@@ -1,0 +1,100 @@
+#ifndef JFRW_SESSION_SESSION_H_
+#define JFRW_SESSION_SESSION_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/wakeup.h"
+#include "samplers/core/host.h"
+#include "session/options.h"
+#include "session/setup.h"
+
+namespace jfrw::session {
+
+// What the user has asked of a session, and where its messages go.
+struct Command {
+  Options options;
+  LogFunction log;
+  // From the jfrw command, in place of `options.file`.
+  std::optional<FileOutput> open_file;
+};
+
+// One recording of a host: a recorder, and the samplers that feed it. It is
+// synchronous, and its calls must not overlap. The entry point owns the current
+// one, its lock and its timeout.
+class Session {
+ public:
+  // What becomes of a recording without samples, such as that of a shell.
+  enum class IfEmpty : uint8_t {
+    kKeep,
+    kLetReplace,  // It is not synced, and a later one does not move it aside.
+  };
+
+  // Checks the options, plans the memory, opens the output and starts the
+  // samplers. `host` must outlive the result.
+  static absl::StatusOr<std::unique_ptr<Session>> Start(
+      const Command& command, internal::Host& host,
+      IfEmpty if_empty = IfEmpty::kKeep);
+
+  // Stops, and logs any error.
+  ~Session();
+
+  // Copies the recording, with what is under way, to the command's file. If it
+  // names none, or the recording's own, this only flushes.
+  absl::Status Dump(const Command& command);
+
+  // Stops the samplers, dumps if the command names another file, and closes the
+  // output. If that dump fails, the samplers start again and the session goes
+  // on.
+  absl::Status Stop(const Command& command = {});
+
+  bool is_running() const { return is_running_; }
+
+  // The repository, or else the file.
+  const std::string& destination() const { return outputs_.destination(); }
+
+  // One line, with the counts of the recorder and of every sampler.
+  std::string Describe() const;
+
+  // What other programs have done to the output. Empty if nothing.
+  std::string OutputTrouble() const;
+
+ private:
+  // A file to dump to. Its path is empty if no copy is wanted.
+  struct DumpTarget {
+    FileOutput file;
+    std::unique_ptr<OutputClaim> claim;
+  };
+
+  Session(const Command& command, IfEmpty if_empty)
+      : options_(command.options), log_(command.log), if_empty_(if_empty) {}
+
+  absl::Status Open(const Command& command, internal::Host& host);
+  absl::Status StartSamplers();
+  void StopSamplers();
+  absl::Status CloseOutput();
+
+  absl::StatusOr<DumpTarget> ClaimDumpTarget(const Command& command) const;
+  absl::Status DumpTo(const DumpTarget& target);
+  // Whether `path` is one of the files that the recording is writing.
+  bool Owns(const std::string& path) const;
+
+  Options options_;
+  const LogFunction log_;
+  const IfEmpty if_empty_;
+  const internal::SteadyClock::time_point started_ =
+      internal::SteadyClock::now();
+  Outputs outputs_;
+  std::shared_ptr<internal::Sources> sources_;
+  std::shared_ptr<internal::SamplerContext> context_;
+  std::vector<std::shared_ptr<internal::Sampler>> samplers_;
+  bool is_running_ = false;
+};
+
+}  // namespace jfrw::session
+
+#endif  // JFRW_SESSION_SESSION_H_
