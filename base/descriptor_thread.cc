@@ -135,7 +135,16 @@ absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
   return self;
 }
 
-DescriptorThread::~DescriptorThread() {
+void DescriptorThread::SetBackgroundWork(std::function<void()> work) {
+  background_work_ = std::move(work);
+}
+
+void DescriptorThread::Request() noexcept {
+  requested_.store(true);
+  called_.Notify();
+}
+
+void DescriptorThread::End() {
   if (!thread_.joinable()) return;
   const DeferCancellation defer_cancellation;
   ending_.store(true);
@@ -169,6 +178,7 @@ void DescriptorThread::Serve() {
       work_.store(nullptr);
       returned_.Notify();
     }
+    if (requested_.exchange(false)) background_work_();
     called_.WaitUntil(SteadyClock::time_point::max());
   }
   kept_.reset();  // The kernel would close it only after join() has returned.

@@ -21,6 +21,7 @@
 #include "absl/status/statusor.h"
 #include "base/held_descriptor.h"
 #include "base/wakeup.h"
+#include <functional>
 
 namespace jfrw::internal {
 
@@ -44,7 +45,7 @@ class DescriptorThread {
   };
 
   // Ends the thread. Close descriptors in Run() before this.
-  ~DescriptorThread();
+  ~DescriptorThread() { End(); }
 
   // Returns or throws what `work` does, on this thread. Any thread may call it,
   // but no signal handler. It is no cancellation point.
@@ -58,6 +59,14 @@ class DescriptorThread {
       return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access)
     }
   }
+
+  // Sets work that the thread does after each Request(), which never waits.
+  // Once, before the first. `work` must not throw.
+  void SetBackgroundWork(std::function<void()> work);
+  void Request() noexcept;
+
+  // Ends the thread early. After this, only Request() may be called.
+  void End();
 
   // The number of the copy, which the thread closes as it ends. Only in Run().
   int kept() { return kept_ ? kept_->Get("") : -1; }
@@ -77,6 +86,8 @@ class DescriptorThread {
   // Set by a caller, and cleared by the thread when the call has returned.
   std::atomic<absl::FunctionRef<void()>*> work_{nullptr};
   std::exception_ptr thrown_;  // Published by clearing `work_`.
+  std::function<void()> background_work_;
+  std::atomic<bool> requested_{false};
   std::atomic<bool> ending_{false};
   Wakeup called_;
   Wakeup returned_;

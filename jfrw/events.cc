@@ -69,7 +69,7 @@ absl::StatusOr<EventType> ToType(const jfrw_event_info& given) {
 absl::Status Declare(jfrw_recorder& recorder, const EventType& type,
                      jfrw_event** event) {
   JFRW_ASSIGN_OR_RETURN(const DynamicEvent declared,
-                        recorder.recorder->Declare(type));
+                        recorder.recorder->DeclareDynamic(type));
   *event = std::bit_cast<jfrw_event*>(declared);
   return absl::OkStatus();
 }

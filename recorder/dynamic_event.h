@@ -65,7 +65,7 @@ concept FieldValues = std::ranges::random_access_range<const T> &&
 
 enum class CommitResult : uint8_t { kRecorded, kNotRecorded, kWrongValues };
 
-// An event type from Recorder::Declare(EventType). It commits as Event does,
+// An event type from Recorder::DeclareDynamic(). It commits as Event does,
 // but checks its values at run time: one for each field that takes one.
 class DynamicEvent : public EventBase {
  public:

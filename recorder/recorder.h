@@ -99,7 +99,7 @@ class Recorder {
   }
 
   // Declares a type whose fields are known only at run time.
-  absl::StatusOr<DynamicEvent> Declare(const EventType& type) noexcept;
+  absl::StatusOr<DynamicEvent> DeclareDynamic(const EventType& type) noexcept;
 
   // Copies a value once, for any number of commits. Equal values get the same
   // handle. They are kept until the end, within the memory limit, and a stack's

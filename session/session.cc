@@ -7,13 +7,13 @@
 #include <cstddef>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/descriptor_thread.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "recorder/recorder_access.h"
 #include "session/sampler_kinds.h"
+#include "recorder/sinks/zstd_codec.h"
 
 namespace jfrw::session {
 namespace {
@@ -44,8 +44,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const Command& command,
 absl::Status Session::Open(const Command& command, internal::Host& host) {
   // What can be refused comes before the recorder, which replaces the output.
   const size_t limit = options_.recorder.memory_limit;
-  const bool compressed = absl::EndsWithIgnoreCase(
-      command.open_file ? command.open_file->path : options_.file, ".zst");
+  const bool compressed = internal::HasZstdName(command.open_file ? command.open_file->path : options_.file);
   internal::Host::Options host_options{
       .memory_limit = limit,
       .stack_memory = limit / (compressed ? 9 : 6),

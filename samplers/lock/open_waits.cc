@@ -60,7 +60,7 @@ bool OpenWaitsBase::IsDue(const Slot& slot, int64_t since, int64_t now,
   // events. The longest keeps a crowd to some 100 events a second.
   const auto longest =
       std::max<std::chrono::nanoseconds>(10s, open_.load() * 10ms);
-  return now - since >= std::clamp(since - slot.start, clock.ToTicks(1s),
+  return now - since >= std::clamp(since - slot.start, clock.ToTicks(2s),
                                    clock.ToTicks(longest));
 }
 

@@ -44,6 +44,7 @@ class TestRecorder {
   }
 
   Recorder* operator->() const { return recorder_.get(); }
+  Recorder& operator*() const { return *recorder_; }
   std::string path() const { return dir_.Path("test.jfr"); }
 
   // Returns the path of the finished file.

@@ -1,4 +1,4 @@
-// The native half of EveryThread.java.
+// The native halves of EveryThread.java and Callbacks.java.
 
 #include <jni.h>
 #include <pthread.h>
@@ -7,12 +7,35 @@
 
 #include "clocks/posix_clock.h"
 
+namespace {
+
+void BurnUntil(int64_t cpu_nanos) {
+  while (jfrw::internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID) < cpu_nanos) {
+    for (int i = 0; i < 20'000; ++i) asm volatile("");
+  }
+}
+
+}  // namespace
+
+extern "C" JNIEXPORT void JNICALL Java_Callbacks_run(JNIEnv* jni,
+                                                     jclass /*type*/) {
+  JavaVM* vm = nullptr;
+  jni->GetJavaVM(&vm);
+  std::thread([vm] {
+    pthread_setname_np(pthread_self(), "native");
+    for (int64_t round = 1; round <= 200; ++round) {
+      void* own = nullptr;
+      vm->AttachCurrentThread(&own, nullptr);
+      vm->DetachCurrentThread();
+      BurnUntil(round * 5'000'000);
+    }
+  }).join();
+}
+
 extern "C" JNIEXPORT void JNICALL Java_EveryThread_burnOnNativeThread(
     JNIEnv* /*jni*/, jclass /*type*/, jlong nanos) {
   std::thread([nanos] {
     pthread_setname_np(pthread_self(), "native");
-    while (jfrw::internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID) < nanos) {
-      for (int i = 0; i < 20'000; ++i) asm volatile("");
-    }
+    BurnUntil(nanos);
   }).join();
 }

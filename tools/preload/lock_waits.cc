@@ -51,7 +51,7 @@ inline void LockWaits::WithStack(Use use) noexcept {
 bool LockWaits::Begin(Wait& wait) noexcept {
   const internal::KeepErrno keep_errno;
   // Now, because the owner may have exited by the end of the wait.
-  if (wait.owner != 0) wait.owner_name = names_.Of(wait.owner);
+  if (wait.owner != 0) wait.owner_name = names_.Prefetch(wait.owner);
   names_.PublishCurrent();  // This thread is the next owner.
   if (open_.sampler().IsLikelyRecorded(wait.lock)) return true;
   wait.start = open_.sampler().Begin();
@@ -98,7 +98,9 @@ void LockWaits::End(const Wait& wait, bool waited) noexcept {
 
 void LockWaits::Record(LockWait times, const Wait& wait,
                        LockInfo rest) noexcept {
-  const Thread owner{.name = wait.owner_name.view(), .os_id = wait.owner};
+  internal::KernelThreadName name = wait.owner_name;
+  if (wait.owner != 0 && name.view().empty()) name = names_.Of(wait.owner);
+  const Thread owner{.name = name.view(), .os_id = wait.owner};
   rest.id = wait.lock;
   rest.class_name = wait.class_name;
   rest.owner = wait.owner != 0 ? &owner : nullptr;

@@ -64,33 +64,55 @@ KernelThreadName ThreadNames::PublishCurrent() noexcept {
   return published_name;
 }
 
+ThreadNames::ThreadNames(std::unique_ptr<internal::DescriptorThread> reader)
+    : reader_(std::move(reader)) {
+  reader_->SetBackgroundWork([this] {
+    for (std::atomic<pid_t>& wanted : wanted_) {
+      if (const pid_t thread = wanted.exchange(0)) Store(thread, ReadName(thread));
+    }
+  });
+}
+
+KernelThreadName ThreadNames::Prefetch(pid_t thread) noexcept {
+  KernelThreadName name;
+  if (Find(thread, /*must_be_fresh=*/true, name)) return name;
+  if (wanted_[static_cast<size_t>(thread) % wanted_.size()].exchange(thread) != thread)
+    reader_->Request();
+  return name;
+}
+
 KernelThreadName ThreadNames::Of(pid_t thread) noexcept {
   KernelThreadName name;
-  if (Find(thread, name)) return name;
+  if (Find(thread, /*must_be_fresh=*/false, name)) return name;
   const BlockedSignals blocked;
   const std::lock_guard lock(mutex_);
-  if (reader_ == nullptr || Find(thread, name)) return name;
-  name = reader_->Run([&] { return ReadName(thread); });
-  Store(thread, name);
-  return name;
+  if (stopped_) return name;
+  // Our thread may have been reading it for Prefetch().
+  return reader_->Run([&] {
+    if (!Find(thread, /*must_be_fresh=*/false, name))
+      Store(thread, name = ReadName(thread));
+    return name;
+  });
 }
 
 void ThreadNames::Stop() {
   std::unique_lock lock(mutex_);
-  const auto reader = std::move(reader_);
-  lock.unlock();  // Freeing may wait for malloc, whose holder may be in Of().
+  stopped_ = true;
+  lock.unlock();  // Ending may wait for malloc, whose holder may be in Of().
+  reader_->End();
 }
 
-bool ThreadNames::Find(pid_t thread, KernelThreadName& name) {
+bool ThreadNames::Find(pid_t thread, bool must_be_fresh, KernelThreadName& name) {
   Entry& entry = EntryOf(thread);
   if (entry.busy.test_and_set(std::memory_order_acquire)) return false;
-  const bool found = entry.thread == thread && entry.expires > Now();
+  const bool found = entry.thread == thread && (!must_be_fresh || entry.expires > Now());
   if (found) name = entry.name;
   entry.busy.clear(std::memory_order_release);
   return found;
 }
 
 void ThreadNames::Store(pid_t thread, const KernelThreadName& name) {
+  if (name.view().empty()) return;  // It has exited.
   Entry& entry = EntryOf(thread);
   if (entry.busy.test_and_set(std::memory_order_acquire)) return;
   entry.thread = thread;

@@ -13,20 +13,24 @@
 
 namespace jfrw::preload {
 
-// The kernel's names of other threads, at most 20 ms old. Never allocates.
+// The kernel's names of other threads. Never allocates.
 //
 // Only /proc tells another thread's name, and the program's threads must not
 // open descriptors of ours. So threads that meet contention publish their own
 // names, and a thread of ours reads the rest.
 class ThreadNames {
  public:
-  explicit ThreadNames(std::unique_ptr<internal::DescriptorThread> reader)
-      : reader_(std::move(reader)) {}
+  explicit ThreadNames(std::unique_ptr<internal::DescriptorThread> reader);
 
   // Returns the calling thread's name.
   internal::KernelThreadName PublishCurrent() noexcept;
 
-  // Also finds a thread of another process. Empty if it has exited.
+  // The name if it is at hand and at most 20 ms old. Otherwise this returns an
+  // empty one, and has our thread read it for Of(). Never waits.
+  internal::KernelThreadName Prefetch(pid_t thread) noexcept;
+
+  // The last name that was read. Waits for our thread if there is none. Also
+  // finds a thread of another process. Empty if it has exited.
   internal::KernelThreadName Of(pid_t thread) noexcept;
 
   // Ends our thread. Names that are not at hand are then empty.
@@ -43,12 +47,14 @@ class ThreadNames {
   Entry& EntryOf(pid_t thread) {
     return entries_[static_cast<size_t>(thread) % entries_.size()];
   }
-  bool Find(pid_t thread, internal::KernelThreadName& name);
+  bool Find(pid_t thread, bool must_be_fresh, internal::KernelThreadName& name);
   void Store(pid_t thread, const internal::KernelThreadName& name);
 
   std::array<Entry, 512> entries_;
-  std::mutex mutex_;  // Guards what follows.
-  std::unique_ptr<internal::DescriptorThread> reader_;
+  std::array<std::atomic<pid_t>, 64> wanted_{};
+  const std::unique_ptr<internal::DescriptorThread> reader_;
+  std::mutex mutex_;  // Guards `stopped_`, and is held while Of() waits.
+  bool stopped_ = false;
 };
 
 }  // namespace jfrw::preload

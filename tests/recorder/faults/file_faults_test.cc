@@ -14,6 +14,7 @@
 #include "tests/recorder/faults/sequence.h"
 #include "tests/recorder/faults/stepper.h"
 #include "tests/recorder/test_recorder.h"
+#include "base/thread.h"
 
 namespace jfrw::test {
 namespace {
@@ -290,6 +291,38 @@ TEST_CASE("an output that never returns blocks neither producers nor Stop") {
   *stalled = false;
   stalled->notify_all();
   CHECK(Eventually([&] { return stalled.use_count() == 1; }));
+}
+
+TEST_CASE("a dump that stalls gives up, and the recording goes on") {
+  const auto stalls = std::make_shared<std::atomic<bool>>(false);
+  const auto left = std::make_shared<std::atomic<bool>>(false);
+  const auto files = std::make_shared<HookedFiles>(HookedFiles::Hooks{
+      .write = [stalls, left](auto& real, uint64_t offset, auto bytes) {
+        internal::KernelThreadName name;
+        name.ReadCurrent();
+        if (name.view() == "jfrw-dump") {
+          stalls->wait(true);
+          left->store(true);
+        }
+        return real.WriteAt(offset, bytes);
+      }});
+  const TempDir dir;
+  const auto recorder = Must(internal::RecorderAccess::Start(
+      {.output = FileOutput{dir.Path("a.jfr")},
+       .output_timeout = std::chrono::seconds(2)},
+      files));
+  stalls->store(true);
+  const absl::Status dumped = recorder->Dump(dir.Path("dump.jfr"));
+  CHECK(absl::IsDeadlineExceeded(dumped));
+  CHECK(dumped.message().find("dump.jfr") != std::string::npos);
+  CHECK(recorder->Stop().ok());
+  CHECK_FALSE(left->load());
+  stalls->store(false);
+  stalls->notify_all();
+  // The thread that was left behind removes its temporary file.
+  CHECK(Eventually([&] {
+    return std::distance(std::filesystem::directory_iterator(dir.Path()), {}) == 1;
+  }));
 }
 
 }  // namespace

@@ -283,5 +283,26 @@ TEST_CASE("perf report names a compiled method and the interpreter") {
   CHECK_THAT(report.out, ContainsSubstring("[.] Interpreter"));
 }
 
+TEST_CASE("the map outlives recordings, and blocks none") {
+  const TempDir folder;
+  Process jvm(Hot(17, {AgentFlag("perfmap")}));
+  const MapFile file(jvm.pid());
+  REQUIRE(jvm.ReadLine() == "done");
+  CHECK_FALSE(Attach(17, jvm, "perfmap"));
+  REQUIRE(Attach(17, jvm, "start,perfmap,file=" + folder.Path("app.jfr")));
+  REQUIRE(Attach(17, jvm, "stop"));
+  jvm.WriteLine("second");
+  REQUIRE(jvm.ReadLine() == "done");
+  CHECK(file.Gets("Hot.second"));
+
+  REQUIRE(Attach(17, jvm, "start,file=" + folder.Path("next.jfr")));
+  REQUIRE(Attach(17, jvm, "stop,perfmap"));
+  CHECK(Attach(17, jvm, "dump"));
+  jvm.WriteLine("third");
+  CHECK(jvm.Wait().exit_code == 0);
+  CHECK(std::ranges::count(Parse(ReadFile(file.path)), "Hot.third",
+                           &Line::name) == 0);
+}
+
 }  // namespace
 }  // namespace jfrw::test

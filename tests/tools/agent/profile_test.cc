@@ -110,5 +110,14 @@ TEST_CASE("a recording has what Mission Control's pages and rules need") {
   CHECK(JmcRules(path).at("MethodProfiling").severity != "NA");
 }
 
+TEST_CASE("a native thread keeps its timer when it detaches") {
+  const TempDir dir;
+  RunJava(17, {AgentFlag("start,file=" + dir.Path("a.jfr")), "Callbacks",
+               Runfile("tests/workloads/libnative_thread.so")});
+  const Recording recording = ReadWith(Reader::kJdk25, dir.Path("a.jfr"));
+  // The rest of its 100 are from the moments in which it is attached.
+  CHECK(SamplesOf(recording, "native").size() >= 85);
+}
+
 }  // namespace
 }  // namespace jfrw::test

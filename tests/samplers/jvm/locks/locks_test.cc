@@ -16,18 +16,16 @@
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
+#include "tests/samplers/jvm/locks/workload.h"
 
 namespace jfrw::test {
 namespace {
 
 using Catch::Approx;
 using Catch::Matchers::ContainsSubstring;
-using Events = std::vector<ReadEvent>;
 
-constexpr char kEnter[] = "jdk.JavaMonitorEnter";
 // Most kernels cannot keep this interval, which gets a warning.
 constexpr char kWithCpu[] = "event=cpu,interval=1ms,lock,loglevel=error";
-constexpr int64_t kMillisecond = 1'000'000;
 
 struct Kind {
   std::string name;
@@ -80,22 +78,6 @@ bool NamesTheHolder(const ReadEvent& wait, const std::vector<Hold>& holds) {
   return false;
 }
 
-Events WaitsOf(const Recording& recording, std::string_view thread_prefix,
-               std::string_view type = kEnter) {
-  Events waits = recording.OfType(type);
-  std::erase_if(waits, [&](const ReadEvent& wait) {
-    return !wait.thread.value_or(ReadThread{})
-                .java_name.starts_with(thread_prefix);
-  });
-  return waits;
-}
-
-int64_t Total(const Events& waits) {
-  int64_t total = 0;
-  for (const ReadEvent& wait : waits) total += wait.duration_nanos;
-  return total;
-}
-
 void CheckTotal(const Events& waits, const std::vector<Hold>& holds) {
   int64_t waited = 0;
   for (const Hold& hold : holds) waited += hold.got - hold.asked;
@@ -136,34 +118,6 @@ void CheckKinds(const Recording& recording, const ProcessResult& run) {
     CHECK(wait.stack.front().method != "wait0");
   }
 }
-
-class Workload {
- public:
-  const std::string& path() const { return path_; }
-  Recording Read() const { return ReadWith(Reader::kJdk25, path_); }
-
-  std::string Options(std::string_view options) const {
-    return absl::StrCat("start,", options, ",file=", path_);
-  }
-
-  static std::vector<std::string> Arguments(std::vector<std::string> rest) {
-    const std::string jars = "tests/samplers/jvm/locks/";
-    rest.insert(rest.begin(),
-                {"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp",
-                 absl::StrCat(Runfile(jars + "contention.jar"), ":",
-                              Runfile(jars + "modern.jar"))});
-    return rest;
-  }
-
-  ProcessResult Record(int jdk, std::string_view options,
-                       const std::string& main) const {
-    return RunJava(jdk, Arguments({AgentFlag(Options(options)), main}));
-  }
-
- private:
-  TempDir dir_;
-  std::string path_ = dir_.Path("locks.jfr");
-};
 
 TEST_CASE_METHOD(Workload, "each kind of lock has its total and its owners") {
   const auto [jdk, options] = GENERATE(table<int, std::string>({
@@ -292,8 +246,9 @@ TEST_CASE_METHOD(Workload, "taking a lock back after a wait is contention") {
 }
 
 TEST_CASE_METHOD(Workload, "a virtual thread's wait is one event, its own") {
-  const int jdk = GENERATE(21, 25);
-  const ProcessResult run = Record(jdk, "lock,vthreads", "Virtual");
+  const auto [jdk, options] = GENERATE(table<int, std::string>(
+      {{21, "lock"}, {23, "lock"}, {24, "lock"}, {25, "event=cpu,lock,vthreads"}}));
+  const ProcessResult run = Record(jdk, options, "Virtual");
   CHECK(run.err == "");
   const Recording recording = Read();
   for (const auto& [thread, method] : std::map<std::string, std::string>{
