@@ -7,7 +7,7 @@
 #include "jfrw/jfrw.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/files.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 
 namespace jfrw::fuzz {
 namespace {

@@ -7,7 +7,7 @@
 #include "tests/recorder/test_recorder.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
 

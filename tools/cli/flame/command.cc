@@ -10,15 +10,18 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "profile/profile.h"
 #include "tools/cli/flame/graph.h"
 #include "tools/cli/flame/page.h"
 #include "tools/cli/output_file.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
 namespace {
 
+using profile::Profile;
+using View = Profile::View;
 using Write = absl::FunctionRef<absl::Status(std::string_view)>;
 
 struct Request {
@@ -68,20 +71,22 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
 }
 
 // Those with something to draw, starting with the one asked for.
-absl::StatusOr<std::vector<NamedView>> ViewsToDraw(const Profile& profile,
-                                                   const Request& request) {
-  std::vector<NamedView> views = ViewsOf(profile);
+absl::StatusOr<std::vector<const View*>> ViewsToDraw(const Profile& profile,
+                                                     const Request& request) {
+  std::vector<const View*> views;
+  views.reserve(profile.views.size());
+  for (const View& view : profile.views) views.push_back(&view);
   const auto list = [&] {
-    return absl::StrJoin(views, ", ", [](std::string* out, const auto& view) {
-      out->append(view.flag);
+    return absl::StrJoin(views, ", ", [](std::string* out, const View* view) {
+      out->append(view->name);
     });
   };
-  const auto is_empty = [](const NamedView& view) {
-    return view.Amount(view.events->total) == 0;
+  const auto is_empty = [](const View* view) {
+    return view->Amount(view->total) == 0;
   };
   if (request.view) {
-    const auto asked = std::ranges::find_if(views, [&](const NamedView& view) {
-      return absl::EqualsIgnoreCase(view.flag, *request.view);
+    const auto asked = std::ranges::find_if(views, [&](const View* view) {
+      return absl::EqualsIgnoreCase(view->name, *request.view);
     });
     if (asked == views.end()) {
       return absl::InvalidArgumentError(
@@ -92,12 +97,12 @@ absl::StatusOr<std::vector<NamedView>> ViewsToDraw(const Profile& profile,
   }
   const bool lacks_view = request.view && is_empty(views[0]);
   const std::string lacking =
-      lacks_view ? absl::StrCat("the ", views[0].flag, " view") : "any view";
+      lacks_view ? absl::StrCat("the ", views[0]->name, " view") : "any view";
   std::erase_if(views, is_empty);
   if (!lacks_view && !views.empty()) return views;
   return absl::NotFoundError(absl::StrCat(
       internal::Quote(request.input), " has nothing for ", lacking,
-      views.empty() ? "; it has " + ListEvents(profile.event_counts)
+      views.empty() ? "; it has " + profile::ListEvents(profile.event_counts)
                     : "; give --view one of " + list()));
 }
 
@@ -108,17 +113,18 @@ absl::Status Render(const Request& request, const Profile& profile,
   JFRW_ASSIGN_OR_RETURN(const Labels labels,
                         Labels::Of(profile, collapsed, request.input));
   if (collapsed) {
-    if (!request.view && views[0].events != &profile.cpu) {
-      Say(absl::StrCat("no CPU samples; writing the ", views[0].flag,
-                       " view, in ",
-                       views[0].timed ? "nanoseconds" : "samples"));
+    const View& default_view = profile.views.front();
+    if (!request.view && views[0] != &default_view) {
+      Say(absl::StrCat("no ", default_view.counted_as, "; writing the ",
+                       views[0]->name, " view, in ",
+                       views[0]->timed ? "nanoseconds" : "samples"));
     }
-    return Collapse(profile, labels, views[0], request.input, write);
+    return Collapse(profile, labels, *views[0], request.input, write);
   }
   std::vector<FlameGraph> graphs;
-  for (const NamedView& view : views) {
+  for (const View* view : views) {
     graphs.push_back(
-        MakeFlameGraph(profile, labels, view, request.min_percent));
+        MakeFlameGraph(profile, labels, *view, request.min_percent));
     if (!graphs.back().hidden.empty()) Say(graphs.back().hidden);
   }
   std::string title = std::filesystem::path(request.input).filename().string();
@@ -147,7 +153,7 @@ absl::Status Save(const Request& request, const Profile& profile) {
 absl::StatusOr<int> Flame(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const Request request, ParseRequest(arguments));
   JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(request.input));
-  if (profile.losses.cut_short) Say(kCutShort);
+  if (profile.losses.cut_short) Say(profile::kCutShort);
   JFRW_RETURN_IF_ERROR(request.output == "-"
                            ? Render(request, profile, WriteToStdout)
                            : Save(request, profile));

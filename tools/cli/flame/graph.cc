@@ -14,6 +14,8 @@
 namespace jfrw::cli {
 namespace {
 
+using profile::Profile;
+
 constexpr size_t kOtherType = std::size(kFrameTypes) - 1;
 
 // A small file can use one long name in any number of methods and stacks.
@@ -87,10 +89,10 @@ class Path {
 };
 
 std::vector<Path> PathsOf(const Profile& profile, const Labels& labels,
-                          const NamedView& view) {
+                          const Profile::View& view) {
   std::vector<Path> paths;
   uint64_t room = UINT64_MAX;  // Keeps every sum from wrapping.
-  for (const auto& [stack, sum] : view.events->by_stack) {
+  for (const auto& [stack, sum] : view.by_stack) {
     const uint64_t weight = std::min(room, view.Amount(sum));
     room -= weight;
     if (weight > 0) paths.emplace_back(profile, labels, stack, weight);
@@ -164,7 +166,7 @@ absl::StatusOr<Labels> Labels::Of(const Profile& profile, bool for_collapsed,
 }
 
 FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
-                          const NamedView& view, double min_percent) {
+                          const Profile::View& view, double min_percent) {
   std::vector<Path> paths = PathsOf(profile, labels, view);
   std::sort(paths.begin(), paths.end());
   uint64_t total = 0;
@@ -173,7 +175,7 @@ FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
     return 100 * static_cast<double>(weight) / static_cast<double>(total);
   };
 
-  FlameGraph graph{view};
+  FlameGraph graph{&view};
   uint64_t hidden_frames = 0;
   uint64_t hidden_weight = 0;
   std::vector<Branch> pending = {
@@ -205,7 +207,7 @@ FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
 }
 
 absl::Status Collapse(const Profile& profile, const Labels& labels,
-                      const NamedView& view, std::string_view source,
+                      const Profile::View& view, std::string_view source,
                       absl::FunctionRef<absl::Status(std::string_view)> write) {
   std::vector<Path> paths = PathsOf(profile, labels, view);
   uint64_t bytes = 0;

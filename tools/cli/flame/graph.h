@@ -9,8 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "tools/cli/profile/profile.h"
-#include "tools/cli/profile/views.h"
+#include "profile/profile.h"
 
 namespace jfrw::cli {
 
@@ -20,13 +19,13 @@ class Labels {
  public:
   // With `for_collapsed`, escapes what would end a frame or a line. Refuses a
   // profile whose names are too long in all, for the file `source`.
-  static absl::StatusOr<Labels> Of(const Profile& profile, bool for_collapsed,
-                                   std::string_view source);
+  static absl::StatusOr<Labels> Of(const profile::Profile& profile,
+                                   bool for_collapsed, std::string_view source);
 
   std::string_view text(uint32_t rank) const { return texts_[rank]; }
   uint32_t OfMethod(uint32_t method) const { return ranks_[method]; }
   // Of the frame that we add at the root of a stack that lacks one.
-  uint32_t OfMissingRoot(const Profile::Stack& stack) const {
+  uint32_t OfMissingRoot(const profile::Profile::Stack& stack) const {
     return ranks_[ranks_.size() - (stack.truncated ? 2 : 1)];
   }
 
@@ -44,7 +43,7 @@ struct FlameGraph {
     uint64_t weight = 0;
   };
 
-  NamedView view;
+  const profile::Profile::View* view = nullptr;
   // The root first, and each node before its children and those to its right.
   std::vector<Node> nodes;
   std::string hidden;  // A sentence on what was left out, if anything was.
@@ -56,13 +55,15 @@ inline constexpr std::string_view kFrameTypes[] = {
     "Native code", "Kernel",   "Other"};
 
 // Leaves out frames narrower than `min_percent` of the whole.
-FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
-                          const NamedView& view, double min_percent);
+FlameGraph MakeFlameGraph(const profile::Profile& profile, const Labels& labels,
+                          const profile::Profile::View& view,
+                          double min_percent);
 
 // A line "root;...;leaf WEIGHT" for each distinct stack, in order. Refuses
 // to write more than a limit, for the file `source`.
-absl::Status Collapse(const Profile& profile, const Labels& labels,
-                      const NamedView& view, std::string_view source,
+absl::Status Collapse(const profile::Profile& profile, const Labels& labels,
+                      const profile::Profile::View& view,
+                      std::string_view source,
                       absl::FunctionRef<absl::Status(std::string_view)> write);
 
 }  // namespace jfrw::cli

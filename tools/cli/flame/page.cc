@@ -39,8 +39,8 @@ std::string Json(std::string_view title, std::span<const FlameGraph> graphs) {
   std::string views;
   for (const FlameGraph& graph : graphs) {
     absl::StrAppend(&views, views.empty() ? "" : ",",
-                    "{\"name\":", JsonString(graph.view.title),
-                    ",\"timed\":", graph.view.timed ? "true" : "false",
+                    "{\"name\":", JsonString(graph.view->title),
+                    ",\"timed\":", graph.view->timed ? "true" : "false",
                     ",\"hidden\":", JsonString(graph.hidden), ",\"nodes\":[");
     for (const FlameGraph::Node& node : graph.nodes) {
       const auto [frame, is_new] =

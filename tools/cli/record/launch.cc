@@ -14,7 +14,7 @@
 #include "base/descriptor.h"
 #include "base/status.h"
 #include "session/setup.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/record/children.h"
 #include "tools/cli/record/launch_socket.h"
 #include "tools/cli/record/libraries.h"

@@ -10,16 +10,19 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "profile/profile.h"
 #include "session/values.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/output_kind.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/record/target.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
 namespace {
+
+using profile::Profile;
 
 namespace fs = std::filesystem;
 using internal::Quote;

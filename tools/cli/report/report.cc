@@ -13,19 +13,25 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "base/status.h"
-#include "tools/cli/profile/lock_parks.h"
-#include "tools/cli/profile/profile.h"
-#include "tools/cli/profile/views.h"
+#include "profile/lock_parks.h"
+#include "profile/profile.h"
+#include "profile/views.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
 namespace {
 
+using profile::Breakdown;
+using profile::Profile;
+using profile::Weight;
+using View = Profile::View;
 using Measure = uint64_t Weight::*;
 
-constexpr size_t kDetailsPerLock = 3;
+constexpr size_t kDetailsPerGroup = 3;
 
 // A line of a table. Only those that are shown have their text put together.
 struct Row {
@@ -48,13 +54,6 @@ struct Row {
   int64_t tid = 0;
 };
 
-// The headings of a view of samples.
-struct Headings {
-  std::string self;
-  std::string total;
-  std::string threads;
-};
-
 std::string Time(uint64_t nanos) {
   const auto value = static_cast<double>(nanos);
   return nanos < 1'000'000'000 ? absl::StrFormat("%.2f ms", value / 1e6)
@@ -73,17 +72,12 @@ class Report {
   std::string Write() && {
     Summary();
     const size_t summary_size = text_.size();
-    Samples(profile_.cpu,
-            {"Hot methods, self", "Hot methods, with what they call",
-             "Threads on the CPU"});
-    Samples(profile_.wall, HeadingsFor("Wall clock"));
-    if (profile_.lock.total.count > 0) Locks();
-    if (profile_.off_cpu.total.count > 0) OffCpu();
-    for (const auto& [event, view] : profile_.other_samples)
-      Samples(view, HeadingsFor(event));
+    for (const View& view : profile_.views) {
+      if (view.total.count > 0) ViewTables(view);
+    }
     if (text_.size() == summary_size) {
       Heading("No CPU samples, lock waits or off-CPU events. The file has " +
-              ListEvents(profile_.event_counts) + ".");
+              profile::ListEvents(profile_.event_counts) + ".");
     }
     return std::move(text_);
   }
@@ -93,11 +87,6 @@ class Report {
   void Heading(std::string_view line) {
     text_ += "\n";
     Line(line);
-  }
-
-  static Headings HeadingsFor(const std::string& view) {
-    return {view + ", self", view + ", with what they call",
-            view + ", by thread"};
   }
 
   // Lists the `limit` heaviest, and how many more there are.
@@ -148,7 +137,7 @@ class Report {
     return rows;
   }
 
-  // By the innermost method, passing over the JDK's own locking if asked to.
+  // By the innermost method, skipping the JDK's own locking if asked to.
   std::vector<Row> Leaves(const Profile::Weights& weights,
                           bool skip_locking) const {
     Profile::Weights by_method;
@@ -209,7 +198,7 @@ class Report {
          (clocks.empty() ? "not stated" : absl::StrJoin(clocks, ", ")));
     Line("Events:   " + Counts());
     if (!profile_.left_out.empty())
-      Line("Left out: " + ListEvents(profile_.left_out));
+      Line("Left out: " + profile::ListEvents(profile_.left_out));
     const std::string lost = ListLosses(profile_);
     Line("Lost:     " + (lost.empty() ? "nothing reported" : lost));
     if (const Profile::Bias& bias = profile_.bias; bias.biased_stacks > 0) {
@@ -221,25 +210,49 @@ class Report {
     }
   }
 
+  // The views that are always counted come first.
   std::string Counts() const {
-    std::string counts = absl::StrCat(
-        profile_.cpu.total.count, " CPU samples, ", profile_.lock.total.count,
-        " lock waits, ", profile_.off_cpu.total.count, " off-CPU");
-    if (const uint64_t count = profile_.wall.total.count; count > 0)
-      absl::StrAppend(&counts, ", ", count, " wall-clock samples");
-    for (const auto& [event, view] : profile_.other_samples)
-      absl::StrAppend(&counts, ", ", view.total.count, " ", event);
-    return counts;
+    std::vector<std::string> counts;
+    for (const bool always : {true, false}) {
+      for (const View& view : profile_.views) {
+        if (view.spec->counted_when_empty == always &&
+            (always || view.total.count > 0))
+          counts.push_back(
+              absl::StrCat(view.total.count, " ", view.counted_as));
+      }
+    }
+    return absl::StrJoin(counts, ", ");
   }
 
-  void Samples(const Profile::View& view, const Headings& headings) {
-    if (view.total.count == 0) return;
-    // Samples can stand for different spans, so time ranks them if all have it.
-    const Measure by = HasAllTimes(view) ? &Weight::nanos : &Weight::count;
-    Columns("Samples", headings.self);
-    Table(Leaves(view.by_stack, false), by, view.total, top_);
-    Columns("Samples", headings.total);
-    Table(Totals(view.by_stack), by, view.total, top_);
+  void ViewTables(const View& view) {
+    // Samples can have different periods, so time ranks them if all have one.
+    const Measure by =
+        view.timed || view.HasAllTimes() ? &Weight::nanos : &Weight::count;
+    for (const profile::ReportTable& table : view.spec->tables) {
+      Columns(view.spec->count_column,
+              absl::StrReplaceAll(table.heading, {{"{title}", view.title}}));
+      switch (table.rows) {
+        case Breakdown::kLeafMethod:
+          Table(Leaves(view.by_stack, false), by, view.total, top_);
+          break;
+        case Breakdown::kAnyMethod:
+          Table(Totals(view.by_stack), by, view.total, top_);
+          TruncatedShare(view, by);
+          break;
+        case Breakdown::kThread:
+          Table(Threads(view.by_thread), by, view.total, top_);
+          break;
+        case Breakdown::kGroup:
+          Table(Groups(view), by, view.total, top_);
+          break;
+        case Breakdown::kGroupWithOwnersAndWaiters:
+          GroupsWithOwnersAndWaiters(view, by);
+          break;
+      }
+    }
+  }
+
+  void TruncatedShare(const View& view, Measure by) {
     Weight truncated;
     for (const auto& [index, weight] : view.by_stack) {
       if (profile_.stacks[index].truncated) truncated += weight;
@@ -247,42 +260,33 @@ class Report {
     if (truncated.count > 0)
       Share(truncated, by, view.total,
             "[truncated: outer callers are missing]");
-    Columns("Samples", headings.threads);
-    Table(Threads(view.by_thread), by, view.total, top_);
   }
 
-  void Locks() {
-    constexpr Measure kBy = &Weight::nanos;
-    const Weight& whole = profile_.lock.total;
-    std::vector<const std::pair<const Profile::Name, Profile::Lock>*> locks;
-    locks.reserve(profile_.locks.size());
-    for (const auto& lock : profile_.locks) locks.push_back(&lock);
-    std::ranges::stable_sort(locks, std::greater(), [](const auto* lock) {
-      return lock->second.total.nanos;
+  std::vector<Row> Groups(const View& view) const {
+    std::vector<Row> rows;
+    rows.reserve(view.by_group.size());
+    for (const auto& [name, group] : view.by_group)
+      rows.push_back(NameRow(name, group.total));
+    return rows;
+  }
+
+  void GroupsWithOwnersAndWaiters(const View& view, Measure by) {
+    std::vector<const std::pair<const Profile::Name, Profile::Group>*> groups;
+    groups.reserve(view.by_group.size());
+    for (const auto& group : view.by_group) groups.push_back(&group);
+    std::ranges::stable_sort(groups, std::greater(), [&](const auto* group) {
+      return group->second.total.*by;
     });
-    Columns("Waits", "Contended locks");
-    for (size_t i = 0; i < std::min(top_, locks.size()); ++i) {
-      const auto& [name, lock] = *locks[i];
-      Share(lock.total, kBy, whole, profile_.names[name]);
-      Table(Threads(lock.by_owner), kBy, whole, kDetailsPerLock, "  held by ");
-      Table(Leaves(lock.by_stack, true), kBy, whole, kDetailsPerLock,
+    for (size_t i = 0; i < std::min(top_, groups.size()); ++i) {
+      const auto& [name, group] = *groups[i];
+      Share(group.total, by, view.total, profile_.names[name]);
+      Table(Threads(group.by_owner), by, view.total, kDetailsPerGroup,
+            "  held by ");
+      Table(Leaves(group.by_stack, true), by, view.total, kDetailsPerGroup,
             "  wanted in ");
     }
-    if (locks.size() > top_)
-      Line(absl::StrFormat("%33s... and %d more", "", locks.size() - top_));
-    Columns("Waits", "Threads waiting for locks");
-    Table(Threads(profile_.lock.by_thread), kBy, whole, top_);
-  }
-
-  void OffCpu() {
-    const Profile::View& off = profile_.off_cpu;
-    Columns("Events", "Off the CPU, by reason");
-    std::vector<Row> reasons;
-    for (const auto& [reason, weight] : profile_.off_cpu_reasons)
-      reasons.push_back(NameRow(reason, weight));
-    Table(std::move(reasons), &Weight::nanos, off.total, top_);
-    Columns("Events", "Threads off the CPU");
-    Table(Threads(off.by_thread), &Weight::nanos, off.total, top_);
+    if (groups.size() > top_)
+      Line(absl::StrFormat("%33s... and %d more", "", groups.size() - top_));
   }
 
   const Profile& profile_;

@@ -13,16 +13,18 @@
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "jfr_format/reader/stable_name.h"
+#include "profile/profile.h"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/tools/cli/read/crafted.h"
 #include "tests/workloads/java.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 
 namespace jfrw::cli {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
+using profile::Profile;
 using test::Jfrw;
 using Counts = std::map<std::string, uint64_t>;
 
@@ -64,10 +66,14 @@ std::string Recorded(const std::string& name) {
   return Path(name);
 }
 
+const Profile::View& ViewOf(const Profile& profile, std::string_view name) {
+  return *std::ranges::find(profile.views, name, &Profile::View::name);
+}
+
 bool HasLock(const Profile& profile, std::string_view name) {
-  return std::ranges::any_of(profile.locks, [&](const auto& lock) {
-    return profile.names[lock.first] == name;
-  });
+  return std::ranges::any_of(
+      ViewOf(profile, "lock").by_group,
+      [&](const auto& lock) { return profile.names[lock.first] == name; });
 }
 
 Profile Read(const std::string& path) {
@@ -98,7 +104,7 @@ Profile ReadLikeTheJdk(const std::string& path, const std::string& plain) {
   }
   Profile profile = Read(path);
   Counts our_stacks;
-  for (const auto& [index, weight] : profile.cpu.by_stack) {
+  for (const auto& [index, weight] : ViewOf(profile, "cpu").by_stack) {
     std::string stack;
     for (const uint32_t frame : profile.stacks[index].frames)
       stack += profile.FullName(profile.MethodOf(frame)) + ";";
@@ -131,8 +137,9 @@ TEST_CASE("Every writer's events and stacks are counted as the JDK does") {
     plain = Path("repaired.jfr");
   }
   const Profile profile = ReadLikeTheJdk(path, plain);
-  REQUIRE(profile.cpu.total.count > 0);
-  CHECK(profile.cpu.total.nanos >= profile.cpu.total.count * 10'000'000);
+  const profile::Weight cpu = ViewOf(profile, "cpu").total;
+  REQUIRE(cpu.count > 0);
+  CHECK(cpu.nanos >= cpu.count * 10'000'000);
   CHECK(HasLock(profile, "Contended$Gate"));
 
   const auto report = Jfrw({"report", "-n", "1000", path});

@@ -1,8 +1,11 @@
-#include "tools/cli/profile/lock_parks.h"
+#include "profile/lock_parks.h"
+
+#include <string_view>
 
 #include "absl/strings/match.h"
 
-namespace jfrw::cli {
+namespace jfrw::profile {
+namespace {
 
 bool IsLockClass(std::string_view name) {
   return (absl::StrContains(name, "Lock") || absl::StrContains(name, "Mutex") ||
@@ -10,6 +13,7 @@ bool IsLockClass(std::string_view name) {
          !absl::StrContains(name, "Condition");
 }
 
+// Whether `stack` acquires a queued synchronizer in exclusive mode.
 bool AcquiresExclusively(const Profile& profile, const Profile::Stack& stack) {
   // The synchronizer's outermost frame is the method that its subclass called.
   std::string_view entry;
@@ -25,6 +29,20 @@ bool AcquiresExclusively(const Profile& profile, const Profile::Stack& stack) {
          entry == "tryAcquireNanos";
 }
 
+}  // namespace
+
+bool LockParkFilter::IsOnALock(const Event& park) {
+  if (park.group) {
+    const auto [known, is_new] = by_class_.try_emplace(*park.group);
+    if (is_new) known->second = IsLockClass(profile_.names[*park.group]);
+    if (known->second) return true;
+  }
+  const auto [known, is_new] = by_stack_.try_emplace(park.stack);
+  if (is_new)
+    known->second = AcquiresExclusively(profile_, profile_.stacks[park.stack]);
+  return known->second;
+}
+
 bool IsLockingCode(const Profile& profile, const Profile::Method& method) {
   const std::string& type = profile.names[method.class_name];
   return type.starts_with("java.util.concurrent.locks.") ||
@@ -33,4 +51,4 @@ bool IsLockingCode(const Profile& profile, const Profile::Method& method) {
           profile.names[method.name] == "park");
 }
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::profile

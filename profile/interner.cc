@@ -1,11 +1,11 @@
-#include "tools/cli/profile/interner.h"
+#include "profile/interner.h"
 
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "jfr_format/reader/stable_name.h"
 
-namespace jfrw::cli {
+namespace jfrw::profile {
 namespace {
 
 using format::ReadValue;
@@ -19,8 +19,8 @@ Kind KindOf(std::string_view type) {
   return type == "Native" ? Kind::kNativeMethod : Kind::kInterpreted;
 }
 
-// Keeps the room, which the next chunk is likely to need.
-void Empty(auto& map) {
+// The next chunk is likely to need as many entries.
+void ClearKeepingCapacity(auto& map) {
   const size_t size = map.size();
   map.clear();
   map.reserve(size);
@@ -38,31 +38,32 @@ Profile::Name Interner::Intern(std::string_view text) {
   return name;
 }
 
-Profile::Name Interner::Spell(std::string_view text, Spelling spelling) {
+Profile::Name Interner::InternNormalized(std::string_view text, NameKind kind) {
   const auto intern = [&] {
-    if (spelling == Spelling::kClass)
+    if (kind == NameKind::kClass)
       return Intern(
           absl::StrReplaceAll(format::StableName(text), {{"/", "."}}));
     // perf knows a Java method only by a name that starts with its class.
-    if (spelling == Spelling::kFunction && absl::StrContains(text, "Lambda"))
+    if (kind == NameKind::kFunction && absl::StrContains(text, "Lambda"))
       return Intern(format::StableName(text));
     return Intern(text);
   };
   // A long string is read once, however many constants and events share it.
   constexpr size_t kLong = 256;
   if (text.size() < kLong) return intern();
-  const auto [known, is_new] = long_texts_.try_emplace({text.data(), spelling});
+  const auto [known, is_new] = long_texts_.try_emplace({text.data(), kind});
   if (is_new) known->second = intern();
   return known->second;
 }
 
 Profile::Name Interner::Text(const ReadValue& string) {
-  return Spell(string.Text(), Spelling::kAsIs);
+  return InternNormalized(string.Text(), NameKind::kAsIs);
 }
 
 Profile::Name Interner::ClassName(const ReadValue& type) {
   const auto [known, is_new] = class_ids_.try_emplace(type.id());
-  if (is_new) known->second = Spell(type["name"].Text(), Spelling::kClass);
+  if (is_new)
+    known->second = InternNormalized(type["name"].Text(), NameKind::kClass);
   return known->second;
 }
 
@@ -72,7 +73,7 @@ Interner::MethodConstant Interner::Method(const ReadValue& method) {
     const ReadValue fields = method.Resolved();
     known->second = {
         ClassName(fields["type"]),
-        OrUnknown(Spell(fields["name"].Text(), Spelling::kFunction)),
+        OrUnknown(InternNormalized(fields["name"].Text(), NameKind::kFunction)),
         // async-profiler's C functions are "Native" too, with this descriptor.
         fields["descriptor"].Text() == "()L;"};
   }
@@ -83,13 +84,13 @@ void Interner::StartChunk(const format::Chunk& chunk) {
   const format::ReadType* frame = chunk.FindType("jdk.types.StackFrame");
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
-  Empty(long_texts_);
-  Empty(frame_ids_);
-  Empty(method_ids_);
-  Empty(kind_ids_);
-  Empty(class_ids_);
-  Empty(stack_ids_);
-  Empty(thread_ids_);
+  ClearKeepingCapacity(long_texts_);
+  ClearKeepingCapacity(frame_ids_);
+  ClearKeepingCapacity(method_ids_);
+  ClearKeepingCapacity(kind_ids_);
+  ClearKeepingCapacity(class_ids_);
+  ClearKeepingCapacity(stack_ids_);
+  ClearKeepingCapacity(thread_ids_);
 }
 
 uint32_t Interner::Frame(const ReadValue& frame,
@@ -135,8 +136,8 @@ uint32_t Interner::Stack(const ReadValue& trace) {
   return known->second = AddScratchStack();
 }
 
-// Keyed by hash, so that the frames are stored once. A stack whose hash is
-// taken by another uses the next.
+// Keyed by hash, so that the frames are stored once. On a collision, it probes
+// the next hash value.
 uint32_t Interner::AddScratchStack() {
   for (uint64_t hash = absl::HashOf(scratch_.frames, scratch_.truncated);;
        ++hash) {
@@ -165,4 +166,4 @@ uint32_t Interner::Thread(const ReadValue& thread) {
   return known->second = entry->second;
 }
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::profile

@@ -1,5 +1,5 @@
-#ifndef JFRW_TOOLS_CLI_PROFILE_INTERNER_H_
-#define JFRW_TOOLS_CLI_PROFILE_INTERNER_H_
+#ifndef JFRW_PROFILE_INTERNER_H_
+#define JFRW_PROFILE_INTERNER_H_
 
 #include <cstdint>
 #include <span>
@@ -8,9 +8,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "jfr_format/reader/chunk_reader.h"
-#include "tools/cli/profile/profile.h"
+#include "profile/profile.h"
 
-namespace jfrw::cli {
+namespace jfrw::profile {
 
 // Turns a chunk's constants into indexes of a profile's names, frames, stacks
 // and threads, adding those that are new. It reads each constant once.
@@ -33,7 +33,7 @@ class Interner {
   }
 
  private:
-  enum class Spelling : uint8_t { kAsIs, kClass, kFunction };
+  enum class NameKind : uint8_t { kAsIs, kClass, kFunction };
   struct MethodConstant {
     Profile::Name class_name;
     Profile::Name name;
@@ -45,7 +45,7 @@ class Interner {
   static constexpr Profile::Name kEmpty = 0;
 
   Profile::Name Intern(std::string_view text);
-  Profile::Name Spell(std::string_view text, Spelling spelling);
+  Profile::Name InternNormalized(std::string_view text, NameKind kind);
   MethodConstant Method(const format::ReadValue& method);
   uint32_t Frame(const format::ReadValue& frame, std::span<const uint64_t> row);
   uint32_t NameFrame(const format::ReadValue& method,
@@ -63,7 +63,7 @@ class Interner {
   // Of the current chunk.
   int method_field_ = -1;
   int type_field_ = -1;
-  Map<std::pair<const void*, Spelling>> long_texts_;  // By address.
+  Map<std::pair<const void*, NameKind>> long_texts_;  // By address.
   Map<std::pair<uint64_t, uint64_t>> frame_ids_;
   Map<uint64_t, Profile::FrameKind> kind_ids_;
   Map<uint64_t, MethodConstant> method_ids_;
@@ -72,6 +72,6 @@ class Interner {
   Map<uint64_t> thread_ids_;
 };
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::profile
 
-#endif  // JFRW_TOOLS_CLI_PROFILE_INTERNER_H_
+#endif  // JFRW_PROFILE_INTERNER_H_

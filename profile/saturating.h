@@ -1,6 +1,6 @@
 // Arithmetic on numbers from a file, which may be anything.
-#ifndef JFRW_TOOLS_CLI_PROFILE_SATURATING_H_
-#define JFRW_TOOLS_CLI_PROFILE_SATURATING_H_
+#ifndef JFRW_PROFILE_SATURATING_H_
+#define JFRW_PROFILE_SATURATING_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 #include "jfr_format/chunk.h"
 
-namespace jfrw::cli {
+namespace jfrw::profile {
 
 inline void Add(uint64_t& sum, uint64_t more) {
   if (__builtin_add_overflow(sum, more, &sum)) sum = UINT64_MAX;
@@ -29,6 +29,6 @@ inline std::pair<int64_t, int64_t> SpanOf(const format::ChunkTime& time) {
                                              INT64_MAX - start)};
 }
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::profile
 
-#endif  // JFRW_TOOLS_CLI_PROFILE_SATURATING_H_
+#endif  // JFRW_PROFILE_SATURATING_H_

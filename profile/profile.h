@@ -1,7 +1,8 @@
-// What a recording adds up to, whoever wrote it. Its text is valid UTF-8 but
-// comes from the file: escape it for wherever it goes.
-#ifndef JFRW_TOOLS_CLI_PROFILE_PROFILE_H_
-#define JFRW_TOOLS_CLI_PROFILE_PROFILE_H_
+// The totals of a recording from any writer; builder.h makes them. Their size
+// depends on the distinct stacks, threads and names, not on the number of
+// events. Text is valid UTF-8 but comes from the file: escape it for output.
+#ifndef JFRW_PROFILE_PROFILE_H_
+#define JFRW_PROFILE_PROFILE_H_
 
 #include <cstdint>
 #include <deque>
@@ -10,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "profile/views.h"
 
-namespace jfrw::cli {
+namespace jfrw::profile {
 
 inline constexpr char kCutShort[] =
     "the recording was cut short, or is still being written";
@@ -62,25 +63,43 @@ struct Profile {
   // By an index of `stacks`, `threads` or `names`.
   using Weights = std::map<uint32_t, Weight>;
 
-  struct View {
-    View& operator+=(const View& other);
+  // The events of a view that share a lock's class, a reason or the like.
+  struct Group {
+    Weight total;
+    Weights by_stack;
+    Weights by_owner;  // Leaves out events whose owner is not known.
+  };
+
+  struct Totals {
+    Totals& operator+=(const Totals& other);
+
+    // Whether every stack has a time, as samples of an unknown period do not.
+    bool HasAllTimes() const;
 
     Weight total;
     Weights by_stack;
     Weights by_thread;
+    std::map<Name, Group> by_group;
   };
 
-  // The waits for all locks of one class.
-  struct Lock {
-    Weight total;
-    Weights by_stack;  // The waiter's.
-    Weights by_owner;  // Leaves out waits whose owner is not known.
+  // A row of the table of views, as it applies to this recording.
+  struct View : Totals {
+    // In the view's unit.
+    uint64_t Amount(const Weight& weight) const {
+      return timed ? weight.nanos : weight.count;
+    }
+
+    const ViewSpec* spec = nullptr;
+    std::string name;  // These three are as in ViewSpec, and never empty.
+    std::string title;
+    std::string counted_as;
+    bool timed = false;  // The unit is nanoseconds, not samples.
   };
 
   struct Losses {
     bool cut_short = false;  // It was never stopped, or has not been yet.
-    uint64_t outputs = 0;    // How often the file was taken from its writer.
-    uint64_t events_in_outputs = 0;  // Both are from jfrw.OutputLost.
+    uint64_t outputs = 0;    // Times the file was removed, moved or truncated.
+    uint64_t events_in_outputs = 0;  // Both from jfrw.OutputLost.
     uint64_t bytes = 0;              // jdk.DataLoss.
     Weights events;                  // jfrw.EventsLost, by the type's name.
     uint64_t cpu_samples = 0;        // jdk.CPUTimeSamplesLost.
@@ -105,15 +124,10 @@ struct Profile {
   std::vector<Stack> stacks;
   std::vector<Thread> threads;
 
-  View cpu;      // Samples of CPU time, from one sampler at a time.
-  View wall;     // Samples of threads that may be running or waiting.
-  View lock;     // jdk.JavaMonitorEnter, and jdk.ThreadPark on a lock.
-  View off_cpu;  // jfrw.OffCpu.
-  // Samples that belong in none of those, by their event's name.
-  std::map<std::string, View> other_samples;
+  // In the order of the table: each named row, even if it is empty, and a view
+  // for each other kind of sample that occurs.
+  std::vector<View> views;
 
-  std::map<Name, Lock> locks;                    // By class.
-  Weights off_cpu_reasons;                       // By name.
   std::map<std::string, uint64_t> event_counts;  // Of every type that occurs.
   // The same for samples and events with a stack that are in no view.
   std::map<std::string, uint64_t> left_out;
@@ -124,19 +138,12 @@ struct Profile {
   int64_t end_nanos = 0;
 };
 
-// Reads a plain or compressed recording, holding one chunk at a time. The
-// errors are those of ForEachChunk().
-absl::StatusOr<Profile> ReadProfile(const std::string& path);
-
-// Whether the recording in a file or a repository's folder was never stopped.
-absl::StatusOr<bool> WasCutShort(const std::string& path);
-
 // What the recording says that it lacks, as a phrase. Empty if nothing.
 std::string ListLosses(const Profile& profile);
 
 // "jdk.CPULoad (12), jfrw.Clock (1)" or "no events".
 std::string ListEvents(const std::map<std::string, uint64_t>& counts);
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::profile
 
-#endif  // JFRW_TOOLS_CLI_PROFILE_PROFILE_H_
+#endif  // JFRW_PROFILE_PROFILE_H_

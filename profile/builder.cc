@@ -1,0 +1,38 @@
+#include "profile/builder.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "profile/diagnostics.h"
+#include "profile/saturating.h"
+
+namespace jfrw::profile {
+
+void Builder::Add(const format::Chunk& chunk) {
+  const auto [start, end] = SpanOf(chunk.time());
+  profile_.start_nanos =
+      has_chunks_ ? std::min(profile_.start_nanos, start) : start;
+  profile_.end_nanos = std::max(profile_.end_nanos, end);
+  has_chunks_ = true;
+
+  filter_.StartChunk(chunk);
+  stream_.Read(chunk, [&](const Event& event) {
+    if (filter_.Keeps(event)) {
+      aggregator_.Add(event);
+    } else {
+      ++filtered_out_[event.source];
+    }
+  });
+  aggregator_.EndChunk();
+  UpdateCutShort(chunk, profile_.losses.cut_short);
+}
+
+Profile Builder::Finish() && {
+  for (const auto& [source, count] : filtered_out_)
+    profile_.left_out[std::string(source->type)] += count;
+  profile_.views = std::move(aggregator_).Finish();
+  return std::move(profile_);
+}
+
+}  // namespace jfrw::profile

@@ -1,0 +1,131 @@
+#include "profile/event_stream.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "profile/diagnostics.h"
+#include "profile/saturating.h"
+
+namespace jfrw::profile {
+namespace {
+
+using format::ReadType;
+using format::ReadValue;
+
+int FieldIndex(const ReadType& type, std::string_view name) {
+  return name.empty() ? -1 : type.IndexOf(name);
+}
+
+// Decodes the events of one type in one chunk.
+class EventDecoder {
+ public:
+  EventDecoder(const EventSource& source, const ReadType& type)
+      : source_(&source),
+        stack_(type.IndexOf("stackTrace")),
+        thread_(std::max(type.IndexOf("eventThread"),
+                         type.IndexOf("sampledThread"))),
+        count_(FieldIndex(type, source.count_field)),
+        time_(FieldIndex(type, source.time_field)),
+        state_(FieldIndex(type, source.state_field)),
+        group_class_(FieldIndex(type, source.group_class_field)),
+        group_text_(FieldIndex(type, source.group_text_field)),
+        owner_(FieldIndex(type, source.owner_field)) {}
+
+  Event Decode(const format::Chunk& chunk, const ReadValue& value,
+               Interner& interner) {
+    Event event{.source = source_, .weight = {.count = 1}};
+    if (count_ >= 0)
+      event.weight.count = std::max<int64_t>(value.At(count_).Int(), 1);
+    if (time_ >= 0)
+      event.weight.nanos = NotNegative(chunk.ToNanos(value.At(time_).Int()));
+    if (state_ >= 0) event.state = StateOf(value.At(state_));
+    if (!source_->group_class_field.empty()) {
+      event.group =
+          interner.OrUnknown(interner.ClassName(value.At(group_class_)));
+    }
+    event.stack = interner.Stack(value.At(stack_));
+    event.thread = interner.Thread(value.At(thread_));
+    if (!source_->group_text_field.empty())
+      event.group = interner.Text(value.At(group_text_));
+    if (owner_ >= 0) {
+      const ReadValue owner = value.At(owner_);
+      if (!owner.is_null()) event.owner = interner.Thread(owner);
+    }
+    return event;
+  }
+
+ private:
+  ThreadState StateOf(const ReadValue& state) {
+    if (last_state_id_ != state.id()) {
+      last_state_id_ = state.id();
+      const std::string_view name = state.Text();
+      last_state_ = name == "STATE_RUNNABLE"   ? ThreadState::kRunnable
+                    : name == "STATE_SLEEPING" ? ThreadState::kSleeping
+                                               : ThreadState::kDefault;
+    }
+    return last_state_;
+  }
+
+  const EventSource* source_;
+  // Indexes of fields, or -1.
+  int stack_, thread_, count_, time_, state_, group_class_, group_text_, owner_;
+  std::optional<uint64_t> last_state_id_;  // It seldom changes.
+  ThreadState last_state_ = ThreadState::kDefault;
+};
+
+// What to do with the events of one type in one chunk, and their counts.
+struct TypeHandler {
+  explicit TypeHandler(const ReadType& type)
+      : read_diagnostic(FindDiagnosticReader(type.name)),
+        is_setting(SampleRouter::IsSetting(type.name)),
+        is_sample(type.name.ends_with("Sample")),
+        stack_field(type.IndexOf("stackTrace")) {
+    if (const EventSource* const source = FindSource(type.name))
+      decoder.emplace(*source, type);
+  }
+
+  std::optional<EventDecoder> decoder;
+  DiagnosticReader read_diagnostic;
+  bool is_setting;
+  bool is_sample;
+  int stack_field;
+  uint64_t count = 0;
+  uint64_t left_out = 0;
+};
+
+}  // namespace
+
+void EventStream::Read(const format::Chunk& chunk,
+                       absl::FunctionRef<void(const Event&)> consume) {
+  interner_.StartChunk(chunk);
+  router_.StartChunk(chunk);
+  absl::flat_hash_map<const ReadType*, TypeHandler> handlers;
+  const ReadType* last_type = nullptr;
+  TypeHandler* handler = nullptr;
+  chunk.ForEachEvent([&](const ReadType& type, const ReadValue& value) {
+    if (std::exchange(last_type, &type) != &type)
+      handler = &handlers.try_emplace(&type, type).first->second;
+    ++handler->count;
+    if (handler->decoder) {
+      consume(handler->decoder->Decode(chunk, value, interner_));
+    } else if (handler->is_setting) {
+      router_.ReadSetting(chunk, type.name, value);
+    } else if (handler->read_diagnostic != nullptr) {
+      handler->read_diagnostic(value, interner_, profile_);
+    } else if (handler->is_sample || value.At(handler->stack_field).id() != 0) {
+      ++handler->left_out;
+    }
+  });
+  for (const auto& [type, counts] : handlers) {
+    router_.NoteEventsOf(type->name);
+    const std::string name(type->name);
+    profile_.event_counts[name] += counts.count;
+    if (counts.left_out > 0) profile_.left_out[name] += counts.left_out;
+  }
+}
+
+}  // namespace jfrw::profile

@@ -1,0 +1,89 @@
+// The table of views. A row says which events a view adds up, how it weighs
+// them and how it is worded. The rest of this library, `jfrw report` and
+// `jfrw flame` follow the rows, so a new view is a new row in views.cc.
+#ifndef JFRW_PROFILE_VIEWS_H_
+#define JFRW_PROFILE_VIEWS_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace jfrw::profile {
+
+// How to read one event type. A field whose name is empty, or that a recording
+// lacks, is not read.
+struct EventSource {
+  std::string_view type;
+  // How many samples one event stands for. Without it, one.
+  std::string_view count_field;
+  // The time that one event stands for, in ticks.
+  std::string_view time_field;
+  // Whether the recording's settings give the time of a sample that has none.
+  bool has_period_setting = false;
+  // A thread state, which can send a sample to another view (SampleRouter).
+  std::string_view state_field;
+  // What the events are grouped by: a class, or else a string.
+  std::string_view group_class_field;
+  std::string_view group_text_field;
+  // The thread that held what was waited for.
+  std::string_view owner_field;
+  // Whether only the events that LockParkFilter keeps belong in the view.
+  bool only_parks_on_locks = false;
+};
+
+// What a view's flame graph and collapsed stacks weigh.
+enum class WeightUnit : uint8_t {
+  kSamples,
+  kNanoseconds,
+  kNanosecondsOrSamples,  // Samples if the time of any is unknown.
+};
+
+// What the rows of a table in the report are.
+enum class Breakdown : uint8_t {
+  kLeafMethod,
+  kAnyMethod,  // Each method with its callees.
+  kThread,
+  kGroup,
+  kGroupWithOwnersAndWaiters,
+};
+
+struct ReportTable {
+  Breakdown rows;
+  std::string_view heading;  // "{title}" stands for the view's.
+};
+
+struct ViewSpec {
+  // The value of --view. The row named kViewPerEvent gives one view for each
+  // event name, which is then also its `title` and `counted_as`.
+  std::string_view name;
+  std::span<const EventSource> sources;
+  WeightUnit unit = WeightUnit::kSamples;
+
+  std::string_view title;
+  // Follows the count in the report's summary: "12 lock waits".
+  std::string_view counted_as;
+  bool counted_when_empty = false;
+  std::string_view count_column;
+  std::span<const ReportTable> tables;
+};
+
+// The rows between which SampleRouter moves samples.
+inline constexpr std::string_view kCpuView = "cpu";
+inline constexpr std::string_view kWallView = "wall";
+inline constexpr std::string_view kViewPerEvent;
+
+// The table, in the order in which views are shown. The first is the default.
+std::span<const ViewSpec> ViewSpecs();
+
+// `name` must be in the table.
+const ViewSpec& ViewNamed(std::string_view name);
+
+// The entry for an event type, or null if no view lists it.
+const EventSource* FindSource(std::string_view type);
+
+// The row that lists `source`, which must come from FindSource().
+const ViewSpec& ViewListing(const EventSource& source);
+
+}  // namespace jfrw::profile
+
+#endif  // JFRW_PROFILE_VIEWS_H_
