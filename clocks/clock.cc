@@ -63,12 +63,12 @@ absl::StatusOr<Clock> Clock::Custom(std::string_view name, ReadFunction read,
 }
 
 int64_t Clock::TicksPerSecond() const {
-  return measured_rate_ ? measured_rate_->Settle() : fixed_rate_;
+  return measured_rate_ ? measured_rate_->FinalTicksPerSecond() : fixed_rate_;
 }
 
 int64_t Clock::ToTicks(std::chrono::nanoseconds span) const {
   const int64_t rate =
-      measured_rate_ ? measured_rate_->Estimate() : fixed_rate_;
+      measured_rate_ ? measured_rate_->EstimatedTicksPerSecond() : fixed_rate_;
   return static_cast<int64_t>(std::clamp<__int128_t>(
       __int128_t{span.count()} * rate / kNanosPerSecond, INT64_MIN, INT64_MAX));
 }

@@ -20,8 +20,8 @@ class CounterRate;
 // it.
 class Clock {
  public:
-  // Returns a tick count that never falls. It is called on every thread that
-  // commits, and in signal handlers if anything commits from one.
+  // Returns a tick count that never decreases. It is called on every thread
+  // that commits, and in signal handlers if anything commits from one.
   using ReadFunction = int64_t (*)(void* context);
 
   // "monotonic": the ticks are CLOCK_MONOTONIC in nanoseconds, with no offset.

@@ -18,22 +18,22 @@ constexpr int64_t kFinalBaselineNanos = 30'000'000;
 CounterRate::CounterRate()
     : start_(ReadTogether(ReadCpuCounter, CLOCK_MONOTONIC)) {}
 
-int64_t CounterRate::Estimate() const {
-  const int64_t settled = settled_.load(std::memory_order_relaxed);
+int64_t CounterRate::EstimatedTicksPerSecond() const {
+  const int64_t settled = final_rate_.load(std::memory_order_relaxed);
   return settled != 0 ? settled : MeasureOver(kEstimateBaselineNanos);
 }
 
-int64_t CounterRate::Settle() {
-  int64_t settled = settled_.load(std::memory_order_relaxed);
+int64_t CounterRate::FinalTicksPerSecond() {
+  int64_t settled = final_rate_.load(std::memory_order_relaxed);
   if (settled != 0) return settled;
   const int64_t measured = MeasureOver(kFinalBaselineNanos);
-  return settled_.compare_exchange_strong(settled, measured) ? measured
-                                                             : settled;
+  return final_rate_.compare_exchange_strong(settled, measured) ? measured
+                                                                : settled;
 }
 
-int64_t CounterRate::MeasureOver(int64_t least_nanos) const {
+int64_t CounterRate::MeasureOver(int64_t min_nanos) const {
   const DeferCancellation defer_cancellation;
-  const timespec until = ToTimespec(start_.nanos + least_nanos);
+  const timespec until = ToTimespec(start_.nanos + min_nanos);
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) ==
          EINTR) {
   }

@@ -9,23 +9,24 @@
 namespace jfrw::internal {
 
 // Measures the CPU counter against CLOCK_MONOTONIC, from construction on. The
-// nominal rate will not do: it can be wrong by seconds an hour. Thread-safe.
+// nominal rate is not used, because it can be wrong by seconds an hour.
+// Thread-safe.
 class CounterRate {
  public:
   CounterRate();
 
   // Ticks per second as known so far, good to about 0.1%.
-  int64_t Estimate() const;
+  int64_t EstimatedTicksPerSecond() const;
 
-  // The final figure, the same on every call. Sleeps if construction was less
+  // The final rate, the same on every call. Sleeps if construction was less
   // than 30 ms ago.
-  int64_t Settle();
+  int64_t FinalTicksPerSecond();
 
  private:
-  int64_t MeasureOver(int64_t least_nanos) const;
+  int64_t MeasureOver(int64_t min_nanos) const;
 
   const ClockPair start_;
-  std::atomic<int64_t> settled_{0};
+  std::atomic<int64_t> final_rate_{0};
 };
 
 }  // namespace jfrw::internal

@@ -27,7 +27,8 @@ bool HasInvariantTsc() {
 
 }  // namespace
 
-absl::Status JudgeCpuCounter(bool invariant, std::string_view clock_sources) {
+absl::Status CheckCpuCounterFrom(bool invariant,
+                                 std::string_view clock_sources) {
   if (!invariant) {
     return Refuse("the processor does not promise it a constant rate");
   }
@@ -49,7 +50,7 @@ absl::Status CheckCpuCounter() {
       "/sys/devices/system/clocksource/clocksource0/available_clocksource",
       4096);
   if (!sources.ok()) return Refuse(sources.status().message());
-  return JudgeCpuCounter(HasInvariantTsc(), *sources);
+  return CheckCpuCounterFrom(HasInvariantTsc(), *sources);
 }
 
 }  // namespace jfrw::internal

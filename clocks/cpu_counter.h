@@ -1,4 +1,4 @@
-// The processor's own tick counter: all that clocks/ knows about x86-64.
+// The processor's time stamp counter (TSC). The only x86-64 code in clocks/.
 #ifndef JFRW_CLOCKS_CPU_COUNTER_H_
 #define JFRW_CLOCKS_CPU_COUNTER_H_
 
@@ -17,9 +17,10 @@ inline int64_t ReadCpuCounter() noexcept {
 // agrees between cores on this machine.
 absl::Status CheckCpuCounter();
 
-// The same judgement from given facts: the processor's claim, and the kernel's
-// list of the clock sources that it trusts.
-absl::Status JudgeCpuCounter(bool invariant, std::string_view clock_sources);
+// The same check on given inputs: CPUID's invariant TSC bit, and the kernel's
+// list of available clocksources.
+absl::Status CheckCpuCounterFrom(bool invariant,
+                                 std::string_view clock_sources);
 
 }  // namespace jfrw::internal
 

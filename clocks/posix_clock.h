@@ -29,7 +29,7 @@ struct ClockPair {
   int64_t nanos = 0;
 };
 
-// Keeps the tightest of several tries, since any one may be interrupted.
+// Keeps the try that took the least time, since any one may be interrupted.
 template <typename ReadTicks>
 ClockPair ReadTogether(ReadTicks read_ticks, clockid_t reference) {
   ClockPair best;

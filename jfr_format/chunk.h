@@ -29,7 +29,7 @@ struct Segment {
   Checkpoint::Position checkpoint;
   uint64_t metadata_id = 0;
   ChunkTime time;         // Of the chunk, up to the end of this segment.
-  bool is_flush = false;  // Cut because a flush was due, not for its size.
+  bool is_flush = false;  // Ended because a flush was due, not for its size.
   bool ends_chunk = false;
   bool ends_recording = false;
 };
@@ -40,8 +40,9 @@ std::optional<ChunkTime> TimeOfChunk(std::string_view bytes);
 // The header of a chunk under construction. Its state byte always says
 // "finished": the JDK refuses or hangs on a file with any other.
 struct ChunkHeader {
-  // Takes in `segment`, placed `offset` bytes from the start of the chunk, and
-  // links its checkpoint to the one before. `size` then ends with the segment.
+  // Accounts for `segment`, placed `offset` bytes from the start of the chunk,
+  // and links its checkpoint to the one before. `size` then ends with the
+  // segment.
   void Append(Segment& segment, uint64_t offset);
 
   std::string Encode() const;
@@ -62,7 +63,7 @@ std::string PadHeader(uint64_t size);
 // A file whose last record is a pad of at least this size was not finished.
 inline constexpr size_t kUnfinishedPadSize = 128;
 
-// A filler is a chunk without events that readers pass over when it follows
+// A filler is a chunk without events that readers skip when it follows
 // `previous`. This is the start of one of `size` bytes; the rest is a pad.
 inline constexpr size_t kMaxFillerStartSize = 768;
 std::string FillerStart(const ChunkHeader& previous, uint64_t size);

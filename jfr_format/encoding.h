@@ -50,7 +50,7 @@ inline char* PutVarint(char* out, uint64_t value) {
   return out + size;
 }
 
-// An `int` is its 32-bit pattern: readers stumble over a sign-extended one.
+// An `int` is its 32-bit pattern: readers misparse a sign-extended one.
 inline char* PutInt(char* out, int32_t value) {
   return PutVarint(out, static_cast<uint32_t>(value));
 }

@@ -9,8 +9,8 @@
 
 namespace jfrw {
 
-// These are the shapes that every reader takes. Arrays and pooled structs are
-// missing on purpose: each breaks `jfr print`, JMC or async-profiler.
+// Every reader accepts these kinds. Arrays and pooled structs are missing on
+// purpose: each breaks `jfr print`, JMC or async-profiler.
 enum class FieldKind : uint8_t {
   kBool,
   kInt32,

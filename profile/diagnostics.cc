@@ -63,7 +63,7 @@ DiagnosticReader FindDiagnosticReader(std::string_view type) {
 
 void UpdateCutShort(const format::Chunk& chunk, bool& cut_short) {
   if (chunk.FindType("jfrw.OffCpu") == nullptr)
-    cut_short = chunk.EndsInSpareRoom();
+    cut_short = chunk.EndsInUnfinishedPad();
 }
 
 }  // namespace jfrw::profile

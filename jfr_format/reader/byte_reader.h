@@ -10,12 +10,12 @@
 namespace jfrw::format {
 
 // Thrown inside the reader, and never out of it.
-struct Damage {
+struct ParseError {
   const char* at;
   const char* what;
 };
 
-// Takes JFR's encodings from the front of some bytes. Throws Damage.
+// Takes JFR's encodings from the front of some bytes. Throws ParseError.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes)
@@ -25,7 +25,9 @@ class ByteReader {
     return {at_, static_cast<size_t>(end_ - at_)};
   }
   const char* position() const { return at_; }
-  [[noreturn]] void Fail(const char* what) const { throw Damage{at_, what}; }
+  [[noreturn]] void Fail(const char* what) const {
+    throw ParseError{at_, what};
+  }
 
   uint8_t Byte() { return static_cast<uint8_t>(Take(1)[0]); }
 
@@ -36,7 +38,7 @@ class ByteReader {
   }
 
   uint64_t Varint() {
-    // Without a branch for each byte, which is where a reader's time would go.
+    // Decodes up to 8 bytes at once: a branch for each would dominate parsing.
     uint64_t word = Peek();
     if (const uint64_t ends = ~word & kHighBits; ends != 0) {
       at_ += std::countr_zero(ends) / 8 + 1;
@@ -74,14 +76,14 @@ class ByteReader {
     return value;
   }
 
-  // Of things that take at least a byte each.
+  // Reads a count of elements that take at least a byte each.
   size_t Count() {
     const uint64_t count = Varint();
     if (count > rest().size()) Fail("a count is larger than its record");
     return count;
   }
 
-  // A record, from its type on.
+  // Takes one record, and returns a reader that starts at its type id.
   ByteReader Record() {
     ByteReader inside = *this;
     const uint64_t size = inside.Varint();

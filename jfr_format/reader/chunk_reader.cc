@@ -12,7 +12,7 @@ using Form = ReadType::Form;
 
 constexpr uint32_t kFinalChunkFlag = 2;
 
-// Between two of our writes, the last pad overshoots its chunk.
+// Between two of our writes, the last pad extends past the end of its chunk.
 bool IsOvershootingPad(ByteReader in) {
   const size_t room = in.rest().size();
   return in.Varint() > room && in.Varint() == 0;
@@ -208,7 +208,7 @@ uint64_t Chunk::LargestConstantId() const {
   return largest;
 }
 
-bool Chunk::EndsInSpareRoom() const {
+bool Chunk::EndsInUnfinishedPad() const {
   const bool is_ours = is_from_jfrw();
   ByteReader in(bytes_.substr(kChunkHeaderSize));
   size_t last_pad = 0;
@@ -277,7 +277,7 @@ absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
   try {
     use(Chunk(bytes));
     return absl::OkStatus();
-  } catch (const Damage& damage) {
+  } catch (const ParseError& damage) {
     return DamageAt(offset + (damage.at - bytes.data()), damage.what);
   }
 }

@@ -1,5 +1,5 @@
-// Reads a chunk from any writer. Whatever the bytes are, it neither crashes nor
-// takes longer than they warrant.
+// Reads a chunk from any writer. Whatever the bytes are, it does not crash, and
+// its time is bounded by their size.
 #ifndef JFRW_JFR_FORMAT_READER_CHUNK_READER_H_
 #define JFRW_JFR_FORMAT_READER_CHUNK_READER_H_
 
@@ -27,7 +27,7 @@ class ReadValue {
   ReadValue() = default;
 
   bool is_null() const { return Resolved().type_ == nullptr; }
-  // The id of a constant, which is cheaper to ask than anything about it.
+  // The id of a constant. Unlike the other accessors, it needs no lookup.
   uint64_t id() const { return id_; }
 
   // The same value, which no longer has to look its constant up.
@@ -46,7 +46,7 @@ class ReadValue {
   void ForEachRow(
       absl::FunctionRef<void(const ReadValue&, std::span<const uint64_t>)>
           visit) const;
-  // Passes over all of an event, to meet any damage in it.
+  // Parses all of an event, so that any damage in it is reported.
   void Check() const;
 
  private:
@@ -74,13 +74,14 @@ class Chunk {
 
   uint64_t LargestConstantId() const;  // Of any type.
 
-  // Whether jfrw wrote it. A filler is too bare to tell.
+  // Whether jfrw wrote it. False for a filler, which declares no events.
   bool is_from_jfrw() const { return FindType("jfrw.Clock") != nullptr; }
-  // Whether it ends in room that jfrw kept for more events, or is a filler. A
-  // file whose last chunk does was cut short, or is still being written.
-  bool EndsInSpareRoom() const;
+  // Whether it ends in the pad that jfrw reserves for more events, or is a
+  // filler. A file whose last chunk does was cut short, or is still being
+  // written.
+  bool EndsInUnfinishedPad() const;
 
-  // In file order. Events of undeclared types are passed over.
+  // In file order. Events of undeclared types are skipped.
   void ForEachEvent(
       absl::FunctionRef<void(const ReadType&, const ReadValue&)> visit) const;
 
@@ -112,8 +113,8 @@ absl::Status DamageAt(uint64_t offset, std::string_view what);
 // 2 are read. Format 0.9 gives Unimplemented, and anything else DataLoss.
 absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset);
 
-// Lends the chunk `bytes` to `use`. If that meets damage, it is left by an
-// exception that ends here.
+// Lends the chunk `bytes` to `use`. If `use` reads damaged bytes, an exception
+// unwinds it and is returned from here as an error.
 absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
                        absl::FunctionRef<void(const Chunk&)> use);
 

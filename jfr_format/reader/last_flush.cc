@@ -46,7 +46,7 @@ std::string UpToLastFlush(std::string_view torn) {
   ChunkHeader header;
   try {
     FollowFlushes(torn, header);
-  } catch (const Damage&) {  // NOLINT(bugprone-empty-catch): the tear.
+  } catch (const ParseError&) {  // NOLINT(bugprone-empty-catch): cut off.
   }
   if (header.checkpoint_offset == 0) return "";
   return header.Encode().append(

@@ -8,7 +8,7 @@ namespace jfrw::format {
 
 // The start of a torn chunk, up to its last whole flush, with a header to
 // match. Empty if there is no such flush. Only ReadChunk() can tell whether
-// the records in it are sound.
+// the records in it are valid.
 std::string UpToLastFlush(std::string_view torn);
 
 }  // namespace jfrw::format

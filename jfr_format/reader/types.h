@@ -1,4 +1,4 @@
-// The types that a chunk's metadata declares. Functions here throw Damage.
+// The types that a chunk's metadata declares. Functions here throw ParseError.
 #ifndef JFRW_JFR_FORMAT_READER_TYPES_H_
 #define JFRW_JFR_FORMAT_READER_TYPES_H_
 
@@ -56,7 +56,7 @@ struct Metadata {
 // "jdk.ExecutionSample" for "com.oracle.jdk.ExecutionSample".
 Metadata ReadMetadata(ByteReader record, uint64_t major_version);
 
-// Passes over a value.
+// Skips a value.
 void Skip(ByteReader& in, const ReadField& field, int depth = 0);
 void Skip(ByteReader& in, const ReadType& type, int depth = 0);
 

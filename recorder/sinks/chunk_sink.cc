@@ -20,22 +20,22 @@ constexpr size_t kFillerSize =
 absl::Status ChunkSink::Open(format::Segment& first) {
   chunk_.reserve(chunk_size_ + kOvershoot);
   chunk_.resize(format::kChunkHeaderSize);
-  Gather(first);
-  JFRW_ASSIGN_OR_RETURN(const std::string placeholder, Unfinished());
+  AddToChunk(first);
+  JFRW_ASSIGN_OR_RETURN(const std::string placeholder, EncodeUnfinishedChunk());
   JFRW_RETURN_IF_ERROR(target_->Open(placeholder));
   return first.ends_chunk ? WriteChunk() : absl::OkStatus();
 }
 
 absl::Status ChunkSink::Append(format::Segment& segment) {
-  if (!gathered_) Gather(segment);
-  gathered_ = true;
+  if (!segment_added_) AddToChunk(segment);
+  segment_added_ = true;
   if (segment.ends_chunk) {
     JFRW_RETURN_IF_ERROR(WriteChunk());
   } else if (segment.is_flush && traits_.delivery == Delivery::kPreviews) {
-    JFRW_ASSIGN_OR_RETURN(const std::string preview, Unfinished());
+    JFRW_ASSIGN_OR_RETURN(const std::string preview, EncodeUnfinishedChunk());
     JFRW_RETURN_IF_ERROR(target_->Preview(preview));
   }
-  gathered_ = false;
+  segment_added_ = false;
   return absl::OkStatus();
 }
 
@@ -49,7 +49,8 @@ absl::Status ChunkSink::WriteChunk() {
   const format::ChunkHeader ended = std::exchange(header_, {});
   chunk_.resize(format::kChunkHeaderSize);
   if (traits_.delivery != Delivery::kPreviews) return absl::OkStatus();
-  // Marks the file as unfinished. The chunk is out, so this causes no retry.
+  // Marks the file as unfinished. The chunk has been written, so a failure here
+  // must not cause a retry.
   NoThrow([&] {
     std::string filler = FillerStart(ended, kFillerSize);
     filler.resize(kFillerSize);
@@ -59,7 +60,7 @@ absl::Status ChunkSink::WriteChunk() {
   return absl::OkStatus();
 }
 
-void ChunkSink::Gather(format::Segment& segment) {
+void ChunkSink::AddToChunk(format::Segment& segment) {
   // Nothing changes until all that can throw is done, so a retry is safe.
   const size_t size = chunk_.size() + segment.bytes.size();
   if (size + format::kUnfinishedPadSize > chunk_.capacity())
@@ -73,7 +74,7 @@ void ChunkSink::Gather(format::Segment& segment) {
   header_ = header;
 }
 
-absl::StatusOr<std::string> ChunkSink::Unfinished() {
+absl::StatusOr<std::string> ChunkSink::EncodeUnfinishedChunk() {
   const size_t size = chunk_.size();
   format::ChunkHeader padded = header_;
   padded.size += format::kUnfinishedPadSize;

@@ -14,7 +14,7 @@
 
 namespace jfrw::internal {
 
-// Gathers segments in memory, and hands each finished chunk to a target,
+// Collects segments in memory, and hands each finished chunk to a target,
 // compressed if the traits say so.
 class ChunkSink : public Sink {
  public:
@@ -40,11 +40,11 @@ class ChunkSink : public Sink {
   }
 
  private:
-  void Gather(format::Segment& segment);
+  void AddToChunk(format::Segment& segment);
   absl::Status WriteChunk();
   // The open chunk with a pad that marks it as unfinished, as the target takes
   // it.
-  absl::StatusOr<std::string> Unfinished();
+  absl::StatusOr<std::string> EncodeUnfinishedChunk();
 
   const SinkTraits traits_;
   const size_t chunk_size_;
@@ -53,7 +53,8 @@ class ChunkSink : public Sink {
   format::ChunkHeader header_;
   std::vector<char> chunk_;
   std::optional<std::string> frame_;  // Of a whole chunk that is not written.
-  bool gathered_ = false;  // The segment of a call that failed is in `chunk_`.
+  bool segment_added_ =
+      false;  // The segment of a call that failed is in `chunk_`.
 };
 
 }  // namespace jfrw::internal

@@ -78,7 +78,7 @@ class RealFile : public File {
   absl::Status Sync() override {
     JFRW_RETURN_IF_ERROR(Check(fdatasync(Fd())));
     if (!had_name_) return absl::OkStatus();
-    // For the name. Not every folder can be read, or synced.
+    // Sync the directory entry too. Not every folder can be opened, or synced.
     const auto folder = Descriptor::Open(FolderOf(absolute_path_), O_RDONLY);
     if (folder.ok()) fsync(folder->get());
     return absl::OkStatus();
@@ -100,9 +100,10 @@ class RealFile : public File {
     return ReadRange(Fd(), path_, begin, end, consume);
   }
 
-  // The reserve is a twentieth of the file system. A recording that is small
-  // beside what is left is not what fills the disk, and may go on.
-  absl::Status CheckRoom(uint64_t more, uint64_t held) override {
+  // Keeps up to 5% of the file system free for the host. A recording that is
+  // small compared with the free space may continue, since it is not what fills
+  // the disk.
+  absl::Status CheckFreeSpace(uint64_t more, uint64_t held) override {
     struct statvfs system{};
     if (fstatvfs(Fd(), &system) != 0) return absl::OkStatus();
     const uint64_t available = system.f_bavail * system.f_frsize;
@@ -117,31 +118,33 @@ class RealFile : public File {
 
   std::string path() const override { return absolute_path_; }
 
-  Fate Inspect() override {
+  ExternalChange Inspect() override {
     struct stat file{};
-    if (fstat(Fd(), &file) != 0) return Fate::kIntact;
-    // A write after a truncation can bring back the size, but not the start.
+    if (fstat(Fd(), &file) != 0) return ExternalChange::kNone;
+    // Our write after a truncation can restore the size, so compare the first
+    // bytes too.
     decltype(start_) start{};
     const ssize_t count = pread(Fd(), start.data(), start.size(), 0);
-    if (count < 0) return Fate::kIntact;
+    if (count < 0) return ExternalChange::kNone;
     const auto is_ours = [](char now, char ours) {
       return now == ours || now == 0;
     };
-    if (!std::ranges::equal(start, start_, is_ours)) return Fate::kOverwritten;
+    if (!std::ranges::equal(start, start_, is_ours))
+      return ExternalChange::kOverwritten;
     if (std::cmp_less(file.st_size, size_) || start != start_)
-      return Fate::kTruncated;
-    if (had_link_ && file.st_nlink == 0) return Fate::kRemoved;
+      return ExternalChange::kTruncated;
+    if (had_link_ && file.st_nlink == 0) return ExternalChange::kRemoved;
     errno = ENOENT;
     const bool has_name = HasName(file);
-    // After a change of user, the path may only be out of our reach.
+    // After a change of user, the path may exist but be inaccessible.
     const bool moved = had_name_ && !has_name && errno == ENOENT;
     had_name_ = had_name_ || has_name;
-    return moved ? Fate::kMoved : Fate::kIntact;
+    return moved ? ExternalChange::kMoved : ExternalChange::kNone;
   }
 
-  absl::StatusOr<std::unique_ptr<File>> Successor() override {
+  absl::StatusOr<std::unique_ptr<File>> CreateReplacement() override {
     struct stat file{};
-    if (!had_name_ || fstat(Fd(), &file) != 0) return File::Successor();
+    if (!had_name_ || fstat(Fd(), &file) != 0) return File::CreateReplacement();
     struct stat other{};
     const bool is_empty = lstat(absolute_path_.c_str(), &other) == 0 &&
                           S_ISREG(other.st_mode) && other.st_size == 0;
@@ -169,7 +172,7 @@ class RealFile : public File {
   const std::string path_;
   const std::string absolute_path_;
   std::string temporary_path_;
-  // A descriptor that was handed to us may have neither.
+  // A descriptor that was passed to us may never have had a link or a name.
   bool had_link_ = false;
   bool had_name_ = false;
   // What the file holds, unless another program has changed it.

@@ -16,7 +16,7 @@ namespace jfrw::internal {
 // A write is cut short by SIGKILL only at a multiple of this.
 inline constexpr uint64_t kPageSize = 4096;
 
-// A new file. It has a temporary name until Publish(), and vanishes if it is
+// A new file. It has a temporary name until Publish(), and is deleted if it is
 // destroyed before.
 class File {
  public:
@@ -27,32 +27,33 @@ class File {
   virtual absl::Status Truncate(uint64_t size) = 0;
   virtual absl::Status Sync() = 0;
   virtual int descriptor() { return -1; }
-  // Gives the file its name, in one step.
+  // Gives the file its name, atomically.
   virtual absl::Status Publish() = 0;
   virtual absl::Status Read(uint64_t begin, uint64_t end,
                             ByteConsumer consume) = 0;
 
   // Fails if `more` bytes, for a recording that takes `held` already, would
   // leave the host too little of the file system.
-  virtual absl::Status CheckRoom(uint64_t /*more*/, uint64_t /*held*/) {
+  virtual absl::Status CheckFreeSpace(uint64_t /*more*/, uint64_t /*held*/) {
     return absl::OkStatus();
   }
 
   // What another program has done to the file since Publish().
-  enum class Fate : uint8_t {
-    kIntact,
+  enum class ExternalChange : uint8_t {
+    kNone,
     kMoved,
     kRemoved,
     kTruncated,
     kOverwritten
   };
-  virtual Fate Inspect() { return Fate::kIntact; }
+  virtual ExternalChange Inspect() { return ExternalChange::kNone; }
 
   virtual std::string path() const { return ""; }
 
-  // A new file for the name that this one has lost, with the same permissions.
-  // If a file that is not empty has that name, it gets a name beside it.
-  virtual absl::StatusOr<std::unique_ptr<File>> Successor() {
+  // A new file at the path where this one no longer is, with the same
+  // permissions. If a file that is not empty has that name, it gets a name
+  // beside it.
+  virtual absl::StatusOr<std::unique_ptr<File>> CreateReplacement() {
     return absl::FailedPreconditionError(
         "cannot make a new file in the place of a descriptor");
   }

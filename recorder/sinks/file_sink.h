@@ -40,8 +40,8 @@ class FileSink : public Sink {
 
   std::unique_ptr<File> file_;
   std::unique_ptr<Sink> layout_;  // Of `file_`.
-  File::Fate fate_ = File::Fate::kIntact;
-  std::unique_ptr<File> successor_;  // Until Restart().
+  File::ExternalChange change_ = File::ExternalChange::kNone;
+  std::unique_ptr<File> replacement_;  // Until Restart().
 };
 
 }  // namespace jfrw::internal

@@ -12,9 +12,9 @@ std::optional<format::ChunkTime> TimeOfFirstChunk(const std::string& path) {
   const auto file = Descriptor::Open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!file.ok()) return std::nullopt;
   const auto source = [&](ByteConsumer consume) {
-    // Past the pads that a live file of ours can start with.
-    constexpr uint64_t kMostBytes = uint64_t{4} << 30;
-    return ReadRange(file->get(), path, 0, kMostBytes, consume);
+    // Enough to get past the pads that a live file of ours can start with.
+    constexpr uint64_t kMaxBytes = uint64_t{4} << 30;
+    return ReadRange(file->get(), path, 0, kMaxBytes, consume);
   };
   std::string start;
   const auto take = [&](std::string_view bytes) {

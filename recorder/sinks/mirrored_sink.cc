@@ -28,8 +28,8 @@ class FileTail : public File {
                     ByteConsumer consume) override {
     return file_.Read(begin_ + begin, begin_ + end, consume);
   }
-  absl::Status CheckRoom(uint64_t more, uint64_t held) override {
-    return file_.CheckRoom(more, begin_ + held);
+  absl::Status CheckFreeSpace(uint64_t more, uint64_t held) override {
+    return file_.CheckFreeSpace(more, begin_ + held);
   }
 
  private:
@@ -56,7 +56,7 @@ void MirroredSink::Mirror(format::Segment& segment) {
     const bool stale =
         layout_ == nullptr
             ? SteadyClock::now() >= next_rebuild_
-            : file_->Inspect() != File::Fate::kIntact ||
+            : file_->Inspect() != File::ExternalChange::kNone ||
                   ExpiredSizeInFile() > repository_.target.retained_size();
     if (ended_ && stale) return Rebuild(segment);
     return layout_ == nullptr ? absl::OkStatus() : layout_->Append(segment);
@@ -74,9 +74,11 @@ void MirroredSink::Mirror(format::Segment& segment) {
 absl::StatusOr<uint64_t> MirroredSink::CopyRetained() {
   layout_.reset();
   tail_.reset();
-  const File::Fate fate = file_ ? file_->Inspect() : File::Fate::kIntact;
-  if (fate != File::Fate::kIntact && fate != File::Fate::kTruncated) {
-    JFRW_ASSIGN_OR_RETURN(file_, file_->Successor());
+  const File::ExternalChange change =
+      file_ ? file_->Inspect() : File::ExternalChange::kNone;
+  if (change != File::ExternalChange::kNone &&
+      change != File::ExternalChange::kTruncated) {
+    JFRW_ASSIGN_OR_RETURN(file_, file_->CreateReplacement());
     path_ = file_->path();
   } else {
     file_.reset();  // Its lock would refuse the new one.
@@ -100,7 +102,7 @@ absl::StatusOr<uint64_t> MirroredSink::CopyRetained() {
 absl::Status MirroredSink::Rebuild(format::Segment& first) {
   if (file_ != nullptr)
     JFRW_RETURN_IF_ERROR(
-        file_->CheckRoom(repository_.target.retained_size(), 0));
+        file_->CheckFreeSpace(repository_.target.retained_size(), 0));
   JFRW_ASSIGN_OR_RETURN(uint64_t size, CopyRetained());
   has_copied_part_ = size != 0;
   if (has_copied_part_ && ended_) {
@@ -121,7 +123,7 @@ absl::Status MirroredSink::Rebuild(format::Segment& first) {
 absl::Status MirroredSink::Finish(bool sync) {
   JFRW_RETURN_IF_ERROR(repository_.sink->Finish(sync));
   if (layout_ != nullptr && !has_copied_part_ && ExpiredSizeInFile() == 0 &&
-      file_->Inspect() == File::Fate::kIntact) {
+      file_->Inspect() == File::ExternalChange::kNone) {
     return layout_->Finish(sync);
   }
   JFRW_RETURN_IF_ERROR(CopyRetained().status());

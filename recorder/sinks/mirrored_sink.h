@@ -14,9 +14,9 @@
 namespace jfrw::internal {
 
 // A repository, and one file that holds the same chunks at every flush, so that
-// the file is there however the process ends.
+// the file exists even if the process is killed.
 //
-// Chunks cannot be taken off the front of a file. So it is copied afresh from
+// Chunks cannot be removed from the start of a file. So it is copied again from
 // the repository once half of it has expired, and at the end if any has.
 class MirroredSink : public Sink {
  public:

@@ -77,7 +77,7 @@ absl::Status RepositoryTarget::Open(std::string_view /*placeholder*/) {
   prefix_ =
       absl::StrCat(folder_ == "/" ? "" : folder_, "/jfrw-", UniqueName(), "-");
   earlier_ = TimeOfOldestChunk(folder_);
-  // Fail now if the folder takes no files. This one vanishes unpublished.
+  // Fail now if the folder takes no files. This one is deleted unpublished.
   return files_->Create(PathOf(next_)).status();
 }
 
@@ -86,14 +86,14 @@ absl::Status RepositoryTarget::Write(std::string_view chunk) {
   JFRW_ASSIGN_OR_RETURN(const auto file, files_->Create(PathOf(next_)));
   // The user has chosen how much a repository with a size limit may take.
   if (output_.max_size == 0)
-    JFRW_RETURN_IF_ERROR(file->CheckRoom(chunk.size(), total_size_));
+    JFRW_RETURN_IF_ERROR(file->CheckFreeSpace(chunk.size(), total_size_));
   JFRW_RETURN_IF_ERROR(file->WriteAt(0, chunk));
   JFRW_RETURN_IF_ERROR(file->Sync());
   JFRW_RETURN_IF_ERROR(file->Publish());
   ++next_;
   written_size_ += chunk.size();
   total_size_ += chunk.size();
-  // The chunk is out, so nothing may cause a retry.
+  // The chunk has been written, so a failure here must not cause a retry.
   NoThrow([this] {
     Expire();
     return absl::OkStatus();
@@ -103,7 +103,7 @@ absl::Status RepositoryTarget::Write(std::string_view chunk) {
 
 absl::Status RepositoryTarget::Finish(bool sync) {
   if (!sync) return absl::OkStatus();
-  // For the names. Not every folder can be read, or synced.
+  // Sync the directory entries. Not every folder can be opened, or synced.
   const auto folder = Descriptor::Open(folder_, O_RDONLY);
   if (folder.ok()) fsync(folder->get());
   return absl::OkStatus();

@@ -50,7 +50,7 @@ class RepositoryTarget : public ChunkTarget {
   uint64_t next_ = 0;
   uint64_t written_size_ = 0;
   uint64_t total_size_ = 0;
-  bool overcounted_ = false;  // Another program has taken a file of ours.
+  bool overcounted_ = false;  // Another program has removed one of our files.
 };
 
 }  // namespace jfrw::internal

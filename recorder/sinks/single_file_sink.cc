@@ -11,8 +11,8 @@ using format::kChunkHeaderSize;
 using format::kPadHeaderSize;
 
 // The pad always has room for a filler, so a full disk cannot prevent Trim().
-constexpr uint64_t kLeastPad = kPadHeaderSize + format::kMaxFillerStartSize;
-static_assert(kLeastPad >= format::kUnfinishedPadSize);
+constexpr uint64_t kMinPadSize = kPadHeaderSize + format::kMaxFillerStartSize;
+static_assert(kMinPadSize >= format::kUnfinishedPadSize);
 
 uint64_t RoundUpToPage(uint64_t size) {
   return (size + kPageSize - 1) / kPageSize * kPageSize;
@@ -29,7 +29,7 @@ uint64_t PadAfter(uint64_t end) {
 }
 
 uint64_t SizeToHold(const format::Segment& segment, uint64_t offset) {
-  return RoundUpToPage(PadAfter(offset + segment.bytes.size()) + kLeastPad);
+  return RoundUpToPage(PadAfter(offset + segment.bytes.size()) + kMinPadSize);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ absl::Status SingleFileSink::Append(format::Segment& segment) {
 }
 
 absl::Status SingleFileSink::Finish(bool sync) {
-  Trim().IgnoreError();  // The file is whole without it.
+  Trim().IgnoreError();  // The file is valid without it.
   return sync ? file_.Sync() : absl::OkStatus();
 }
 
@@ -97,28 +97,28 @@ absl::Status SingleFileSink::Place(format::Segment& segment, uint64_t offset,
   return WritePad(tail.pad, size_);
 }
 
-absl::Status SingleFileSink::Grow(uint64_t least_size) {
-  if (least_size <= size_) return absl::OkStatus();
-  JFRW_RETURN_IF_ERROR(file_.CheckRoom(least_size - size_, size_));
+absl::Status SingleFileSink::Grow(uint64_t min_size) {
+  if (min_size <= size_) return absl::OkStatus();
+  JFRW_RETURN_IF_ERROR(file_.CheckFreeSpace(min_size - size_, size_));
   // Each page is a whole chunk, so the file is valid wherever a write stops.
   constexpr uint64_t kBatch = 16 * kPageSize;
   std::string page = FillerStart(tail_.header, kPageSize);
   page.resize(kPageSize);
   std::string pages;
-  while (pages.size() < std::min(least_size - size_, kBatch)) pages += page;
-  for (uint64_t at = std::max(size_, filled_); at < least_size; at += kBatch) {
+  while (pages.size() < std::min(min_size - size_, kBatch)) pages += page;
+  for (uint64_t at = std::max(size_, filled_); at < min_size; at += kBatch) {
     absl::Status status =
-        file_.WriteAt(at, std::string_view(pages).substr(0, least_size - at));
+        file_.WriteAt(at, std::string_view(pages).substr(0, min_size - at));
     if (!status.ok()) {
       // A limit on file size, unlike a kill, can stop a write inside a page.
       file_.Truncate(at).IgnoreError();
       return status;
     }
   }
-  filled_ = least_size;
-  JFRW_RETURN_IF_ERROR(WritePad(tail_.pad, least_size));
-  JFRW_RETURN_IF_ERROR(WriteHeader(tail_, least_size));
-  size_ = least_size;
+  filled_ = min_size;
+  JFRW_RETURN_IF_ERROR(WritePad(tail_.pad, min_size));
+  JFRW_RETURN_IF_ERROR(WriteHeader(tail_, min_size));
+  size_ = min_size;
   return absl::OkStatus();
 }
 

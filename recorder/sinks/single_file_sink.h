@@ -38,8 +38,8 @@ class SingleFileSink : public Sink {
 
   // Writes `segment` at `offset`, then a pad, and moves `tail` past them.
   absl::Status Place(format::Segment& segment, uint64_t offset, Tail& tail);
-  absl::Status Grow(uint64_t least_size);
-  // Makes the last chunk end at `end`, where another lies ready.
+  absl::Status Grow(uint64_t min_size);
+  // Makes the last chunk end at `end`, where the next has already been written.
   absl::Status EndChunkAt(uint64_t end);
   absl::Status WriteHeader(Tail tail, uint64_t end);
   absl::Status WritePad(uint64_t begin, uint64_t end);
@@ -47,7 +47,7 @@ class SingleFileSink : public Sink {
   File& file_;
   uint64_t size_ = 0;  // Where the last chunk ends.
   // Where the fillers after it end. After a failure the pad may cover them
-  // already, so a retry must not take them back.
+  // already, so a retry must not truncate them.
   uint64_t filled_ = 0;
   Tail tail_;
 };

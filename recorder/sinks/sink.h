@@ -43,7 +43,7 @@ using ByteConsumer = absl::FunctionRef<absl::Status(std::string_view)>;
 struct Interruption {
   enum class Loss : uint8_t {
     kNothing,
-    kMoved,    // Nothing, but what is appended before Restart() is elsewhere.
+    kMoved,    // No loss, but appends go to the moved file until Restart().
     kWritten,  // What was appended before this was noticed.
     kUntilRestart,  // That, and what is appended before Restart().
   };
@@ -67,9 +67,9 @@ class Sink {
   // Marks the destination as finished. Nothing follows.
   virtual absl::Status Finish(bool sync) = 0;
 
-  // Looks at the destination before an Append(). After an interruption, the
-  // caller goes on appending up to the end of a chunk, and passes the next
-  // segment to Restart().
+  // Checks the destination for an interruption, before an Append(). After an
+  // interruption, the caller goes on appending up to the end of a chunk, and
+  // passes the next segment to Restart().
   virtual std::optional<Interruption> Inspect() { return std::nullopt; }
   virtual absl::Status Restart(format::Segment& first) { return Append(first); }
 

@@ -17,7 +17,7 @@ inline bool HasZstdName(std::string_view path) {
 
 // Settings that bound the memory of each function below.
 struct ZstdEffort {
-  // The best that fits in `bytes`, or else the least.
+  // The strongest settings that fit in `bytes`, or else the smallest.
   static ZstdEffort Within(size_t bytes);
 
   int level = 1;

@@ -31,17 +31,18 @@ absl::Status ZstdFileTarget::Open(std::string_view placeholder) {
 absl::Status ZstdFileTarget::Write(std::string_view frame) {
   // Moves the preview out of the way, so that the file keeps no gap.
   if (!FitsInFirstPad(frame)) JFRW_RETURN_IF_ERROR(Preview(frame));
-  JFRW_RETURN_IF_ERROR(Show(frame, first_pad_ + kPadHeaderSize));
+  JFRW_RETURN_IF_ERROR(WritePreviewAt(frame, first_pad_ + kPadHeaderSize));
   first_pad_ = last_pad_;
   return absl::OkStatus();
 }
 
 absl::Status ZstdFileTarget::Preview(std::string_view frame) {
   const uint64_t first = first_pad_ + kPadHeaderSize;
-  if (FitsInFirstPad(frame)) return Show(frame, first);
+  if (FitsInFirstPad(frame)) return WritePreviewAt(frame, first);
   // Leaves room in the first pad for the next preview, which will be larger.
   const uint64_t room = frame.size() + frame.size() / 4 + kRoomAfterFrame;
-  return Show(frame, std::max(last_pad_ + kPadHeaderSize, first + room));
+  return WritePreviewAt(frame,
+                        std::max(last_pad_ + kPadHeaderSize, first + room));
 }
 
 bool ZstdFileTarget::FitsInFirstPad(std::string_view frame) const {
@@ -50,7 +51,8 @@ bool ZstdFileTarget::FitsInFirstPad(std::string_view frame) const {
              preview_;
 }
 
-absl::Status ZstdFileTarget::Show(std::string_view frame, uint64_t offset) {
+absl::Status ZstdFileTarget::WritePreviewAt(std::string_view frame,
+                                            uint64_t offset) {
   const uint64_t end = offset + frame.size();
   const bool straddles = end % kPageSize + kPadHeaderSize > kPageSize;
   const uint64_t pad = straddles ? end + kPadHeaderSize : end;
@@ -64,10 +66,10 @@ absl::Status ZstdFileTarget::Show(std::string_view frame, uint64_t offset) {
   return absl::OkStatus();
 }
 
-absl::Status ZstdFileTarget::Grow(uint64_t least_size) {
-  if (least_size <= size_) return absl::OkStatus();
-  const uint64_t size = (least_size + kPageSize - 1) / kPageSize * kPageSize;
-  JFRW_RETURN_IF_ERROR(file_.CheckRoom(size - size_, size_));
+absl::Status ZstdFileTarget::Grow(uint64_t min_size) {
+  if (min_size <= size_) return absl::OkStatus();
+  const uint64_t size = (min_size + kPageSize - 1) / kPageSize * kPageSize;
+  JFRW_RETURN_IF_ERROR(file_.CheckFreeSpace(size - size_, size_));
   // Each page is a whole frame, so the file is valid wherever a write stops.
   std::string pages;
   while (pages.size() < 8 * kPageSize) {
@@ -90,7 +92,7 @@ absl::Status ZstdFileTarget::Grow(uint64_t least_size) {
 
 absl::Status ZstdFileTarget::Finish(bool sync) {
   // Before any chunk has ended, the preview is all that keeps the file valid.
-  if (first_pad_ != 0) Trim().IgnoreError();  // The file is whole without it.
+  if (first_pad_ != 0) Trim().IgnoreError();  // The file is valid without it.
   return sync ? file_.Sync() : absl::OkStatus();
 }
 

@@ -33,8 +33,8 @@ class ZstdFileTarget : public ChunkTarget {
   // Whether the first pad has room for `frame` and a pad after it.
   bool FitsInFirstPad(std::string_view frame) const;
   // Writes `frame` at `offset`, inside a pad, and makes it the preview.
-  absl::Status Show(std::string_view frame, uint64_t offset);
-  absl::Status Grow(uint64_t least_size);
+  absl::Status WritePreviewAt(std::string_view frame, uint64_t offset);
+  absl::Status Grow(uint64_t min_size);
   absl::Status Trim();
   absl::Status WritePad(uint64_t begin, uint64_t end);
 

@@ -11,7 +11,7 @@
 
 namespace jfrw::native {
 
-// A place in the walk of the calling thread's stack. Async-signal-safe.
+// A position in the walk of the calling thread's stack. Async-signal-safe.
 struct Cursor {
   explicit Cursor(const ucontext_t& interrupted) noexcept {
     Resume(interrupted);

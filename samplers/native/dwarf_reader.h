@@ -29,7 +29,7 @@ class DwarfReader {
   uintptr_t position() const noexcept { return at_; }
   void Fail() noexcept { ok_ = false; }
 
-  // Passes over `size` bytes, and returns a reader of just those.
+  // Skips `size` bytes, and returns a reader of just those.
   DwarfReader Take(uint64_t size) noexcept {
     ok_ = ok_ && size <= end_ - at_;
     DwarfReader part = *this;
@@ -51,7 +51,7 @@ class DwarfReader {
   uint64_t Unsigned() noexcept { return Leb128(false); }
   int64_t Signed() noexcept { return static_cast<int64_t>(Leb128(true)); }
 
-  // A DW_EH_PE value that is absolute or relative to its own place.
+  // A DW_EH_PE value that is absolute or relative to its own address (pcrel).
   uintptr_t Pointer(uint8_t encoding) noexcept {
     const uintptr_t base = (encoding & 0x70) == 0x10 ? at_ : 0;
     if ((encoding & 0x70) > 0x10) Fail();

@@ -4,7 +4,7 @@ namespace jfrw::native {
 namespace {
 
 // The address of the last FDE that starts at or before `pc`, or 0.
-uintptr_t SearchIndex(Extent memory, uintptr_t index, uintptr_t pc) {
+uintptr_t SearchEhFrameHdr(Extent memory, uintptr_t index, uintptr_t pc) {
   constexpr uint8_t kOffsetsFromIndex = 0x3B;  // What every linker writes.
   DwarfReader in(memory, index);
   const uint8_t version = in.Byte();
@@ -23,7 +23,7 @@ uintptr_t SearchIndex(Extent memory, uintptr_t index, uintptr_t pc) {
     std::memcpy(&offset, reinterpret_cast<const void*>(place), sizeof offset);
     return index + offset;
   };
-  // Eight ways at a time, so that the cache misses overlap.
+  // An 8-ary search, so that the cache misses overlap.
   while (count >= 8) {
     const uint64_t step = count / 8;
     uint64_t below = 0;
@@ -86,7 +86,7 @@ Cie ReadCie(DwarfReader in) {
 
 std::optional<FunctionRule> FindRule(Extent memory, uintptr_t index,
                                      uintptr_t pc) noexcept {
-  DwarfReader fde = EntryAt(memory, SearchIndex(memory, index, pc));
+  DwarfReader fde = EntryAt(memory, SearchEhFrameHdr(memory, index, pc));
   const uintptr_t link = fde.position();
   const Cie cie = ReadCie(EntryAt(memory, link - fde.Fixed<uint32_t>()));
   const uintptr_t start = fde.Pointer(cie.pointer_encoding);
@@ -94,7 +94,8 @@ std::optional<FunctionRule> FindRule(Extent memory, uintptr_t index,
   if (cie.has_augmentation) fde.Take(fde.Unsigned());
   if (!fde.ok() || !cie.instructions.ok() || pc - start >= size)
     return std::nullopt;
-  // Its entry starts one byte early, for those who look up a return address.
+  // A signal trampoline's FDE starts one byte early, because unwinders look up
+  // a return address minus 1.
   if (cie.is_signal_frame)
     return FunctionRule{start + 1, {.kind = UnwindRule::kSignal}};
   const FrameProgram program{cie.instructions, fde, start, cie.code_factor,

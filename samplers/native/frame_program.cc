@@ -79,9 +79,9 @@ class Interpreter {
       : program_(program), pc_(pc), location_(program.start) {}
 
   UnwindRule Run() {
-    if (!Execute(program_.common)) return {};
+    if (!Execute(program_.cie_instructions)) return {};
     initial_ = row_;
-    if (!Execute(program_.own)) return {};
+    if (!Execute(program_.fde_instructions)) return {};
     if (row_.rip == kUndefined) return {.kind = UnwindRule::kRoot};
     return row_.rip == kReturnSlot ? row_.rule : UnwindRule{};
   }
@@ -115,7 +115,7 @@ class Interpreter {
                                   : initial_.rip);
   }
 
-  void SetAddress(Term term) {
+  void SetCfa(Term term) {
     const auto offset = static_cast<int64_t>(term.value);
     const auto addend = static_cast<int64_t>(term.addend);
     UnwindRule& rule = row_.rule;
@@ -129,8 +129,8 @@ class Interpreter {
                                 : UnwindRule::kOffset;
   }
 
-  void SetAddress(uint64_t base, uint64_t offset) {
-    SetAddress(
+  void SetCfa(uint64_t base, uint64_t offset) {
+    SetCfa(
         {.value = offset,
          .base = base < kRip ? static_cast<uint8_t>(base) : Term::kConstant});
   }
@@ -192,14 +192,14 @@ class Interpreter {
         row_ = remembered_[--remembered_count_];
         return;
       case 0x0C:  // def_cfa
-        return SetAddress(number, in.Unsigned());
+        return SetCfa(number, in.Unsigned());
       case 0x0D:  // def_cfa_register
-        return SetAddress(number, row_.rule.offset);
+        return SetCfa(number, row_.rule.offset);
       case 0x0E:  // def_cfa_offset
-        return SetAddress(row_.rule.base, in.Unsigned());
+        return SetCfa(row_.rule.base, in.Unsigned());
       case 0x0F:  // def_cfa_expression
-        return SetAddress(Evaluate(in.Take(in.Unsigned()), pc_, term) ? term
-                                                                      : Term{});
+        return SetCfa(Evaluate(in.Take(in.Unsigned()), pc_, term) ? term
+                                                                  : Term{});
       case 0x10:  // expression, val_expression
       case 0x16: {
         const bool at_rbp = Evaluate(in.Take(in.Unsigned()), pc_, term) &&
@@ -210,9 +210,9 @@ class Interpreter {
       case 0x11:  // offset_extended_sf
         return Save(number, At(Scaled(in.Signed())));
       case 0x12:  // def_cfa_sf
-        return SetAddress(number, Scaled(in.Signed()));
+        return SetCfa(number, Scaled(in.Signed()));
       case 0x13:  // def_cfa_offset_sf
-        return SetAddress(row_.rule.base, Scaled(in.Signed()));
+        return SetCfa(row_.rule.base, Scaled(in.Signed()));
       case 0x2E:  // GNU_args_size
         in.Unsigned();
         return;

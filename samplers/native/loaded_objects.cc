@@ -10,7 +10,7 @@
 namespace jfrw::native {
 
 // glibc's `struct dl_find_object`, which the headers of 2.17 lack.
-struct IndexEntry {
+struct DlFindObjectResult {
   uint64_t flags;
   uintptr_t map_start;
   uintptr_t map_end;
@@ -18,8 +18,8 @@ struct IndexEntry {
   uint64_t unused[8];
 };
 // Null before glibc 2.35.
-[[gnu::weak, gnu::visibility("default")]] int SearchIndex(
-    uintptr_t address, IndexEntry* entry) asm("_dl_find_object");
+[[gnu::weak, gnu::visibility("default")]] int DlFindObject(
+    uintptr_t address, DlFindObjectResult* entry) asm("_dl_find_object");
 
 namespace {
 
@@ -31,7 +31,7 @@ constexpr uint32_t kElfMagic = 0x464C457F;
 
 uintptr_t PageOf(uintptr_t address) { return address & ~(kPageBytes - 1); }
 
-// What the loader publishes of an object.
+// The public fields of a link_map.
 struct Link {
   uintptr_t bias = 0;
   uintptr_t dynamic = 0;
@@ -66,9 +66,9 @@ std::optional<LoadedObject> Describe(const Link& link, uintptr_t header) {
   const auto& elf = *reinterpret_cast<const Elf64_Ehdr*>(header);
   auto segments = SegmentsAt(header + elf.e_phoff, elf.e_phnum, link);
   // patchelf can move them to a last segment, with the dynamic section.
-  constexpr size_t kMostPages = 256;
+  constexpr size_t kMaxPages = 256;
   for (size_t i = 0; segments.empty() && elf.e_phoff >= kPageBytes &&
-                     i < kMostPages && header + i * kPageBytes < link.dynamic;
+                     i < kMaxPages && header + i * kPageBytes < link.dynamic;
        ++i) {
     segments = SegmentsAt(
         PageOf(link.dynamic) - i * kPageBytes + elf.e_phoff % kPageBytes,
@@ -79,7 +79,7 @@ std::optional<LoadedObject> Describe(const Link& link, uintptr_t header) {
                       link.name != nullptr ? link.name : ""};
 }
 
-// For what the kernel has mapped.
+// For an object that the kernel mapped, not the loader.
 LoadedObject FromSegments(uintptr_t address, size_t count, const char* path) {
   const std::span segments(reinterpret_cast<const Elf64_Phdr*>(address), count);
   uintptr_t bias = 0;
@@ -95,30 +95,31 @@ LoadedObject FromSegments(uintptr_t address, size_t count, const char* path) {
 
 }  // namespace
 
-LoadedObject TheProgram() noexcept {
+LoadedObject MainProgram() noexcept {
   return FromSegments(getauxval(AT_PHDR), getauxval(AT_PHNUM),
                       "/proc/self/exe");
 }
 
-std::optional<LoadedObject> TheVdso() noexcept {
+std::optional<LoadedObject> Vdso() noexcept {
   const uintptr_t header = getauxval(AT_SYSINFO_EHDR);
   if (header == 0) return std::nullopt;
   const auto& elf = *reinterpret_cast<const Elf64_Ehdr*>(header);
   return FromSegments(header + elf.e_phoff, elf.e_phnum, "linux-vdso.so.1");
 }
 
-bool LoaderHasIndex() noexcept { return &SearchIndex != nullptr; }
+bool LoaderHasIndex() noexcept { return &DlFindObject != nullptr; }
 
 std::optional<LoadedObject> FindObject(uintptr_t address) noexcept {
   if (!LoaderHasIndex()) return SearchLinkMaps(address);
-  IndexEntry entry{};
-  if (SearchIndex(address, &entry) != 0) return std::nullopt;
+  DlFindObjectResult entry{};
+  if (DlFindObject(address, &entry) != 0) return std::nullopt;
   return Describe(Copy(*entry.map), PageOf(entry.map_start));
 }
 
 std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
   // A library's dynamic section follows its code. So only the library with the
-  // next one can hold the address, and no other's pages need be touched.
+  // nearest dynamic section above the address can hold it, and no other's pages
+  // need be touched.
   Link nearest{.dynamic = UINTPTR_MAX};
   Link link{.next = _r_debug.r_map};
   for (int i = 0; i < 10'000; ++i) {
@@ -140,9 +141,9 @@ std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
   }
   if (const auto object = Describe(nearest, nearest.bias)) return object;
   // It was linked at an address other than 0, so its first page is higher.
-  constexpr uintptr_t kMostBytes = 64 << 20;
+  constexpr uintptr_t kMaxBytes = 64 << 20;
   for (uintptr_t page = PageOf(address);
-       page > 0 && nearest.dynamic - page < kMostBytes; page -= kPageBytes) {
+       page > 0 && nearest.dynamic - page < kMaxBytes; page -= kPageBytes) {
     if (HoldsWord(page, kElfMagic)) return Describe(nearest, page);
   }
   return std::nullopt;

@@ -19,8 +19,8 @@ struct LoadedObject {
   std::string_view path;
 };
 
-LoadedObject TheProgram() noexcept;
-std::optional<LoadedObject> TheVdso() noexcept;
+LoadedObject MainProgram() noexcept;
+std::optional<LoadedObject> Vdso() noexcept;
 
 // The library that holds `address`. The caller keeps it from being unloaded, as
 // a thread does that is running its code.

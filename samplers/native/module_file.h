@@ -10,8 +10,8 @@
 
 namespace jfrw::native {
 
-// Tells one build of a library from another: a hash of some bytes in the first
-// page of its file, which are its build id if it has one.
+// Identifies a build of a library: a hash of some bytes in the first page of
+// its file, which are its build id if it has one.
 struct Fingerprint {
   // Async-signal-safe.
   static uint64_t Hash(const char* bytes, size_t size) noexcept {

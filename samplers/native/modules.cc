@@ -114,8 +114,8 @@ struct Modules::Slot {
 
 bool Module::IsLoaded() const noexcept {
   if (pinned) return true;
-  // Another thread may be unmapping whatever has taken the module's place, so
-  // the kernel reads first.
+  // Another thread may be unmapping whatever is now at this address, so the
+  // first read is a system call, which cannot fault.
   return internal::HoldsWord(header + marker_offset, marker) &&
          Fingerprint::Hash(
              reinterpret_cast<const char*>(header + fingerprint.offset),
@@ -129,12 +129,12 @@ Modules::Modules(internal::Mapping memory, std::span<const uintptr_t> pinned)
   const auto pin = [&](const std::optional<LoadedObject>& object) {
     if (!object) return;
     std::optional<Module> module = Describe(*object);
-    if (!module || Known(module->code.begin)) return;
+    if (!module || FindCached(module->code.begin)) return;
     module->pinned = true;
     Add(*module, object->path);
   };
-  pin(TheProgram());
-  pin(TheVdso());
+  pin(MainProgram());
+  pin(Vdso());
   if (const uintptr_t loader = getauxval(AT_BASE)) pin(FindObject(loader));
   pin(FindObject(reinterpret_cast<uintptr_t>(&getauxval)));
   pin(FindObject(reinterpret_cast<uintptr_t>(&Describe)));
@@ -145,7 +145,7 @@ Modules::Slot& Modules::SlotOf(uint32_t id) const noexcept {
   return memory_.As<Slot>()[id % kCapacity];
 }
 
-// Two threads that meet a new module at once each add it, which does no harm.
+// Two threads that find a new module at once each add it, which does no harm.
 Module Modules::Add(Module module, std::string_view path) noexcept {
   do {
     module.id = last_id_.fetch_add(1) + 1;
@@ -172,7 +172,7 @@ std::optional<Module> Modules::Get(uint32_t id) const noexcept {
   return module;
 }
 
-std::optional<Module> Modules::Known(uintptr_t pc) const noexcept {
+std::optional<Module> Modules::FindCached(uintptr_t pc) const noexcept {
   for (uint32_t i = 1, end = std::min(last_id_.load() + 1, kCapacity); i < end;
        ++i) {
     const Slot& slot = SlotOf(i);
@@ -183,8 +183,8 @@ std::optional<Module> Modules::Known(uintptr_t pc) const noexcept {
   return std::nullopt;
 }
 
-std::optional<Module> Modules::Holding(uintptr_t pc) noexcept {
-  if (const std::optional<Module> module = Known(pc)) return module;
+std::optional<Module> Modules::FindByPc(uintptr_t pc) noexcept {
+  if (const std::optional<Module> module = FindCached(pc)) return module;
   return Discover(pc);
 }
 
@@ -217,7 +217,7 @@ std::optional<ModuleFile> Modules::FileOf(uint32_t id) const {
                              .bias = module->bias,
                              .dynamic = module->dynamic,
                              .pinned = module->pinned}};
-  // The main thread's link goes when that thread exits.
+  // /proc/self/exe stops working when the main thread exits.
   if (id == 1)
     file.path = "/proc/self/task/" +
                 std::to_string(internal::CurrentThreadId()) + "/exe";

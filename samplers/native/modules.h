@@ -35,7 +35,7 @@ struct Module {
 
 // The modules of this process. It takes none of the loader's locks, which a
 // forked child may have inherited, and keeps nothing loaded. A module is added
-// when a walk first meets its code. The latest kCapacity are remembered.
+// when a walk first reaches its code. The latest kCapacity are remembered.
 class Modules {
  public:
   static constexpr uint32_t kCapacity = 1024;
@@ -47,7 +47,7 @@ class Modules {
 
   // These two are async-signal-safe.
   std::optional<Module> Get(uint32_t id) const noexcept;
-  std::optional<Module> Holding(uintptr_t pc) noexcept;
+  std::optional<Module> FindByPc(uintptr_t pc) noexcept;
 
   std::optional<ModuleFile> FileOf(uint32_t id) const;
 
@@ -55,7 +55,7 @@ class Modules {
   struct Slot;
 
   Slot& SlotOf(uint32_t id) const noexcept;
-  std::optional<Module> Known(uintptr_t pc) const noexcept;
+  std::optional<Module> FindCached(uintptr_t pc) const noexcept;
   std::optional<Module> Discover(uintptr_t pc) noexcept;
   Module Add(Module module, std::string_view path) noexcept;
 

@@ -8,8 +8,8 @@ namespace {
 
 using Result = Unwinder::Result;
 
-uintptr_t Recover(UnwindRule::Saved where, uintptr_t present, uintptr_t frame,
-                  Cursor& cursor) {
+uintptr_t CallerRegister(UnwindRule::Saved where, uintptr_t present,
+                         uintptr_t frame, Cursor& cursor) {
   if (where == UnwindRule::kUnchanged) return present;
   uintptr_t value = 0;
   if (where == UnwindRule::kAtRbp) cursor.Read(cursor.fp, value);
@@ -17,7 +17,7 @@ uintptr_t Recover(UnwindRule::Saved where, uintptr_t present, uintptr_t frame,
   return value;
 }
 
-Result Follow(const UnwindRule& rule, Cursor& cursor) {
+Result ApplyRule(const UnwindRule& rule, Cursor& cursor) {
   if (rule.kind == UnwindRule::kRoot) return Result::kRoot;
   if (rule.kind == UnwindRule::kNone) return Result::kStuck;
   uintptr_t word = 0;
@@ -36,8 +36,8 @@ Result Follow(const UnwindRule& rule, Cursor& cursor) {
   }
   if (frame <= cursor.sp || !cursor.Read(frame - 8, word))
     return Result::kStuck;
-  cursor.rbx = Recover(rule.rbx, cursor.rbx, frame, cursor);
-  cursor.fp = Recover(rule.rbp, cursor.fp, frame, cursor);
+  cursor.rbx = CallerRegister(rule.rbx, cursor.rbx, frame, cursor);
+  cursor.fp = CallerRegister(rule.rbp, cursor.fp, frame, cursor);
   cursor.pc = word;
   cursor.sp = frame;
   cursor.context = nullptr;
@@ -68,7 +68,7 @@ bool Unwinder::IsLoaded(uint32_t module, Cursor& cursor) const noexcept {
 
 bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
   const uintptr_t pc = cursor.Instruction();
-  const std::optional<Module> module = modules_.Holding(pc);
+  const std::optional<Module> module = modules_.FindByPc(pc);
   if (!module) return false;
   site = {.function = pc - module->bias, .module = module->id};
   if (const auto found = FindRule(module->tables, module->eh_frame_index, pc)) {
@@ -80,7 +80,8 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
              IsJumpStub(reinterpret_cast<const uint8_t*>(pc))) {
     site.rule = {.offset = 8, .kind = UnwindRule::kOffset};
   }
-  // Interrupted instructions seldom repeat, and would crowd out the calls.
+  // Interrupted instructions seldom repeat, and would evict return addresses
+  // from the cache.
   if (cursor.context == nullptr) rules_.Store(pc, site);
   return true;
 }
@@ -94,7 +95,7 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   frame = {site.function, kNativeFrame |
                               (site.is_start != 0 ? 0 : kWithinFunction) |
                               site.module};
-  return Follow(site.rule, cursor);
+  return ApplyRule(site.rule, cursor);
 }
 
 }  // namespace jfrw::native

@@ -38,26 +38,27 @@ absl::StatusOr<bool> PredatesProcess(const struct stat& file) {
   return file_age > own_age + std::chrono::milliseconds(10);
 }
 
-// Null if the file is fit to be our map.
-const char* Objection(const struct stat& file) {
+// Null if the file is safe to use as our map.
+const char* ReasonToRefuse(const struct stat& file) {
   if (S_ISLNK(file.st_mode)) return "is a symbolic link";
   if (!S_ISREG(file.st_mode)) return "is not a regular file";
   if (file.st_nlink > 1) return "has a second hard link";
   return file.st_uid == geteuid() ? nullptr : "belongs to another user";
 }
 
-absl::Status Vet(const std::string& path, const struct stat& file) {
-  const char* const objection = Objection(file);
+absl::Status CheckMapFile(const std::string& path, const struct stat& file) {
+  const char* const objection = ReasonToRefuse(file);
   if (objection == nullptr) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("the perf map ", path, " ", objection, "; remove it"));
 }
 
 absl::StatusOr<Descriptor> OpenMap(const std::string& path) {
-  // The first look gives the better message, and keeps us from opening a FIFO.
-  // Only the second, at what we did open, is free of races.
+  // The lstat() gives the better message, and keeps us from opening a FIFO.
+  // Only the second check, of the open descriptor, is free of races.
   struct stat info{};
-  if (lstat(path.c_str(), &info) == 0) JFRW_RETURN_IF_ERROR(Vet(path, info));
+  if (lstat(path.c_str(), &info) == 0)
+    JFRW_RETURN_IF_ERROR(CheckMapFile(path, info));
   Descriptor file(open(path.c_str(),
                        O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK |
                            O_NOCTTY | O_CLOEXEC,
@@ -66,9 +67,10 @@ absl::StatusOr<Descriptor> OpenMap(const std::string& path) {
     const int error = errno;
     return SystemError("cannot open the perf map " + path, error);
   }
-  JFRW_RETURN_IF_ERROR(Vet(path, info));
+  JFRW_RETURN_IF_ERROR(CheckMapFile(path, info));
 
-  // Once we have written, no step of the wall clock can make the file look old.
+  // Once we have written, skip the age check: a step of the wall clock could
+  // make the file look old.
   static std::atomic<pid_t> opened_by{0};
   if (opened_by.load() != getpid() && info.st_size > 0) {
     JFRW_ASSIGN_OR_RETURN(const bool stale, PredatesProcess(info));

@@ -107,7 +107,7 @@ TEST_CASE("the tsc rate is within 20 ppm") {
 }
 
 TEST_CASE("starting with the tsc does not wait for its rate") {
-  // A settled rate never changes, so estimates that differ show that nothing
+  // The final rate never changes, so estimates that differ show that nothing
   // has waited for one. That holds however slow the machine is.
   const Clock clock = TscOrSkip();
   TestRecorder recorder({.clock = clock, .flush_period = 1h});
@@ -118,12 +118,13 @@ TEST_CASE("starting with the tsc does not wait for its rate") {
 }
 
 TEST_CASE("an unstable tsc is refused with the reason") {
-  using internal::JudgeCpuCounter;
-  CHECK(JudgeCpuCounter(true, "kvm-clock tsc \n").ok());
-  CHECK(Says(JudgeCpuCounter(false, "tsc"), "constant rate; use monotonic"));
-  CHECK(Says(JudgeCpuCounter(true, "hpet acpi_pm \n"),
+  using internal::CheckCpuCounterFrom;
+  CHECK(CheckCpuCounterFrom(true, "kvm-clock tsc \n").ok());
+  CHECK(
+      Says(CheckCpuCounterFrom(false, "tsc"), "constant rate; use monotonic"));
+  CHECK(Says(CheckCpuCounterFrom(true, "hpet acpi_pm \n"),
              "unstable, and offers only hpet acpi_pm; use monotonic"));
-  CHECK_FALSE(JudgeCpuCounter(true, "tsc-early hyperv_tsc_page").ok());
+  CHECK_FALSE(CheckCpuCounterFrom(true, "tsc-early hyperv_tsc_page").ok());
 }
 
 TEST_CASE("recorders with different clocks run at once and agree on the time") {

@@ -86,7 +86,7 @@ class Lz4 final : public Decompressor {
 // Any number of streams, one after another.
 class Zlib final : public Decompressor {
  public:
-  // zlib takes the wrapping from the window's size.
+  // zlib's windowBits argument also selects the wrapper format.
   static constexpr int kGzip = 16 + MAX_WBITS;
   static constexpr int kUnwrapped = -MAX_WBITS;
 
@@ -120,8 +120,8 @@ class Zlib final : public Decompressor {
   bool at_boundary_ = false;
 };
 
-// Joins the entries that are recordings, and passes over the others. It follows
-// the local headers (APPNOTE.TXT 4.3.7), so it can read from a pipe.
+// Joins the entries that are recordings, and skips the others. It follows the
+// local headers (APPNOTE.TXT 4.3.7), so it can read from a pipe.
 class Zip final : public Decompressor {
  public:
   static constexpr std::string_view kEntryMagic = "PK\3\4";

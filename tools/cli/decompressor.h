@@ -23,7 +23,8 @@ class Decompressor {
   virtual ~Decompressor() = default;
 
   // Takes bytes off the front of `in`, and returns how many it put in `out`. It
-  // does neither only at the end. DataLoss has the library's own words.
+  // makes no progress only at the end of the input. DataLoss carries the
+  // compression library's message.
   virtual absl::StatusOr<size_t> Step(std::string_view& in,
                                       std::span<char> out) = 0;
 

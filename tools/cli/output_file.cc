@@ -12,7 +12,7 @@ namespace jfrw::cli {
 namespace {
 
 // False if the open file is known to be in another folder than `path`.
-bool IsBeside(int fd, const std::string& path) {
+bool IsInFolderOf(int fd, const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code unknown;
   const fs::path actual =
@@ -27,7 +27,8 @@ mode_t PermittedBy(const std::string& input, gid_t group) {
   if (stat(input.c_str(), &status) != 0) return S_IRWXU;
   bool group_reads = (status.st_mode & S_IRGRP) != 0;
   bool others_read = (status.st_mode & S_IROTH) != 0;
-  // With another group, any user may be in one class here and the other there.
+  // If the groups differ, a user may be "group" for one file and "other" for
+  // the other, so both must be able to read the input.
   if (status.st_gid != group) group_reads = others_read &= group_reads;
   return S_IRWXU | (group_reads ? S_IRWXG : 0) | (others_read ? S_IRWXO : 0);
 }
@@ -64,16 +65,18 @@ absl::StatusOr<OutputFile> OutputFile::Derive(
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
   // In a shared folder, a profiled JVM's user could otherwise choose both the
   // file that we replace and what goes into it.
-  absl::Status planted =
+  absl::Status untrusted_link =
       absl::PermissionDeniedError("cannot write " + internal::Quote(path) +
                                   ": it is another user's symbolic link");
   struct stat link{};
   const bool is_link = lstat(path.c_str(), &link) == 0 && S_ISLNK(link.st_mode);
-  if (is_link && link.st_uid != geteuid() && link.st_uid != 0) return planted;
+  if (is_link && link.st_uid != geteuid() && link.st_uid != 0)
+    return untrusted_link;
   OutputFile output;
   JFRW_ASSIGN_OR_RETURN(output.file_, internal::RealFileSystem()->Create(path));
   // A link may have appeared in between.
-  if (!is_link && !IsBeside(output.descriptor(), path)) return planted;
+  if (!is_link && !IsInFolderOf(output.descriptor(), path))
+    return untrusted_link;
   return output;
 }
 

@@ -1,4 +1,4 @@
-// The kinds of file that the commands write, told by name and by content.
+// The kinds of file that the commands write, known by name and by content.
 #ifndef JFRW_TOOLS_CLI_OUTPUT_KIND_H_
 #define JFRW_TOOLS_CLI_OUTPUT_KIND_H_
 
@@ -19,7 +19,7 @@ enum class FileKind : uint8_t {
   kForeign,  // A well-known kind that no command writes, such as SVG.
 };
 
-// By the extension, in any case. Nothing if that says nothing.
+// By the extension, in any case. Nothing for an unknown extension.
 std::optional<FileKind> KindNamedBy(std::string_view path);
 
 // InvalidArgument if the name says another kind than `kind`.

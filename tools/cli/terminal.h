@@ -7,7 +7,7 @@
 namespace jfrw::cli {
 
 // `text` as valid UTF-8 with control characters escaped, so that what a file or
-// another process gave us cannot steer the terminal or break a line.
+// another process gave us cannot control the terminal or break a line.
 std::string Printable(std::string_view text);
 
 // Writes "jfrw: MESSAGE" to stderr, printable, in place of any progress line.

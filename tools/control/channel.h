@@ -15,7 +15,7 @@
 
 namespace jfrw::control {
 
-// Then the socket's path. Another protocol would get another number.
+// The socket's path follows it. Another protocol would get another number.
 inline constexpr std::string_view kOptionPrefix = "jfrw-control-1:";
 
 // Ends the socket's path if the recording is to end when the command closes its

@@ -7,7 +7,8 @@
 #include <memory>
 
 // Only the static libstdc++ has this, in the object that has __cxa_demangle,
-// and in no header. It holds nothing but stack, so the callback may jump out.
+// and in no header. It allocates only on the stack, so the callback may longjmp
+// out.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] int __gcclibcxx_demangle_callback(
     const char* mangled, void (*append)(const char*, size_t, void*),
@@ -17,10 +18,10 @@ namespace jfrw::native {
 namespace {
 
 // The demangler takes stack in proportion to its input.
-constexpr size_t kLongestSymbol = 1024;
+constexpr size_t kMaxSymbolBytes = 1024;
 
 // Every ten bytes of a symbol can double its signature.
-constexpr size_t kLongestSignature = size_t{64} << 10;
+constexpr size_t kMaxSignatureBytes = size_t{64} << 10;
 
 // NOLINTBEGIN(*-avoid-setjmp-longjmp,cert-err52-cpp): C has no other way out.
 bool DecodeBounded(const char* mangled, std::string& signature) {
@@ -31,7 +32,7 @@ bool DecodeBounded(const char* mangled, std::string& signature) {
   if (setjmp(output.too_long) != 0) return false;
   const auto append = [](const char* piece, size_t size, void* context) {
     auto& [text, too_long] = *static_cast<Output*>(context);
-    if (text->size() + size > kLongestSignature) std::longjmp(too_long, 1);
+    if (text->size() + size > kMaxSignatureBytes) std::longjmp(too_long, 1);
     text->append(piece, size);
   };
   return __gcclibcxx_demangle_callback(mangled, append, &output) == 0;
@@ -52,7 +53,7 @@ std::optional<std::string> CppSignature(const std::string& mangled) {
                           ? DecodeBounded
                           : DecodeUnbounded;
   std::string signature;
-  if (!mangled.starts_with("_Z") || mangled.size() > kLongestSymbol ||
+  if (!mangled.starts_with("_Z") || mangled.size() > kMaxSymbolBytes ||
       !decode(mangled.c_str(), signature)) {
     return std::nullopt;
   }

@@ -48,7 +48,7 @@ std::string MaskOperators(std::string text) {
 }
 
 // Where the parenthesis opens that the last character of `text` closes.
-size_t Opening(std::string_view text) {
+size_t MatchingOpenParen(std::string_view text) {
   int depth = 0;
   for (size_t at = text.size(); at-- > 0;) {
     if (text[at] == ')') ++depth;
@@ -62,7 +62,7 @@ size_t AfterReturnType(std::string_view text) {
   int depth = 0;
   for (size_t at = text.size(); at-- > 0;) {
     const char c = text[at];
-    if (c == ')') at = Opening(text.substr(0, at + 1));
+    if (c == ')') at = MatchingOpenParen(text.substr(0, at + 1));
     if (at == kNone) break;
     if (c == '>' || c == '}') ++depth;
     if (c == '<' || c == '{') --depth;
@@ -86,7 +86,7 @@ std::string NameInSignature(const std::string& signature) {
   do {
     const size_t close = name.rfind(')');
     if (close == kNone || name.find_first_of(":>", close) != kNone) break;
-    const size_t open = Opening(name.substr(0, close + 1));
+    const size_t open = MatchingOpenParen(name.substr(0, close + 1));
     if (open == kNone || open == 0) break;
     name = name.substr(0, open);
     if (!name.ends_with(')')) break;

@@ -69,7 +69,8 @@ ElfFile ElfFile::Open(const std::string& path) {
 }
 
 ElfFile ElfFile::Loaded(const Placement& placement) {
-  // The kernel reads for us, so the module may be unloaded meanwhile.
+  // Reads through /proc, which cannot fault if the module is unloaded
+  // meanwhile.
   ElfFile file;
   file.path_ =
       absl::StrCat("/proc/self/task/", internal::CurrentThreadId(), "/mem");
@@ -121,14 +122,14 @@ bool ElfFile::Matches(const Fingerprint& fingerprint) const {
 }
 
 void ElfFile::ReadSections() {
-  constexpr size_t kMostSections = 1024;  // A linked file has some 40.
+  constexpr size_t kMaxSections = 1024;  // A linked file has some 40.
   const auto header = Get<Elf64_Ehdr>(0);
   if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
       header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_shnum == 0) {
     return;
   }
   section_names_ = header->e_shstrndx;
-  sections_.resize(std::min<size_t>(header->e_shnum, kMostSections));
+  sections_.resize(std::min<size_t>(header->e_shnum, kMaxSections));
   sections_.resize(Read(header->e_shoff, sections_.data(),
                         sections_.size() * sizeof(Elf64_Shdr)) /
                    sizeof(Elf64_Shdr));
@@ -136,10 +137,10 @@ void ElfFile::ReadSections() {
 
 // Section headers are not loaded, so this makes two from the dynamic section.
 void ElfFile::DescribeExports(const Placement& placement) {
-  constexpr size_t kMostEntries = 4096;
+  constexpr size_t kMaxEntries = 4096;
   Elf64_Shdr symbols{.sh_type = SHT_DYNSYM, .sh_link = 1};
   Elf64_Shdr names{.sh_type = SHT_STRTAB};
-  for (size_t i = 0; i < kMostEntries; ++i) {
+  for (size_t i = 0; i < kMaxEntries; ++i) {
     const auto entry =
         Get<Elf64_Dyn>(placement.dynamic - base_ + i * sizeof(Elf64_Dyn));
     if (!entry || entry->d_tag == DT_NULL) break;
@@ -172,11 +173,11 @@ std::optional<Elf64_Shdr> ElfFile::FirstSection(uint32_t type) const {
 }
 
 std::optional<Elf64_Shdr> ElfFile::SectionNamed(std::string_view name) const {
-  constexpr uint64_t kMostBytes = 64 << 10;
+  constexpr uint64_t kMaxBytes = 64 << 10;
   const auto table = Section(section_names_);
   if (!table) return std::nullopt;
   const std::string names =
-      Read(table->sh_offset, std::min(table->sh_size, kMostBytes));
+      Read(table->sh_offset, std::min(table->sh_size, kMaxBytes));
   for (const Elf64_Shdr& section : sections_) {
     if (section.sh_name < names.size() && name == &names[section.sh_name])
       return section;

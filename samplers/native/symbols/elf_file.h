@@ -59,7 +59,7 @@ class ElfFile {
   void DescribeExports(const Placement& placement);
 
   std::string_view image_;
-  // Reading by descriptor comes first: a mapped file that shrinks raises
+  // Reading by descriptor is preferred: a mapped file that shrinks raises
   // SIGBUS.
   std::string path_;
   uint64_t base_ = 0;  // Added to offsets in it.

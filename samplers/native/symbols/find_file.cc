@@ -35,12 +35,12 @@ struct FileMapping {
 
 // Nothing unless the start of a file is mapped at `address`.
 std::optional<FileMapping> MappingAt(uintptr_t address) {
-  constexpr size_t kMostBytes = 64 << 20;
+  constexpr size_t kMaxBytes = 64 << 20;
   const std::string text =
       "\n" + internal::ReadFileStart(
                  absl::StrCat("/proc/self/task/", internal::CurrentThreadId(),
                               "/maps"),
-                 kMostBytes)
+                 kMaxBytes)
                  .value_or("");
   const size_t start =
       text.find(absl::StrCat("\n", absl::Hex(address, absl::kZeroPad8), "-"));
@@ -61,7 +61,7 @@ std::optional<FileMapping> MappingAt(uintptr_t address) {
 }
 
 // Only while nothing can unmap the module.
-MappedFile FileBehind(const ModuleFile& module) {
+MappedFile MapLoadedFile(const ModuleFile& module) {
   const uintptr_t header = module.loaded.header;
   const Fingerprint& wanted = module.fingerprint;
   uint32_t magic = 0;
@@ -70,11 +70,11 @@ MappedFile FileBehind(const ModuleFile& module) {
       internal::HoldsWord(header, magic) &&
       Fingerprint::Hash(reinterpret_cast<const char*>(header + wanted.offset),
                         wanted.size) == wanted.hash;
-  return is_loaded ? MappedFile::Behind(header) : MappedFile();
+  return is_loaded ? MappedFile::FromLoadedPage(header) : MappedFile();
 }
 
 MappedFile RecoverFile(const ModuleFile& module) {
-  if (module.loaded.pinned) return FileBehind(module);
+  if (module.loaded.pinned) return MapLoadedFile(module);
   // dlclose() unmaps under the lock that dl_iterate_phdr() holds. In a forked
   // child, that lock may be held for ever.
   if (internal::IsForkedChild()) return {};
@@ -85,7 +85,7 @@ MappedFile RecoverFile(const ModuleFile& module) {
   dl_iterate_phdr(
       [](dl_phdr_info*, size_t, void* data) {
         auto& self = *static_cast<Search*>(data);
-        self.file = FileBehind(self.module);
+        self.file = MapLoadedFile(self.module);
         return 1;
       },
       &search);

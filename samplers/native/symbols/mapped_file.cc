@@ -25,7 +25,7 @@ MappedFile MappedFile::Of(int descriptor) {
       mmap(nullptr, kPageBytes, PROT_NONE, MAP_PRIVATE, descriptor, 0));
 }
 
-MappedFile MappedFile::Behind(uintptr_t page) {
+MappedFile MappedFile::FromLoadedPage(uintptr_t page) {
   // MREMAP_DONTUNMAP moves the page to a second mapping of the same file. The
   // first mapping stays, and reads the page from the file again.
   constexpr long kDontUnmap = 4;
@@ -35,7 +35,7 @@ MappedFile MappedFile::Behind(uintptr_t page) {
   if (copy == MAP_FAILED) return {};
   if (!internal::IsReadable(page) ||
       std::memcmp(copy, reinterpret_cast<void*>(page), kPageBytes) != 0) {
-    // A debugger or the like has patched the page, so give it back.
+    // A debugger or the like has patched the page, so move it back.
     syscall(SYS_mremap, copy, kPageBytes, kPageBytes,
             long{MREMAP_MAYMOVE | MREMAP_FIXED}, page);
     return {};

@@ -7,16 +7,17 @@
 
 namespace jfrw::native {
 
-// Holds on to a file with neither a descriptor nor a name, by a mapping of its
-// first page that grows as more is read. Meant for a deleted file, which nobody
-// truncates: a page is checked before it is read, but those are two steps.
+// Keeps a file readable with neither a descriptor nor a name, by a mapping of
+// its first page that grows as more is read. Meant for a deleted file, which
+// nobody truncates: a page is checked before it is read, but those are two
+// steps.
 class MappedFile {
  public:
   // These two give an invalid one if the kernel refuses.
   static MappedFile Of(int descriptor);
   // The file whose first page the loader has mapped read-only at `page`. The
   // caller keeps that from being unmapped. Needs Linux 5.13, but no privilege.
-  static MappedFile Behind(uintptr_t page);
+  static MappedFile FromLoadedPage(uintptr_t page);
 
   MappedFile() = default;
   MappedFile(MappedFile&& other) noexcept { *this = std::move(other); }

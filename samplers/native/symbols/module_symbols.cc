@@ -42,9 +42,9 @@ ModuleSymbols::~ModuleSymbols() {
 }
 
 void ModuleSymbols::UnpackDebugData(const ElfFile& file) {
-  constexpr size_t kMostBytes = 256 << 20;
+  constexpr size_t kMaxBytes = 256 << 20;
   const size_t limit = std::min(
-      memory_ != nullptr ? memory_->unreserved() : SIZE_MAX, kMostBytes);
+      memory_ != nullptr ? memory_->unreserved() : SIZE_MAX, kMaxBytes);
   const auto section = file.SectionNamed(".gnu_debugdata");
   if (!section || section->sh_size > limit) return;
   std::string image =

@@ -12,9 +12,9 @@
 namespace jfrw::native {
 namespace {
 
-constexpr int kDeepest = 100;
-constexpr size_t kLongestName = 2048;
-constexpr int kMostSteps = 20'000;
+constexpr int kMaxDepth = 100;
+constexpr size_t kMaxNameBytes = 2048;
+constexpr int kMaxSteps = 20'000;
 
 // RFC 3492, with '_' as the delimiter.
 std::optional<std::string> DecodePunycode(std::string_view text) {
@@ -89,7 +89,7 @@ class Decoder {
 
   void Print(std::string_view text) {
     if (!ok_ || silent_) return;
-    cut_ = out_.size() + text.size() > kLongestName;
+    cut_ = out_.size() + text.size() > kMaxNameBytes;
     ok_ = !cut_;
     if (ok_) out_ += text;
   }
@@ -129,7 +129,7 @@ class Decoder {
 
   // Applies a rule here, or where a back reference points.
   void Nested(Rule rule) {
-    if (++depth_ > kDeepest || ++steps_ > kMostSteps) ok_ = false;
+    if (++depth_ > kMaxDepth || ++steps_ > kMaxSteps) ok_ = false;
     if (const size_t here = at_; Eat('B')) {
       const uint64_t target = Base62();
       if (target >= here) ok_ = false;

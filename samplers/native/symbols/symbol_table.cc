@@ -8,14 +8,14 @@
 
 namespace jfrw::native {
 
-// Of the functions that it is offered, keeps the innermost that hold `address`.
+// Collects the innermost of the given functions that contain `address`.
 class SymbolTable::Aliases {
  public:
   explicit Aliases(uint32_t wanted) : address(wanted) {}
 
   void Offer(const Function& function) {
     // A linker can fold thousands of identical functions into one.
-    constexpr size_t kMost = 32;
+    constexpr size_t kMaxAliases = 32;
     if (function.start > address) return;
     last_start_ = std::max(last_start_, function.start);
     if (address - function.start >= function.size) return;
@@ -23,7 +23,7 @@ class SymbolTable::Aliases {
     std::vector<Function>& found = function.is_sized != 0 ? sized : unsized_;
     if (!found.empty() && function.start > found[0].start) found.clear();
     if (found.empty() ||
-        (function.start == found[0].start && found.size() < kMost))
+        (function.start == found[0].start && found.size() < kMaxAliases))
       found.push_back(function);
   }
 

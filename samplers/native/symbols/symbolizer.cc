@@ -32,7 +32,7 @@ ModuleSymbols& Symbolizer::SymbolsOf(const ModuleFile& module) {
     if (known->IsCurrent()) return *known;
     modules_.pop_front();
   }
-  if (modules_.size() == kMostModules) modules_.pop_back();
+  if (modules_.size() == kMaxModules) modules_.pop_back();
   return modules_.emplace_front(module, debug_directory_, memory_);
 }
 

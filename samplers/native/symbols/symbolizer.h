@@ -20,7 +20,7 @@ namespace jfrw::native {
 class Symbolizer {
  public:
   // Each has an index. The least recently used is dropped.
-  static constexpr size_t kMostModules = 16;
+  static constexpr size_t kMaxModules = 16;
 
   // Its indexes are reserved from `memory`, which may be null.
   explicit Symbolizer(MemoryBudget* memory,

@@ -9,11 +9,11 @@ namespace jfrw::native {
 
 std::string DecompressXz(std::string_view stream, size_t limit) {
   // `xz -9` needs 65 MiB, and touches no more of it than the output's size.
-  constexpr uint64_t kMostDecoderBytes = 128 << 20;
+  constexpr uint64_t kMaxDecoderBytes = 128 << 20;
   lzma_stream state{};
   const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> end(&state,
                                                                  lzma_end);
-  lzma_ret result = lzma_stream_decoder(&state, kMostDecoderBytes, 0);
+  lzma_ret result = lzma_stream_decoder(&state, kMaxDecoderBytes, 0);
   state.next_in = reinterpret_cast<const uint8_t*>(stream.data());
   state.avail_in = stream.size();
   std::string text;

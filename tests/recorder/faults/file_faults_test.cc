@@ -1,4 +1,4 @@
-// Outputs whose writes are cut, fail, crawl or never return.
+// Outputs whose writes are cut short, fail, are slow or never return.
 
 #include <algorithm>
 #include <atomic>

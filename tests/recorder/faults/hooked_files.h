@@ -47,7 +47,7 @@ class HookedFiles : public internal::FileSystem {
       hooks_.after_truncate();
       return absl::OkStatus();
     }
-    // No test cuts the power, and syncing is slow.
+    // No test simulates power loss, and syncing is slow.
     absl::Status Sync() override {
       hooks_.on_sync();
       return absl::OkStatus();

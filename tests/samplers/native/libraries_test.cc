@@ -213,7 +213,7 @@ TEST_CASE("the search that glibc before 2.35 needs finds the same libraries") {
   CHECK_FALSE(native::SearchLinkMaps(reinterpret_cast<uintptr_t>(&library)));
 }
 
-TEST_CASE("walks are whole while other threads load and unload libraries") {
+TEST_CASE("walks are complete while other threads load and unload libraries") {
   stacks = *NativeStacks::Create();
   std::atomic<int> broken = 0;
   std::vector<std::jthread> threads;

@@ -169,9 +169,10 @@ struct Step {
   Frame frames[64];
   WalkResult result;
 };
-std::vector<Step> steps;  // Has its room before the first trap.
+std::vector<Step> steps;  // Reserved before the first trap.
 
-TEST_CASE("a walk is whole from every instruction, in the PLT and vDSO too") {
+TEST_CASE(
+    "a walk is complete from every instruction, in the PLT and vDSO too") {
   stacks = Must(NativeStacks::Create());
   steps.reserve(20'000);
   struct sigaction action = {};
@@ -227,7 +228,7 @@ TEST_CASE("a walk from the caller skips frames and stops when it is full") {
   CHECK(stacks->WalkFromCaller({}).depth == 0);
 }
 
-TEST_CASE("libraries that take turns at one address keep their own names") {
+TEST_CASE("libraries loaded in turn at one address keep their own names") {
   stacks = Must(NativeStacks::Create());
   std::vector<Stack> seen;
   std::set<uintptr_t> pages;

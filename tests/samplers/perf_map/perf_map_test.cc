@@ -227,7 +227,8 @@ TEST_CASE("code compiled before an attach and after it is named") {
   }
 }
 
-TEST_CASE("a refused map fails the start and spares the recording's file") {
+TEST_CASE(
+    "a refused map fails the start and leaves the recording's file alone") {
   const TempDir folder;
   const std::string output = folder.Path("app.jfr");
   WriteFile(output, "precious");

@@ -81,7 +81,7 @@ absl::Status CheckOverlap(const Request& request, TimeRange recording,
       ") do not overlap; while jfrw records, run: ", kPerfCommand));
 }
 
-std::string Describe(const Identity& thread) {
+std::string Describe(const RecordedThread& thread) {
   return absl::StrCat("thread ", Quote(thread.name), " (tid ", thread.tid, ")");
 }
 
@@ -95,27 +95,28 @@ void SayFirst(size_t count, absl::FunctionRef<std::string(size_t)> line) {
 // Adds the threads that only /proc and perf's text know, if /proc's process is
 // the recording's.
 void AddLiveThreads(const TidMap& live, const ThreadMatcher& matcher,
-                    Survey& survey) {
+                    RecordingSummary& summary) {
   if (std::ranges::none_of(live, [&](const auto& tids) {
-        return survey.threads.contains(tids.second);
+        return summary.threads.contains(tids.second);
       })) {
     return;
   }
   for (const auto& [host_tid, tid] : live) {
     const std::optional<std::string> name = matcher.NameOf(host_tid);
-    if (!name || survey.threads.contains(tid)) continue;
-    survey.threads[tid] = {
+    if (!name || summary.threads.contains(tid)) continue;
+    summary.threads[tid] = {
         {.name = *name,
          .tid = tid,
-         .constant = static_cast<uint32_t>(++survey.largest_constant)}};
+         .constant = static_cast<uint32_t>(++summary.largest_constant)}};
   }
 }
 
-void SayUnmatched(const Survey& survey, const ThreadMatcher::Result& match) {
+void SayUnmatched(const RecordingSummary& summary,
+                  const ThreadMatcher::Result& match) {
   std::set<int64_t> matched;
   for (const auto& [host_tid, tid] : match.tids) matched.insert(tid);
-  std::vector<const Identity*> unmatched;
-  for (const auto& [tid, identities] : survey.threads) {
+  std::vector<const RecordedThread*> unmatched;
+  for (const auto& [tid, identities] : summary.threads) {
     if (!matched.contains(tid)) unmatched.push_back(&identities.back());
   }
   SayFirst(unmatched.size(), [&](size_t i) {
@@ -124,23 +125,24 @@ void SayUnmatched(const Survey& survey, const ThreadMatcher::Result& match) {
   });
 }
 
-// Fails if perf's text and the samples disagree all over.
-absl::Status SayConflicts(const Survey& survey, const SampleCheck& check) {
+// Fails if perf's text and the samples disagree throughout.
+absl::Status SayConflicts(const RecordingSummary& summary,
+                          const SampleCheck& check) {
   if (!check.has_samples()) {
     Say("no CPU sample falls in the time of perf's text, so its clock could "
         "not be checked");
   }
   const auto& conflicts = check.conflicts();
   SayFirst(conflicts.size(), [&](size_t i) {
-    const auto& [tid, stay, samples] = conflicts[i];
+    const auto& [tid, interval, samples] = conflicts[i];
     return absl::StrFormat(
         "perf has %s off the CPU from %.6f to %.6f s, but %d of its CPU "
         "samples are there",
-        Describe(survey.IdentityAt(tid, stay.begin)),
-        static_cast<double>(stay.begin) / 1e9,
-        static_cast<double>(stay.end) / 1e9, samples);
+        Describe(summary.ThreadAt(tid, interval.begin)),
+        static_cast<double>(interval.begin) / 1e9,
+        static_cast<double>(interval.end) / 1e9, samples);
   });
-  if (check.ConflictsArePervasive()) {
+  if (check.ConflictsAreWidespread()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "perf's text and the recording's samples disagree throughout, so perf "
         "was on another clock or lost most switches; run: ",
@@ -154,40 +156,41 @@ absl::Status SayConflicts(const Survey& survey, const SampleCheck& check) {
   return absl::OkStatus();
 }
 
-// Writes an event for each stay off the CPU that the samples allow, cut to
-// `window`. Returns how many.
+// Writes an event for each off-CPU interval that has no sample in it, clipped
+// to `window`. Returns how many.
 absl::StatusOr<uint64_t> AddEvents(const std::string& perf,
-                                   const Survey& survey, const TidMap& tids,
-                                   TimeRange window, OutputFile& output) {
-  OffCpuWriter writer(survey, output);
-  SampleCheck check(survey, window);
-  std::map<int64_t, ContextSwitch> away;  // By perf's tid.
+                                   const RecordingSummary& summary,
+                                   const TidMap& tids, TimeRange window,
+                                   OutputFile& output) {
+  OffCpuWriter writer(summary, output);
+  SampleCheck check(summary, window);
+  std::map<int64_t, ContextSwitch> off_cpu;  // By perf's tid.
   uint64_t count = 0;
   uint64_t unpaired = 0;
-  const auto add = [&](const ContextSwitch& departure, int64_t end) {
-    const TimeRange time = window.Within({departure.nanos, end});
-    const int64_t tid = tids.at(departure.from.tid);
+  const auto add = [&](const ContextSwitch& switch_out, int64_t end) {
+    const TimeRange time = window.Within({switch_out.nanos, end});
+    const int64_t tid = tids.at(switch_out.from.tid);
     if (time.empty() || !check.Accept(tid, time)) return absl::OkStatus();
     ++count;
-    return writer.Add(survey.IdentityAt(tid, time.begin), time, departure);
+    return writer.Add(summary.ThreadAt(tid, time.begin), time, switch_out);
   };
   const auto is_ours = [&](int64_t tid) { return tids.contains(tid); };
   const auto follow = [&](const ContextSwitch& change) {
-    if (const auto back = away.extract(change.to.tid)) {
+    if (const auto back = off_cpu.extract(change.to.tid)) {
       JFRW_RETURN_IF_ERROR(add(back.mapped(), change.nanos));
     }
-    unpaired += away.erase(change.from.tid);
+    unpaired += off_cpu.erase(change.from.tid);
     const bool exited =
         change.state == 'X' || change.state == 'x' || change.state == 'Z';
-    if (is_ours(change.from.tid) && !exited) away[change.from.tid] = change;
+    if (is_ours(change.from.tid) && !exited) off_cpu[change.from.tid] = change;
     return absl::OkStatus();
   };
   JFRW_RETURN_IF_ERROR(ForEachSwitch(perf, is_ours, follow));
-  for (const auto& [tid, departure] : away) {
-    JFRW_RETURN_IF_ERROR(add(departure, window.end));
+  for (const auto& [tid, switch_out] : off_cpu) {
+    JFRW_RETURN_IF_ERROR(add(switch_out, window.end));
   }
   JFRW_RETURN_IF_ERROR(writer.EndChunk());
-  JFRW_RETURN_IF_ERROR(SayConflicts(survey, check));
+  JFRW_RETURN_IF_ERROR(SayConflicts(summary, check));
   if (unpaired != 0) {
     Say(absl::StrCat("left out ", unpaired,
                      " stays off the CPU whose end perf did not record"));
@@ -200,20 +203,21 @@ absl::StatusOr<int> Merge(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(OutputFile output,
                         OutputFile::Derive(request.output, FileKind::kRecording,
                                            {request.recording, request.perf}));
-  JFRW_ASSIGN_OR_RETURN(Survey survey, Survey::Of(request.recording));
+  JFRW_ASSIGN_OR_RETURN(RecordingSummary summary,
+                        RecordingSummary::Of(request.recording));
 
-  ThreadMatcher matcher(survey);
+  ThreadMatcher matcher(summary);
   JFRW_RETURN_IF_ERROR(ForEachSwitch(
       request.perf, [](int64_t) { return false; },
       [&](const ContextSwitch& change) {
         matcher.Observe(change);
         return absl::OkStatus();
       }));
-  JFRW_RETURN_IF_ERROR(CheckOverlap(request, survey.range, matcher.range()));
-  AddLiveThreads(request.known_tids, matcher, survey);
+  JFRW_RETURN_IF_ERROR(CheckOverlap(request, summary.range, matcher.range()));
+  AddLiveThreads(request.known_tids, matcher, summary);
   const ThreadMatcher::Result match = matcher.Match(request.known_tids);
   const TidMap& tids = match.tids;
-  SayUnmatched(survey, match);
+  SayUnmatched(summary, match);
   if (tids.empty()) {
     return absl::FailedPreconditionError(
         "none of the recording's threads runs in perf's text when its samples "
@@ -221,22 +225,22 @@ absl::StatusOr<int> Merge(Arguments& arguments) {
         "--pid with its pid on the host");
   }
 
-  // A recording that is still running may have grown since the survey.
+  // A recording that is still running may have grown since it was summarized.
   JFRW_RETURN_IF_ERROR(ForEachChunk(
       request.recording, [&](std::string_view chunk, uint64_t offset) {
-        if (offset + chunk.size() <= survey.size) return output.Append(chunk);
+        if (offset + chunk.size() <= summary.size) return output.Append(chunk);
         return absl::FailedPreconditionError(
             Quote(request.recording) +
             " is still being written; take a copy with jfrw dump");
       }));
   JFRW_ASSIGN_OR_RETURN(
       const uint64_t count,
-      AddEvents(request.perf, survey, tids,
-                survey.range.Within(matcher.range()), output));
+      AddEvents(request.perf, summary, tids,
+                summary.range.Within(matcher.range()), output));
   JFRW_RETURN_IF_ERROR(output.Publish());
   Say(absl::StrCat("added ", count, " off-CPU events for ", tids.size(), " of ",
-                   survey.threads.size(), " threads"));
-  if (!survey.lists_all_threads && request.known_tids.empty()) {
+                   summary.threads.size(), " threads"));
+  if (!summary.lists_all_threads && request.known_tids.empty()) {
     Say("the recording may lack threads that had no event; while the program "
         "runs, --pid adds them");
   }

@@ -39,13 +39,13 @@ void AddOffCpuMetadata(uint64_t metadata_id, uint64_t type_id,
 
 }  // namespace
 
-OffCpuWriter::OffCpuWriter(const Survey& survey, OutputFile& output)
+OffCpuWriter::OffCpuWriter(const RecordingSummary& summary, OutputFile& output)
     : output_(output),
-      epoch_offset_(survey.epoch_offset),
-      type_id_(survey.largest_type_id + 1),
-      metadata_id_(survey.largest_metadata_id + 1),
-      last_id_(survey.largest_constant),
-      chunk_starts_(survey.chunk_starts) {}
+      epoch_offset_(summary.epoch_offset),
+      type_id_(summary.largest_type_id + 1),
+      metadata_id_(summary.largest_metadata_id + 1),
+      last_id_(summary.largest_constant),
+      chunk_starts_(summary.chunk_starts) {}
 
 template <typename Table, typename Define>
 OffCpuWriter::Id OffCpuWriter::Intern(Table& table, const Table::key_type& key,
@@ -71,15 +71,15 @@ OffCpuWriter::Id OffCpuWriter::Method(const PerfFrame& frame) {
   });
 }
 
-OffCpuWriter::Id OffCpuWriter::Stack(const ContextSwitch& departure) {
-  if (departure.stack.empty()) return 0;
+OffCpuWriter::Id OffCpuWriter::Stack(const ContextSwitch& switch_out) {
+  if (switch_out.stack.empty()) return 0;
   std::vector<Id> methods;
-  methods.reserve(departure.stack.size());
-  for (const PerfFrame& frame : departure.stack) {
+  methods.reserve(switch_out.stack.size());
+  for (const PerfFrame& frame : switch_out.stack) {
     methods.push_back(Method(frame));
   }
-  return Intern(chunk_.stacks, {methods, departure.truncated}, [&](Id id) {
-    chunk_.constants.BeginStack(id, departure.truncated, methods.size());
+  return Intern(chunk_.stacks, {methods, switch_out.truncated}, [&](Id id) {
+    chunk_.constants.BeginStack(id, switch_out.truncated, methods.size());
     for (const Id method : methods) {
       chunk_.constants.AddFrame(
           {.method = method, .type = FrameType::kNativeCode});
@@ -87,7 +87,7 @@ OffCpuWriter::Id OffCpuWriter::Stack(const ContextSwitch& departure) {
   });
 }
 
-OffCpuWriter::Id OffCpuWriter::Thread(const Identity& thread) {
+OffCpuWriter::Id OffCpuWriter::Thread(const RecordedThread& thread) {
   if (chunk_.threads.insert(thread.constant).second) {
     const Id group = thread.group.empty() ? 0 : ++last_id_;
     if (group != 0) chunk_.constants.AddThreadGroup(group, thread.group);
@@ -97,15 +97,15 @@ OffCpuWriter::Id OffCpuWriter::Thread(const Identity& thread) {
   return thread.constant;
 }
 
-absl::Status OffCpuWriter::Add(const Identity& thread, TimeRange time,
-                               const ContextSwitch& departure) {
+absl::Status OffCpuWriter::Add(const RecordedThread& thread, TimeRange time,
+                               const ContextSwitch& switch_out) {
   format::ByteBuffer& out = chunk_.events;
   const size_t record = out.BeginRecord(type_id_);
   out.AddVarint(time.begin);
   out.AddVarint(time.end - time.begin);
   out.AddVarint(Thread(thread));
-  out.AddVarint(Stack(departure));
-  out.AddString(Reason(departure.state));
+  out.AddVarint(Stack(switch_out));
+  out.AddString(Reason(switch_out.state));
   out.EndRecord(record);
   chunk_.range.Include(time.begin);
   chunk_.range.Include(time.end);

@@ -11,19 +11,19 @@
 
 #include "jfr_format/checkpoint.h"
 #include "tools/cli/merge/perf_text.h"
-#include "tools/cli/merge/survey.h"
+#include "tools/cli/merge/recording_summary.h"
 #include "tools/cli/output_file.h"
 
 namespace jfrw::cli {
 
-// Appends chunks of off-CPU events to a copy of the surveyed recording.
+// Appends chunks of off-CPU events to a copy of the summarized recording.
 class OffCpuWriter {
  public:
-  OffCpuWriter(const Survey& survey, OutputFile& output);
+  OffCpuWriter(const RecordingSummary& summary, OutputFile& output);
 
-  // `departure` is the switch that took the thread off its CPU.
-  absl::Status Add(const Identity& thread, TimeRange time,
-                   const ContextSwitch& departure);
+  // `switch_out` is the switch that took the thread off its CPU.
+  absl::Status Add(const RecordedThread& thread, TimeRange time,
+                   const ContextSwitch& switch_out);
   absl::Status EndChunk();  // Does nothing without events.
 
  private:
@@ -46,8 +46,8 @@ class OffCpuWriter {
   Id Intern(Table& table, const Table::key_type& key, Define define);
   Id Symbol(const std::string& text);
   Id Method(const PerfFrame& frame);
-  Id Stack(const ContextSwitch& departure);
-  Id Thread(const Identity& thread);
+  Id Stack(const ContextSwitch& switch_out);
+  Id Thread(const RecordedThread& thread);
 
   OutputFile& output_;
   const int64_t epoch_offset_;

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxLineBytes = 65536;
 constexpr size_t kKernelNameBytes = 15;
 constexpr size_t kMaxDepth = 1024;
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 // Longer than a thread's name can be, so no name is mistaken for it.
 constexpr std::string_view kEventName = "sched:sched_switch:";
 
@@ -26,7 +26,7 @@ constexpr std::string_view kEventName = "sched:sched_switch:";
 std::optional<std::string_view> CutLast(std::string_view& text,
                                         std::string_view mark) {
   const size_t at = text.rfind(mark);
-  if (at == kNowhere) return std::nullopt;
+  if (at == kNotFound) return std::nullopt;
   const std::string_view rest = text.substr(at + mark.size());
   text = text.substr(0, at);
   return rest;
@@ -77,7 +77,7 @@ bool ParseFields(std::string_view text, ContextSwitch& out) {
 // "a:1 [120] S ==> b:2 [120]"
 bool ParseCompact(std::string_view text, ContextSwitch& out) {
   constexpr std::string_view kArrow = " ==> ";
-  for (size_t at = text.find(kArrow); at != kNowhere;
+  for (size_t at = text.find(kArrow); at != kNotFound;
        at = text.find(kArrow, at + 1)) {
     std::string_view from = text.substr(0, at);
     if (ParseState(CutLast(from, "] "), out.state) &&
@@ -124,7 +124,7 @@ absl::Status ForEachSwitch(
   std::ifstream in(path, std::ios::binary);
   if (!in) return internal::SystemError("cannot open " + name);
   std::string buffer(kMaxLineBytes + 1, '\0');
-  std::optional<ContextSwitch> open;  // Its frames may still follow.
+  std::optional<ContextSwitch> pending;  // Its frames may still follow.
   uint64_t number = 1;
   for (; in.getline(buffer.data(), std::ssize(buffer)); ++number) {
     const std::string_view line = absl::StripAsciiWhitespace(buffer.c_str());
@@ -133,16 +133,16 @@ absl::Status ForEachSwitch(
           name, " is perf's binary data; run: perf script --ns -i ", name,
           " > sched.txt"));
     }
-    if (open && IsFrame(line)) {
-      if (!wants_stack(open->from.tid)) continue;
-      open->truncated = open->stack.size() == kMaxDepth;
-      if (!open->truncated) open->stack.push_back(ParseFrame(line));
+    if (pending && IsFrame(line)) {
+      if (!wants_stack(pending->from.tid)) continue;
+      pending->truncated = pending->stack.size() == kMaxDepth;
+      if (!pending->truncated) pending->stack.push_back(ParseFrame(line));
       continue;
     }
-    if (open) JFRW_RETURN_IF_ERROR(use(*open));
-    open.reset();
+    if (pending) JFRW_RETURN_IF_ERROR(use(*pending));
+    pending.reset();
     const size_t at = line.find(kEventName);
-    if (at == kNowhere || line.starts_with("# ")) continue;
+    if (at == kNotFound || line.starts_with("# ")) continue;
     const std::string_view fields =
         absl::StripAsciiWhitespace(line.substr(at + kEventName.size()));
     if (absl::StrContains(fields, kEventName)) {
@@ -150,7 +150,7 @@ absl::Status ForEachSwitch(
           "line ", number, " of ", name,
           " holds several switches; lines must end in LF or CRLF"));
     }
-    ContextSwitch& next = open.emplace();
+    ContextSwitch& next = pending.emplace();
     if (!ParseTime(line.substr(0, at), next.nanos) ||
         !(ParseFields(fields, next) || ParseCompact(fields, next))) {
       return absl::DataLossError(
@@ -165,7 +165,7 @@ absl::Status ForEachSwitch(
                                             " is longer than ", kMaxLineBytes,
                                             " bytes"));
   }
-  return open ? use(*open) : absl::OkStatus();
+  return pending ? use(*pending) : absl::OkStatus();
 }
 
 }  // namespace jfrw::cli

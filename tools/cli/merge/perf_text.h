@@ -31,9 +31,9 @@ struct ContextSwitch {
   bool truncated = false;
 };
 
-// Streams the output of `perf script`, passing over other events. Stacks are
-// read only for the threads that `wants_stack` accepts. DataLoss names a line
-// that is malformed or overlong.
+// Streams the output of `perf script`, skipping other events. Stacks are read
+// only for the threads that `wants_stack` accepts. DataLoss names a line that
+// is malformed or overlong.
 absl::Status ForEachSwitch(
     const std::string& path, absl::FunctionRef<bool(int64_t tid)> wants_stack,
     absl::FunctionRef<absl::Status(const ContextSwitch&)> use);

@@ -8,19 +8,19 @@ namespace {
 // Without --ns, perf script cuts times to microseconds.
 constexpr int64_t kToleranceNanos = 2000;
 
-constexpr size_t kPervasiveMoments = 3;
+constexpr size_t kWidespreadMoments = 3;
 constexpr size_t kSampledRunsPerConflict = 4;
 
 }  // namespace
 
-SampleCheck::SampleCheck(const Survey& survey, TimeRange window) {
-  for (const CpuSample& sample : survey.samples) {
+SampleCheck::SampleCheck(const RecordingSummary& summary, TimeRange window) {
+  for (const CpuSample& sample : summary.samples) {
     if (sample.time >= window.begin && sample.time <= window.end)
       threads_[sample.tid].times.push_back(sample.time);
   }
 }
 
-bool SampleCheck::Accept(int64_t tid, TimeRange stay) {
+bool SampleCheck::Accept(int64_t tid, TimeRange interval) {
   const auto found = threads_.find(tid);
   if (found == threads_.end()) return true;
   SampledThread& thread = found->second;
@@ -31,24 +31,26 @@ bool SampleCheck::Accept(int64_t tid, TimeRange stay) {
       ++thread.next;
     return thread.next - first;
   };
-  if (pass_until(stay.begin + kToleranceNanos) > 0) ++sampled_runs_;
-  const size_t inside = pass_until(stay.end - kToleranceNanos);
-  if (inside > 0) conflicts_.push_back({tid, stay, inside});
+  if (pass_until(interval.begin + kToleranceNanos) > 0) ++sampled_runs_;
+  const size_t inside = pass_until(interval.end - kToleranceNanos);
+  if (inside > 0) conflicts_.push_back({tid, interval, inside});
   return inside == 0;
 }
 
-bool SampleCheck::ConflictsArePervasive() const {
-  // Counts the fewest moments such that every false stay has one of them.
+bool SampleCheck::ConflictsAreWidespread() const {
+  // Counts the fewest moments such that every conflicting interval contains
+  // one.
   std::vector<Conflict> by_end = conflicts_;
-  std::ranges::sort(by_end, {}, [](const Conflict& c) { return c.stay.end; });
+  std::ranges::sort(by_end, {},
+                    [](const Conflict& c) { return c.interval.end; });
   size_t moments = 0;
   int64_t last_moment = INT64_MIN;
   for (const Conflict& conflict : by_end) {
-    if (conflict.stay.begin <= last_moment) continue;
-    last_moment = conflict.stay.end;
+    if (conflict.interval.begin <= last_moment) continue;
+    last_moment = conflict.interval.end;
     ++moments;
   }
-  return moments >= kPervasiveMoments &&
+  return moments >= kWidespreadMoments &&
          conflicts_.size() * kSampledRunsPerConflict >= sampled_runs_;
 }
 

@@ -6,42 +6,43 @@
 #include <map>
 #include <vector>
 
-#include "tools/cli/merge/survey.h"
+#include "tools/cli/merge/recording_summary.h"
 
 namespace jfrw::cli {
 
-// Checks perf's stays off the CPU against the recording's samples. A thread is
-// on a CPU when it is sampled, so a stay with a sample in it is false.
+// Checks perf's off-CPU intervals against the recording's samples. A thread is
+// on a CPU when it is sampled, so an interval with a sample in it is wrong.
 class SampleCheck {
  public:
   struct Conflict {
     int64_t tid = 0;  // The recording's.
-    TimeRange stay;
+    TimeRange interval;
     size_t samples = 0;
   };
 
   // Uses the samples in `window`.
-  SampleCheck(const Survey& survey, TimeRange window);
+  SampleCheck(const RecordingSummary& summary, TimeRange window);
 
-  // Whether the stay has no sample in it. Give a thread's stays in order.
-  bool Accept(int64_t tid, TimeRange stay);
+  // Whether the interval has no sample in it. Give a thread's intervals in
+  // order.
+  bool Accept(int64_t tid, TimeRange interval);
 
   bool has_samples() const { return !threads_.empty(); }
   const std::vector<Conflict>& conflicts() const { return conflicts_; }
 
   // Whether conflicts are common and at many moments, as when the clocks
   // differ. A burst of lost switches puts all of its conflicts at one moment.
-  bool ConflictsArePervasive() const;
+  bool ConflictsAreWidespread() const;
 
  private:
   struct SampledThread {
     std::vector<int64_t> times;
-    size_t next = 0;  // The first that is after the last stay.
+    size_t next = 0;  // The first that is after the last interval.
   };
 
   std::map<int64_t, SampledThread> threads_;
   std::vector<Conflict> conflicts_;
-  size_t sampled_runs_ = 0;  // Spans between two stays that have a sample.
+  size_t sampled_runs_ = 0;  // On-CPU intervals that have a sample.
 };
 
 }  // namespace jfrw::cli

@@ -72,8 +72,8 @@ std::optional<std::string> ThreadMatcher::NameOf(int64_t host_tid) const {
 void ThreadMatcher::EndRun(HostThread& host, int64_t time) {
   if (!host.running_since) return;
   for (auto sample = std::ranges::lower_bound(
-           survey_.samples, *host.running_since, {}, &CpuSample::time);
-       sample != survey_.samples.end() && sample->time <= time; ++sample) {
+           summary_.samples, *host.running_since, {}, &CpuSample::time);
+       sample != summary_.samples.end() && sample->time <= time; ++sample) {
     ++host.hits[sample->tid];
   }
   host.running_since.reset();
@@ -89,14 +89,14 @@ int64_t ThreadMatcher::Hits(int64_t tid, const HostThread& host) {
   return hits == host.hits.end() ? 0 : hits->second;
 }
 
-// Nine in ten will do, since perf may have lost switches.
+// 90% of the samples is enough, since perf may have lost switches.
 bool ThreadMatcher::TimesAgree(int64_t tid, const HostThread& host) const {
   const int64_t hits = Hits(tid, host);
   return hits > 0 && hits * 10 >= SampleCount(tid) * 9;
 }
 
 bool ThreadMatcher::NamesAgree(int64_t tid, const HostThread& host) const {
-  for (const Identity& identity : survey_.threads.at(tid)) {
+  for (const RecordedThread& identity : summary_.threads.at(tid)) {
     for (const std::string& name : host.names) {
       if (IsKernelName(name, identity.name)) return true;
     }
@@ -109,7 +109,7 @@ bool ThreadMatcher::NamesAgree(int64_t tid, const HostThread& host) const {
 // samples is evidence enough, and SampleCheck judges the rest.
 bool ThreadMatcher::SharesTids() const {
   int balance = 0;
-  for (const auto& [tid, identities] : survey_.threads) {
+  for (const auto& [tid, identities] : summary_.threads) {
     const auto host = hosts_.find(tid);
     if (host != hosts_.end() &&
         (Hits(tid, host->second) * 4 > SampleCount(tid) ||
@@ -139,13 +139,13 @@ std::optional<int64_t> ThreadMatcher::OnlyCandidate(int64_t tid,
 
 ThreadMatcher::Result ThreadMatcher::Match(const TidMap& known) {
   for (auto& [tid, host] : hosts_) EndRun(host, range_.end);
-  for (const CpuSample& sample : survey_.samples) {
+  for (const CpuSample& sample : summary_.samples) {
     if (sample.time >= range_.begin && sample.time <= range_.end) {
       ++sample_counts_[sample.tid];
     }
   }
-  std::set<int64_t> open;
-  for (const auto& [tid, identities] : survey_.threads) open.insert(tid);
+  std::set<int64_t> unmatched;
+  for (const auto& [tid, identities] : summary_.threads) unmatched.insert(tid);
 
   Result result;
   result.shares_tids = known.empty()
@@ -154,22 +154,23 @@ ThreadMatcher::Result ThreadMatcher::Match(const TidMap& known) {
                                return pair.first == pair.second;
                              });
   if (result.shares_tids) {
-    for (const int64_t tid : open) {
+    for (const int64_t tid : unmatched) {
       if (hosts_.contains(tid)) result.tids[tid] = tid;
     }
     return result;
   }
   for (const auto& [host_tid, tid] : known) {
-    if (open.erase(tid) != 0 && hosts_.contains(host_tid)) {
+    if (unmatched.erase(tid) != 0 && hosts_.contains(host_tid)) {
       result.tids[host_tid] = tid;
     }
   }
-  // Each match takes a candidate from the others, which may settle them.
+  // Each match removes a candidate, which may leave another thread with only
+  // one.
   TidMap taken = known;
-  for (size_t before = 0; before != open.size();) {
-    before = open.size();
+  for (size_t before = 0; before != unmatched.size();) {
+    before = unmatched.size();
     std::map<int64_t, std::vector<int64_t>> claims;
-    for (const int64_t tid : open) {
+    for (const int64_t tid : unmatched) {
       if (const auto host = OnlyCandidate(tid, taken)) {
         claims[*host].push_back(tid);
       }
@@ -177,7 +178,7 @@ ThreadMatcher::Result ThreadMatcher::Match(const TidMap& known) {
     for (const auto& [host_tid, tids] : claims) {
       if (tids.size() != 1) continue;
       taken[host_tid] = result.tids[host_tid] = tids[0];
-      open.erase(tids[0]);
+      unmatched.erase(tids[0]);
       ++result.inferred;
     }
   }

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "tools/cli/merge/perf_text.h"
-#include "tools/cli/merge/survey.h"
+#include "tools/cli/merge/recording_summary.h"
 
 namespace jfrw::cli {
 
@@ -22,7 +22,7 @@ absl::StatusOr<TidMap> ReadTidMap(int pid);
 // the program ran in a pid namespace.
 class ThreadMatcher {
  public:
-  explicit ThreadMatcher(const Survey& survey) : survey_(survey) {}
+  explicit ThreadMatcher(const RecordingSummary& summary) : summary_(summary) {}
 
   void Observe(const ContextSwitch& change);
   TimeRange range() const { return range_; }  // Of the switches.
@@ -33,9 +33,10 @@ class ThreadMatcher {
   struct Result {
     TidMap tids;
     bool shares_tids = false;
-    int inferred = 0;  // How many rest on sample times and names.
+    int inferred = 0;  // How many were matched by sample times and names.
   };
-  // Once, after the last switch. Adds to `known`, leaving out what is in doubt.
+  // Once, after the last switch. Adds to `known`, leaving out ambiguous
+  // matches.
   Result Match(const TidMap& known);
 
  private:
@@ -55,7 +56,7 @@ class ThreadMatcher {
   bool SharesTids() const;
   std::optional<int64_t> OnlyCandidate(int64_t tid, const TidMap& taken) const;
 
-  const Survey& survey_;
+  const RecordingSummary& summary_;
   TimeRange range_;
   std::map<int64_t, HostThread> hosts_;
   std::map<int64_t, int64_t> sample_counts_;  // Within range_, by tid.

@@ -30,9 +30,9 @@ using internal::SystemError;
 using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr auto kPatience = 10s;
+constexpr auto kAttachTimeout = 10s;
 
-// One of the target's folders. What we make in it goes when this does.
+// One of the target's folders. The destructor removes what we create in it.
 class Folder {
  public:
   Folder(const Target& target, std::string path, Descriptor fd)
@@ -101,9 +101,9 @@ class Folder {
   std::vector<std::string> made_;
 };
 
-// Unavailable unless the JVM's listener is there. One that an earlier JVM with
-// the same pid left behind refuses, and is replaced when this one starts its
-// own.
+// Unavailable unless the JVM's attach listener is running. A socket left by an
+// earlier JVM with the same pid refuses connections, and is replaced when this
+// JVM starts its listener.
 absl::Status ConnectToJvm(const Target& target, const Folder& tmp,
                           Descriptor& socket) {
   const std::string name = absl::StrCat(".java_pid", target.inner_pid);
@@ -128,9 +128,9 @@ absl::Status ConnectToJvm(const Target& target, const Folder& tmp,
   });
 }
 
-// Another tool may be asking at the same moment. With anything else at this
-// path, the JVM would answer the signal with a thread dump.
-absl::Status AskForListener(const Target& target, Folder& tmp) {
+// Another tool may be creating the file at the same moment. With anything else
+// at this path, the JVM would answer the signal with a thread dump.
+absl::Status CreateAttachFile(const Target& target, Folder& tmp) {
   const std::string name = absl::StrCat(".attach_pid", target.inner_pid);
   absl::Status asked = tmp.Write(name, "");
   if (!absl::IsAlreadyExists(asked)) return asked;
@@ -162,16 +162,17 @@ absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
     if (!absl::IsUnavailable(connected)) return connected;
     const auto waited = steady_clock::now() - begun;
     if (signalled) {
-      if (waited < kPatience) continue;
+      if (waited < kAttachTimeout) continue;
       return absl::DeadlineExceededError(absl::StrCat(
           name, " did not open ", tmp.InnerPath(".java_pid"), target.inner_pid,
           " in 10 s; it may be hung, or that file was removed"));
     }
     const absl::StatusOr<pid_t> thread = FindThreadToSignal(target, waited);
-    if (absl::IsUnavailable(thread.status()) && waited < kPatience) continue;
+    if (absl::IsUnavailable(thread.status()) && waited < kAttachTimeout)
+      continue;
     if (!thread.ok())
       return absl::FailedPreconditionError(thread.status().message());
-    JFRW_RETURN_IF_ERROR(AskForListener(target, tmp));
+    JFRW_RETURN_IF_ERROR(CreateAttachFile(target, tmp));
     JFRW_RETURN_IF_ERROR(SendAttachSignal(target, *thread));
     signalled = true;
     begun = steady_clock::now();
@@ -268,10 +269,10 @@ absl::StatusOr<Descriptor> LoadAgent(const Target& target, Folder& tmp,
 
 }  // namespace
 
-absl::StatusOr<Target> AwaitTurn(pid_t pid) {
+absl::StatusOr<Target> FindAndLockTarget(pid_t pid) {
   JFRW_ASSIGN_OR_RETURN(Target target, Target::Find(pid));
-  // Anyone can hold this lock, so the wait has an end.
-  const auto deadline = steady_clock::now() + kPatience;
+  // Anyone can hold this lock, so the wait has a timeout.
+  const auto deadline = steady_clock::now() + kAttachTimeout;
   while (flock(target.proc.get(), LOCK_EX | LOCK_NB) != 0 &&
          errno == EWOULDBLOCK && steady_clock::now() < deadline) {
     std::this_thread::sleep_for(20ms);
@@ -280,9 +281,9 @@ absl::StatusOr<Target> AwaitTurn(pid_t pid) {
   return target;
 }
 
-absl::StatusOr<Descriptor> ReachAgent(
+absl::StatusOr<Descriptor> ConnectToAgent(
     const Target& target, bool follow,
-    absl::FunctionRef<absl::Status(int)> converse) {
+    absl::FunctionRef<absl::Status(int)> exchange) {
   JFRW_ASSIGN_OR_RETURN(Descriptor tmp_fd, target.OpenFolder("/tmp"));
   std::list<Folder> folders;
   Folder& tmp = folders.emplace_back(target, "/tmp", std::move(tmp_fd));
@@ -293,7 +294,7 @@ absl::StatusOr<Descriptor> ReachAgent(
   JFRW_ASSIGN_OR_RETURN(const std::string library, PlaceAgent(target, folders));
   const std::string options =
       absl::StrCat(control::kOptionPrefix, tmp.InnerPath(socket_name));
-  const auto deadline = steady_clock::now() + kPatience;
+  const auto deadline = steady_clock::now() + kAttachTimeout;
   auto loaded = LoadAgent(target, tmp, library, options, listener);
   while (absl::IsUnavailable(loaded.status()) &&
          steady_clock::now() < deadline) {
@@ -305,9 +306,9 @@ absl::StatusOr<Descriptor> ReachAgent(
   if (!target.IsPeer(agent.get()))
     return absl::PermissionDeniedError(
         "some other process answered in the JVM's place");
-  const timeval patience{300, 0};  // A dump may be large.
-  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  JFRW_RETURN_IF_ERROR(converse(agent.get()));
+  const timeval timeout{300, 0};  // A dump may be large.
+  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+  JFRW_RETURN_IF_ERROR(exchange(agent.get()));
   // The JVM is ready for another request when it has answered.
   ReadAnswer(jvm);
   return agent;

@@ -12,15 +12,15 @@ namespace jfrw::cli {
 
 // Finds the JVM, and keeps other jfrw commands from attaching to it while the
 // result lives: a second SIGQUIT would make it print a thread dump.
-absl::StatusOr<Target> AwaitTurn(pid_t pid);
+absl::StatusOr<Target> FindAndLockTarget(pid_t pid);
 
 // Loads our agent into `target` by HotSpot's attach protocol, and returns a
-// socket to it (tools/control/channel.h) once `converse` has used that. Leaves
+// socket to it (tools/control/channel.h) once `exchange` has used that. Leaves
 // no file of ours there. With `follow`, a recording that this begins ends when
 // that socket is closed.
-absl::StatusOr<internal::Descriptor> ReachAgent(
+absl::StatusOr<internal::Descriptor> ConnectToAgent(
     const Target& target, bool follow,
-    absl::FunctionRef<absl::Status(int socket)> converse);
+    absl::FunctionRef<absl::Status(int socket)> exchange);
 
 }  // namespace jfrw::cli
 

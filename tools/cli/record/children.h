@@ -13,8 +13,8 @@
 
 namespace jfrw::cli {
 
-// A command that we run, and the processes that it leaves behind. Takes over
-// our signals for good.
+// A command that we run, and the processes that it leaves behind. It blocks the
+// signals that would end us, and never unblocks them.
 class Children {
  public:
   Children();
@@ -23,9 +23,9 @@ class Children {
   absl::Status Run(std::vector<std::string> command);
 
   // Waits until a process ends, `other` is readable or `millis` have passed (-1
-  // for no limit). Passes the signals that were sent to us alone on to the
-  // command. The terminal's reach it by themselves, but for a hangup, which
-  // goes to the session's leader.
+  // for no limit). Forwards to the command the signals that were sent only to
+  // us. The terminal sends its signals to both of us, except SIGHUP, which goes
+  // to the session leader.
   void Wait(int other, int millis);
 
   // The command's, as a shell gives it, once that has ended.

@@ -27,9 +27,9 @@ namespace {
 using control::Message;
 using internal::Descriptor;
 
-// From here on these wait in a descriptor, so that none ends us while we have
-// files in the target's folders.
-Descriptor HoldSignals() {
+// Blocks the signals that would end us and returns a signalfd for them, so that
+// we are not killed while we have files in the target's folders.
+Descriptor BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP})
@@ -49,15 +49,17 @@ absl::StatusOr<pid_t> TakePid(const Arguments& arguments) {
 }
 
 // A reply, with the socket that goes on to carry a recording's messages.
-struct Answered : Reply {
+struct ReplyAndSocket : Reply {
   Descriptor socket;
 };
 
 // Gives the agent `options` and, unless `pattern` is empty, a new file.
-absl::StatusOr<Answered> Ask(pid_t pid, const std::string& options,
-                             const std::string& pattern, bool follow = false) {
-  JFRW_ASSIGN_OR_RETURN(const Target target, AwaitTurn(pid));
-  Answered answered;
+absl::StatusOr<ReplyAndSocket> SendRequest(pid_t pid,
+                                           const std::string& options,
+                                           const std::string& pattern,
+                                           bool follow = false) {
+  JFRW_ASSIGN_OR_RETURN(const Target target, FindAndLockTarget(pid));
+  ReplyAndSocket answered;
   if (!target.has_agent && !options.starts_with("start")) {
     answered.answer = "no recording is running";
     if (options == "status") return answered;
@@ -65,16 +67,19 @@ absl::StatusOr<Answered> Ask(pid_t pid, const std::string& options,
                                          "; begin one with start");
   }
   JFRW_ASSIGN_OR_RETURN(Request request, Request::Make(options, pattern, pid));
-  const auto converse = [&](int socket) -> absl::Status {
+  const auto exchange = [&](int socket) -> absl::Status {
     JFRW_ASSIGN_OR_RETURN(static_cast<Reply&>(answered), request.Send(socket));
     return absl::OkStatus();
   };
-  JFRW_ASSIGN_OR_RETURN(answered.socket, ReachAgent(target, follow, converse));
+  JFRW_ASSIGN_OR_RETURN(answered.socket,
+                        ConnectToAgent(target, follow, exchange));
   return answered;
 }
 
-absl::StatusOr<Answered> Begin(pid_t pid, const RecordFlags& flags,
-                               const Output& output, bool follow) {
+absl::StatusOr<ReplyAndSocket> StartRecording(pid_t pid,
+                                              const RecordFlags& flags,
+                                              const Output& output,
+                                              bool follow) {
   const bool has_repository = !flags.options.repository.directory.empty();
   if (has_repository && !flags.file.empty()) {
     return absl::InvalidArgumentError(
@@ -82,14 +87,15 @@ absl::StatusOr<Answered> Begin(pid_t pid, const RecordFlags& flags,
   }
   const bool needs_name =
       flags.file.empty() && !has_repository && !flags.options.perf_map_only;
-  return Ask(pid, flags.text,
-             needs_name ? session::kDefaultFile : output.pattern, follow);
+  return SendRequest(pid, flags.text,
+                     needs_name ? session::kDefaultFile : output.pattern,
+                     follow);
 }
 
 // Returns when the recording has ended, by itself or on a signal to us.
-absl::Status Follow(pid_t pid, const Answered& started,
-                    const Descriptor& signals,
-                    const session::Options& options) {
+absl::Status WaitForRecordingEnd(pid_t pid, const ReplyAndSocket& started,
+                                 const Descriptor& signals,
+                                 const session::Options& options) {
   using std::chrono::seconds;
   const auto begun = std::chrono::steady_clock::now();
   const std::string total =
@@ -115,7 +121,7 @@ absl::Status Follow(pid_t pid, const Answered& started,
                                      : absl::AbortedError(message->text);
       Say(message->text);
     } else if (waiting[1].revents != 0) {
-      const absl::Status stopped = Ask(pid, "stop", "").status();
+      const absl::Status stopped = SendRequest(pid, "stop", "").status();
       // Ctrl-C may have reached the JVM as well.
       if (poll(waiting, 1, stopped.ok() ? 0 : 2000) <= 0 || stopped.ok())
         return stopped;
@@ -139,10 +145,11 @@ absl::StatusOr<int> Record(Arguments& arguments) {
         "--java goes with a command; a pid needs no such flag");
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.file, pid));
-  const Descriptor signals = HoldSignals();
-  JFRW_ASSIGN_OR_RETURN(const Answered started,
-                        Begin(pid, flags, output, /*follow=*/true));
-  absl::Status result = Follow(pid, started, signals, flags.options);
+  const Descriptor signals = BlockSignals();
+  JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket started,
+                        StartRecording(pid, flags, output, /*follow=*/true));
+  absl::Status result =
+      WaitForRecordingEnd(pid, started, signals, flags.options);
   if (started.path.empty()) {
     JFRW_RETURN_IF_ERROR(result);
     Say("the recording has ended");
@@ -151,12 +158,12 @@ absl::StatusOr<int> Record(Arguments& arguments) {
   std::string path = started.path;
   if (std::error_code missing;
       !std::filesystem::equivalent(PathOf(started.file), path, missing)) {
-    JFRW_ASSIGN_OR_RETURN(path, Recover(started.file, started.path));
+    JFRW_ASSIGN_OR_RETURN(path, RecoverMovedFile(started.file, started.path));
     result.Update(absl::AbortedError(
         absl::StrCat("another program removed, moved or truncated ",
                      started.path, " during the recording")));
   }
-  result.Update(Deliver({path}, output.flame));
+  result.Update(FinishOutputs({path}, output.flame));
   JFRW_RETURN_IF_ERROR(result);
   return 0;
 }
@@ -170,12 +177,12 @@ absl::StatusOr<int> Start(Arguments& arguments) {
         "start writes a recording; give ", internal::Quote(flags.file),
         " to jfrw stop -f or jfrw dump -f, which draw it"));
   }
-  HoldSignals();
-  JFRW_ASSIGN_OR_RETURN(const Answered reply,
-                        Begin(pid, flags, output, /*follow=*/false));
-  // The JVM got the file before it had its name. A flush shows it that name, so
-  // that it can begin a new file there if this one is removed.
-  if (!reply.path.empty()) std::ignore = Ask(pid, "dump", "");
+  BlockSignals();
+  JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket reply,
+                        StartRecording(pid, flags, output, /*follow=*/false));
+  // The JVM got the file before it had its name. A flush makes it look that
+  // name up, so that it can begin a new file there if this one is removed.
+  if (!reply.path.empty()) std::ignore = SendRequest(pid, "dump", "");
   const std::string& path =
       reply.path.empty() ? flags.options.repository.directory : reply.path;
   Say(absl::StrCat(
@@ -190,23 +197,25 @@ bool IsRecordingTo(pid_t pid, const std::string& pattern) {
   std::error_code missing;
   if (!path.ok() || !std::filesystem::is_regular_file(*path, missing))
     return false;
-  const auto status = Ask(pid, "status", "");
+  const auto status = SendRequest(pid, "status", "");
   return status.ok() &&
          status->answer.starts_with(
              absl::StrCat("recording to ",
                           std::filesystem::absolute(*path).string(), " for "));
 }
 
-absl::StatusOr<int> Order(Arguments& arguments, const std::string& action) {
+absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
+                                    const std::string& action) {
   std::optional<std::string> file;
   if (action != "status") {
     JFRW_ASSIGN_OR_RETURN(file, arguments.TakeValue({"-f", "--file"}));
   }
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   JFRW_ASSIGN_OR_RETURN(Output output, Output::Plan(file.value_or(""), pid));
-  HoldSignals();
+  BlockSignals();
   if (file && IsRecordingTo(pid, *file)) output = {};
-  JFRW_ASSIGN_OR_RETURN(const Answered reply, Ask(pid, action, output.pattern));
+  JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket reply,
+                        SendRequest(pid, action, output.pattern));
   if (action == "status") {
     std::puts(Printable(reply.answer).c_str());
     return 0;
@@ -214,9 +223,9 @@ absl::StatusOr<int> Order(Arguments& arguments, const std::string& action) {
   if (reply.path.empty()) {
     Say(action == "stop" ? "stopped" : "flushed");
   } else {
-    JFRW_RETURN_IF_ERROR(Deliver({reply.path}, output.flame));
+    JFRW_RETURN_IF_ERROR(FinishOutputs({reply.path}, output.flame));
   }
-  // What befell the recording's own file.
+  // The answer says what another program did to the recording's own file.
   if (!reply.answer.empty()) return absl::AbortedError(reply.answer);
   return 0;
 }
@@ -272,7 +281,7 @@ constexpr Command kStop{
 Example:
   jfrw stop 4242
 )",
-    [](Arguments& arguments) { return Order(arguments, "stop"); }};
+    [](Arguments& arguments) { return RunAgentCommand(arguments, "stop"); }};
 
 constexpr Command kDump{
     "dump", "Copy what a JVM has recorded so far",
@@ -284,7 +293,7 @@ A name that ends in .html or .collapsed gets a flame graph or its stacks.
 Example:
   jfrw dump -f so-far.jfr 4242
 )",
-    [](Arguments& arguments) { return Order(arguments, "dump"); }};
+    [](Arguments& arguments) { return RunAgentCommand(arguments, "dump"); }};
 
 constexpr Command kStatus{
     "status", "Say what a JVM is recording",
@@ -293,6 +302,6 @@ constexpr Command kStatus{
 Example:
   jfrw status 4242
 )",
-    [](Arguments& arguments) { return Order(arguments, "status"); }};
+    [](Arguments& arguments) { return RunAgentCommand(arguments, "status"); }};
 
 }  // namespace jfrw::cli

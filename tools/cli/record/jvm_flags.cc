@@ -92,7 +92,8 @@ Words JvmOptions(const Target& target) {
                      "-XX:Flags=");
 }
 
-// Goes by a word's end, so that -J-XX:+Name and a flags file's +Name count.
+// Matches the end of a word, so that -J-XX:+Name and a flags file's +Name
+// count.
 bool IsOn(const Target& target, const std::string& name,
           std::string_view alias = "") {
   bool on = false;
@@ -103,7 +104,8 @@ bool IsOn(const Target& target, const std::string& name,
   return on;
 }
 
-// What the JVM's own counters say. It has none with -XX:-UsePerfData.
+// From the JVM's performance counters (hsperfdata). It has none with
+// -XX:-UsePerfData.
 std::optional<bool> SupportsAttach(const Target& target) {
   // The value follows the name and its NUL. Its first digit is the answer.
   constexpr std::string_view kCounter = "sun.rt.jvmCapabilities";

@@ -31,9 +31,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-enum class Way : uint8_t {
+enum class Injection : uint8_t {
   kJavaFlag,
-  kToolFlag,  // javac and its kind pass -J flags on to their JVM.
+  kToolFlag,  // javac and similar tools pass -J flags on to their JVM.
   kJavaEnvironment,
   kPreload,
 };
@@ -60,26 +60,26 @@ std::string StartOf(const fs::path& program) {
   return internal::ReadFileStart(program, 1 << 20).value_or("");
 }
 
-Way ChooseWay(const std::string& name) {
+Injection ChooseInjection(const std::string& name) {
   const fs::path program = FindProgram(name);
   if (!IsJdkLauncher(program)) {
     if (StartOf(program).starts_with("#!"))
       Say("profiling a script as native code; if it starts a JVM, add --java");
-    return Way::kPreload;
+    return Injection::kPreload;
   }
   const std::string java = StartOf(program.parent_path() / "java");
-  if (java.empty()) return Way::kJavaEnvironment;  // Such as jpackage's.
-  return java == StartOf(program) ? Way::kJavaFlag : Way::kToolFlag;
+  if (java.empty()) return Injection::kJavaEnvironment;  // Such as jpackage's.
+  return java == StartOf(program) ? Injection::kJavaFlag : Injection::kToolFlag;
 }
 
-void AddLibrary(Way way, const std::string& library, const std::string& options,
-                std::vector<std::string>& command) {
+void AddLibrary(Injection injection, const std::string& library,
+                const std::string& options, std::vector<std::string>& command) {
   const std::string flag = absl::StrCat("-agentpath:", library, "=", options);
-  if (way == Way::kPreload) {
+  if (injection == Injection::kPreload) {
     setenv("LD_PRELOAD",
            absl::StrCat(library, " ", Variable("LD_PRELOAD")).c_str(), 1);
     setenv("JFRW_OPTIONS", options.c_str(), 1);
-  } else if (way == Way::kJavaEnvironment) {
+  } else if (injection == Injection::kJavaEnvironment) {
     // The JVM joins quoted pieces, and has no escapes.
     setenv("JAVA_TOOL_OPTIONS",
            absl::StrCat(Variable("JAVA_TOOL_OPTIONS"), " '",
@@ -88,7 +88,7 @@ void AddLibrary(Way way, const std::string& library, const std::string& options,
            1);
   } else {
     command.insert(command.begin() + 1,
-                   (way == Way::kToolFlag ? "-J" : "") + flag);
+                   (injection == Injection::kToolFlag ? "-J" : "") + flag);
   }
 }
 
@@ -122,8 +122,9 @@ std::string FileOption(std::string pattern) {
   return ",file=" + pattern;
 }
 
-// Returns the command's exit status. What it leaves behind gets a moment to
-// begin its recording, or to finish it if a signal has ended the command.
+// Returns the command's exit status. Processes that it leaves running get a
+// moment to begin their recording, or to finish it if a signal has ended the
+// command.
 int AwaitCommand(Children& children, LaunchSocket& socket,
                  const NewFiles& files) {
   const auto wait = [&](int millis) {
@@ -142,8 +143,8 @@ int AwaitCommand(Children& children, LaunchSocket& socket,
   return status;
 }
 
-absl::Status Report(const NewFiles& files, const Output& output, Way way,
-                    bool any_running) {
+absl::Status Report(const NewFiles& files, const Output& output,
+                    Injection injection, bool any_running) {
   std::vector<std::string> finished;
   const std::vector<std::string> paths = files.List();
   for (const std::string& path : paths) {
@@ -154,14 +155,14 @@ absl::Status Report(const NewFiles& files, const Output& output, Way way,
     }
   }
   if (paths.empty() && !any_running) {
-    Say(way == Way::kPreload
+    Say(injection == Injection::kPreload
             ? "nothing was recorded; a static or set-user-ID program cannot be "
               "preloaded"
             : "nothing was recorded");
   }
   if (!output.flame.empty() && any_running)
     Say("draw their recordings with jfrw flame");
-  return Deliver(finished, output.flame);
+  return FinishOutputs(finished, output.flame);
 }
 
 }  // namespace
@@ -176,22 +177,23 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
   }
   JFRW_ASSIGN_OR_RETURN(const Output output,
                         Output::Plan(flags.file, getpid()));
-  const Way way = every_jvm ? Way::kJavaEnvironment : ChooseWay(command[0]);
+  const Injection injection =
+      every_jvm ? Injection::kJavaEnvironment : ChooseInjection(command[0]);
   const std::string pattern = FilePattern(output, flags, every_jvm);
   const bool writes_files = !pattern.empty() && !internal::IsStream(pattern);
   const std::string& repository = flags.options.repository.directory;
   JFRW_ASSIGN_OR_RETURN(
       const std::string library,
-      way == Way::kPreload
+      injection == Injection::kPreload
           ? UnpackLibrary("libjfrw_preload", PreloadLibrary())
           : UnpackLibrary(control::kAgentLibrary, AgentLibrary()));
-  AddLibrary(way, library, flags.text + FileOption(pattern), command);
+  AddLibrary(injection, library, flags.text + FileOption(pattern), command);
 
   const NewFiles files(writes_files ? pattern : "");
   const NewFiles repositories(AbsolutePattern(repository));
   Children children;
   LaunchSocket socket(flags.text, pattern);
-  if (way != Way::kPreload && geteuid() == 0 && writes_files &&
+  if (injection != Injection::kPreload && geteuid() == 0 && writes_files &&
       repository.empty()) {
     JFRW_RETURN_IF_ERROR(socket.Listen(library));
   }
@@ -212,7 +214,7 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
   }
   if (!writes_files) return status;
   const absl::Status reported =
-      Report(files, output, way, children.any_running());
+      Report(files, output, injection, children.any_running());
   if (reported.ok()) return status;
   Say(reported.message());
   return status == 0 ? 1 : status;

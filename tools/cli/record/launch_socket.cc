@@ -83,8 +83,8 @@ void LaunchSocket::Serve() {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(jvm.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return;
-  const timeval patience{10, 0};
-  setsockopt(jvm.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{10, 0};
+  setsockopt(jvm.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   const absl::Status served = [&]() -> absl::Status {
     JFRW_ASSIGN_OR_RETURN(Request request,
                           Request::Make(options_, pattern_, peer.pid));

@@ -9,7 +9,8 @@
 namespace jfrw::cli {
 
 // Opens output files for the JVMs of a command that has given up root's rights.
-// Its name, which only our descendants' environment has, is the permission.
+// Knowing the socket's name grants access; only our descendants' environment
+// has it.
 class LaunchSocket {
  public:
   // `options` are the agent's, but for the file, which `pattern` names.

@@ -100,8 +100,8 @@ absl::Status ClaimedFile::Publish() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Recover(const internal::Descriptor& file,
-                                    const std::string& path) {
+absl::StatusOr<std::string> RecoverMovedFile(const internal::Descriptor& file,
+                                             const std::string& path) {
   if (const auto there = ReadProfile(path);
       there.ok() && there->losses.outputs > 0) {
     return path;
@@ -122,8 +122,8 @@ absl::StatusOr<std::string> Recover(const internal::Descriptor& file,
   return copy.claim->path();
 }
 
-absl::Status Deliver(const std::vector<std::string>& recordings,
-                     const std::string& flame) {
+absl::Status FinishOutputs(const std::vector<std::string>& recordings,
+                           const std::string& flame) {
   absl::Status result;
   std::vector<std::string> readable;
   std::string flame_losses;

@@ -28,12 +28,12 @@ struct Output {
   static absl::StatusOr<Output> Plan(const std::string& pattern, pid_t pid);
 
   std::string pattern;  // Of the recording.
-  // The page or the collapsed stacks to make of it; then the recording is only
-  // a draft. Else empty.
+  // The page or the collapsed stacks to make of it; the recording is then
+  // temporary. Else empty.
   std::string flame;
 };
 
-// A new recording, which displaces an earlier one only once it is published.
+// A new recording, which moves an earlier one aside only once it is published.
 struct ClaimedFile {
   // A `generated` name is varied if it is taken.
   static absl::StatusOr<ClaimedFile> Create(const std::string& path,
@@ -47,14 +47,14 @@ struct ClaimedFile {
 // For a recording that began in `file`, which is no longer at `path`, and has
 // ended. Returns where it is now. If the file was removed and the JVM could not
 // begin another, this writes it out again.
-absl::StatusOr<std::string> Recover(const internal::Descriptor& file,
-                                    const std::string& path);
+absl::StatusOr<std::string> RecoverMovedFile(const internal::Descriptor& file,
+                                             const std::string& path);
 
 // Says what was written and what it lacks, having drawn `flame` from the
 // finished `recordings` unless that is empty. Fails if one is damaged, or lost
-// its start because the file was taken away.
-absl::Status Deliver(const std::vector<std::string>& recordings,
-                     const std::string& flame);
+// its start because another program removed, moved or truncated the file.
+absl::Status FinishOutputs(const std::vector<std::string>& recordings,
+                           const std::string& flame);
 
 }  // namespace jfrw::cli
 

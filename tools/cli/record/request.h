@@ -27,8 +27,8 @@ class Request {
   static absl::StatusOr<Request> Make(std::string options,
                                       const std::string& pattern, pid_t pid);
 
-  // Prints the agent's remarks. What is at the file's path gives way only if
-  // the agent accepts.
+  // Prints the agent's warnings. A file already at the path is moved aside only
+  // if the agent accepts.
   absl::StatusOr<Reply> Send(int socket);
 
  private:

@@ -35,7 +35,7 @@ struct Target {
   // Sets `has_agent` and `agent_path`. Unavailable if it has no JVM's library.
   absl::Status ReadLibraries();
 
-  // These read /proc afresh.
+  // These read /proc on each call.
   absl::StatusOr<std::vector<MappedFile>> MappedFiles() const;
   // The words after `key`, such as "State:", in its status. Empty if missing.
   std::vector<std::string> StatusWords(std::string_view key) const;
@@ -43,7 +43,7 @@ struct Target {
 
   // Runs `action` with the JVM's user and group, so that it can do nothing
   // there that the JVM could not, and the JVM accepts what it makes. Our
-  // supplementary groups go for good if that is another user.
+  // supplementary groups are dropped permanently if that is another user.
   absl::Status AsOwner(absl::FunctionRef<absl::Status()> action) const;
 
   // Opens an absolute path in its file system, following no symbolic link.

@@ -29,7 +29,7 @@ constexpr mode_t kFolderMode = 0711;
 // systemd-tmpfiles does not remove a file that has the sticky bit.
 constexpr mode_t kLibraryMode = 0755 | S_ISVTX;
 
-absl::Status Unfit(const fs::path& path, std::string_view reason) {
+absl::Status UnusableFolder(const fs::path& path, std::string_view reason) {
   return absl::FailedPreconditionError(
       absl::StrCat(Quote(path.string()), " ", reason));
 }
@@ -38,10 +38,10 @@ absl::Status Unfit(const fs::path& path, std::string_view reason) {
 absl::Status CheckBase(const fs::path& base, bool for_every_user) {
   // LD_PRELOAD and -agentpath have no way to quote these.
   if (base.string().find_first_of(" :=$") != std::string::npos)
-    return Unfit(base, "has a space, a colon, = or $ in its name");
+    return UnusableFolder(base, "has a space, a colon, = or $ in its name");
   if (struct statvfs mount{};
       statvfs(base.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) {
-    return Unfit(base, "is mounted noexec");
+    return UnusableFolder(base, "is mounted noexec");
   }
   struct stat root{};  // In a user namespace, its owner may not be user 0.
   stat("/", &root);
@@ -56,10 +56,10 @@ absl::Status CheckBase(const fs::path& base, bool for_every_user) {
     if ((folder.st_uid != geteuid() && folder.st_uid != 0 &&
          folder.st_uid != root.st_uid) ||
         (is_shared && (folder.st_mode & S_ISVTX) == 0)) {
-      return Unfit(path, "lets another user replace what is in it");
+      return UnusableFolder(path, "lets another user replace what is in it");
     }
     if (for_every_user && (folder.st_mode & S_IXOTH) == 0)
-      return Unfit(path, "is closed to other users");
+      return UnusableFolder(path, "is closed to other users");
   }
   return absl::OkStatus();
 }
@@ -122,12 +122,12 @@ absl::StatusOr<std::string> UnpackIn(const char* place, bool for_every_user,
       library) {
     // Under another name, since runs that start together would refuse each
     // other's file as one that is being written.
-    const std::string draft = absl::StrCat(path, ".", getpid());
-    JFRW_ASSIGN_OR_RETURN(OutputFile copy, OutputFile::Create(draft));
+    const std::string temporary = absl::StrCat(path, ".", getpid());
+    JFRW_ASSIGN_OR_RETURN(OutputFile copy, OutputFile::Create(temporary));
     JFRW_RETURN_IF_ERROR(copy.Append(library));
     JFRW_RETURN_IF_ERROR(copy.Publish());
-    if (chmod(draft.c_str(), kLibraryMode) != 0 ||
-        rename(draft.c_str(), path.c_str()) != 0) {
+    if (chmod(temporary.c_str(), kLibraryMode) != 0 ||
+        rename(temporary.c_str(), path.c_str()) != 0) {
       return SystemError("cannot write " + Quote(path));
     }
   }

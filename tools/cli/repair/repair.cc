@@ -19,14 +19,15 @@ namespace {
 // Not 0 while a chunk is being written, and the JDK then refuses the file.
 constexpr size_t kStateByte = 64;
 
-struct SoundChunk {
+struct ValidChunk {
   uint64_t events = 0;
   // If jfrw wrote it, what a filler after it needs.
   std::optional<format::ChunkHeader> own_header;
 };
 
-absl::StatusOr<SoundChunk> Examine(std::string_view bytes, uint64_t offset) {
-  SoundChunk sound;
+absl::StatusOr<ValidChunk> ValidateChunk(std::string_view bytes,
+                                         uint64_t offset) {
+  ValidChunk sound;
   JFRW_RETURN_IF_ERROR(
       format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
         chunk.ForEachEvent(
@@ -42,7 +43,7 @@ absl::StatusOr<SoundChunk> Examine(std::string_view bytes, uint64_t offset) {
   return sound;
 }
 
-// Where the last record of a sound chunk starts, if it is a pad that overshoots
+// Where the last record of a valid chunk starts, if it is a pad that overshoots
 // the chunk, as between two of jfrw's writes. Otherwise the chunk's size.
 size_t OvershootingPad(std::string_view chunk) {
   format::ByteReader in(chunk.substr(format::kChunkHeaderSize));
@@ -54,13 +55,13 @@ size_t OvershootingPad(std::string_view chunk) {
   return chunk.size();
 }
 
-class Rescue {
+class Repairer {
  public:
-  explicit Rescue(OutputFile& output) : output_(output) {}
+  explicit Repairer(OutputFile& output) : output_(output) {}
 
   absl::Status TakeWhole(std::string_view chunk, uint64_t offset) {
     end_ = offset + chunk.size();
-    const absl::StatusOr<SoundChunk> sound = Examine(chunk, offset);
+    const absl::StatusOr<ValidChunk> sound = ValidateChunk(chunk, offset);
     if (!sound.ok()) {
       Say(sound.status().message());
       return TakeTorn(chunk, offset, absl::StrCat("offset ", end_));
@@ -93,7 +94,7 @@ class Rescue {
                         std::string_view until) {
     const std::string flushed = format::UpToLastFlush(torn);
     if (!flushed.empty()) {
-      if (const auto sound = Examine(flushed, offset); sound.ok()) {
+      if (const auto sound = ValidateChunk(flushed, offset); sound.ok()) {
         JFRW_RETURN_IF_ERROR(Keep(flushed, *sound));
         Say(absl::StrCat("rescued the chunk at offset ", offset,
                          " up to its last flush"));
@@ -105,7 +106,7 @@ class Rescue {
     return absl::OkStatus();
   }
 
-  absl::Status Keep(std::string_view chunk, const SoundChunk& sound) {
+  absl::Status Keep(std::string_view chunk, const ValidChunk& sound) {
     std::string header(chunk.substr(0, format::kChunkHeaderSize));
     header[kStateByte] = 0;
     ++chunks_;
@@ -123,7 +124,7 @@ class Rescue {
   }
 
   OutputFile& output_;
-  SoundChunk last_;
+  ValidChunk last_;
   std::optional<format::ChunkHeader> header_before_gap_;
   uint64_t end_ = 0;
   uint64_t chunks_ = 0;
@@ -137,30 +138,30 @@ absl::StatusOr<int> Repair(Arguments& arguments) {
   if (!to) return absl::InvalidArgumentError("name the new file with -o OUT");
   JFRW_ASSIGN_OR_RETURN(OutputFile output,
                         OutputFile::Derive(*to, FileKind::kRecording, {from}));
-  Rescue rescue(output);
+  Repairer repairer(output);
   std::string torn;
   absl::Status status = ForEachChunk(
       from,
       [&](std::string_view chunk, uint64_t offset) {
-        return rescue.TakeWhole(chunk, offset);
+        return repairer.TakeWhole(chunk, offset);
       },
       &torn);
   if (absl::IsDataLoss(status)) {
     Say(status.message());
-    JFRW_RETURN_IF_ERROR(rescue.TakeRest(torn));
+    JFRW_RETURN_IF_ERROR(repairer.TakeRest(torn));
   } else if (!status.ok()) {
     return status;
   }
-  if (rescue.chunks() == 0) {
+  if (repairer.chunks() == 0) {
     return absl::DataLossError(
         internal::Quote(from) +
         " has no whole chunk and no whole flush; nothing was written");
   }
-  JFRW_RETURN_IF_ERROR(rescue.MarkIfCutShort());
+  JFRW_RETURN_IF_ERROR(repairer.MarkIfCutShort());
   JFRW_RETURN_IF_ERROR(output.Publish());
-  Say(absl::StrCat("kept ", rescue.events(), " events in ", rescue.chunks(),
-                   rescue.chunks() == 1 ? " chunk" : " chunks", ", and wrote ",
-                   internal::Quote(*to)));
+  Say(absl::StrCat("kept ", repairer.events(), " events in ", repairer.chunks(),
+                   repairer.chunks() == 1 ? " chunk" : " chunks",
+                   ", and wrote ", internal::Quote(*to)));
   return 0;
 }
 

@@ -222,7 +222,8 @@ struct Periodic {
   std::string text;
 };
 
-TEST_CASE("a stay across the thread's own samples is left out, and named") {
+TEST_CASE(
+    "an interval across the thread's own samples is left out, and named") {
   const Periodic periodic(0, {300, 600});
   const Files files;
   const ProcessResult result = files.Merge(periodic.recording, periodic.text);
@@ -230,9 +231,10 @@ TEST_CASE("a stay across the thread's own samples is left out, and named") {
   CHECK(absl::StrContains(result.err,
                           "(tid 501) off the CPU from 5000.293000 to "
                           "5000.600000 s, but 30 of its CPU samples"));
-  const auto stays = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
-  CHECK(stays.size() == 68);
-  for (const ReadEvent& stay : stays) CHECK(stay.duration_nanos == 7 * kMilli);
+  const auto intervals = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
+  CHECK(intervals.size() == 68);
+  for (const ReadEvent& interval : intervals)
+    CHECK(interval.duration_nanos == 7 * kMilli);
 }
 
 TEST_CASE("text on another clock is refused") {
@@ -268,9 +270,9 @@ TEST_CASE("--pid adds a thread that the recording never saw") {
   end.set_value();
   CHECK(absl::StrContains(without.err, "may lack threads"));
   REQUIRE(with.exit_code == 0);
-  const auto stays = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
-  REQUIRE(stays.size() == 1);
-  CHECK(stays[0].thread.value_or(ReadThread{}).os_name == "sleeper");
+  const auto intervals = ReadWith(Reader::kJdk25, files.out).OfType(kOffCpu);
+  REQUIRE(intervals.size() == 1);
+  CHECK(intervals[0].thread.value_or(ReadThread{}).os_name == "sleeper");
 }
 
 TEST_CASE("--pid maps the tids of a running pid namespace") {
@@ -358,15 +360,15 @@ TEST_CASE("known sleeps line up with the real perf within a millisecond") {
   REQUIRE(files.Merge(ReadFile(recorder.Finish()), text).exit_code == 0);
 
   const Recording read = ReadWith(Reader::kJdk25, files.out);
-  const auto stays = read.OfType(kOffCpu);
+  const auto intervals = read.OfType(kOffCpu);
   int lined_up = 0;
   for (const ReadEvent& known : read.OfType("t.Nap")) {
-    lined_up += std::ranges::any_of(stays, [&](const ReadEvent& stay) {
-      const int64_t late = stay.start_nanos - known.start_nanos;
-      return stay.thread == known.thread && std::abs(late) < kMilli &&
-             std::abs(late + stay.duration_nanos - known.duration_nanos) <
+    lined_up += std::ranges::any_of(intervals, [&](const ReadEvent& interval) {
+      const int64_t late = interval.start_nanos - known.start_nanos;
+      return interval.thread == known.thread && std::abs(late) < kMilli &&
+             std::abs(late + interval.duration_nanos - known.duration_nanos) <
                  kMilli &&
-             stay.Text("reason") == "sleeping" && !stay.stack.empty();
+             interval.Text("reason") == "sleeping" && !interval.stack.empty();
     });
   }
   // A preemption next to a sleep lengthens the nap but not the sleep.

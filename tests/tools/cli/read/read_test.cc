@@ -229,13 +229,13 @@ TEST_CASE("Repair refuses to replace its input or to write nothing") {
 TEST_CASE("A corrupted file gives a result or an error with an offset") {
   const std::string name =
       GENERATE("ours.jfr", "ours.jfr.zst", "jdk.jfr", "async.jfr");
-  const std::string sound = test::ReadFile(Recorded(name));
+  const std::string intact = test::ReadFile(Recorded(name));
   const std::string path = Path("corrupt.jfr");
   int errors = 0;
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(name, seed);
     std::mt19937 random(seed);
-    std::string bytes = sound;
+    std::string bytes = intact;
     const size_t reach = seed % 4 == 0 ? 68 : bytes.size();
     for (unsigned i = 0; i <= seed % 7; ++i)
       bytes[random() % reach] = static_cast<char>(random());

@@ -1,4 +1,4 @@
-// Which processes are attached to, and that the others come to no harm.
+// Which processes are attached to, and that the others are unaffected.
 
 #include <csignal>
 #include <filesystem>
@@ -54,7 +54,7 @@ TEST_CASE("a JVM that forbids attaching is refused, however it was told") {
   const std::string no_counters = "-XX:-UsePerfData";
   const auto [jdk, flags, env] = GENERATE_COPY(table<int, Words, Words>({
       {8, {flag}, {}},
-      {25, {"@arguments"}, {}},  // Removed below, so only the counters tell.
+      {25, {"@arguments"}, {}},  // Removed below, so only hsperfdata has it.
       {17, {no_counters, flag}, {}},
       {17, {no_counters, "@arguments"}, {}},
       {17, {no_counters, "-XX:Flags=flags"}, {}},

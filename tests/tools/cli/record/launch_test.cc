@@ -65,7 +65,7 @@ TEST_CASE("a JVM that starts after its script has ended is recorded") {
   CheckBurning(dir, 1);
 }
 
-TEST_CASE("so is a native daemon") {
+TEST_CASE("a native daemon that outlives its script is recorded") {
   const TempDir dir;
   Expect(0,
          RecordScript({"-f", "%p.jfr"},
@@ -142,7 +142,7 @@ TEST_CASE("a JVM is recorded after its script has given up root's rights") {
 }
 
 TEST_CASE("unpacked libraries are safe from other users, and do not pile up") {
-  // Root passes over a TMPDIR that other users cannot reach.
+  // Root skips a TMPDIR that other users cannot reach.
   std::string base = "/tmp/unpack-XXXXXX";
   REQUIRE(mkdtemp(base.data()) != nullptr);
   fs::permissions(base, fs::perms::all | fs::perms::sticky_bit);

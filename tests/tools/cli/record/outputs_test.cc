@@ -93,7 +93,7 @@ TEST_CASE("the file is of the kind that its name says") {
                  ContainsSubstring("Forks.main;Cpu.burn"));
 }
 
-TEST_CASE("a file that is taken away is written all the same, and tells") {
+TEST_CASE("a file that is taken away is still written, and that is reported") {
   const std::string harm = GENERATE("rm \"$0\"", ": >\"$0\"");
   const bool in_container = GENERATE(false, true);
   if (in_container && !CanMakeContainers())
@@ -114,7 +114,7 @@ TEST_CASE("a file that is taken away is written all the same, and tells") {
   CHECK(Burning(path) > 0);
 }
 
-TEST_CASE("stop tells that the file was taken away") {
+TEST_CASE("stop reports that the file was taken away") {
   const TempDir dir;
   const std::string path = dir.Path("a.jfr");
   Console jvm(17);
@@ -125,7 +125,7 @@ TEST_CASE("stop tells that the file was taken away") {
   CHECK_FALSE(IsLocked(path));
 }
 
-TEST_CASE("so does record, of a command's file") {
+TEST_CASE("record reports that a command's file was taken away") {
   const TempDir dir;
   const std::string path = dir.Path("a.jfr");
   Process recorder(Jfrw(Join({"record", "-i", "2ms", "-f", path, "--"},

@@ -1,4 +1,4 @@
-#include "tools/cli/merge/survey.h"
+#include "tools/cli/merge/recording_summary.h"
 
 #include <algorithm>
 #include <array>
@@ -38,15 +38,15 @@ std::string NameIn(const ReadValue& string) {
   return std::string(format::CutUtf8(string.Text(), kMaxNameBytes));
 }
 
-class Surveyor {
+class SummaryReader {
  public:
   void Read(const format::Chunk& chunk, uint64_t offset) {
     AddTime(chunk.time(), offset);
-    Raise(survey_.largest_metadata_id, chunk.metadata().id);
-    Raise(survey_.largest_constant, chunk.LargestConstantId());
+    Raise(summary_.largest_metadata_id, chunk.metadata().id);
+    Raise(summary_.largest_constant, chunk.LargestConstantId());
     for (const auto& [id, type] : chunk.metadata().types)
-      Raise(survey_.largest_type_id, id);
-    survey_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
+      Raise(summary_.largest_type_id, id);
+    summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
     merged_ |= chunk.FindType(kOffCpuEvent) != nullptr;
     in_chunk_.clear();
     const ReadType* const thread_type = chunk.FindType("java.lang.Thread");
@@ -57,20 +57,21 @@ class Surveyor {
       if (type.name == "jfrw.Clock") clock = NameIn(event["name"]);
       for (int i = 0; i < std::ssize(type.fields); ++i) {
         if (type.fields[i].type != thread_type) continue;
-        Identity* const thread = Find(event.At(i));
+        RecordedThread* const thread = Find(event.At(i));
         if (thread == nullptr) continue;
         const int64_t start = event.At(0).Int();
         thread->first_seen = std::min(thread->first_seen, start);
         if (IsCpuSample(type, event)) {
-          survey_.samples.push_back({start, thread->tid});
+          summary_.samples.push_back({start, thread->tid});
         }
       }
     });
     if (has_events) clocks_.insert(clock);
   }
 
-  absl::StatusOr<Survey> Finish(const std::string& name, uint64_t size) {
-    survey_.size = size;
+  absl::StatusOr<RecordingSummary> Finish(const std::string& name,
+                                          uint64_t size) {
+    summary_.size = size;
     if (merged_) {
       return absl::FailedPreconditionError(
           name +
@@ -96,14 +97,14 @@ class Surveyor {
       if (thread != nullptr) thread->constant = id;
     }
     for (auto& [key, thread] : identities_) {
-      if (thread.constant == 0) thread.constant = ++survey_.largest_constant;
-      survey_.threads[thread.tid].push_back(thread);
+      if (thread.constant == 0) thread.constant = ++summary_.largest_constant;
+      summary_.threads[thread.tid].push_back(thread);
     }
-    for (auto& [tid, identities] : survey_.threads) {
-      std::ranges::sort(identities, {}, &Identity::first_seen);
+    for (auto& [tid, identities] : summary_.threads) {
+      std::ranges::sort(identities, {}, &RecordedThread::first_seen);
     }
-    std::ranges::sort(survey_.samples, {}, &CpuSample::time);
-    return std::move(survey_);
+    std::ranges::sort(summary_.samples, {}, &CpuSample::time);
+    return std::move(summary_);
   }
 
  private:
@@ -111,28 +112,29 @@ class Surveyor {
     largest = std::max(largest, value);
   }
 
-  // Another clock may have any ticks, so the error waits for that check.
+  // Ticks of another clock can have any value, so an implausible time is
+  // reported only after the clock has been checked.
   void AddTime(const format::ChunkTime& time, uint64_t offset) {
     if (!IsPlausible(time)) {
       implausible_chunk_ = implausible_chunk_.value_or(offset);
       return;
     }
-    if (survey_.chunk_starts.empty()) {
-      survey_.epoch_offset = time.start_nanos - time.start_ticks;
+    if (summary_.chunk_starts.empty()) {
+      summary_.epoch_offset = time.start_nanos - time.start_ticks;
     }
-    survey_.chunk_starts.insert(time.start_nanos);
-    survey_.range.Include(time.start_ticks);
-    survey_.range.Include(time.start_ticks + time.duration_nanos);
+    summary_.chunk_starts.insert(time.start_nanos);
+    summary_.range.Include(time.start_ticks);
+    summary_.range.Include(time.start_ticks + time.duration_nanos);
   }
 
-  // Null for what is no thread of the kernel's.
-  Identity* Find(const ReadValue& value) {
+  // Null unless it is a kernel thread.
+  RecordedThread* Find(const ReadValue& value) {
     const auto [entry, added] = in_chunk_.try_emplace(value.id());
     if (!added) return entry->second;
-    const Identity thread{.name = NameIn(value["osName"]),
-                          .group = NameIn(value["group"]["name"]),
-                          .tid = value["osThreadId"].Int(),
-                          .java_id = value["javaThreadId"].Int()};
+    const RecordedThread thread{.name = NameIn(value["osName"]),
+                                .group = NameIn(value["group"]["name"]),
+                                .tid = value["osThreadId"].Int(),
+                                .java_id = value["javaThreadId"].Int()};
     if (thread.tid > 0 && thread.tid <= kLargestTid &&
         value["virtual"].Int() == 0) {
       const Key key{thread.tid, thread.java_id, thread.name};
@@ -143,10 +145,10 @@ class Surveyor {
 
   using Key = std::tuple<int64_t, int64_t, std::string>;
 
-  Survey survey_;
-  std::map<Key, Identity> identities_;
-  std::map<uint64_t, Identity*> in_chunk_;  // By constant id.
-  std::map<uint64_t, Identity*> latest_;    // The same, over all chunks.
+  RecordingSummary summary_;
+  std::map<Key, RecordedThread> identities_;
+  std::map<uint64_t, RecordedThread*> in_chunk_;  // By constant id.
+  std::map<uint64_t, RecordedThread*> latest_;    // The same, over all chunks.
   std::set<std::string> clocks_;
   std::optional<uint64_t> implausible_chunk_;  // The first one's offset.
   bool merged_ = false;
@@ -154,8 +156,8 @@ class Surveyor {
 
 }  // namespace
 
-absl::StatusOr<Survey> Survey::Of(const std::string& path) {
-  Surveyor surveyor;
+absl::StatusOr<RecordingSummary> RecordingSummary::Of(const std::string& path) {
+  SummaryReader surveyor;
   uint64_t size = 0;
   JFRW_RETURN_IF_ERROR(ForEachChunk(path, [&](std::string_view bytes,
                                               uint64_t offset) {
@@ -167,10 +169,11 @@ absl::StatusOr<Survey> Survey::Of(const std::string& path) {
   return surveyor.Finish(internal::Quote(path), size);
 }
 
-const Identity& Survey::IdentityAt(int64_t tid, int64_t time) const {
-  const std::vector<Identity>& all = threads.at(tid);
+const RecordedThread& RecordingSummary::ThreadAt(int64_t tid,
+                                                 int64_t time) const {
+  const std::vector<RecordedThread>& all = threads.at(tid);
   const auto later =
-      std::ranges::upper_bound(all, time, {}, &Identity::first_seen);
+      std::ranges::upper_bound(all, time, {}, &RecordedThread::first_seen);
   return later == all.begin() ? *later : *(later - 1);
 }
 

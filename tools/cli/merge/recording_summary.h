@@ -1,5 +1,5 @@
-#ifndef JFRW_TOOLS_CLI_MERGE_SURVEY_H_
-#define JFRW_TOOLS_CLI_MERGE_SURVEY_H_
+#ifndef JFRW_TOOLS_CLI_MERGE_RECORDING_SUMMARY_H_
+#define JFRW_TOOLS_CLI_MERGE_RECORDING_SUMMARY_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -32,7 +32,7 @@ struct TimeRange {
 
 // A thread as the recording shows it. A tid has several if it was renamed or
 // used again.
-struct Identity {
+struct RecordedThread {
   std::string name;
   std::string group;
   int64_t tid = 0;
@@ -48,11 +48,11 @@ struct CpuSample {
 };
 
 // What a merge needs to know of a recording.
-struct Survey {
+struct RecordingSummary {
   // Refuses a recording that cannot be merged, and says what to do instead.
-  static absl::StatusOr<Survey> Of(const std::string& path);
+  static absl::StatusOr<RecordingSummary> Of(const std::string& path);
 
-  const Identity& IdentityAt(int64_t tid, int64_t time) const;
+  const RecordedThread& ThreadAt(int64_t tid, int64_t time) const;
 
   uint64_t size = 0;  // In plain bytes.
   TimeRange range;
@@ -62,10 +62,11 @@ struct Survey {
   uint64_t largest_type_id = 0;
   uint64_t largest_constant = 0;
   bool lists_all_threads = false;  // The CPU sampler does, with jfrw.Thread.
-  std::map<int64_t, std::vector<Identity>> threads;  // By tid, oldest first.
-  std::vector<CpuSample> samples;                    // In order of time.
+  std::map<int64_t, std::vector<RecordedThread>>
+      threads;                     // By tid, oldest first.
+  std::vector<CpuSample> samples;  // In order of time.
 };
 
 }  // namespace jfrw::cli
 
-#endif  // JFRW_TOOLS_CLI_MERGE_SURVEY_H_
+#endif  // JFRW_TOOLS_CLI_MERGE_RECORDING_SUMMARY_H_
