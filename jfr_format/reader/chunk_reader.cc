@@ -55,7 +55,11 @@ ReadValue ReadValue::At(int field_index) const {
     return {};
   }
   ByteReader in(self.bytes_);
-  for (int i = 0; i < field_index; ++i) Skip(in, type_->fields[i]);
+  if (type_->all_varints) {  // As most events are.
+    in.SkipVarints(field_index);
+  } else {
+    for (int i = 0; i < field_index; ++i) Skip(in, type_->fields[i]);
+  }
   return Of(chunk_, type_->fields[field_index], in);
 }
 
