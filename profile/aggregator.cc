@@ -75,7 +75,7 @@ std::vector<Profile::View> Aggregator::Finish() && {
   }
   for (auto& [key, totals] : routed_) {
     const std::string_view event = key.second;
-    const ViewSpec& spec = router_.FinalView(*key.first, event);
+    const ViewSpec& spec = *router_.FinalView(key.first, event);
     Profile::Totals& sum =
         sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];
     if (sum.total.count == 0) {

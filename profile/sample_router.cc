@@ -135,16 +135,16 @@ SampleRouter::Destination SampleRouter::Route(const EventSource& source,
   return {&view, std::string(source.type), period};
 }
 
-const ViewSpec& SampleRouter::FinalView(const ViewSpec& view,
+const ViewSpec* SampleRouter::FinalView(const ViewSpec* view,
                                         std::string_view event) const {
   const auto datadog = cpu_chunks_.find(kDatadogCpu);
-  if (view.name != kCpuView || event == kDatadogCpu ||
+  if (view->name != kCpuView || event == kDatadogCpu ||
       datadog == cpu_chunks_.end())
     return view;
   const TimeRange& range = cpu_chunks_.at(event);
   const bool overlaps =
       range.start < datadog->second.end && datadog->second.start < range.end;
-  return overlaps ? ViewNamed(kViewPerEvent) : view;
+  return overlaps ? &ViewNamed(kViewPerEvent) : view;
 }
 
 }  // namespace jfrw::profile

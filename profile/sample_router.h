@@ -44,7 +44,7 @@ class SampleRouter {
   // After the last chunk: the view for the events that Route() gave `view` and
   // `event`. It is another only for CPU samples that overlap Datadog's in time,
   // which are in chunks of their own.
-  const ViewSpec& FinalView(const ViewSpec& view, std::string_view event) const;
+  const ViewSpec* FinalView(const ViewSpec* view, std::string_view event) const;
 
  private:
   // async-profiler states these only in a recording's first chunk.
