@@ -34,11 +34,6 @@ void AddInFormat1(std::string_view metadata, format::ByteBuffer& out) {
 
 }  // namespace
 
-ProcessResult Jfrw(std::vector<std::string> words) {
-  words.insert(words.begin(), Runfile("tools/cli/jfrw"));
-  return Run(words);
-}
-
 CraftedChunk::CraftedChunk() {
   constants_.AddEnumerations();
   constants_.AddThread(kThread, {"main", 7, 1});

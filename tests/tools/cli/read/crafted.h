@@ -1,4 +1,4 @@
-// Recordings that no writer at hand makes, and the command to run on them.
+// Recordings that no writer at hand makes.
 #ifndef JFRW_TESTS_TOOLS_CLI_READ_CRAFTED_H_
 #define JFRW_TESTS_TOOLS_CLI_READ_CRAFTED_H_
 
@@ -10,12 +10,8 @@
 
 #include "jfr_format/checkpoint.h"
 #include "jfr_format/event_type.h"
-#include "tests/support/files.h"    // IWYU pragma: export
-#include "tests/support/process.h"  // IWYU pragma: export
 
 namespace jfrw::test {
-
-ProcessResult Jfrw(std::vector<std::string> words);
 
 // One chunk of 10 s, with thread 1 and any types, constants and events.
 class CraftedChunk {

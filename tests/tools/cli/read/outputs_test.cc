@@ -10,6 +10,7 @@
 #include "jfr_format/chunk.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
+#include "tests/tools/cli/read/command.h"
 #include "tests/tools/cli/read/crafted.h"
 
 namespace jfrw::test {

@@ -16,7 +16,7 @@
 #include "profile/profile.h"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
-#include "tests/tools/cli/read/crafted.h"
+#include "tests/tools/cli/read/command.h"
 #include "tests/workloads/java.h"
 #include "tools/cli/read_profile.h"
 

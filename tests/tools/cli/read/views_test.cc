@@ -9,7 +9,7 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
-#include "tests/tools/cli/read/crafted.h"
+#include "tests/tools/cli/read/command.h"
 #include "tests/workloads/java.h"
 
 namespace jfrw::test {
