@@ -10,16 +10,19 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "profile/profile.h"
 #include "session/values.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/output_kind.h"
-#include "tools/cli/profile/profile.h"
+#include "tools/cli/read_profile.h"
 #include "tools/cli/record/target.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
 namespace {
+
+using profile::Profile;
 
 namespace fs = std::filesystem;
 using internal::Quote;
@@ -97,8 +100,8 @@ absl::Status ClaimedFile::Publish() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> Recover(const internal::Descriptor& file,
-                                    const std::string& path) {
+absl::StatusOr<std::string> RecoverMovedFile(const internal::Descriptor& file,
+                                             const std::string& path) {
   if (const auto there = ReadProfile(path);
       there.ok() && there->losses.outputs > 0) {
     return path;
@@ -119,8 +122,8 @@ absl::StatusOr<std::string> Recover(const internal::Descriptor& file,
   return copy.claim->path();
 }
 
-absl::Status Deliver(const std::vector<std::string>& recordings,
-                     const std::string& flame) {
+absl::Status FinishOutputs(const std::vector<std::string>& recordings,
+                           const std::string& flame) {
   absl::Status result;
   std::vector<std::string> readable;
   std::string flame_losses;
