@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,7 +22,6 @@
 #include "absl/status/statusor.h"
 #include "base/held_descriptor.h"
 #include "base/wakeup.h"
-#include <functional>
 
 namespace jfrw::internal {
 

@@ -93,7 +93,8 @@ Recorder::Gate Recorder::DeclareStandardKinds(
   });
 }
 
-absl::StatusOr<DynamicEvent> Recorder::DeclareDynamic(const EventType& type) noexcept {
+absl::StatusOr<DynamicEvent> Recorder::DeclareDynamic(
+    const EventType& type) noexcept {
   return NoThrow([&]() -> absl::StatusOr<DynamicEvent> {
     DynamicEvent event;
     JFRW_ASSIGN_OR_RETURN(event.gate_, pipeline_->catalog().Declare(type));

@@ -12,8 +12,8 @@
 #include "base/path.h"
 #include "base/status.h"
 #include "recorder/recorder_access.h"
-#include "session/sampler_kinds.h"
 #include "recorder/sinks/zstd_codec.h"
+#include "session/sampler_kinds.h"
 
 namespace jfrw::session {
 namespace {
@@ -44,7 +44,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const Command& command,
 absl::Status Session::Open(const Command& command, internal::Host& host) {
   // What can be refused comes before the recorder, which replaces the output.
   const size_t limit = options_.recorder.memory_limit;
-  const bool compressed = internal::HasZstdName(command.open_file ? command.open_file->path : options_.file);
+  const bool compressed = internal::HasZstdName(
+      command.open_file ? command.open_file->path : options_.file);
   internal::Host::Options host_options{
       .memory_limit = limit,
       .stack_memory = limit / (compressed ? 9 : 6),

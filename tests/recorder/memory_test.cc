@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <memory>
 #include <vector>
+
 #include "catch2/catch_test_macros.hpp"
 #include "recorder/memory_budget.h"
 #include "tests/recorder/test_recorder.h"

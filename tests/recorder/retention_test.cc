@@ -10,6 +10,7 @@
 #include <string_view>
 #include <thread>
 #include <vector>
+
 #include "catch2/catch_test_macros.hpp"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
@@ -52,7 +53,8 @@ Event<int64_t> DeclareWithStack(Recorder& recorder, const std::string& name) {
 
 TEST_CASE("a retained stack keeps its names when the tables are cleared") {
   const auto resolver = std::make_shared<Unloading>();
-  TestRecorder recorder({.resolver = resolver, .memory_limit = kMinMemoryLimit});
+  TestRecorder recorder(
+      {.resolver = resolver, .memory_limit = kMinMemoryLimit});
   const auto wait = DeclareWithStack(*recorder, "test.Wait");
   const auto churn = DeclareWithStack(*recorder, "test.Churn");
   const RetainedStack stack = recorder->RetainStack(Frames(1, 40), true);
@@ -189,7 +191,8 @@ TEST_CASE("frames are named while the output stalls") {
 
 TEST_CASE("a hook commits what is under way before each kind of flush") {
   TestRecorder recorder({.flush_period = 1ms});
-  const auto event = Must(recorder->Declare<int32_t>({"test.Hook"}, {"reason"}));
+  const auto event =
+      Must(recorder->Declare<int32_t>({"test.Hook"}, {"reason"}));
   std::array<std::atomic<int>, 5> calls{};
   const auto count = [&](FlushReason reason) -> std::atomic<int>& {
     return calls.at(static_cast<size_t>(reason));
@@ -216,9 +219,9 @@ TEST_CASE("a hook commits what is under way before each kind of flush") {
 
 TEST_CASE("a type that is declared at run time checks its values") {
   TestRecorder recorder;
-  const DynamicEvent event = Must(recorder->DeclareDynamic({
-      .name = "test.Dynamic",
-      .fields = {{"size", FieldKind::kInt64}, {"path", FieldKind::kString}}}));
+  const DynamicEvent event = Must(recorder->DeclareDynamic(
+      {.name = "test.Dynamic",
+       .fields = {{"size", FieldKind::kInt64}, {"path", FieldKind::kString}}}));
   const FieldValue size = FieldValue::Integer(7);
   const FieldValue path = FieldValue::Text("/a");
   CHECK(event.CommitSince(kNow, std::array{size, path}) ==

@@ -68,7 +68,8 @@ ThreadNames::ThreadNames(std::unique_ptr<internal::DescriptorThread> reader)
     : reader_(std::move(reader)) {
   reader_->SetBackgroundWork([this] {
     for (std::atomic<pid_t>& wanted : wanted_) {
-      if (const pid_t thread = wanted.exchange(0)) Store(thread, ReadName(thread));
+      if (const pid_t thread = wanted.exchange(0))
+        Store(thread, ReadName(thread));
     }
   });
 }
@@ -76,7 +77,8 @@ ThreadNames::ThreadNames(std::unique_ptr<internal::DescriptorThread> reader)
 KernelThreadName ThreadNames::Prefetch(pid_t thread) noexcept {
   KernelThreadName name;
   if (Find(thread, /*must_be_fresh=*/true, name)) return name;
-  if (wanted_[static_cast<size_t>(thread) % wanted_.size()].exchange(thread) != thread)
+  if (wanted_[static_cast<size_t>(thread) % wanted_.size()].exchange(thread) !=
+      thread)
     reader_->Request();
   return name;
 }
@@ -102,10 +104,12 @@ void ThreadNames::Stop() {
   reader_->End();
 }
 
-bool ThreadNames::Find(pid_t thread, bool must_be_fresh, KernelThreadName& name) {
+bool ThreadNames::Find(pid_t thread, bool must_be_fresh,
+                       KernelThreadName& name) {
   Entry& entry = EntryOf(thread);
   if (entry.busy.test_and_set(std::memory_order_acquire)) return false;
-  const bool found = entry.thread == thread && (!must_be_fresh || entry.expires > Now());
+  const bool found =
+      entry.thread == thread && (!must_be_fresh || entry.expires > Now());
   if (found) name = entry.name;
   entry.busy.clear(std::memory_order_release);
   return found;

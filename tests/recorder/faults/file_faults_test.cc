@@ -8,13 +8,13 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/thread.h"
 #include "recorder/recorder_access.h"
 #include "tests/recorder/faults/contents.h"
 #include "tests/recorder/faults/hooked_files.h"
 #include "tests/recorder/faults/sequence.h"
 #include "tests/recorder/faults/stepper.h"
 #include "tests/recorder/test_recorder.h"
-#include "base/thread.h"
 
 namespace jfrw::test {
 namespace {
@@ -321,7 +321,8 @@ TEST_CASE("a dump that stalls gives up, and the recording goes on") {
   stalls->notify_all();
   // The thread that was left behind removes its temporary file.
   CHECK(Eventually([&] {
-    return std::distance(std::filesystem::directory_iterator(dir.Path()), {}) == 1;
+    return std::distance(std::filesystem::directory_iterator(dir.Path()), {}) ==
+           1;
   }));
 }
 

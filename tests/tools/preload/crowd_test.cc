@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "tests/support/files.h"

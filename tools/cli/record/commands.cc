@@ -121,7 +121,9 @@ absl::Status WaitForRecordingEnd(pid_t pid, const ReplyAndSocket& started,
                                      : absl::AbortedError(message->text);
       Say(message->text);
     } else if (waiting[1].revents != 0) {
-      const absl::Status stopped = SendRequest(pid, options.perf_map_only ? "stop,perfmap" : "stop", "").status();
+      const absl::Status stopped =
+          SendRequest(pid, options.perf_map_only ? "stop,perfmap" : "stop", "")
+              .status();
       // Ctrl-C may have reached the JVM as well.
       if (poll(waiting, 1, stopped.ok() ? 0 : 2000) <= 0 || stopped.ok())
         return stopped;

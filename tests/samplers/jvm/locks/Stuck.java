@@ -7,8 +7,9 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * "on-monitor" and "on-lock" wait for "main", after as many idle threads as `args[0]` says have
- * started. With none, each lock has had a short wait before. It prints "ready", and exits when stdin ends. A line
- * on stdin releases the two, which then print NAME=NANOSECONDS, and "done" follows.
+ * started. With none, each lock has had a short wait before. It prints "ready", and exits when
+ * stdin ends. A line on stdin releases the two, which then print NAME=NANOSECONDS, and "done"
+ * follows.
  */
 public final class Stuck {
   private static final ReentrantLock LOCK = new ReentrantLock();

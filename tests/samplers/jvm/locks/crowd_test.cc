@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
@@ -18,7 +19,8 @@ void CheckLateThreadIsSampled(const Recording& recording) {
   CHECK(samples <= 52);
 }
 
-TEST_CASE_METHOD(Workload, "10,000 threads are sampled into a compressed file") {
+TEST_CASE_METHOD(Workload,
+                 "10,000 threads are sampled into a compressed file") {
   const std::string compressed = path() + ".zst";
   Process jvm(JavaCommand(
       25, Arguments({AgentFlag("start,event=cpu,lock,file=" + compressed),
@@ -30,7 +32,8 @@ TEST_CASE_METHOD(Workload, "10,000 threads are sampled into a compressed file") 
   CheckLateThreadIsSampled(Read());
 }
 
-TEST_CASE_METHOD(Workload, "a crowd of waiters has its stack, and costs no timer") {
+TEST_CASE_METHOD(Workload,
+                 "a crowd of waiters has its stack, and costs no timer") {
   constexpr size_t kThreads = 1500;
   const ProcessResult run =
       RunJava(21, Arguments({AgentFlag(Options("event=cpu,lock")), "Crowd",
@@ -47,14 +50,15 @@ TEST_CASE_METHOD(Workload, "a crowd of waiters has its stack, and costs no timer
   CHECK(waiters.size() == kThreads);
 }
 
-TEST_CASE_METHOD(Workload, "virtual threads past the memory keep their stacks") {
+TEST_CASE_METHOD(Workload,
+                 "virtual threads past the memory keep their stacks") {
   // At this limit there is room to track fewer than half of them.
   constexpr size_t kThreads = 20'000;
   const bool stops_early = GENERATE(false, true);
   CAPTURE(stops_early);
-  Process jvm(JavaCommand(25, Arguments({AgentFlag(Options("lock,memlimit=8m")),
-                                         "VirtualCrowd",
-                                         std::to_string(kThreads)})));
+  Process jvm(
+      JavaCommand(25, Arguments({AgentFlag(Options("lock,memlimit=8m")),
+                                 "VirtualCrowd", std::to_string(kThreads)})));
   REQUIRE(jvm.ReadLine() == "ready");
   if (stops_early) REQUIRE(Attach(25, jvm, "stop"));
   REQUIRE(jvm.Wait().exit_code == 0);

@@ -13,10 +13,10 @@
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/generators/catch_generators_range.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "tests/samplers/jvm/locks/workload.h"
 #include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
-#include "tests/samplers/jvm/locks/workload.h"
 
 namespace jfrw::test {
 namespace {
@@ -246,8 +246,11 @@ TEST_CASE_METHOD(Workload, "taking a lock back after a wait is contention") {
 }
 
 TEST_CASE_METHOD(Workload, "a virtual thread's wait is one event, its own") {
-  const auto [jdk, options] = GENERATE(table<int, std::string>(
-      {{21, "lock"}, {23, "lock"}, {24, "lock"}, {25, "event=cpu,lock,vthreads"}}));
+  const auto [jdk, options] =
+      GENERATE(table<int, std::string>({{21, "lock"},
+                                        {23, "lock"},
+                                        {24, "lock"},
+                                        {25, "event=cpu,lock,vthreads"}}));
   const ProcessResult run = Record(jdk, options, "Virtual");
   CHECK(run.err == "");
   const Recording recording = Read();

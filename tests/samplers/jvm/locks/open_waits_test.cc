@@ -1,14 +1,16 @@
 // Waits that are under way when a recording starts, is dumped or ends.
-#include <csignal>
 #include <unistd.h>
-#include <tuple>
+
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_approx.hpp"
 #include "catch2/catch_test_macros.hpp"
@@ -61,7 +63,8 @@ class StuckJvm : public Workload {
   // Returns the longer of the two waits, as the threads measured them.
   int64_t Release() {
     jvm_->WriteLine("release");
-    const std::string out = absl::StrCat(jvm_->ReadLine(), "\n", jvm_->ReadLine());
+    const std::string out =
+        absl::StrCat(jvm_->ReadLine(), "\n", jvm_->ReadLine());
     REQUIRE(jvm_->ReadLine() == "done");
     return std::max(Reported(out, "on-lock"), Reported(out, "on-monitor"));
   }
@@ -108,12 +111,13 @@ TEST_CASE_METHOD(StuckJvm, "a long wait reaches the file before a kill") {
   CHECK(CheckStuck(Read()) >= 2000 * kMillisecond);
 }
 
-TEST_CASE_METHOD(StuckJvm, "a wait that began before the recording is written") {
-  const auto [jdk, flag, ends] = GENERATE(table<int, std::string, bool>(
-      {{11, "-Xmx64m", true},
-       {17, "-Xmx64m", false},
-       {21, "-XX:+UseZGC", true},
-       {25, "-XX:+UseZGC", false}}));
+TEST_CASE_METHOD(StuckJvm,
+                 "a wait that began before the recording is written") {
+  const auto [jdk, flag, ends] =
+      GENERATE(table<int, std::string, bool>({{11, "-Xmx64m", true},
+                                              {17, "-Xmx64m", false},
+                                              {21, "-XX:+UseZGC", true},
+                                              {25, "-XX:+UseZGC", false}}));
   CAPTURE(jdk);
   std::vector<std::string> flags = {flag};
   if (flag == "-XX:+UseZGC") flags.emplace_back("-XX:-UseSerialGC");
@@ -159,7 +163,8 @@ TEST_CASE_METHOD(StuckJvm, "a failed final dump leaves the waits open") {
   const std::string dump = path() + ".dump.jfr";
   REQUIRE(Attach(25, jvm, "stop,file=" + dump));
   CHECK_THAT(jvm.Wait().err, ContainsSubstring("the recording goes on"));
-  const std::vector<Recording> files = ReadAllWith(Reader::kJdk25, {path(), dump});
+  const std::vector<Recording> files =
+      ReadAllWith(Reader::kJdk25, {path(), dump});
   CHECK(WaitsOf(files[1], "on-lock").size() >= 2);
   // The dump follows the samplers' last accounts.
   for (const char* type : {kEnter, "jdk.ThreadCPULoad", "jdk.CPULoad",

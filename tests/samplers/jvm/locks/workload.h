@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
@@ -18,8 +19,9 @@ using Events = std::vector<ReadEvent>;
 inline constexpr char kEnter[] = "jdk.JavaMonitorEnter";
 inline constexpr int64_t kMillisecond = 1'000'000;
 
-inline Events WaitsOf(const Recording& recording, std::string_view thread_prefix,
-               std::string_view type = kEnter) {
+inline Events WaitsOf(const Recording& recording,
+                      std::string_view thread_prefix,
+                      std::string_view type = kEnter) {
   Events waits = recording.OfType(type);
   std::erase_if(waits, [&](const ReadEvent& wait) {
     return !wait.thread.value_or(ReadThread{})
@@ -61,7 +63,6 @@ class Workload {
   TempDir dir_;
   std::string path_ = dir_.Path("locks.jfr");
 };
-
 
 }  // namespace jfrw::test
 

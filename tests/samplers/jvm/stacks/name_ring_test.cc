@@ -1,10 +1,12 @@
+#include "samplers/jvm/hotspot/name_ring.h"
+
 #include <atomic>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "catch2/catch_test_macros.hpp"
-#include "samplers/jvm/hotspot/name_ring.h"
 
 namespace jfrw::test {
 namespace {
