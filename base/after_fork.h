@@ -16,8 +16,8 @@ bool IsForkedChild() noexcept;
 tm UniversalTime(time_t time);
 
 // localtime_r(), but a forked child uses the offset from UTC that its parent
-// last saw. Without one it asks on another thread, and takes UTC if that is
-// stuck.
+// last saw. If there is none, it calls localtime_r() on another thread, and
+// uses UTC if that call blocks.
 tm LocalTime(time_t time);
 
 }  // namespace jfrw::internal

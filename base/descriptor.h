@@ -35,7 +35,7 @@ class Descriptor {
 absl::StatusOr<std::string> ReadFileStart(const std::string& path,
                                           size_t limit);
 
-// The descriptor that a path such as "/dev/stdout" stands for, or -1.
+// The descriptor named by a path such as "/dev/stdout", or -1.
 int NamedDescriptor(std::string_view path);
 
 // Whether `path` names a descriptor, a FIFO or a device. None may be replaced.

@@ -18,13 +18,14 @@
 #include "base/status.h"
 #include "base/thread.h"
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*): its own name.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*): TSan's name.
 extern "C" [[gnu::weak]] void __tsan_init();
 
 namespace jfrw::internal {
 namespace {
 
-// Lazy TLS would wait for the loader's lock, which the caller may hold.
+// Dynamic TLS would wait for the dynamic loader's lock, which the caller may
+// hold.
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local bool is_descriptor_thread = false;
 
@@ -50,15 +51,16 @@ bool UnshareByCloseRange(int kept) {
   return true;
 }
 
-// The copies must go, or a socket that the host closes would stay open. A
-// record lock belongs to a table, so closing them releases none of the host's.
+// Close the copied descriptors, or a socket that the host closes would stay
+// open. A POSIX record lock belongs to a descriptor table, so closing the
+// copies releases none of the host's locks.
 bool UnshareAndCloseEach(int kept) {
   if (unshare(CLONE_FILES) != 0) return false;
-  close(kept == 0 ? 1 : 0);  // Makes room for the listing.
+  close(kept == 0 ? 1 : 0);  // Frees a descriptor for opendir().
   const std::string path =
       absl::StrCat("/proc/self/task/", CurrentThreadId(), "/fd");
   if (DIR* const folder = opendir(path.c_str())) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours alone.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread uses the DIR.
     while (const dirent* const entry = readdir(folder)) {
       int fd = -1;
       if (absl::SimpleAtoi(entry->d_name, &fd) && fd != kept &&
@@ -79,9 +81,11 @@ bool UnshareAndCloseEach(int kept) {
 }
 
 // Docker's seccomp filter refuses unshare(). An allow list that is older than
-// close_range() may kill its caller, so an old kernel is asked for it last.
+// close_range() may kill its caller, so on an old kernel that call is tried
+// last.
 bool UnshareDescriptors(int kept) {
-  // ThreadSanitizer takes equal numbers for one file, and would report races.
+  // ThreadSanitizer treats equal descriptor numbers as one file, and would
+  // report races.
   if (__tsan_init != nullptr) return false;
   if (KernelHasCloseRange())
     return UnshareByCloseRange(kept) || UnshareAndCloseEach(kept);
@@ -98,12 +102,12 @@ void OccupyStandardDescriptors() {
 }
 
 // The first time that glibc's malloc shrinks a thread's arena, it reads
-// /proc/sys/vm/overcommit_memory. This makes that time now, not later on a
-// thread of ours that has the host's table.
+// /proc/sys/vm/overcommit_memory. Trigger that read now, so that it does not
+// happen later on a thread of ours that shares the host's descriptor table.
 void ShrinkMallocArenaOnce() {
   static constinit std::atomic_flag done;
   if (done.test_and_set()) return;
-  // Each is too small for a mapping of its own.
+  // Each is below M_MMAP_THRESHOLD, so it comes from the arena.
   void* volatile blocks[4];
   for (void* volatile& block : blocks) block = std::malloc(100 << 10);
   for (void* const block : blocks) std::free(block);

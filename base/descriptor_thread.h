@@ -2,14 +2,15 @@
 //
 // A host may close every descriptor at any moment, as a daemon does, and the
 // kernel then gives our numbers to its files. So code that runs inside a host
-// opens, uses and closes descriptors only on a thread with a table of its own.
-// Such a thread has none of the host's descriptors, not even stderr: never call
-// a log function, a callback of the user's or the JVM there.
+// opens, uses and closes descriptors only on a thread with its own descriptor
+// table. Such a thread has none of the host's descriptors, not even stderr:
+// never call a log function, a callback of the user's or the JVM there.
 #ifndef JFRW_BASE_DESCRIPTOR_THREAD_H_
 #define JFRW_BASE_DESCRIPTOR_THREAD_H_
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,7 +22,6 @@
 #include "absl/status/statusor.h"
 #include "base/held_descriptor.h"
 #include "base/wakeup.h"
-#include <functional>
 
 namespace jfrw::internal {
 

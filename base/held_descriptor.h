@@ -13,10 +13,9 @@
 
 namespace jfrw::internal {
 
-// A descriptor that is held for long. It is checked before each use, for the
-// systems on which a DescriptorThread has to share the host's table. With
-// `lock` it holds an flock, which tells other recorders that the file is in
-// use.
+// A long-lived descriptor. It is checked before each use, for the systems on
+// which a DescriptorThread has to share the host's table. With `lock` it holds
+// an flock, which tells other recorders that the file is in use.
 class HeldDescriptor {
  public:
   HeldDescriptor(Descriptor fd, bool lock) : lock_(lock) {
@@ -44,7 +43,7 @@ class HeldDescriptor {
  private:
   // The host gets the lowest free number, so it is unlikely to take one this
   // high between our check and our write. From 64 up, the kernel would
-  // pause for milliseconds to grow its table.
+  // pause for milliseconds to grow the descriptor table.
   static constexpr int kHighNumber = 56;
 
   void Hold(Descriptor fd) {

@@ -14,7 +14,8 @@ class Mapping {
   // Zeroed memory whose pages cost nothing until they are first touched.
   static absl::StatusOr<Mapping> Anonymous(size_t size);
 
-  // The same with every page present, for what a signal handler uses at random.
+  // The same, prefaulted (MAP_POPULATE), for memory that a signal handler
+  // accesses at random.
   static absl::StatusOr<Mapping> Resident(size_t size);
 
   Mapping() = default;

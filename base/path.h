@@ -9,10 +9,11 @@ namespace jfrw::internal {
 // Up to and including the last slash. Empty if there is none.
 std::string FolderOf(const std::string& path);
 
-// Keeps its meaning when the host changes its working folder.
+// The result still names the same file after the host calls chdir().
 std::string AbsolutePath(const std::string& path);
 
-// `path` with `tag` before the endings that readers go by.
+// `path` with `tag` inserted before the ".jfr" and ".zst" extensions, by which
+// readers recognize a recording.
 std::string WithTag(std::string_view path, std::string_view tag);
 
 // `path`, or if anything has that name, the first free one with "-2", "-3"...

@@ -14,7 +14,7 @@ namespace jfrw::internal {
 absl::StatusOr<std::chrono::nanoseconds> ProcessStart() {
   JFRW_ASSIGN_OR_RETURN(const std::string text,
                         ReadFileStart("/proc/self/stat", 1024));
-  // Counted from the end of the command's name, which may hold anything.
+  // Fields are counted from the end of `comm`, which may contain any character.
   constexpr size_t kStartTime = 20;
   const std::vector<std::string> fields =
       absl::StrSplit(text.substr(text.rfind(')') + 1), ' ');

@@ -36,8 +36,8 @@ std::string Quote(std::string_view text);
 // The exception being handled, as an error.
 absl::Status CurrentExceptionStatus() noexcept;
 
-// Holds back pthread_cancel() for a scope. Cancellation unwinds the stack, and
-// aborts the process if that meets a noexcept function.
+// Defers pthread_cancel() for a scope. Cancellation unwinds the stack, and
+// aborts the process if it reaches a noexcept function.
 class DeferCancellation {
  public:
   DeferCancellation() noexcept;
@@ -49,8 +49,8 @@ class DeferCancellation {
   int previous_ = 0;
 };
 
-// Runs `body` to its end and lets no exception escape. Every way in from the
-// host passes through this. If `body` returns a Status or a StatusOr, an
+// Runs `body` to its end and lets no exception escape. Every entry point that
+// the host calls uses this. If `body` returns a Status or a StatusOr, an
 // exception becomes its error. If it returns nothing, the exception is dropped.
 template <typename Body>
 auto NoThrow(Body&& body) noexcept -> decltype(body()) {

@@ -12,7 +12,8 @@
 
 namespace jfrw::internal {
 
-// A fault that is blocked kills the process.
+// If a fault raises one of these while it is blocked, the kernel kills the
+// process.
 inline constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS,  SIGILL,
                                         SIGFPE,  SIGTRAP, SIGSYS};
 
@@ -29,13 +30,13 @@ inline sigset_t AllSignalsButFaults() {
 absl::StatusOr<std::thread> StartThread(const char* name,
                                         std::function<void()> body);
 
-// The kernel's id of the calling thread. Async-signal-safe.
+// The calling thread's kernel id (gettid). Async-signal-safe.
 pid_t CurrentThreadId() noexcept;
 
 // False once thread `id` of this process has exited.
 bool ThreadExists(pid_t id) noexcept;
 
-// The kernel's name for a thread.
+// The kernel's name for a thread (`comm`).
 struct KernelThreadName {
   // Reads the calling thread's name. Async-signal-safe.
   void ReadCurrent() noexcept;

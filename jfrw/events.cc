@@ -110,7 +110,7 @@ jfrw_result ToResult(CommitResult result) {
   return result == CommitResult::kRecorded ? JFRW_OK : JFRW_NOT_RECORDED;
 }
 
-// Apart from jfrw_commit(), so that a disabled event saves no registers.
+// Not inlined into jfrw_commit(), so that a disabled event saves no registers.
 [[gnu::noinline]] jfrw_result CommitEnabled(DynamicEvent event, int64_t start,
                                             const jfrw_value* values,
                                             size_t count) {

@@ -12,7 +12,7 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-// Names native frames itself, and asks the caller for the rest.
+// Resolves native frames itself, and the rest through the caller's callback.
 class CallbackResolver : public FrameResolver {
  public:
   CallbackResolver(const jfrw_options& options,

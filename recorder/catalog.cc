@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kSettingCost = 256 + 2 * kMaxNameBytes;
 
-// The type is held here, and encoded in the metadata that is on its way out.
+// The type is held here, and encoded in the metadata that is queued for output.
 size_t MemoryCost(const EventType& type) {
   size_t text = type.name.size() + type.label.size() + type.description.size();
   for (const std::string& level : type.category) text += 32 + level.size();
@@ -153,12 +153,13 @@ uint64_t Catalog::LostEvents() const {
   return lost;
 }
 
-void Catalog::CatchUp(std::vector<const DeclaredEvent*>& known) const {
+void Catalog::AppendNewEntries(std::vector<const DeclaredEvent*>& known) const {
   const Lock lock(mutex_);
   while (known.size() < events_.size()) known.push_back(&events_[known.size()]);
 }
 
-void Catalog::CatchUp(std::vector<const std::vector<uint64_t>*>& known) const {
+void Catalog::AppendNewEntries(
+    std::vector<const std::vector<uint64_t>*>& known) const {
   const Lock lock(mutex_);
   while (known.size() < every_chunk_.size()) {
     known.push_back(&every_chunk_[known.size()]);

@@ -26,9 +26,9 @@ struct DeclaredEvent {
   std::vector<FieldKind> value_kinds;
 };
 
-// What a recorder has been told outside the event path: its event types, their
-// settings, and the events to repeat in every chunk. Only grows, and what it
-// lends stays where it is. Thread-safe; not async-signal-safe.
+// A recorder's state outside the event path: its event types, their settings,
+// and the events to repeat in every chunk. Entries are never removed or moved,
+// so pointers to them stay valid. Thread-safe; not async-signal-safe.
 class Catalog {
  public:
   Catalog(const Clock& clock, Lanes& lanes, MemoryBudget& budget,
@@ -43,21 +43,21 @@ class Catalog {
                           std::string_view value);
   absl::Status AddToEveryChunk(const EventGate& gate, const Value* values);
 
-  // Disables every event for good, and refuses further changes.
+  // Disables every event permanently, and refuses further changes.
   void Close();
 
   uint64_t LostEvents() const;
 
-  // Each of these extends `known` with what it lacks.
-  void CatchUp(std::vector<const DeclaredEvent*>& known) const;
-  void CatchUp(std::vector<const std::vector<uint64_t>*>& known) const;
+  // Each of these appends the entries that `known` does not have yet.
+  void AppendNewEntries(std::vector<const DeclaredEvent*>& known) const;
+  void AppendNewEntries(std::vector<const std::vector<uint64_t>*>& known) const;
 
   struct Setting {
     uint16_t event_index;
     std::string name;
     std::string value;
   };
-  // The settings changed since `version`, which starts at 0 and is moved on.
+  // The settings changed since `version`, which starts at 0 and is updated.
   std::vector<Setting> SettingsSince(uint64_t& version) const;
 
  private:

@@ -28,9 +28,9 @@ RecorderOptions WithSafeLog(RecorderOptions options) {
   return options;
 }
 
-// Readers that join the runs in one repository take equal ids for one constant,
-// and runs may overlap or find the earlier files shipped away. These ids take
-// four bytes.
+// Readers that join the runs in one repository treat equal ids as one constant.
+// A run cannot continue from the earlier ids, because runs may overlap and
+// earlier files may have been moved away. These ids take four bytes.
 ConstantId RandomFirstId() {
   constexpr ConstantId kLeast = 1U << 21;
   constexpr ConstantId kRange = 15U << 24;

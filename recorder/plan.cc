@@ -45,7 +45,7 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink)
   leased_blocks = limit / 4;
   // At least three blocks each, so that one can fill while others drain.
   shared_blocks = signal_blocks = std::max(limit / 16, size_t{384} << 10);
-  // Under malloc's threshold for a mapping of its own.
+  // Below malloc's M_MMAP_THRESHOLD.
   segment = std::min(limit / 128, size_t{112} << 10);
   output_queue = limit / (sink.compressed ? 32 : 16);
   // For the segment being built, and one event's overshoot of any limit.
@@ -55,7 +55,7 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink)
   if (chunk_time == 0ns) chunk_time = holds_chunks ? 1min : 60min;
   if (holds_chunks) {
     // A second copy of the chunk, its frame and zstd's smallest tables then
-    // share the chunk's room.
+    // share the memory planned for the chunk.
     if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
     chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
     if (sink.compressed) zstd = limit / 12;

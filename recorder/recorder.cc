@@ -93,7 +93,8 @@ Recorder::Gate Recorder::DeclareStandardKinds(
   });
 }
 
-absl::StatusOr<DynamicEvent> Recorder::DeclareDynamic(const EventType& type) noexcept {
+absl::StatusOr<DynamicEvent> Recorder::DeclareDynamic(
+    const EventType& type) noexcept {
   return NoThrow([&]() -> absl::StatusOr<DynamicEvent> {
     DynamicEvent event;
     JFRW_ASSIGN_OR_RETURN(event.gate_, pipeline_->catalog().Declare(type));
@@ -132,7 +133,7 @@ RetainedStack Recorder::RetainStack(std::span<const Frame> frames,
   RetainedStack stack = pipeline_->handles().retained.Retain(
       kept, truncated || kept.size() < frames.size());
   if (stack) {
-    pipeline_->lanes().NoteFrames();
+    pipeline_->lanes().NotifyFramesAdded();
   } else {
     pipeline_->lanes().wakeup().Notify();  // The writer frees unused stacks.
   }

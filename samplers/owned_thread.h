@@ -7,7 +7,7 @@
 
 namespace jfrw::internal {
 
-// A Thread together with its text.
+// A Thread that owns its strings.
 class OwnedThread {
  public:
   explicit OwnedThread(const Thread& thread)
@@ -20,7 +20,8 @@ class OwnedThread {
   const Thread& get() const noexcept { return thread_; }
 
  private:
-  // The recorder needs a few bytes past its limit to cut between characters.
+  // The recorder needs a few bytes past its limit to truncate at a UTF-8
+  // character boundary.
   const std::string name_;
   const std::string group_;
   const Thread thread_;

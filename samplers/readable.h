@@ -18,8 +18,9 @@ inline constexpr uintptr_t kPageBytes = 4096;
 inline bool IsReadable(uintptr_t address) noexcept {
   const uintptr_t page = address & ~(kPageBytes - 1);
   const KeepErrno keep_errno;
-  // The kernel reads the mask before it refuses the operation. Unlike
-  // process_vm_readv(), this call is one that no sandbox forbids.
+  // rt_sigprocmask() reads the mask (EFAULT) before it rejects an invalid `how`
+  // (EINVAL). Unlike process_vm_readv(), this call is one that no sandbox
+  // forbids.
   constexpr int kNoSuchOperation = -1;
   constexpr long kMaskBytes = 8;
   return page != 0 &&
@@ -33,7 +34,7 @@ inline bool IsReadable(uintptr_t address) noexcept {
 // system call.
 inline bool HoldsWord(uintptr_t address, uint32_t value) noexcept {
   const KeepErrno keep_errno;
-  // It wakes no waiter and moves none.
+  // It wakes and requeues no waiters.
   return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address,
                  value) == 0;
 }

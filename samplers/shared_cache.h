@@ -13,8 +13,8 @@
 
 namespace jfrw::internal {
 
-// A cache of fixed size that signal handlers on many threads share. Nobody
-// waits: a lookup that meets a write misses, and a write that meets another is
+// A cache of fixed size that signal handlers on many threads share. Nothing
+// blocks: a lookup during a write misses, and a write during another write is
 // dropped. A key has two slots, side by side. Everything is async-signal-safe.
 template <typename Value>
   requires std::is_trivially_copyable_v<Value> && (sizeof(Value) % 8 == 0)
@@ -40,7 +40,7 @@ class SharedCache {
     Slot* const pair = PairOf(key);
     const uint64_t first = pair[0].tag.load(std::memory_order_relaxed);
     const uint64_t second = pair[1].tag.load(std::memory_order_relaxed);
-    // The slots take turns: the one written less often goes next.
+    // Replace the slot that has been written less often.
     const bool use_second =
         (first & kKeyMask) != key &&
         ((second & kKeyMask) == key || second >> kKeyBits < first >> kKeyBits);
@@ -68,7 +68,7 @@ class SharedCache {
   static constexpr uint64_t kKeyMask = kWriting - 1;
 
   struct alignas(std::bit_ceil(sizeof(Value) + 8)) Slot {
-    // The key, under a count of writes that is odd during one.
+    // Low bits: the key. High bits: a seqlock count, odd during a write.
     std::atomic<uint64_t> tag;
     std::atomic<uint64_t> words[kWords];
   };

@@ -26,14 +26,14 @@ std::string AsidePath(const std::string& path, uint64_t number) {
   return internal::WithTag(path, absl::StrCat(kAsideTag, number));
 }
 
-// The files that have the name of one, by their numbers.
+// The files that are named like earlier recordings of `path`, by number.
 std::map<uint64_t, std::string> ListAside(const std::string& path) {
   const std::string folder = internal::FolderOf(path);
   const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()),
                                                     closedir);
   std::map<uint64_t, std::string> found;
   if (entries == nullptr) return found;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours alone.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread uses the DIR.
   while (const dirent* const entry = readdir(entries.get())) {
     std::string_view name = entry->d_name;
     const size_t tag = name.rfind(kAsideTag);

@@ -23,7 +23,8 @@ struct EarlierRecording {
 
 // Which of `recordings`, oldest first, stay: the last three; any that ran four
 // times as long as every later one, as the run before a restart loop did; and
-// the first of the latest series that were cut short. So a few dozen at most.
+// the first in the latest series of recordings that were never finished, as
+// after a crash. So a few dozen at most.
 std::vector<bool> WorthKeeping(std::span<const EarlierRecording> recordings);
 
 }  // namespace jfrw::session

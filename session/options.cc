@@ -18,7 +18,8 @@ using internal::Quote;
 using Text = std::string_view;
 using namespace std::chrono_literals;
 
-// The options so far, and what is settled only once all are known.
+// The options so far, and the values that are resolved only after all are
+// parsed.
 struct Draft : Options {
   CpuSamplerOptions sampler;
   LockSamplerOptions lock_sampler;
@@ -74,7 +75,7 @@ absl::Status SetEvent(Draft& draft, Text value) {
 }
 
 absl::Status SetNativeFrames(Draft& draft, Text value) {
-  // async-profiler's ways of getting them; we have one.
+  // async-profiler's unwinding modes. We have one unwinder, so all mean yes.
   const std::string way = absl::AsciiStrToLower(value);
   if (way == "fp" || way == "dwarf" || way == "vm" || way == "vmx")
     return absl::OkStatus();

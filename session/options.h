@@ -45,7 +45,7 @@ struct Options {
 // OutOfRange if the text ends just where a value should have followed.
 absl::StatusOr<Options> ParseOptions(std::string_view text);
 
-// Whether there is such an option, and it cannot stand alone.
+// Whether there is such an option, and it requires a value.
 bool NeedsValue(std::string_view name);
 
 }  // namespace jfrw::session

@@ -20,8 +20,8 @@ using internal::Descriptor;
 using internal::Quote;
 using internal::SystemError;
 
-// An access time that no file gets by itself. Reading the file or changing it
-// takes the mark off.
+// An atime that no file has naturally. Reading or modifying the file removes
+// the mark.
 timespec EmptyMark(const struct stat& file) {
   return {file.st_mtim.tv_sec - 1'000'000'000, file.st_mtim.tv_nsec};
 }

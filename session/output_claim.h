@@ -21,8 +21,8 @@ bool IsBeingWritten(const std::string& path);
 // without keeping it.
 void MarkAsEmpty(const std::string& path);
 
-// Makes room for a recording or a dump. Other claims in the same folder wait
-// while this one exists, so put the file in place before destroying it.
+// Reserves the path of a recording or a dump. Other claims in the same folder
+// wait while this one exists, so put the file in place before destroying it.
 class OutputClaim {
  public:
   // Refuses what CheckReplaceable() does, and moves an earlier recording aside.

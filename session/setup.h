@@ -1,4 +1,4 @@
-// From options to what a recording needs in this process.
+// Sets up a recording's log and outputs in this process from its options.
 #ifndef JFRW_SESSION_SETUP_H_
 #define JFRW_SESSION_SETUP_H_
 
@@ -17,21 +17,22 @@ inline constexpr char kDefaultFile[] = "jfrw-%p-%t.jfr";
 // Writes "jfrw: MESSAGE" and a newline in one write, and never raises SIGPIPE.
 void PrintLine(int fd, std::string_view message);
 
-// Appends to `options.log`, or else uses stderr. `at_launch`, a log that cannot
-// be written costs one line on stderr, and is no error.
+// Appends to `options.log`, or else uses stderr. If `at_launch`, a log that
+// cannot be written is reported in one line on stderr, and is not an error.
 absl::StatusOr<LogFunction> OpenLog(const Options& options,
                                     bool at_launch = false);
 
 // `pattern` with its placeholders filled in. Empty if it is.
 absl::StatusOr<std::string> AbsolutePath(std::string_view pattern);
 
-// Makes room for a file at `pattern`, and tells `log` what that took.
+// Claims the path `pattern`, and logs if an earlier file was moved or another
+// name was chosen.
 absl::StatusOr<std::unique_ptr<OutputClaim>> ClaimFile(std::string_view pattern,
                                                        const LogFunction& log);
 
 // Where a recording goes.
 struct Outputs {
-  // Makes room for the file. Call Keep() once the recorder has started.
+  // Claims the file's path. Call Keep() once the recorder has started.
   static absl::StatusOr<Outputs> Claim(const Options& options,
                                        const LogFunction& log);
   void Keep();
@@ -51,9 +52,10 @@ struct Outputs {
 RecorderOptions MakeRecorderOptions(const Options& options,
                                     const Outputs& outputs, LogFunction log);
 
-// Whether a start failed for what the user wrote, which stops a launch, and not
-// for the state of the machine, which must not keep a service down.
-inline bool IsMistake(const absl::Status& status) {
+// Whether a start failed because of the user's options, which aborts a launch.
+// A failure caused by the state of the machine must not prevent a service from
+// starting.
+inline bool IsUsageError(const absl::Status& status) {
   return absl::IsInvalidArgument(status);
 }
 

@@ -12,8 +12,8 @@
 
 namespace jfrw::session {
 
-// A number, which may have a fraction, and a unit from ns to d. Without a unit
-// it counts `bare`. Where that is below a second, "m" is refused as ambiguous.
+// A number, which may have a fraction, and a unit from ns to d. The default
+// unit is `bare`. Where that is below a second, "m" is refused as ambiguous.
 absl::StatusOr<std::chrono::nanoseconds> ParseTime(
     std::string_view text, std::chrono::nanoseconds bare,
     std::chrono::nanoseconds least, std::chrono::nanoseconds most);

@@ -5,7 +5,7 @@
 namespace example {
 namespace {
 
-// This model of thread-local storage never allocates.
+// Initial-exec TLS never allocates, so a signal handler may read it.
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local std::atomic<const Activation*>
     innermost{nullptr};

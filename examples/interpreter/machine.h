@@ -10,7 +10,7 @@
 namespace example {
 
 // A call in progress. A signal handler on the same thread may read it at any
-// instant, so it is linked in only once it is whole.
+// instant, so it is linked in only once it is initialized.
 struct Activation {
   const Activation* caller;
   size_t function;

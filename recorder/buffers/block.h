@@ -13,7 +13,8 @@ namespace jfrw::internal {
 struct alignas(64) Block {
   enum class State : uint32_t { kFree, kOpen, kRetired };
 
-  // The producer's. Each release store pairs with a load in BlockPool::Drain().
+  // Written by the producer. Each release store pairs with a load in
+  // BlockPool::Drain().
   std::atomic<uint32_t> committed;  // Words that hold whole records.
   std::atomic<State> state;
   uint64_t* words;
@@ -22,7 +23,7 @@ struct alignas(64) Block {
 
   std::atomic<uint32_t> next_free;  // Index + 1, or 0 at the end of the list.
 
-  // The writer's, in words.
+  // Offsets in words, used only by the writer.
   uint32_t drained;
   uint32_t previewed;
   uint32_t thread_record;  // The last one before `drained`.

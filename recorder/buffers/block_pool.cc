@@ -75,7 +75,7 @@ void BlockPool::Drain(RunConsumer consume) {
   }
   std::ranges::sort(due_, {}, &Block::sequence);
   for (Block* const block : due_) {
-    // The state first: a retired block's count is final.
+    // Load the state first: a retired block's count is final.
     const State state = block->state.load(memory_order_acquire);
     const uint32_t end = block->committed.load(memory_order_acquire);
     RecordRun run{{block->words + block->drained, block->words + end},

@@ -15,8 +15,8 @@
 
 namespace jfrw::internal {
 
-// Whole records, and the thread record in force at their start. The consumer
-// moves `thread` on as it meets others.
+// Whole records, and the thread record that applies at their start. The
+// consumer updates `thread` at each later thread record.
 struct RecordRun {
   std::span<uint64_t> words;
   const uint64_t* thread;
@@ -24,8 +24,9 @@ struct RecordRun {
 using RunConsumer = absl::FunctionRef<void(RecordRun&)>;
 using RecordVisitor = absl::FunctionRef<void(std::span<uint64_t>)>;
 
-// A fixed number of blocks that go round: free, open, retired, drained, free.
-// The last one freed is used first, so a quiet pool touches few pages.
+// A fixed number of blocks that cycle through these states: free, open,
+// retired, drained, free. The last one freed is used first, so a lightly used
+// pool touches few pages.
 class BlockPool {
  public:
   // Carves `memory` into blocks. Notifies `writer` as they are used up.
@@ -64,7 +65,7 @@ class BlockPool {
   const uint32_t block_count_;
   const uint32_t wake_every_;
   Wakeup& writer_;
-  std::vector<Block*> due_;  // Drain()'s own.
+  std::vector<Block*> due_;  // Scratch space for Drain().
 
   alignas(64) FreeList free_list_;
   std::atomic<uint32_t> touched_{0};

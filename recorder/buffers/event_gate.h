@@ -32,7 +32,7 @@ struct EventGate {
   alignas(64) mutable std::atomic<uint64_t> lost{0};
 };
 
-// Stands in for an event type that was never declared.
+// The gate, always disabled, of an event type that was never declared.
 extern constinit EventGate closed_gate;
 
 struct EventTime {

@@ -16,7 +16,7 @@ namespace jfrw::internal {
 bool Commit(EventGate& gate, const CommitOptions& options,
             const Value* values) noexcept;
 
-// The rare half of CommitScalars().
+// The slow path of CommitScalars().
 bool CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
                          void (*fill)(const void*, uint64_t*),
                          const void* context) noexcept;

@@ -20,10 +20,11 @@ static_assert(size_t{8} * kSharedBlockWords >=
 // Leaves room in a leased block for the largest thread record.
 constexpr size_t kMaxLeasedEventWords = kLeasedBlockWords / 2;
 // Thousands of threads that each commit a few events must not hold blocks.
-constexpr uint32_t kCommitsToEarnLease = 16;
+constexpr uint32_t kCommitsBeforeLease = 16;
 constexpr int64_t kNameLifetimeNanos = 100'000'000;
 
-// Thread-local storage belongs to the process, so its slots must be shared out.
+// All recorders in the process share one TLS array of leases, so each takes a
+// slot in it.
 constinit std::atomic<bool> slot_taken[kLeaseSlots] = {};
 constinit std::atomic<uint32_t> last_serial{0};
 
@@ -58,7 +59,8 @@ uint32_t Used(const Block& block) {
   return block.committed.load(memory_order_relaxed);
 }
 
-// Makes `block` one with room for `words`, or null if `pool` has run out.
+// Replaces `block` if it has no room for `words`. Sets it to null if `pool` has
+// run out.
 bool MakeRoom(BlockPool& pool, Block*& block, size_t words, pid_t owner) {
   if (block != nullptr) {
     if (Used(*block) + words <= pool.block_words()) return true;
@@ -68,8 +70,8 @@ bool MakeRoom(BlockPool& pool, Block*& block, size_t words, pid_t owner) {
   return block != nullptr;
 }
 
-void Publish(Block& block, const ThreadRecord* thread,
-             const EventRecord& event) {
+void CommitToBlock(Block& block, const ThreadRecord* thread,
+                   const EventRecord& event) {
   uint64_t* out = block.words + Used(block);
   if (thread != nullptr) out = thread->Write(out);
   block.committed.store(event.Write(out) - block.words, memory_order_release);
@@ -105,7 +107,8 @@ Lanes::~Lanes() {
 void Lanes::Connect(EventGate& gate) {
   gate.lanes = this;
   gate.recorder_serial = serial_;
-  // Without a slot of our own, another's lease never matches our serial.
+  // Without a slot of our own, another recorder's lease never matches our
+  // serial.
   gate.lease_slot = lease_slot_ % kLeaseSlots;
 }
 
@@ -119,7 +122,7 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
       KernelThreadName name;
       stored =
           signal_.Append(thread ? *thread : IdentifyCaller(name), event, 0);
-    } else if (Lease* const lease = EarnLease();
+    } else if (Lease* const lease = TryAcquireLease();
                lease != nullptr && event.words() <= kMaxLeasedEventWords) {
       // No fallback to the shared lane: a flood would fill that too.
       stored = AppendLeased(*lease, thread, event);
@@ -131,7 +134,7 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
   if (!stored) {
     CountLost(gate, options.repeat, event.words());
   } else if (event.has_frames()) {
-    NoteFrames();
+    NotifyFramesAdded();
   }
   return stored;
 }
@@ -142,7 +145,7 @@ void Lanes::CountLost(const EventGate& gate, uint64_t count,
   lost_bytes_.fetch_add(words * 8 * count, memory_order_release);
 }
 
-void Lanes::NoteFrames() noexcept {
+void Lanes::NotifyFramesAdded() noexcept {
   if (wake_on_frames_.load(memory_order_relaxed) &&
       wake_on_frames_.exchange(false)) {
     wakeup_.Notify();
@@ -150,7 +153,7 @@ void Lanes::NoteFrames() noexcept {
 }
 
 // Returns the calling thread's lease if it may hold a block.
-Lease* Lanes::EarnLease() noexcept {
+Lease* Lanes::TryAcquireLease() noexcept {
   ProducerState& state = producer_state;
   if (lease_slot_ == kLeaseSlots) {
     state.os_id = CurrentThreadId();
@@ -163,11 +166,11 @@ Lease* Lanes::EarnLease() noexcept {
     state.name_expires = 0;
   }
   if (lease.block != nullptr) return &lease;
-  if (lease.shared_commits < kCommitsToEarnLease) {
+  if (lease.shared_commits < kCommitsBeforeLease) {
     ++lease.shared_commits;
     return nullptr;
   }
-  // Half the blocks stay in circulation, however many holders fall idle.
+  // Lease at most half the blocks, so that idle threads cannot hold them all.
   if (lease_count_.load(memory_order_relaxed) < leased_.block_count() / 2) {
     return &lease;
   }
@@ -179,7 +182,7 @@ bool Lanes::AppendLeased(Lease& lease, const Thread* thread,
                          const EventRecord& event) noexcept {
   if (thread == nullptr && lease.ready_for == serial_ &&
       Used(*lease.block) + event.words() <= kLeasedBlockWords) {
-    Publish(*lease.block, nullptr, event);
+    CommitToBlock(*lease.block, nullptr, event);
     return true;
   }
   const ThreadRecord record(thread ? *thread : IdentifyCallerQuickly());
@@ -189,7 +192,7 @@ bool Lanes::AppendLeased(Lease& lease, const Thread* thread,
                producer_state.os_id);
   if (has_block != had_block) lease_count_.fetch_add(has_block ? 1 : -1);
   lease.ready_for = has_block && thread == nullptr ? serial_ : 0;
-  if (has_block) Publish(*lease.block, &record, event);
+  if (has_block) CommitToBlock(*lease.block, &record, event);
   return has_block;
 }
 
@@ -201,14 +204,14 @@ bool Lanes::SharedLane::Append(const Thread& thread, const EventRecord& event,
     Shard& shard = shards[(first_shard + i) % shard_count];
     if (shard.busy.exchange(true, memory_order_acquire)) continue;
     const bool has_block = MakeRoom(pool, shard.block, words, 0);
-    if (has_block) Publish(*shard.block, &record, event);
+    if (has_block) CommitToBlock(*shard.block, &record, event);
     shard.busy.store(false, memory_order_release);
     return has_block;
   }
   // Every shard's holder was interrupted: use a block for this event alone.
   Block* const block = pool.Open(0);
   if (block == nullptr) return false;
-  Publish(*block, &record, event);
+  CommitToBlock(*block, &record, event);
   BlockPool::Retire(*block);
   return true;
 }

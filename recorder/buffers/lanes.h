@@ -42,8 +42,8 @@ class Lanes {
   // Counts `count` events of `words` each as lost. Async-signal-safe.
   void CountLost(const EventGate& gate, uint64_t count, size_t words) noexcept;
 
-  // Wakes the writer if it has asked to hear of frames. Async-signal-safe.
-  void NoteFrames() noexcept;
+  // Wakes the writer if it has called WakeOnFrames(). Async-signal-safe.
+  void NotifyFramesAdded() noexcept;
 
   // The rest is for the writer.
   void Drain(RunConsumer consume);
@@ -73,7 +73,7 @@ class Lanes {
     std::array<Shard, 16> shards;
   };
 
-  Lease* EarnLease() noexcept;
+  Lease* TryAcquireLease() noexcept;
   bool AppendLeased(Lease& lease, const Thread* thread,
                     const EventRecord& event) noexcept;
 

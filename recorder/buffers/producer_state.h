@@ -17,15 +17,15 @@ namespace jfrw::internal {
 inline constexpr size_t kLeaseSlots = 8;
 inline constexpr uint32_t kLeasedBlockWords = 1024;
 
-// A thread's hold on a block of one recorder. Serials are never reused, so an
-// entry that outlives its recorder is never followed.
+// A thread's exclusive use of a block of one recorder. Serials are never
+// reused, so an entry that outlives its recorder is never dereferenced.
 struct Lease {
   // `serial` if there is a block and its last thread record is this thread's
   // present identity, else 0.
   uint32_t ready_for = 0;
   uint32_t serial = 0;
   Block* block = nullptr;
-  uint32_t shared_commits = 0;  // Counts up to earning a block.
+  uint32_t shared_commits = 0;  // Commits made before getting a block.
 };
 
 // Signal handlers read only `identity`.
@@ -37,8 +37,9 @@ struct ProducerState {
   int64_t name_expires = 0;  // On CLOCK_MONOTONIC_COARSE.
 };
 
-// Initial-exec storage is there before a thread runs, so using it never
-// allocates. It has no destructor: the writer takes back dead threads' blocks.
+// Initial-exec TLS is allocated before a thread runs, so using it never
+// allocates. It has no destructor: the writer reclaims the blocks of exited
+// threads.
 extern constinit thread_local ProducerState producer_state
     __attribute__((tls_model("initial-exec")));
 

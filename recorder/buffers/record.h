@@ -1,5 +1,5 @@
-// The form in which events wait in memory: 64-bit words that a producer can
-// store without encoding anything. Never written to a file.
+// The format of buffered events: 64-bit words that a producer can store without
+// encoding anything. Never written to a file.
 //
 //   thread record: header, thread. Names the thread of the events after it.
 //   event record:  header, start, [duration], values..., [stack]
@@ -38,8 +38,8 @@ constexpr bool IsScalar(FieldKind kind) {
          kind != FieldKind::kThread;
 }
 
-// A field's value on its way into a record. Floating-point values are the bits
-// of a double; a thread is a `const Thread*` in `data`.
+// A field's value, before it is written to a record. Floating-point values are
+// the bits of a double; a thread is a `const Thread*` in `data`.
 struct Value {
   static Value Text(std::string_view text) noexcept {
     return {text.size(), text.data()};

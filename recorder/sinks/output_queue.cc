@@ -27,9 +27,9 @@ bool OutputQueue::HasRoom() const {
   return queued_bytes_ < options_.capacity_bytes || !given_up_.ok();
 }
 
-bool OutputQueue::AwaitRoom(std::chrono::nanoseconds patience) {
+bool OutputQueue::AwaitRoom(std::chrono::nanoseconds timeout) {
   Lock lock(mutex_);
-  return changed_.wait_for(lock, patience, [&] { return HasRoom(); });
+  return changed_.wait_for(lock, timeout, [&] { return HasRoom(); });
 }
 
 void OutputQueue::AwaitRoomOrGiveUp() {
@@ -66,7 +66,8 @@ void OutputQueue::Mark(uint64_t mark) {
 
 absl::Status OutputQueue::AwaitMark(uint64_t mark) {
   Lock lock(mutex_);
-  // An attempt that is under way may have begun before the caller's remedy.
+  // An attempt that is under way may have begun before the caller fixed the
+  // cause of the failure.
   const uint64_t failures = counts_.failures + (sink_busy_ ? 1 : 0);
   retry_now_ = true;
   changed_.notify_all();
@@ -94,14 +95,14 @@ bool OutputQueue::AwaitInterruption() {
 OutputQueue::Restart OutputQueue::BeginRestart() {
   using Loss = Interruption::Loss;
   const Lock lock(mutex_);
-  Interruption answered =
+  Interruption handled =
       std::exchange(interruption_, std::nullopt).value_or(Interruption{});
   uint64_t lost = 0;
-  if (answered.loss == Loss::kWritten) lost = events_before_interruption_;
-  if (answered.loss == Loss::kUntilRestart) lost = events_pushed_;
-  events_pushed_ = answered.loss == Loss::kMoved ? 0 : events_pushed_ - lost;
+  if (handled.loss == Loss::kWritten) lost = events_before_interruption_;
+  if (handled.loss == Loss::kUntilRestart) lost = events_pushed_;
+  events_pushed_ = handled.loss == Loss::kMoved ? 0 : events_pushed_ - lost;
   next_restart_ = lost;
-  return {std::move(answered.reason), lost};
+  return {std::move(handled.reason), lost};
 }
 
 absl::Status OutputQueue::WithSink(absl::FunctionRef<absl::Status(Sink&)> use) {
@@ -153,8 +154,8 @@ absl::Status OutputQueue::Close() {
   const auto done = [&] {
     return finished_ || (!given_up_.ok() && sink_busy_);
   };
-  // The last step syncs, and may copy, a whole recording without a sign of
-  // life.
+  // The last step syncs, and may copy, a whole recording without reporting
+  // progress.
   constexpr int kTimeoutsToFinish = 12;
   for (int waits = 1; !AwaitProgress(lock, done); ++waits) {
     if (!finishing_ || waits == kTimeoutsToFinish) break;
@@ -221,7 +222,8 @@ void OutputQueue::WriteFront(Lock& lock) {
   Item& item = items_.front();  // Only this thread removes items.
   const bool opening = !opened_;
   const bool last_try = closing_ || opening;
-  // A later flush shows more, and after a restart the recording ends again.
+  // A later segment supersedes this flush, and after a restart a later segment
+  // ends the recording.
   if (items_.size() > 1) item.segment.is_flush = false;
   if (restarting_ && !item.restart) item.segment.ends_recording = false;
   retry_now_ = false;
@@ -257,11 +259,11 @@ void OutputQueue::WriteFront(Lock& lock) {
     return;
   }
   ++counts_.failures;
-  const bool is_news = !failing_ || last_failure_ != status;
+  const bool is_new_error = !failing_ || last_failure_ != status;
   failing_ = true;
   last_failure_ = status;
   if (last_try) return GiveUp(status);
-  if (is_news) {
+  if (is_new_error) {
     Log(lock, LogLevel::kError, Explain(status),
         "; retrying, and counting what is lost");
   }

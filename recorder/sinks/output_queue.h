@@ -23,14 +23,14 @@ namespace jfrw::internal {
 // ones need its constants. Meanwhile the queue fills, the writer waits, and it
 // is producers who drop and count events.
 //
-// Thread-safe. Shared with its thread, which Close() leaves behind if the sink
-// never returns.
+// Thread-safe. Shared with its thread, which Close() detaches if the sink never
+// returns.
 class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
  public:
   struct Options {
     size_t capacity_bytes;
     std::chrono::nanoseconds retry_period;
-    // How long a caller waits for a sink that does not move.
+    // How long a caller waits for a sink that makes no progress.
     std::chrono::nanoseconds timeout;
     std::string destination;  // For messages.
     LogFunction log;
@@ -55,22 +55,23 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   void Push(format::Segment segment, uint64_t events);
 
   // Returns whether the queue is under its capacity, after waiting at most
-  // `patience` for that.
-  bool AwaitRoom(std::chrono::nanoseconds patience);
+  // `timeout` for that.
+  bool AwaitRoom(std::chrono::nanoseconds timeout);
   // Waits until it is, or gives up on an output that stalls.
   void AwaitRoomOrGiveUp();
 
-  // Marks rise. AwaitMark() returns once all that was pushed before `mark` is
-  // written, or with the error if the sink fails or stalls first.
+  // Marks must increase. AwaitMark() returns once all that was pushed before
+  // `mark` is written, or with the error if the sink fails or stalls first.
   void Mark(uint64_t mark);
   absl::Status AwaitMark(uint64_t mark);
 
-  // Whether the sink has reported an Interruption that is yet to be answered.
+  // Whether the sink has reported an Interruption that BeginRestart() has not
+  // yet handled.
   bool interrupted() const;
   // The same, once all that was pushed is written. After BeginClose().
   bool AwaitInterruption();
 
-  // Answers an interruption, between two chunks: the sink starts again with the
+  // Handles an interruption, between two chunks: the sink starts again with the
   // next segment.
   struct Restart {
     std::string reason;
@@ -81,7 +82,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Lends the sink to `use`, on the calling thread, between two segments.
   absl::Status WithSink(absl::FunctionRef<absl::Status(Sink&)> use);
 
-  // Gives up on the output for good, and logs why.
+  // Gives up on the output permanently, and logs why.
   void Fail(const absl::Status& cause);
 
   // Makes Close() leave the output unsynced.
@@ -111,7 +112,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   void Log(Lock& lock, LogLevel level, std::string_view first,
            std::string_view rest = {});
   void GiveUp(const absl::Status& cause);
-  // False if the sink did not move for the whole timeout.
+  // False if the sink made no progress for the whole timeout.
   bool AwaitProgress(Lock& lock, absl::FunctionRef<bool()> done);
   absl::Status StallError() const;
 

@@ -60,7 +60,7 @@ void ChunkWriter::Start() {
 }
 
 const DeclaredEvent& ChunkWriter::TypeAt(size_t index) {
-  if (index >= types_.size()) catalog_.CatchUp(types_);
+  if (index >= types_.size()) catalog_.AppendNewEntries(types_);
   return *types_[index];
 }
 
@@ -126,7 +126,7 @@ void ChunkWriter::Flush(End end) {
   if (!chunk_open_) constants_.ClearIfFull();
   if (constants_.full()) end = std::max(end, End::kChunk);
   own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
-  const bool due = bytes_.size() > 0 || own_.HasNews() ||
+  const bool due = bytes_.size() > 0 || own_.HasPendingEvents() ||
                    end == End::kRecording ||
                    (end == End::kChunk && first_event_);
   if (!due) return;
@@ -159,7 +159,7 @@ void ChunkWriter::Cut(End end, bool is_flush) {
 }
 
 format::Segment ChunkWriter::TakeSegment(format::ChunkTime time) {
-  catalog_.CatchUp(types_);
+  catalog_.AppendNewEntries(types_);
   if (metadata_types_ != types_.size()) {
     std::vector<const EventType*> types;
     types.reserve(types_.size());

@@ -48,7 +48,7 @@ class ChunkWriter {
   const DeclaredEvent& TypeAt(size_t index);
 
   enum class End : uint8_t { kSegment, kChunk, kRecording };
-  // Emits what is new, if anything is or the recording ends.
+  // Emits a segment if there is new data or the recording ends.
   void Flush(End end);
 
   // Makes the next segment the first of a chunk.
@@ -89,8 +89,8 @@ class ChunkWriter {
   bool chunk_open_ = false;
   bool chunk_has_metadata_ = false;
   std::optional<SteadyClock::time_point> first_event_;
-  // Of the open chunk, less its metadata and description: a chunk must have
-  // room for events however large those are.
+  // Bytes left in the open chunk, not counting its metadata and OwnEvents: a
+  // chunk must have room for events however large those are.
   int64_t chunk_room_ = 0;
 
   format::ByteBuffer bytes_;

@@ -10,11 +10,11 @@
 
 namespace jfrw::internal {
 
-// A thread record, and its constant once an event has needed that.
+// A thread record, and its constant pool id, which is looked up on first use.
 struct EventThread {
   const uint64_t* record;
   ConstantId id = 0;
-  uint32_t chunk = 0;  // Where `id` is good.
+  uint32_t chunk = 0;  // The chunk in which `id` is valid.
 };
 
 // The frames in an event record that holds some.

@@ -17,8 +17,8 @@ namespace jfrw::internal {
 
 using format::ConstantId;
 
-// Gives each distinct byte string an id, comparing in full. Ids rise across
-// Clear(), so none changes its meaning. One thread.
+// Gives each distinct byte string an id, comparing in full. Ids keep increasing
+// across Clear(), so none is reused. One thread.
 class InternTable {
  public:
   InternTable();

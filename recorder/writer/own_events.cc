@@ -91,15 +91,15 @@ std::vector<uint64_t> OwnEvents::OutputLoss(std::string_view reason,
   return BuildRecords(*output_lost_, values);
 }
 
-bool OwnEvents::HasNews() {
-  catalog_.CatchUp(every_chunk_);
+bool OwnEvents::HasPendingEvents() {
+  catalog_.AppendNewEntries(every_chunk_);
   uint64_t version = settings_version_;
   return described_ < every_chunk_.size() ||
          !catalog_.SettingsSince(version).empty();
 }
 
 void OwnEvents::Describe(Consumer consume) {
-  catalog_.CatchUp(every_chunk_);
+  catalog_.AppendNewEntries(every_chunk_);
   while (described_ < every_chunk_.size()) consume(*every_chunk_[described_++]);
   for (const auto& setting : catalog_.SettingsSince(settings_version_)) {
     const Value values[] = {
@@ -116,7 +116,7 @@ void OwnEvents::ReportLosses(Consumer consume) {
   reported_bytes_ = total;
   consume(BuildRecords(*data_loss_, bytes));
 
-  catalog_.CatchUp(types_);
+  catalog_.AppendNewEntries(types_);
   reported_events_.resize(types_.size());
   for (size_t i = 0; i < types_.size(); ++i) {
     const uint64_t lost = types_[i]->gate.lost.load();

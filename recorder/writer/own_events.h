@@ -31,13 +31,13 @@ class OwnEvents {
   // Makes Describe() start from the beginning.
   void BeginChunk() { settings_version_ = described_ = 0; }
 
-  // Whether Describe() would pass anything on.
-  bool HasNews();
+  // Whether Describe() has any event to emit.
+  bool HasPendingEvents();
 
-  // Passes on the settings and repeated events that this chunk lacks.
+  // Emits the settings and repeated events that this chunk lacks.
   void Describe(Consumer consume);
 
-  // Passes on the losses since the last call.
+  // Emits the losses since the last call.
   void ReportLosses(Consumer consume);
 
   // The records that say why the output has started again.

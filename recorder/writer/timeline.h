@@ -25,8 +25,8 @@ class Timeline {
 
   const TickMap& tick_map() const { return map_; }
 
-  // Takes over the mapping of an `earlier` recording that readers may put
-  // before this one, unless the two agree. They differ after a reboot, say.
+  // Adopts the mapping of an `earlier` recording that readers may put before
+  // this one, unless the two agree. They differ after a reboot, say.
   void Follow(const format::ChunkTime& earlier) {
     const int64_t rate = clock_.TicksPerSecond();
     if (earlier.ticks_per_second <= 0) return;
@@ -52,7 +52,7 @@ class Timeline {
   }
 
   // The open chunk's time up to now. If it `ends`, the next starts right there:
-  // a follower of a repository skips a chunk that overlaps.
+  // a reader that streams a repository skips a chunk that overlaps.
   format::ChunkTime Advance(bool ends) {
     const int64_t rate = clock_.TicksPerSecond();
     const auto to_nanos = [&](int64_t ticks) {

@@ -15,8 +15,8 @@ namespace jfrw::internal {
 // Adds `signal` to the mask of every handler that has SA_ONSTACK.
 void BlockInAlternateStackHandlers(int signal) noexcept;
 
-// Whether the handler that was given `context` has the stack for a sample. Only
-// an alternate stack has known bounds. Uses no stack itself.
+// Whether the handler that was given `context` has enough stack left for a
+// sample. Only an alternate stack has known bounds. Uses no stack itself.
 [[gnu::always_inline]] inline bool HasRoomForSample(
     const ucontext_t& context) noexcept {
   constexpr uintptr_t kHandlerBytes = 3 << 10;
@@ -24,7 +24,7 @@ void BlockInAlternateStackHandlers(int signal) noexcept;
   constexpr uintptr_t kNestedHandlerBytes = 16 << 10;
   const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
   const uintptr_t size = context.uc_stack.ss_size;
-  // The context is at the low end of the kernel's frame.
+  // The context is at the low end of the kernel's rt_sigframe.
   const uintptr_t room = reinterpret_cast<uintptr_t>(&context) - bottom;
   const bool is_nested = StackPointerOf(context) - bottom < size;
   return room >= size ||

@@ -26,8 +26,8 @@ inline uintptr_t StackPointerOf(const ucontext_t& context) noexcept {
 // With two signals pending, the kernel sets up the handler of one and then
 // interrupts it with the other before its first instruction. If `context` is at
 // such an entry, returns the context that the first signal interrupted, and
-// otherwise null. The kernel's frame is a return address, the context and the
-// siginfo, and the handler's arguments point into it.
+// otherwise null. The kernel's rt_sigframe is a return address, the context and
+// the siginfo, and the handler's arguments point into it.
 [[gnu::no_sanitize_address]] inline const ucontext_t* ContextOfHandlerEntry(
     const ucontext_t& context) noexcept {
   const greg_t* const registers = context.uc_mcontext.gregs;

@@ -30,7 +30,8 @@ struct Route {
   static constexpr uint32_t kInUse = 1;                 // By a handler.
   static constexpr uint32_t kGenerationStep = 1 << 12;  // Leaves 20 bits.
 
-  // Sequentially consistent, like what receivers swap while it is not in use.
+  // Sequentially consistent, as are the values that receivers swap while the
+  // route is not in use.
   std::atomic<uint32_t> state;
   // Expiries whose signal found no room on the stack. Guarded by kInUse.
   uint32_t skipped;
@@ -43,8 +44,9 @@ constinit Route routes[kRouteCount] = {};
 constinit std::atomic<uint32_t> first_free_route{0};
 constinit std::atomic<const struct sigaction*> previous_actions[NSIG] = {};
 
-// Tells our signals from those of other timers, even another copy of jfrw's:
-// two tables cannot overlap. The top bit keeps a cookie from being an address.
+// Distinguishes our signals from those of other timers, even another copy of
+// jfrw's: two tables cannot overlap. The top bit keeps a cookie from being an
+// address.
 uint64_t CookieTag() {
   static_assert(sizeof routes == 1 << 22);  // So 25 bits of 47 remain.
   return 1 << 25 | reinterpret_cast<uintptr_t>(routes) / sizeof routes;

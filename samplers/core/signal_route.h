@@ -23,8 +23,8 @@ bool IsSignalOurs(int signal);
 class SignalReceiver {
  public:
   struct Expiries {
-    int overruns;  // Those that this signal stands for, besides its own.
-    // Those since the last call whose signals found no room on the stack.
+    int overruns;  // si_overrun: expiries merged into this signal.
+    // Expiries since the last call whose signals found no room on the stack.
     int64_t skipped;
   };
   // In the handler, with errno saved and all signals but faults blocked.

@@ -18,7 +18,8 @@
 
 namespace jfrw::internal {
 
-// The recorder needs a few bytes past its limit to cut between characters.
+// The recorder needs a few bytes past its limit to truncate at a UTF-8
+// character boundary.
 using NameBuffer = std::array<char, kMaxThreadNameBytes + 4>;
 
 class ThreadNameSource {
@@ -49,9 +50,9 @@ class ThreadNames {
   friend class LatestName;
   static constexpr size_t kSlotCount = 4096;
   struct Slot {
-    std::atomic<uint32_t> version;  // Odd while the rest is being written.
+    std::atomic<uint32_t> version;  // A seqlock: odd during a write.
     std::atomic<uint32_t> size;
-    std::atomic<int64_t> id;  // Virtual threads take turns on a kernel thread.
+    std::atomic<int64_t> id;  // Virtual threads share a carrier thread.
     NameBuffer text;  // Stored, and loaded by other threads, atomically.
   };
 

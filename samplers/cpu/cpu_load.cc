@@ -20,8 +20,9 @@ int64_t NanosOf(const timeval& time) {
   return ToNanos({time.tv_sec, time.tv_usec * 1000});
 }
 
-// The low two bits of a CPU clock's id choose what it counts. These two advance
-// by whole ticks, so they serve only to split the exact time.
+// The low two bits of a CPU clock's id choose what it counts. These two (the
+// kernel's CPUCLOCK_PROF and CPUCLOCK_VIRT) advance by whole ticks, so they are
+// used only to split the exact time into user and system time.
 enum TickedClock : uint8_t { kUserAndSystem = 0, kUser = 1 };
 
 int64_t ReadTicked(pid_t id, TickedClock which) {
@@ -93,8 +94,8 @@ void CpuLoad::ReportProcess() {
   const bool idle = user + system < wall / 100;
   if (std::exchange(was_idle_, idle) && idle) return;
   const int64_t capacity = wall * machine_processors_;
-  // The two are read differently, yet readers expect the whole to hold the
-  // part.
+  // The machine's and the process's load come from different sources, but
+  // readers expect the first to be at least the second.
   const float machine =
       std::max(Fraction(now.machine_busy - last.machine_busy,
                         now.machine_total - last.machine_total),

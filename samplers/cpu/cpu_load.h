@@ -32,8 +32,8 @@ class CpuLoad {
     int64_t ticked_user = 0;
     int64_t ticked_total = 0;
   };
-  // `cpu` rises from 0. Writes nothing for a thread that has hardly run. Any
-  // thread.
+  // `cpu` is cumulative, from 0. Writes nothing for a thread that has hardly
+  // run. Any thread.
   void ReportThread(pid_t id, int64_t cpu, ThreadUsage& usage,
                     absl::FunctionRef<OwnedThread()> identify) const;
 

@@ -6,7 +6,7 @@
 
 namespace jfrw::internal {
 
-// The points in a thread's CPU time at which it is owed a sample. Times are
+// The points in a thread's CPU time at which a sample is due. Times are
 // nanoseconds of that thread's CPU since its timer was made.
 //
 // The kernel looks at a CPU timer only on its tick, so an expiry after a
@@ -29,8 +29,9 @@ class ExpiryGrid {
     return time < first_ ? 0 : (time - first_) / interval_ + 1;
   }
 
-  // How many of those before time 0 count, if the first tick comes at `time`.
-  int64_t HeadStart(int64_t time) const {
+  // How many expiries before time 0 count as samples, if the first tick comes
+  // at `time`.
+  int64_t ExpiriesBeforeStart(int64_t time) const {
     return Due(0) - Due(std::min<int64_t>(time - tick_, 0));
   }
 

@@ -55,7 +55,7 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
                           uint16_t count) noexcept {
   const StackBuffers::Loan loan(buffers_);
   const std::span<Frame> frames = loan.frames();
-  if (frames.empty()) return Lose(thread, count);
+  if (frames.empty()) return ReportLost(thread, count);
   Commit(thread, frames, options_.walker->Walk(context, frames), count);
 }
 
@@ -77,7 +77,7 @@ void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
   if (stored && walk.failed) failed_.fetch_add(count, memory_order_relaxed);
 }
 
-void SampleWriter::Lose(const Thread& thread, int64_t count) noexcept {
+void SampleWriter::ReportLost(const Thread& thread, int64_t count) noexcept {
   lost_.fetch_add(count, memory_order_relaxed);
   for (; count > 0; count -= INT32_MAX) {
     samples_lost_.CommitWith(

@@ -23,14 +23,15 @@ class SampleWriter {
               uint16_t count) noexcept;
 
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
-  void Lose(const Thread& thread, int64_t count) noexcept;
+  void ReportLost(const Thread& thread, int64_t count) noexcept;
 
   // Writes jfrw.Thread, so that readers know of a thread that has no sample.
-  void Introduce(const Thread& thread) const noexcept {
+  void WriteThreadEvent(const Thread& thread) const noexcept {
     thread_.CommitWith({.thread = &thread});
   }
 
-  // Follows a clock whose rate is still being measured.
+  // Converts the interval to ticks again, for a clock whose rate is still being
+  // measured.
   void UpdatePeriod();
 
   CpuSamplerStatistics statistics() const noexcept;

@@ -49,8 +49,9 @@ absl::Status ThreadTimer::Arm() {
   if (!now) return Exited();
   origin_ = now->count();
   // An expiry in the past would fire now and not on a tick. So fire on the
-  // first tick, and join the grid there. IsAlive() needs a period either way,
-  // and the period repeats a first signal that was skipped.
+  // first tick, and rearm for the next ExpiryGrid point there. IsAlive() needs
+  // a period either way, and the period repeats a first signal that was
+  // skipped.
   const itimerspec when = on_grid_ ? itimerspec{ToTimespec(settings_.interval),
                                                 ToTimespec(grid_.Expiry(0))}
                                    : itimerspec{ToTimespec(kMaxDelay), {0, 1}};
@@ -80,15 +81,15 @@ std::optional<int64_t> ThreadTimer::ReportOverdueExpiries(int64_t grace) {
     const OwnedThread thread = thread_.Identity();
     // Our threads that hold descriptors block the signal on purpose.
     if (!thread.get().name.starts_with("jfrw-"))
-      samples_.Lose(thread.get(), missed);
+      samples_.ReportLost(thread.get(), missed);
   }
   if (!is_recorded_.exchange(true, std::memory_order_relaxed))
-    samples_.Introduce(thread_.Identity().get());
+    samples_.WriteThreadEvent(thread_.Identity().get());
   return used;
 }
 
 int64_t ThreadTimer::AccountedCpu() const {
-  return (claimed_.load() - grid_.Due(0) + head_start_.load()) *
+  return (claimed_.load() - grid_.Due(0) + expiries_before_start_.load()) *
          settings_.interval;
 }
 
@@ -106,8 +107,8 @@ void ThreadTimer::OnSignal(Expiries expiries,
     is_late = expiries.overruns > 0 || expiries.skipped > 0;
     const int64_t used = ReadNanos(CLOCK_THREAD_CPUTIME_ID) - origin_;
     delivered_ = grid_.Due(used);
-    count = grid_.HeadStart(used);
-    head_start_.store(count);
+    count = grid_.ExpiriesBeforeStart(used);
+    expiries_before_start_.store(count);
     const itimerspec when{ToTimespec(settings_.interval),
                           ToTimespec(origin_ + grid_.Expiry(delivered_))};
     timer_settime(*timer_, TIMER_ABSTIME, &when, nullptr);
@@ -121,7 +122,7 @@ void ThreadTimer::OnSignal(Expiries expiries,
     skipped += std::exchange(count, 0);
   }
   thread_.WithIdentity(context, [&](const Thread& thread) {
-    if (skipped > 0) samples_.Lose(thread, skipped);
+    if (skipped > 0) samples_.ReportLost(thread, skipped);
     if (count == 0) return;
     samples_.Sample(thread, context, static_cast<uint16_t>(count));
     // A virtual thread's sample does not name its carrier.

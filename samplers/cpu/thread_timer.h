@@ -39,9 +39,9 @@ class ThreadTimer final : private SignalReceiver {
   // 5.7 it can stay true.
   bool IsAlive() const;
 
-  // Returns the CPU time since Arm(), if the thread is there to ask. Reports
+  // Returns the CPU time since Arm(), unless the thread has exited. Reports
   // expiries as lost if their signal is more than `grace` of CPU time late, and
-  // introduces a thread that has had no sample.
+  // writes jfrw.Thread for a thread that has had no sample.
   std::optional<int64_t> ReportOverdueExpiries(int64_t grace);
 
   // The CPU time that the expiries so far stand for.
@@ -53,7 +53,7 @@ class ThreadTimer final : private SignalReceiver {
 
  private:
   void OnSignal(Expiries expiries, const ucontext_t& context) noexcept override;
-  // Takes the expiries up to number `due` that nobody has, and counts them.
+  // Claims the unclaimed expiries up to number `due`, and returns their count.
   int64_t Claim(int64_t due) noexcept;
   ThreadCpuClock clock() const {
     return ThreadCpuClock::OfKernelThread(thread_.id());
@@ -68,10 +68,10 @@ class ThreadTimer final : private SignalReceiver {
   int64_t origin_ = 0;              // The thread's clock at Arm().
   std::atomic<bool> armed_{false};  // Publishes the two above to the handler.
   std::atomic<int64_t> claimed_;
-  std::atomic<int64_t> head_start_{0};
+  std::atomic<int64_t> expiries_before_start_{0};
   std::atomic<bool> is_recorded_{false};  // Some event names the thread.
 
-  // The handler's.
+  // Used only by the signal handler.
   bool on_grid_;
   int64_t delivered_ = 0;
 };

@@ -146,7 +146,7 @@ void TimerSampler::Audit(bool is_final, bool with_thread_loads) {
   const int64_t missed = process_cpu - explained_cpu_ - coverage.cpu;
   if (missed >= step + (is_final ? 0 : noise)) {
     const int64_t count = missed / settings_.interval;
-    samples_.Lose({.name = "threads without a timer"}, count);
+    samples_.ReportLost({.name = "threads without a timer"}, count);
     explained_cpu_ += count * settings_.interval;
   }
   if (std::exchange(reported_refusals_, coverage.refused) != coverage.refused)

@@ -71,7 +71,7 @@ class JvmHost::JvmSources final : public internal::Sources {
     is_connected_ = true;
     Recorder& recorder = *context_->recorder;
     Warn(stacks_->OnLive(jni, recorder));
-    if (options_.samples_in_handlers) Warn(names_->Learn(jni));
+    if (options_.samples_in_handlers) Warn(names_->ReadLayout(jni));
     Warn(JavaThreads::Subscribe(jni, threads_));
     for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
     if (options_.virtual_threads && options_.samples_in_handlers)

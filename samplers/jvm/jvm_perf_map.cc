@@ -14,8 +14,9 @@ namespace {
 
 using Route = EventRoute<JvmPerfMap>;
 
-// Blobs that would hide code which comes later: those that are still being
-// filled with stubs, and the compilers' buffers, which are freed and never run.
+// CodeBlobs whose range would overlap code that is generated later: those that
+// are still being filled with stubs, and the compilers' buffers, which are
+// freed and never run.
 bool HidesLaterCode(std::string_view name) {
   return name.starts_with("StubRoutines") || name == "vtable chunks" ||
          name.starts_with("Compile::") || absl::StrContains(name, "temporary");
@@ -51,7 +52,7 @@ absl::StatusOr<std::shared_ptr<JvmPerfMap>> JvmPerfMap::Open(const Vm& vm,
   JFRW_ASSIGN_OR_RETURN(map->jvmti_, Route::Get().Environment(vm, Prepare));
   JFRW_ASSIGN_OR_RETURN(map->map_, PerfMap::Open());
   // Turning this event on while Java threads run can abort the JVM
-  // (JDK-8212155). So it goes on as early as it can, and is never turned off.
+  // (JDK-8212155). So it is enabled as early as possible, and never disabled.
   JFRW_RETURN_IF_ERROR(SetEvents(map->jvmti_, JVMTI_ENABLE,
                                  {JVMTI_EVENT_DYNAMIC_CODE_GENERATED}));
   return map;

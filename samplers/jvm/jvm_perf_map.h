@@ -22,7 +22,7 @@ class JvmPerfMap : public std::enable_shared_from_this<JvmPerfMap> {
                                                           LogFunction log);
 
   // Once, on an attached thread, as soon as the JVM is live. Writes the code
-  // that exists, and follows what comes.
+  // that exists, and then new code as it is generated.
   void OnLive();
   void Stop();
 

@@ -16,10 +16,11 @@ using Text = std::string_view;
 
 constexpr Text kMask = "***";
 
-// Secret wherever they stand in a name.
+// A name that contains one of these is secret.
 constexpr Text kSecretParts[] = {"password", "passwd",     "passphrase",
                                  "secret",   "credential", "authorization"};
-// Secret at the end of a name, so that "tokenizer" and "keyStore" are not.
+// A name that ends in one of these is secret, so that "tokenizer" and
+// "keyStore" are not.
 constexpr Text kSecretEndings[] = {
     "token", "tokens", "key",    "keys", "keyid", "pass",      "pwd", "pw",
     "auth",  "creds",  "cookie", "dsn",  "sig",   "signature", "salt"};
@@ -52,8 +53,8 @@ bool IsToken(Text word) {
              kTokenStarts, [&](Text start) { return word.starts_with(start); });
 }
 
-// Where the first secret value starts. A value may hold any character, so
-// nothing tells where it ends.
+// Where the first secret value starts. A value may hold any character, so its
+// end cannot be determined.
 size_t FindSecretValue(Text text) {
   for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
     end = std::find_if_not(text.begin() + begin, text.end(), IsNameCharacter) -

@@ -61,7 +61,7 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
     return "";
   }
   const absl::Status status = Start(request);
-  if (!request.at_launch || session::IsMistake(status))
+  if (!request.at_launch || session::IsUsageError(status))
     JFRW_RETURN_IF_ERROR(status);
   if (!status.ok()) session::ReportNoRecording(status);
   return "";

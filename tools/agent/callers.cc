@@ -37,7 +37,8 @@ class Caller {
     });
   }
 
-  // The same. A file that comes with the message is in the thread's table.
+  // Also before it is shared. A file that comes with the message is in the
+  // thread's table.
   std::optional<Message> Receive() {
     return thread_->Run([&] { return control::Receive(Socket()); });
   }
@@ -91,9 +92,10 @@ void SetCurrentClient(std::shared_ptr<Caller> caller) {
   CurrentClient().caller.swap(caller);
 }
 
-// False if nobody heard it. `except` hears it by another way.
-bool TellCurrentClient(LogLevel level, std::string_view text,
-                       const Caller* except) {
+// False if it was not sent. Skips `except`, to which the caller sends it
+// directly.
+bool SendToCurrentClient(LogLevel level, std::string_view text,
+                         const Caller* except) {
   const std::lock_guard lock(CurrentClient().mutex);
   Caller* const caller = CurrentClient().caller.get();
   return level != LogLevel::kInfo && caller != nullptr && caller != except &&
@@ -120,10 +122,10 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
   request.log = [caller, log, to_file = !request.options.log.empty()](
                     LogLevel level, std::string_view text) {
     if (level == LogLevel::kError) caller->failed = true;
-    bool heard =
+    bool sent =
         level != LogLevel::kInfo && caller->Send(Message::kRemark, text);
-    heard = TellCurrentClient(level, text, caller.get()) || heard;
-    if (!heard || to_file) log(level, text);
+    sent = SendToCurrentClient(level, text, caller.get()) || sent;
+    if (!sent || to_file) log(level, text);
   };
   request.on_end = [caller](std::string_view trouble) {
     caller->Send(
@@ -165,7 +167,7 @@ absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
 
 LogFunction AlsoToCaller(LogFunction log) {
   return [log = std::move(log)](LogLevel level, std::string_view text) {
-    TellCurrentClient(level, text, nullptr);
+    SendToCurrentClient(level, text, nullptr);
     log(level, text);
   };
 }

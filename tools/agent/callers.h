@@ -12,11 +12,12 @@ namespace jfrw::agent {
 // Carries out the request of the command that listens at `socket_path`. Returns
 // errno if it cannot connect, and otherwise 0. Only a failure to get the
 // request is an error: the command gets the others. If it `follows`, a
-// recording that it begins ends when it goes.
+// recording that it starts ends when it disconnects.
 absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
                                 bool follows);
 
-// `log`, and also whichever command is being served when a message comes.
+// Returns a function that writes to `log`, and to the command that is being
+// served at that time.
 LogFunction AlsoToCaller(LogFunction log);
 
 }  // namespace jfrw::agent

@@ -66,8 +66,9 @@ decltype(&Agent_OnAttach) FindEarlierAgent() {
       dlsym(library, "Agent_OnAttach"));
 }
 
-// The JVM takes attach requests before it has started, but gives out JVMTI only
-// afterwards. Its start does not wait for the thread that this holds up.
+// The JVM takes attach requests before it has started, but GetEnv() provides
+// JVMTI only in the live phase. Its startup does not wait for the Attach
+// Listener thread, which this blocks.
 void AwaitLivePhase(JavaVM* java_vm) {
   for (int i = 0; i < 1000; ++i) {
     void* jvmti = nullptr;
@@ -166,7 +167,7 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   return absl::OkStatus();
 }
 
-// The command prints what it can learn from the result.
+// The command derives its error message from the return code.
 absl::StatusOr<jint> ConnectToCommand(JavaVM* java_vm, std::string_view path) {
   JFRW_ASSIGN_OR_RETURN(Agent* const agent,
                         GetAgent(java_vm, /*attaching=*/true));

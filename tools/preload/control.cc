@@ -56,7 +56,7 @@ struct Control {
   const internal::OwningProcess process;
   std::atomic<pid_t> thread_id{0};
   NativeHost host;
-  std::unique_ptr<session::Session> session;  // The control thread's.
+  std::unique_ptr<session::Session> session;  // Control thread only.
   std::atomic<bool> has_bad_options{false};
   Latch started;  // Or failed to.
   Latch stop;
@@ -86,7 +86,7 @@ absl::Status Record(Control& control) {
                                 session::Session::IfEmpty::kLetReplace));
     return absl::OkStatus();
   }();
-  control.has_bad_options.store(session::IsMistake(started));
+  control.has_bad_options.store(session::IsUsageError(started));
   JFRW_RETURN_IF_ERROR(started);
   control.started.Open();
   control.stop.WaitUntil(
@@ -97,7 +97,7 @@ absl::Status Record(Control& control) {
   return absl::OkStatus();
 }
 
-void Conclude(Control& control, const absl::Status& status) {
+void ReportAndReleaseWaiters(Control& control, const absl::Status& status) {
   if (control.has_bad_options.load()) {
     session::PrintLine(STDERR_FILENO, internal::Explain(status));
   } else if (!status.ok()) {
@@ -118,13 +118,14 @@ Control& Start(const Lineage& lineage, int attempt,
   Next().pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   auto thread = internal::StartThread("jfrw-control", [control] {
     control->thread_id.store(internal::CurrentThreadId());
-    Conclude(*control, internal::NoThrow([&] { return Record(*control); }));
+    ReportAndReleaseWaiters(
+        *control, internal::NoThrow([&] { return Record(*control); }));
   });
   Next().pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (thread.ok()) {
     thread->detach();
   } else {
-    Conclude(*control, thread.status());
+    ReportAndReleaseWaiters(*control, thread.status());
   }
   control->started.WaitUntil(deadline);
   UnblockReservedSignal();
@@ -134,7 +135,7 @@ Control& Start(const Lineage& lineage, int attempt,
 void StartAfter(const Control& earlier, int attempt) {
   const OwnCode own_code;
   internal::NoThrow([&] {
-    Start(earlier.lineage, attempt, SteadyClock::now() + kShortPatience);
+    Start(earlier.lineage, attempt, SteadyClock::now() + kShortTimeout);
   });
 }
 
@@ -144,7 +145,8 @@ void StartAtLoad() {
   const OwnCode own_code;
   const auto* const lineage = new Lineage(Lineage::FromEnvironment());
   const Control& control = Start(*lineage, 1, kNever);
-  // A program that is under way must not fail in a descendant.
+  // Only the first process exits on bad options: a descendant's exit would
+  // break a program that is already running.
   if (control.has_bad_options.load() && !lineage->inherited()) {
     Next()._exit(1);
   }
@@ -159,19 +161,19 @@ void StartAgain() {
     StartAfter(*last, last->attempt + 1);
 }
 
-bool FinishRecording(std::chrono::seconds patience) {
+bool FinishRecording(std::chrono::seconds timeout) {
   const internal::KeepErrno keep_errno;
   Control* const control = ControlOfThisProcess();
   // A handler that has interrupted our code would wait for itself.
   if (control == nullptr || in_own_code) return false;
   const bool was_running = control->stop.Open();
-  control->finished.WaitUntil(SteadyClock::now() + patience);
+  control->finished.WaitUntil(SteadyClock::now() + timeout);
   return was_running;
 }
 
 bool EndOwnThreads() {
-  const auto deadline = SteadyClock::now() + kLongPatience;
-  if (!FinishRecording(kLongPatience)) return false;
+  const auto deadline = SteadyClock::now() + kLongTimeout;
+  if (!FinishRecording(kLongTimeout)) return false;
   const pid_t last = current.load()->thread_id.load();
   while (internal::ThreadExists(last) && SteadyClock::now() < deadline)
     sched_yield();

@@ -32,10 +32,11 @@ bool IsOnPath(const char* file) {
   return false;
 }
 
-// Programs search for a command by trying it, which must not end the recording.
+// Programs search for a command by calling exec on each candidate, which must
+// not end the recording.
 template <typename Exec>
-int Replace(bool may_succeed, Exec exec) {
-  const bool was_running = may_succeed && FinishRecording(kShortPatience);
+int FinishAndExec(bool may_succeed, Exec exec) {
+  const bool was_running = may_succeed && FinishRecording(kShortTimeout);
   const int result = exec();
   if (was_running) StartAgain();
   return result;
@@ -64,20 +65,22 @@ int WithArray(const char* first, va_list rest, Exec exec) {
 
 JFRW_INTERPOSE int execve(const char* path, char* const* arguments,
                           char* const* environment) noexcept {
-  return Replace(IsExecutable(path),
-                 [&] { return Next().execve(path, arguments, environment); });
+  return FinishAndExec(IsExecutable(path), [&] {
+    return Next().execve(path, arguments, environment);
+  });
 }
 
 JFRW_INTERPOSE int execvpe(const char* file, char* const* arguments,
                            char* const* environment) noexcept {
-  return Replace(IsOnPath(file),
-                 [&] { return Next().execvpe(file, arguments, environment); });
+  return FinishAndExec(IsOnPath(file), [&] {
+    return Next().execvpe(file, arguments, environment);
+  });
 }
 
 JFRW_INTERPOSE int fexecve(int fd, char* const* arguments,
                            char* const* environment) noexcept {
-  return Replace(true,
-                 [&] { return Next().fexecve(fd, arguments, environment); });
+  return FinishAndExec(
+      true, [&] { return Next().fexecve(fd, arguments, environment); });
 }
 
 JFRW_INTERPOSE int execv(const char* path, char* const* arguments) noexcept {

@@ -1,6 +1,7 @@
-// A change of user or group. glibc makes it on every thread, and aborts if it
-// fails on only some. That happens to a program that has given up root and kept
-// its capabilities, as setpriv does, since our threads have not kept theirs.
+// Changes the user or group ids. glibc repeats the call on every thread
+// (SIGSETXID), and aborts if it fails on only some. That happens to a program
+// that has given up root and kept its capabilities, as setpriv does, since our
+// threads have not kept theirs.
 
 #include <grp.h>
 #include <sys/prctl.h>
@@ -13,7 +14,7 @@ namespace jfrw::preload {
 namespace {
 
 template <typename Function, typename... Arguments>
-int Change(Function function, Arguments... arguments) {
+int ChangeCredentials(Function function, Arguments... arguments) {
   const bool paused =
       geteuid() != 0 && prctl(PR_GET_KEEPCAPS) == 1 && EndOwnThreads();
   const int result = function(arguments...);
@@ -25,37 +26,37 @@ int Change(Function function, Arguments... arguments) {
 
 // NOLINTBEGIN(readability-*): libc's names.
 JFRW_INTERPOSE int setuid(uid_t id) noexcept {
-  return Change(Next().setuid, id);
+  return ChangeCredentials(Next().setuid, id);
 }
 JFRW_INTERPOSE int setgid(gid_t id) noexcept {
-  return Change(Next().setgid, id);
+  return ChangeCredentials(Next().setgid, id);
 }
 JFRW_INTERPOSE int seteuid(uid_t id) noexcept {
-  return Change(Next().seteuid, id);
+  return ChangeCredentials(Next().seteuid, id);
 }
 JFRW_INTERPOSE int setegid(gid_t id) noexcept {
-  return Change(Next().setegid, id);
+  return ChangeCredentials(Next().setegid, id);
 }
 
 JFRW_INTERPOSE int setreuid(uid_t real, uid_t effective) noexcept {
-  return Change(Next().setreuid, real, effective);
+  return ChangeCredentials(Next().setreuid, real, effective);
 }
 JFRW_INTERPOSE int setregid(gid_t real, gid_t effective) noexcept {
-  return Change(Next().setregid, real, effective);
+  return ChangeCredentials(Next().setregid, real, effective);
 }
 JFRW_INTERPOSE int setresuid(uid_t real, uid_t effective,
                              uid_t saved) noexcept {
-  return Change(Next().setresuid, real, effective, saved);
+  return ChangeCredentials(Next().setresuid, real, effective, saved);
 }
 JFRW_INTERPOSE int setresgid(gid_t real, gid_t effective,
                              gid_t saved) noexcept {
-  return Change(Next().setresgid, real, effective, saved);
+  return ChangeCredentials(Next().setresgid, real, effective, saved);
 }
 JFRW_INTERPOSE int setgroups(size_t count, const gid_t* groups) noexcept {
-  return Change(Next().setgroups, count, groups);
+  return ChangeCredentials(Next().setgroups, count, groups);
 }
 JFRW_INTERPOSE int initgroups(const char* user, gid_t group) {
-  return Change(Next().initgroups, user, group);
+  return ChangeCredentials(Next().initgroups, user, group);
 }
 // NOLINTEND(readability-*)
 

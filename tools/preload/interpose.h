@@ -1,5 +1,5 @@
-// What every interposer needs: the function that it hides, and who is
-// calling.
+// What every interposer needs: the next definition of its function (RTLD_NEXT),
+// and whether the caller is our own code.
 #ifndef JFRW_TOOLS_PRELOAD_INTERPOSE_H_
 #define JFRW_TOOLS_PRELOAD_INTERPOSE_H_
 
@@ -68,8 +68,8 @@ inline const NextFunctions& Next() {
 [[gnu::tls_model(
     "initial-exec")]] inline constinit thread_local bool in_own_code = false;
 
-// Lends one of the program's threads to us. It cannot be cancelled meanwhile,
-// and keeps its errno.
+// Marks a scope in which a thread of the program runs our code. Disables
+// cancellation and preserves errno.
 class OwnCode {
  public:
   OwnCode() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }

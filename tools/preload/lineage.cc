@@ -22,7 +22,7 @@ namespace jfrw::preload {
 namespace {
 
 constexpr char kVariable[] = "JFRW_OPTIONS";
-constexpr char kNote[] = "owner=";
+constexpr char kOwnerPrefix[] = "owner=";
 
 // The pid and the start time, which exec keeps and a reused pid does not have.
 std::string ThisProcess() {
@@ -46,7 +46,7 @@ Lineage Lineage::FromEnvironment() {
   std::vector<std::string> items = absl::StrSplit(given ? given : "", ',');
   Lineage lineage;
   std::erase_if(items, [&](absl::string_view item) {
-    if (!absl::ConsumePrefix(&item, kNote)) return false;
+    if (!absl::ConsumePrefix(&item, kOwnerPrefix)) return false;
     const std::vector<std::string> parts = absl::StrSplit(item, ':');
     if (parts.size() != 2 ||
         !absl::WebSafeBase64Unescape(parts[1], &lineage.folder_)) {
@@ -61,10 +61,10 @@ Lineage Lineage::FromEnvironment() {
   lineage.owner_ = ThisProcess();
   lineage.folder_ = session::AbsolutePath(".").value_or(".");
   lineage.folder_.pop_back();
-  const std::string noted = absl::StrCat(
-      kNote, lineage.owner_, ":", absl::WebSafeBase64Escape(lineage.folder_),
-      ",", lineage.text_);
-  Next().setenv(kVariable, noted.c_str(), 1);
+  const std::string with_owner = absl::StrCat(
+      kOwnerPrefix, lineage.owner_, ":",
+      absl::WebSafeBase64Escape(lineage.folder_), ",", lineage.text_);
+  Next().setenv(kVariable, with_owner.c_str(), 1);
   return lineage;
 }
 

@@ -10,17 +10,18 @@
 
 namespace jfrw::preload {
 
-// The first process to read the options owns the names in them. It notes that
-// in the variable itself, so that whatever passes them on passes the note too.
+// The first process to read the options owns the names in them. It adds an
+// "owner=" item to the variable itself, so that every process that inherits the
+// options inherits that too.
 class Lineage {
  public:
-  // Reads JFRW_OPTIONS, and adds the note if it has none.
+  // Reads JFRW_OPTIONS, and adds the "owner=" item if it has none.
   static Lineage FromEnvironment();
 
   // Whether an earlier program has read these options.
   bool inherited() const { return inherited_; }
 
-  // The options, with absolute paths that are the calling process's alone. An
+  // The options, with absolute paths that are unique to the calling process. An
   // `attempt` after the first gets new names. Nothing if the output is a
   // stream, and this process or attempt may not share it.
   absl::StatusOr<std::optional<session::Options>> OptionsHere(

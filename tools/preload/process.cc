@@ -7,12 +7,12 @@ namespace jfrw::preload {
 namespace {
 
 // Runs after the program's atexit functions and static destructors.
-[[gnu::destructor]] void OnExit() { FinishRecording(kLongPatience); }
+[[gnu::destructor]] void OnExit() { FinishRecording(kLongTimeout); }
 
 [[gnu::constructor]] void OnLoad() {
   AdoptMainThread();
   StartAtLoad();
-  at_quick_exit([] { FinishRecording(kShortPatience); });
+  at_quick_exit([] { FinishRecording(kShortTimeout); });
 }
 
 // Not a pthread_atfork handler, which could run before the allocator's own.
@@ -26,7 +26,7 @@ void OnForkedChild() {
 // NOLINTBEGIN(readability-*,bugprone-reserved-identifier): libc's names.
 
 JFRW_INTERPOSE void _exit(int status) {
-  FinishRecording(kShortPatience);
+  FinishRecording(kShortTimeout);
   Next()._exit(status);
   __builtin_unreachable();
 }
@@ -42,7 +42,7 @@ JFRW_INTERPOSE pid_t fork() noexcept {
 // Its fork and _exit are inside libc, where we do not see them.
 JFRW_INTERPOSE int daemon(int keep_folder, int keep_descriptors) noexcept {
   const pid_t parent = getpid();
-  const bool was_running = FinishRecording(kLongPatience);
+  const bool was_running = FinishRecording(kLongTimeout);
   const int result = Next().daemon(keep_folder, keep_descriptors);
   if (getpid() != parent) {
     OnForkedChild();

@@ -13,14 +13,15 @@ constinit std::atomic<int> reserved{0};
 // The child of a vfork shares this memory, but has handlers of its own.
 constinit std::atomic<pid_t> reserved_in{0};
 
-// What the program believes to be the reserved signal's action.
+// The action that the program has set for the reserved signal, which
+// sigaction() reports back to it.
 constinit std::atomic<sighandler_t> program_handler{nullptr};
 constinit std::atomic<int> program_flags{0};
 
 void CallProgramHandler(int signal, siginfo_t* info, void* context) {
   const sighandler_t handler = program_handler.load();
   if (handler == SIG_DFL || handler == SIG_IGN) return;
-  // Like the kernel, pass all three whichever kind of handler it is.
+  // Like the kernel, pass all three arguments whichever kind of handler it is.
   struct sigaction action{};
   action.sa_handler = handler;
   action.sa_sigaction(signal, info, context);
@@ -76,7 +77,8 @@ absl::StatusOr<int> ReserveSignal(int wanted) {
   // One below the agent's first choice, which may be in the same process.
   const int signal = wanted != 0 ? wanted : SIGRTMAX - 5;
   if (reserved.load() == 0) {
-    // The sampler passes what is not its own to the handler that it replaces.
+    // The sampler forwards signals that are not samples to the handler that it
+    // replaces.
     struct sigaction relay{};
     struct sigaction previous{};
     relay.sa_sigaction = CallProgramHandler;

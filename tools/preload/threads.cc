@@ -18,11 +18,11 @@ struct Routine {
   void* argument;
 };
 
-// Those that have been created and have not ended.
+// The program's threads that have been created and have not ended.
 constinit std::atomic<int> program_threads{1};
 
-// The values of the key: its destructor lets a round pass, in which the
-// program's own destructors run.
+// The values of EndKey(). Its destructor sets the key again once, so that it
+// runs in the next iteration, after the program's own TLS destructors.
 constexpr char kRunning = 0;
 constexpr char kEnding = 1;
 
@@ -38,11 +38,12 @@ void OnThreadEnd(void* state) {
     internal::NoThrow([&] { threads->RemoveCurrent(); });
   }
   // After main's pthread_exit, our threads would keep the process alive.
-  if (program_threads.fetch_sub(1) == 1) FinishRecording(kLongPatience);
+  if (program_threads.fetch_sub(1) == 1) FinishRecording(kLongTimeout);
 }
 
-// A destructor in the frame around the start routine would not do: our static
-// unwinder aborts when libc's, in pthread_exit, runs into it.
+// A destructor in the frame around the start routine would not work: our
+// statically linked unwinder aborts when the forced unwind of libc's
+// pthread_exit reaches that frame.
 pthread_key_t EndKey() {
   static const pthread_key_t key = [] {
     pthread_key_t created = 0;
@@ -58,7 +59,7 @@ Routine Take(void* routine) {
   return taken;
 }
 
-[[gnu::noinline]] Routine Announce(void* routine) noexcept {
+[[gnu::noinline]] Routine RegisterProgramThread(void* routine) noexcept {
   const OwnCode own_code;
   pthread_setspecific(EndKey(), &kRunning);
   UnblockReservedSignal();
@@ -69,7 +70,7 @@ Routine Take(void* routine) {
 
 // Ends in a tail call, which keeps it out of the thread's stacks.
 void* RunProgramThread(void* routine) {
-  const Routine taken = Announce(routine);
+  const Routine taken = RegisterProgramThread(routine);
   return taken.function(taken.argument);
 }
 

@@ -1,4 +1,4 @@
-// Follows the program's threads from start to end.
+// Tracks the start and exit of the program's threads.
 #ifndef JFRW_TOOLS_PRELOAD_THREADS_H_
 #define JFRW_TOOLS_PRELOAD_THREADS_H_
 

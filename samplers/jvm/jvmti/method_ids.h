@@ -14,14 +14,14 @@ namespace jfrw::jvm {
 // The jmethodIDs of the loaded classes, each with a weak reference to its
 // class.
 //
-// JVMTI may be asked about a method only while its class is held. Its own way
-// to the class, GetMethodDeclaringClass(), can crash the JVM if the class is
-// being unloaded (JDK-8339725). Any attached thread.
+// A jmethodID may be passed to JVMTI only while a strong reference keeps its
+// class loaded. JVMTI's own lookup, GetMethodDeclaringClass(), can crash the
+// JVM if the class is being unloaded (JDK-8339725). Any attached thread.
 class MethodIds {
  public:
   static MethodIds& Get();
 
-  // Has the JVM make the ids of a prepared class, without which
+  // Makes the JVM allocate the jmethodIDs of a prepared class, without which
   // AsyncGetCallTrace does not report its methods. Throws nothing.
   void Add(jvmtiEnv* jvmti, JNIEnv* jni, jclass type) noexcept;
 

@@ -15,12 +15,12 @@ namespace {
 constinit std::atomic<ParkFunction> original{nullptr};
 
 constinit std::atomic<ParkFunction> replacement{nullptr};
-// The thread that is asking whether Park() is bound, until Park() clears it.
-constinit std::atomic<JNIEnv*> asking{nullptr};
+// The thread that is testing whether Park() is bound, until Park() clears it.
+constinit std::atomic<JNIEnv*> probing_thread{nullptr};
 
 void Park(JNIEnv* jni, jobject unsafe, jboolean absolute, jlong time) {
-  if (asking.load(std::memory_order_relaxed) == jni)
-    return asking.store(nullptr);
+  if (probing_thread.load(std::memory_order_relaxed) == jni)
+    return probing_thread.store(nullptr);
   replacement.load()(jni, unsafe, absolute, time);
 }
 
@@ -45,34 +45,36 @@ jclass FindUnsafe(JNIEnv* jni) {
   return unsafe != nullptr ? unsafe : FindClass(jni, "sun/misc/Unsafe");
 }
 
-// Parks until 1970.
+// Calls Unsafe.park() with an absolute deadline of 0, which returns at once.
 bool ReachesOurPark(JNIEnv* jni) {
   jclass type = FindUnsafe(jni);
   jmethodID park = jni->GetMethodID(type, "park", "(ZJ)V");
   jobject unsafe = park == nullptr ? nullptr : jni->AllocObject(type);
-  asking.store(jni);
+  probing_thread.store(jni);
   if (unsafe != nullptr) jni->CallVoidMethod(unsafe, park, JNI_TRUE, jlong{0});
   jni->ExceptionClear();
-  return asking.exchange(nullptr) == nullptr;
+  return probing_thread.exchange(nullptr) == nullptr;
 }
 
-// The JVM does not export its function, but offers it again when Unsafe
-// registers its natives. Only this thread's JNI table is changed to hear that.
+// The JVM does not export Unsafe_Park, but passes it to RegisterNatives()
+// whenever Unsafe.registerNatives() runs. To intercept that call, only this
+// thread's JNI function table is replaced.
 void Bind(JNIEnv* jni, jclass /*self*/) {
   jclass unsafe = FindUnsafe(jni);
-  jmethodID again = unsafe == nullptr ? nullptr
-                                      : jni->GetStaticMethodID(
-                                            unsafe, "registerNatives", "()V");
-  if (again == nullptr) return;
+  jmethodID register_natives =
+      unsafe == nullptr
+          ? nullptr
+          : jni->GetStaticMethodID(unsafe, "registerNatives", "()V");
+  if (register_natives == nullptr) return;
   real_functions = jni->functions;
   // An older JVM has a shorter table, and we need only its first part.
-  JNINativeInterface_ listening{};
+  JNINativeInterface_ intercepting{};
   std::copy_n(reinterpret_cast<const char*>(real_functions),
               offsetof(JNINativeInterface_, GetObjectRefType),
-              reinterpret_cast<char*>(&listening));
-  listening.RegisterNatives = RegisterOnlyPark;
-  jni->functions = &listening;
-  jni->CallStaticVoidMethod(unsafe, again);
+              reinterpret_cast<char*>(&intercepting));
+  intercepting.RegisterNatives = RegisterOnlyPark;
+  jni->functions = &intercepting;
+  jni->CallStaticVoidMethod(unsafe, register_natives);
   jni->functions = real_functions;
 }
 

@@ -12,11 +12,12 @@ using ParkFunction = void (*)(JNIEnv*, jobject unsafe, jboolean absolute,
                               jlong time);
 
 // Binds Unsafe.park() to `hook`, which is the same in every call, and leaves it
-// so: each rebinding leaks a compiled wrapper. A later call binds it again only
-// if another profiler has taken its place. One thread at a time.
+// so: each rebinding leaks a compiled native wrapper. A later call binds it
+// again only if another profiler has replaced the binding. One thread at a
+// time.
 absl::Status HookPark(JNIEnv* jni, ParkFunction hook);
 
-// What the hook has to call.
+// The original function, which the hook must call.
 ParkFunction OriginalPark();
 
 }  // namespace jfrw::jvm

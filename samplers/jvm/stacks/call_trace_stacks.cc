@@ -17,7 +17,7 @@ struct CallFrame {
 };
 static_assert(sizeof(CallFrame) == sizeof(Frame));
 
-// By the negated result of AsyncGetCallTrace.
+// Indexed by the negated result of AsyncGetCallTrace.
 constexpr std::string_view kReasons[] = {
     "[no Java frames]",
     "[class load events are off]",
@@ -54,7 +54,8 @@ absl::Status Subscribe(const Vm& vm) {
                               jclass type) {
     MethodIds::Get().Add(env, jni, type);
   };
-  // Makes the compilers describe the code between safepoints.
+  // Makes the compilers record PcDescs between safepoints, as
+  // DebugNonSafepoints does.
   callbacks.CompiledMethodLoad = [](jvmtiEnv*, jmethodID, jint, const void*,
                                     jint, const jvmtiAddrLocationMap*,
                                     const void*) {};

@@ -16,7 +16,7 @@ namespace {
 
 using internal::Mapping;
 
-// By Remark.
+// Indexed by Remark.
 constexpr std::string_view kRemarks[] = {
     "[no Java frames]", "[caller not found]",  "[bad pointer]",
     "[JVM starting]",   "[in deoptimization]", "[switching virtual threads]",
@@ -42,13 +42,13 @@ absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
   std::shared_ptr<HotSpotStacks> stacks(
       new HotSpotStacks(jvm, layout, options.native_frames, std::move(native),
                         std::move(memory)));
-  if (jvm.vm.Jni() == nullptr) PublishWithInterpreter(stacks);
+  if (jvm.vm.Jni() == nullptr) EnableWalksOnceInterpreterExists(stacks);
   return stacks;
 }
 
 // At launch, Java code runs for some tens of milliseconds before the JVM is
 // live.
-void HotSpotStacks::PublishWithInterpreter(
+void HotSpotStacks::EnableWalksOnceInterpreterExists(
     const std::shared_ptr<HotSpotStacks>& stacks) {
   using Route = EventRoute<HotSpotStacks>;
   const auto prepare = [](jvmtiEnv* jvmti) {
@@ -57,7 +57,7 @@ void HotSpotStacks::PublishWithInterpreter(
                                         const void*, jint) {
       if (std::string_view(name) != "Interpreter") return;
       Route::Deliver([](HotSpotStacks& self) {
-        self.Publish(self.early_tools_, std::nullopt).IgnoreError();
+        self.EnableWalks(self.early_tools_, std::nullopt).IgnoreError();
       });
       Route::Get().Set(nullptr);
     };
@@ -68,8 +68,8 @@ void HotSpotStacks::PublishWithInterpreter(
     Route::Get().Set(stacks);
 }
 
-absl::Status HotSpotStacks::Publish(std::optional<WalkTools>& tools,
-                                    const std::optional<StackChunks>& chunks) {
+absl::Status HotSpotStacks::EnableWalks(
+    std::optional<WalkTools>& tools, const std::optional<StackChunks>& chunks) {
   JFRW_RETURN_IF_ERROR(InstallFaultGuard());
   live_tools_.store(
       &tools.emplace(WalkTools{layout_, jvm_.threads, CodeCache(layout_),
@@ -103,7 +103,7 @@ absl::Status HotSpotStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
   // (JDK-8212155). At launch it is on already.
   if (native_frames_ && (layout_.version >= 17 || early_tools_))
     CollectStubNames(jvm_.vm);
-  JFRW_RETURN_IF_ERROR(Publish(
+  JFRW_RETURN_IF_ERROR(EnableWalks(
       tools_, StackChunks::Create(jvm_.vm, jvm_.structs, layout_, jni)));
   return bias_.Start(CodeCache(layout_), recorder);
 }

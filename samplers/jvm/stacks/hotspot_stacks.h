@@ -23,8 +23,8 @@ class HotSpotStacks final : public JavaStacks {
   static absl::StatusOr<std::shared_ptr<HotSpotStacks>> Create(
       const Jvm& jvm, const Layout& layout, Options options);
 
-  // Why this JVM is not as the layout says. On an attached thread of a live
-  // JVM.
+  // Fails, with the reason, if this JVM does not match the layout. On an
+  // attached thread of a live JVM.
   absl::Status CheckLayout(JNIEnv* jni);
 
   absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
@@ -66,9 +66,9 @@ class HotSpotStacks final : public JavaStacks {
   }
 
   // Lets walks begin. The JVM has its interpreter and signal handlers by now.
-  absl::Status Publish(std::optional<WalkTools>& tools,
-                       const std::optional<StackChunks>& chunks);
-  static void PublishWithInterpreter(
+  absl::Status EnableWalks(std::optional<WalkTools>& tools,
+                           const std::optional<StackChunks>& chunks);
+  static void EnableWalksOnceInterpreterExists(
       const std::shared_ptr<HotSpotStacks>& stacks);
 
   const Jvm& jvm_;
@@ -83,7 +83,7 @@ class HotSpotStacks final : public JavaStacks {
   std::optional<WalkTools> tools_;
   std::atomic<const WalkTools*> live_tools_{nullptr};
 
-  // The writer's.
+  // Used only by the writer thread.
   std::string text_;
   std::vector<std::string_view> parts_;
 };

@@ -14,7 +14,7 @@
 
 namespace jfrw::jvm {
 
-// Walks the threads of a JVM for one recording, and names what it finds.
+// Walks the threads of a JVM for one recording, and resolves their frames.
 class JavaStacks : public StackWalker, public FrameResolver {
  public:
   using Options = internal::Host::Options;

@@ -8,7 +8,8 @@
 namespace jfrw::jvm {
 namespace {
 
-// The flag stays on, so this outlasts the recording that turned it on.
+// DebugNonSafepoints stays on, so this outlasts the recording that turned it
+// on.
 constinit std::atomic<uint32_t> newest_before_flag{0};
 constinit std::atomic<bool> must_scan{false};
 

@@ -13,7 +13,7 @@ namespace jfrw::jvm {
 
 // An nmethod that was compiled without DebugNonSafepoints has PcDescs only at
 // safepoints, so a sample in it gets the inlined frames of the next one. Only
-// deoptimizing it would mend that. This turns the flag on for later
+// deoptimizing it would fix that. This turns the flag on for later
 // compilations, and writes how many stacks are affected as jfrw.SafepointBias.
 class SafepointBias {
  public:

@@ -20,13 +20,14 @@ using internal::NameBuffer;
 
 constexpr size_t kKernelNameBytes = 15;
 
-// Unlike Load(), in program order and in one piece.
+// Unlike Load(), an atomic load with acquire ordering.
 template <typename T = uintptr_t>
-T LoadShared(uintptr_t address) noexcept {
+T LoadAcquire(uintptr_t address) noexcept {
   return __atomic_load_n(reinterpret_cast<const T*>(address), __ATOMIC_ACQUIRE);
 }
 
-// Asks Unsafe, as a library would. -1 if there is no such field.
+// Calls Unsafe.objectFieldOffset(), as a Java library would. -1 if there is no
+// such field.
 int64_t FieldOffset(JNIEnv* jni, const char* class_name, const char* name,
                     const char* descriptor) {
   const LocalFrame frame(jni);
@@ -74,9 +75,9 @@ std::string_view Encode(uintptr_t units, size_t count, NameBuffer& buffer) {
 
 }  // namespace
 
-absl::Status JavaThreadNames::Learn(JNIEnv* jni) {
+absl::Status JavaThreadNames::ReadLayout(JNIEnv* jni) {
   JFRW_RETURN_IF_ERROR(InstallFaultGuard());
-  if (!LearnHeap() || !LearnOffsets(jni) || !LearnArrays(jni)) {
+  if (!ReadHeapLayout() || !ReadFieldOffsets(jni) || !ProbeArrayLayout(jni)) {
     return absl::FailedPreconditionError(
         "we cannot read this JVM's thread names, so samples keep the name that "
         "a thread had when it was first seen");
@@ -85,7 +86,7 @@ absl::Status JavaThreadNames::Learn(JNIEnv* jni) {
   return absl::OkStatus();
 }
 
-bool JavaThreadNames::LearnHeap() {
+bool JavaThreadNames::ReadHeapLayout() {
   const VmStructs& structs = jvm_.structs;
   const auto is_on = [&](std::string_view flag) {
     return VmFlags(structs).IsOn(flag).value_or(false);
@@ -106,7 +107,7 @@ bool JavaThreadNames::LearnHeap() {
            .shift = shift->address,
            .is_collecting = Load(heap->address) + is_collecting->offset,
            .collections = Load(heap->address) + collections->offset,
-           .forwards = is_on("UseShenandoahGC")};
+           .has_forwarding_pointers = is_on("UseShenandoahGC")};
   if (!is_on("UseZGC")) return true;
 
   // JDK 21 to 23 have two ZGCs, and call the older one X.
@@ -125,7 +126,7 @@ bool JavaThreadNames::LearnHeap() {
   return heap_.z_bad_mask != 0;
 }
 
-bool JavaThreadNames::LearnOffsets(JNIEnv* jni) {
+bool JavaThreadNames::ReadFieldOffsets(JNIEnv* jni) {
   const auto object = jvm_.structs.Find({"JavaThread::_threadObj"});
   if (!object) return false;
   const auto mounted = jvm_.structs.Find({"JavaThread::_vthread"});
@@ -133,7 +134,7 @@ bool JavaThreadNames::LearnOffsets(JNIEnv* jni) {
   const int64_t coder = FieldOffset(jni, "java/lang/String", "coder", "B");
   offsets_ = {.thread_object = object->offset,
               .virtual_thread_object = mounted ? mounted->offset : -1,
-              .thread_object_is_handle = object->type == "OopHandle",
+              .thread_object_is_oop_handle = object->type == "OopHandle",
               .own_name = own_name ? own_name->offset : -1,
               .thread_id = FieldOffset(jni, "java/lang/Thread", "tid", "J"),
               .thread_name = FieldOffset(jni, "java/lang/Thread", "name",
@@ -145,16 +146,17 @@ bool JavaThreadNames::LearnOffsets(JNIEnv* jni) {
          offsets_.string_value > 0;
 }
 
-// An array's header depends on the release and on flags. The right one is that
-// which gives the calling thread's name.
-bool JavaThreadNames::LearnArrays(JNIEnv* jni) {
+// The layout of arrayOopDesc depends on the release and on flags. Try each,
+// until one yields the calling thread's name.
+bool JavaThreadNames::ProbeArrayLayout(JNIEnv* jni) {
   constexpr std::pair<int64_t, int64_t> kLengthAndData[] = {
       {12, 16}, {8, 12}, {16, 20}, {16, 24}};
-  constexpr int kAttempts = 20;  // A collection can spoil one.
+  constexpr int kAttempts = 20;  // A GC can make an attempt fail.
   jvmtiEnv* const jvmti = jvm_.vm.jvmti();
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     for (const auto& [length, data] : kLengthAndData) {
-      // These calls also wait for a pause to end, and renew ZGC's pointers.
+      // These calls also wait for a safepoint to end, and ZGC's load barrier
+      // heals the oops that they read.
       const LocalFrame frame(jni);
       jthread self = nullptr;
       jvmtiThreadInfo info{};
@@ -177,52 +179,56 @@ bool JavaThreadNames::LearnArrays(JNIEnv* jni) {
   return false;
 }
 
-uintptr_t JavaThreadNames::ObjectAt(uintptr_t slot,
-                                    bool compressed) const noexcept {
-  uintptr_t object = compressed ? LoadShared<uint32_t>(slot) : LoadShared(slot);
+uintptr_t JavaThreadNames::LoadOop(uintptr_t slot,
+                                   bool compressed) const noexcept {
+  uintptr_t object =
+      compressed ? LoadAcquire<uint32_t>(slot) : LoadAcquire(slot);
   if (object == 0) return 0;
   if (compressed)
     object = Load(heap_.base) + (object << Load<int32_t>(heap_.shift));
   if (heap_.z_bad_mask != 0) {
-    if ((object & LoadShared(heap_.z_bad_mask)) != 0) return 0;
-    if (heap_.z_shift != 0) object >>= LoadShared(heap_.z_shift);
+    if ((object & LoadAcquire(heap_.z_bad_mask)) != 0) return 0;
+    if (heap_.z_shift != 0) object >>= LoadAcquire(heap_.z_shift);
   }
-  constexpr uintptr_t kForwarded = 3;  // In the first word of the header.
-  const uintptr_t mark = heap_.forwards ? LoadShared(object) : 0;
+  constexpr uintptr_t kForwarded = 3;  // markWord::marked_value.
+  const uintptr_t mark =
+      heap_.has_forwarding_pointers ? LoadAcquire(object) : 0;
   return (mark & kForwarded) == kForwarded ? mark & ~kForwarded : object;
 }
 
 JavaThreadNames::Name JavaThreadNames::OfJavaThread(
     uintptr_t thread, const Thread& known, NameBuffer& buffer) const noexcept {
-  // A thread in native code keeps running through a pause. So note the
+  // A thread in native code keeps running through a GC safepoint. So note the
   // collector's state, and trust what was read only if that has not changed.
   const auto collector_state = [&] {
     const uintptr_t mask =
-        heap_.z_bad_mask != 0 ? LoadShared(heap_.z_bad_mask) : 0;
-    const bool is_collecting = LoadShared<uint8_t>(heap_.is_collecting) != 0;
-    return std::tuple(is_collecting, LoadShared<uint32_t>(heap_.collections),
+        heap_.z_bad_mask != 0 ? LoadAcquire(heap_.z_bad_mask) : 0;
+    const bool is_collecting = LoadAcquire<uint8_t>(heap_.is_collecting) != 0;
+    return std::tuple(is_collecting, LoadAcquire<uint32_t>(heap_.collections),
                       mask);
   };
   const auto before = collector_state();
   const int64_t field = known.is_virtual ? offsets_.virtual_thread_object
                                          : offsets_.thread_object;
-  // A compiler's thread has only the kernel's name to fall back on. That also
-  // tells whether what was read during a pause is right.
-  const bool is_cut = known.id == 0 && known.name.size() == kKernelNameBytes;
-  if ((std::get<bool>(before) && !is_cut) || field < 0) return std::nullopt;
+  // A CompilerThread has only the kernel's truncated name to fall back on. That
+  // prefix also validates a name that was read during a GC pause.
+  const bool is_truncated =
+      known.id == 0 && known.name.size() == kKernelNameBytes;
+  if ((std::get<bool>(before) && !is_truncated) || field < 0)
+    return std::nullopt;
 
   uintptr_t slot = thread + field;
-  if (offsets_.thread_object_is_handle) slot = Load(slot);
-  const uintptr_t object = slot != 0 ? ObjectAt(slot, false) : 0;
+  if (offsets_.thread_object_is_oop_handle) slot = Load(slot);
+  const uintptr_t object = slot != 0 ? LoadOop(slot, false) : 0;
   if (object == 0 || (known.id != 0 &&
                       Load<int64_t>(object + offsets_.thread_id) != known.id)) {
     return std::nullopt;
   }
   const uintptr_t string =
-      ObjectAt(object + offsets_.thread_name, heap_.compressed);
+      LoadOop(object + offsets_.thread_name, heap_.compressed);
   if (string == 0) return std::nullopt;
   const uintptr_t array =
-      ObjectAt(string + offsets_.string_value, heap_.compressed);
+      LoadOop(string + offsets_.string_value, heap_.compressed);
   if (array == 0) return std::nullopt;
   const uintptr_t data = array + offsets_.array_data;
   const auto length = Load<uint32_t>(array + offsets_.array_length);
@@ -237,12 +243,12 @@ JavaThreadNames::Name JavaThreadNames::OfJavaThread(
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const bool is_right =
       (!std::get<bool>(before) && collector_state() == before) ||
-      (is_cut && name.starts_with(known.name));
+      (is_truncated && name.starts_with(known.name));
   return is_right ? Name(name) : std::nullopt;
 }
 
-// The collector's threads and most others are NamedThreads. Nothing says which,
-// so the name must extend the one that the kernel has cut.
+// The collector's threads and most others are NamedThreads. We cannot tell
+// which, so accept a name only if it starts with the kernel's truncated name.
 JavaThreadNames::Name JavaThreadNames::OfOtherThread(
     uintptr_t thread, std::string_view kernel_name,
     NameBuffer& buffer) const noexcept {

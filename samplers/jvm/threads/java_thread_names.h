@@ -15,17 +15,18 @@
 namespace jfrw::jvm {
 
 // Reads the name of a HotSpot thread in its signal handler. JVMTI has no event
-// for Thread.setName() and hides the JIT's threads, so this follows pointers
-// from the JVM's own thread object into the Java heap.
+// for Thread.setName() and hides CompilerThreads, so this follows oops from the
+// JavaThread into the Java heap.
 class JavaThreadNames final : public internal::ThreadNameSource {
  public:
   explicit JavaThreadNames(const Jvm& jvm) : jvm_(jvm) {}
 
-  // Once, on an attached thread, as soon as the JVM is live. Fails unless that
-  // thread's own name reads back; Read() then never gives one.
-  absl::Status Learn(JNIEnv* jni);
+  // Once, on an attached thread, as soon as the JVM is live. Fails unless it
+  // can read that thread's own name; after a failure, Read() always returns
+  // nullopt.
+  absl::Status ReadLayout(JNIEnv* jni);
 
-  // Gives nothing while a collector may be moving the objects.
+  // Returns nullopt while a collector may be moving the objects.
   std::optional<std::string_view> Read(
       const ucontext_t& context, const Thread& known,
       internal::NameBuffer& buffer) const noexcept override;
@@ -35,20 +36,21 @@ class JavaThreadNames final : public internal::ThreadNameSource {
 
   // Addresses of the JVM's variables, or 0 where the collector has none.
   struct Heap {
-    bool compressed = false;  // Fields hold 32 bits.
-    uintptr_t base = 0;       // These two decode them.
+    bool compressed = false;  // Fields hold narrowOops.
+    uintptr_t base = 0;       // CompressedOops::base() and shift().
     uintptr_t shift = 0;
-    uintptr_t is_collecting = 0;  // In a pause.
+    uintptr_t is_collecting = 0;  // In a stop-the-world GC.
     uintptr_t collections = 0;
-    uintptr_t z_bad_mask = 0;  // The bits of a pointer that may be stale.
+    uintptr_t z_bad_mask = 0;  // ZGC: the color bits of a stale oop.
     uintptr_t z_shift = 0;
-    bool forwards = false;  // Shenandoah: a moved object points to its copy.
+    // Shenandoah: the mark word of a moved object points to its copy.
+    bool has_forwarding_pointers = false;
   };
   // In bytes, from the start of each object.
   struct Offsets {
     int64_t thread_object = 0;  // These two are in a JavaThread.
     int64_t virtual_thread_object = -1;
-    bool thread_object_is_handle = false;
+    bool thread_object_is_oop_handle = false;
     int64_t own_name = -1;  // In a NamedThread.
     int64_t thread_id = 0;  // In a java.lang.Thread.
     int64_t thread_name = 0;
@@ -58,12 +60,13 @@ class JavaThreadNames final : public internal::ThreadNameSource {
     int64_t array_data = 0;
   };
 
-  bool LearnHeap();
-  bool LearnOffsets(JNIEnv* jni);
-  bool LearnArrays(JNIEnv* jni);
+  bool ReadHeapLayout();
+  bool ReadFieldOffsets(JNIEnv* jni);
+  bool ProbeArrayLayout(JNIEnv* jni);
 
-  // These run inside Guarded(). An object is 0 if it is null or may have moved.
-  uintptr_t ObjectAt(uintptr_t slot, bool compressed) const noexcept;
+  // These run inside Guarded(). An oop is returned as 0 if it is null or may
+  // have moved.
+  uintptr_t LoadOop(uintptr_t slot, bool compressed) const noexcept;
   Name OfJavaThread(uintptr_t thread, const Thread& known,
                     internal::NameBuffer& buffer) const noexcept;
   Name OfOtherThread(uintptr_t thread, std::string_view kernel_name,

@@ -17,8 +17,9 @@
 namespace jfrw::jvm {
 namespace {
 
-// What a carrier knows of the thread that it runs. Keeping it here, and not
-// with each virtual thread, makes a million of those cost no memory.
+// The identity of the virtual thread that is mounted on a carrier. Keeping it
+// here, and not with each virtual thread, makes a million of those cost no
+// memory.
 struct Carrier {
   Thread mounted{.group = kVirtualGroup, .is_virtual = true};
   char name[3 * kMaxThreadNameBytes + 1] = {};
@@ -32,8 +33,9 @@ struct Events {
 };
 constinit Events events;  // Set once, before any callback.
 
-// A carrier counts itself before it reads `following`, so whoever clears that
-// and then sees no carrier knows that none will take a thread's identity.
+// A carrier increments its count before it reads `following`. So if all counts
+// are zero after that is cleared, no carrier will take a virtual thread's
+// identity.
 constinit std::atomic<bool> following{false};
 struct alignas(64) Count {
   std::atomic<int> carriers{0};
@@ -139,8 +141,8 @@ void UnfollowVirtualThreads() {
         .IgnoreError();
   };
   disable(events.mount);
-  // A carrier needs the other event to get its own name back. If one runs the
-  // same thread for longer than we care to wait, that stays on.
+  // A carrier needs the unmount event to get its own name back. If a virtual
+  // thread stays mounted for longer than this wait, that event stays enabled.
   const auto is_zero = [](const Count& count) {
     return count.carriers.load() == 0;
   };

@@ -7,8 +7,8 @@
 namespace jfrw::jvm {
 
 // Makes a virtual thread its carrier's CurrentThread() from its next mount on.
-// This slows every switch for the rest of the JVM's life, so only `vthreads`
-// asks for it. Unimplemented if the JVM has none.
+// This slows every mount and unmount for the rest of the JVM's life, so only
+// `vthreads` asks for it. Unimplemented if the JVM has none.
 absl::Status FollowVirtualThreads(const Vm& vm);
 
 void UnfollowVirtualThreads();

@@ -146,7 +146,8 @@ TEST_CASE("the grid is fair to threads of any length") {
     const auto first_tick = static_cast<int64_t>(1 + random() % kTick);
     if (first_tick > life) continue;
     const int64_t last_tick = life - (life - first_tick) % kTick;
-    samples += grid.HeadStart(first_tick) + grid.Due(last_tick) - grid.Due(0);
+    samples += grid.ExpiriesBeforeStart(first_tick) + grid.Due(last_tick) -
+               grid.Due(0);
   }
   CHECK_THAT(samples * interval,
              WithinRel(static_cast<double>(life) * kThreads, 0.05));
