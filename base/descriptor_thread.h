@@ -2,9 +2,9 @@
 //
 // A host may close every descriptor at any moment, as a daemon does, and the
 // kernel then gives our numbers to its files. So code that runs inside a host
-// opens, uses and closes descriptors only on a thread with a table of its own.
-// Such a thread has none of the host's descriptors, not even stderr: never call
-// a log function, a callback of the user's or the JVM there.
+// opens, uses and closes descriptors only on a thread with its own descriptor
+// table. Such a thread has none of the host's descriptors, not even stderr:
+// never call a log function, a callback of the user's or the JVM there.
 #ifndef JFRW_BASE_DESCRIPTOR_THREAD_H_
 #define JFRW_BASE_DESCRIPTOR_THREAD_H_
 

@@ -133,7 +133,7 @@ RetainedStack Recorder::RetainStack(std::span<const Frame> frames,
   RetainedStack stack = pipeline_->handles().retained.Retain(
       kept, truncated || kept.size() < frames.size());
   if (stack) {
-    pipeline_->lanes().NoteFrames();
+    pipeline_->lanes().NotifyFramesAdded();
   } else {
     pipeline_->lanes().wakeup().Notify();  // The writer frees unused stacks.
   }
