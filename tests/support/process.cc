@@ -15,6 +15,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
@@ -31,6 +32,11 @@ std::string Shorten(std::string_view text) {
   if (text.size() <= 2 * kKept) return std::string(text);
   return absl::StrCat(text.substr(0, kKept), "\n[...]\n",
                       text.substr(text.size() - kKept));
+}
+
+bool HasSanitizerReport(std::string_view text) {
+  return absl::StrContains(text, "ERROR: AddressSanitizer") ||
+         absl::StrContains(text, ": runtime error: ");  // UBSan's.
 }
 
 // Adds those of our variables that `env` does not set.
@@ -150,6 +156,7 @@ ProcessResult Process::Wait() {
   while (running_ && !Reap(WNOHANG)) Pump();
   Drain(out_, result_.out);
   Drain(err_, result_.err);
+  if (HasSanitizerReport(result_.err)) Fail("a sanitizer found an error");
   return result_;
 }
 

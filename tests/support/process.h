@@ -55,6 +55,8 @@ class Process {
   void Kill(int signal);
 
   // Closes stdin and waits for the child, but not its descendants, to end.
+  // Throws if stderr has a report of ASan or UBSan, which a test that expects a
+  // failure, or a shell in between, would otherwise hide.
   ProcessResult Wait();
 
  private:

@@ -48,6 +48,15 @@ TEST_CASE("destruction leaves no child behind") {
   CHECK(kill(pid, 0) == -1);
 }
 
+TEST_CASE("a sanitizer's report throws, whatever the exit code") {
+  for (const char* report :
+       {"==1==ERROR: AddressSanitizer: heap-use-after-free",
+        "a.cc:1:2: runtime error: signed integer overflow"}) {
+    CHECK_THROWS_WITH(Run({"sh", "-c", R"(echo "$0" >&2)", report}),
+                      ContainsSubstring("a sanitizer found an error"));
+  }
+}
+
 TEST_CASE("failures give the command and its output") {
   CHECK_THROWS_WITH(Run({"/no/such/program"}),
                     ContainsSubstring("cannot start") &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -9,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "tests/support/jdks.h"
+#include "tests/support/sanitizers.h"
 
 namespace jfrw::test {
 
@@ -33,7 +35,11 @@ std::vector<std::string> JavaCommand(
                                       Runfile("tests/workloads/workloads.jar")};
   if (jdk >= 21) command.emplace_back("-XX:+EnableDynamicAgentLoading");
   command.insert(command.end(), arguments.begin(), arguments.end());
-  return command;
+  if (kHasAsan) {
+    // ZGC needs the addresses of ASan's shadow memory for its heap.
+    std::ranges::replace(command, "-XX:+UseZGC", "-XX:+UseG1GC");
+  }
+  return WithSanitizerRuntime(std::move(command));
 }
 
 ProcessResult RunJava(int jdk, const std::vector<std::string>& arguments) {

@@ -21,6 +21,7 @@ std::string AsyncProfilerPath();
 std::string AgentFlag(std::string_view options);
 
 // `arguments` are the JVM's flags, the workload's class and its arguments.
+// Under ASan, the JVM gets its runtime, and G1 in place of ZGC.
 std::vector<std::string> JavaCommand(int jdk,
                                      const std::vector<std::string>& arguments);
 

@@ -5,6 +5,7 @@ embeds jfrw.
 """
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":asan_exclusions.bzl", "ASAN_EXCLUSIONS")
 
 _COPTS = [
     "-std=c++20",
@@ -29,6 +30,18 @@ _C_COPTS = [
 # Without a PLT, a signal handler never enters the loader to bind a call.
 _HIDDEN = ["-fvisibility=hidden", "-fno-plt"]
 
+def _if_asan(values):
+    return select({Label(":asan"): values, "//conditions:default": []})
+
+# A program gets both runtimes. A shared library gets UBSan's, and expects
+# ASan's in the process that loads it: see tests/support/sanitizers.h.
+_ASAN_LINKOPTS = _if_asan([
+    "-fsanitize=address,undefined",
+    "-static-libasan",
+    "-static-libubsan",
+    "-Wl,-z,undefs",
+])
+
 def jfrw_cc_library(name, copts = [], **kwargs):
     """A cc_library whose symbols are hidden."""
     cc_library(
@@ -38,17 +51,37 @@ def jfrw_cc_library(name, copts = [], **kwargs):
         **kwargs
     )
 
-def jfrw_cc_binary(name, copts = [], **kwargs):
+def jfrw_cc_binary(name, copts = [], linkopts = [], **kwargs):
     """A cc_binary whose symbols are hidden."""
-    cc_binary(name = name, copts = _COPTS + _HIDDEN + copts, **kwargs)
+    cc_binary(
+        name = name,
+        copts = _COPTS + _HIDDEN + copts,
+        linkopts = linkopts + _ASAN_LINKOPTS,
+        **kwargs
+    )
 
 def jfrw_c_library(name, copts = [], **kwargs):
     """A cc_library of strict C99."""
     cc_library(name = name, copts = _C_COPTS + copts, **kwargs)
 
-def jfrw_c_binary(name, copts = [], **kwargs):
-    """A cc_binary of strict C99."""
-    cc_binary(name = name, copts = _C_COPTS + copts, **kwargs)
+def jfrw_c_binary(name, copts = [], linkopts = [], deps = [], **kwargs):
+    """A cc_binary of strict C99.
+
+    Args:
+      name: as for cc_binary.
+      copts: as for cc_binary.
+      linkopts: as for cc_binary.
+      deps: without any, it stands for a user's program and is built without
+        ASan, of which a process can hold only one runtime.
+      **kwargs: passed to cc_binary.
+    """
+    cc_binary(
+        name = name,
+        copts = _C_COPTS + copts + ([] if deps else _if_asan(["-fno-sanitize=all"])),
+        linkopts = linkopts + (_ASAN_LINKOPTS if deps else []),
+        deps = deps,
+        **kwargs
+    )
 
 def jfrw_shared_library(name, exports, deps = [], linkopts = [], **kwargs):
     """A shared library that is safe to load into any process.
@@ -74,12 +107,15 @@ def jfrw_shared_library(name, exports, deps = [], linkopts = [], **kwargs):
         **kwargs
     )
 
-def jfrw_cc_test(name, copts = [], deps = [], **kwargs):
-    """A cc_test with Catch2 and its main()."""
+def jfrw_cc_test(name, args = [], copts = [], linkopts = [], deps = [], **kwargs):
+    """A cc_test with Catch2 and its main(), which reports skipped cases."""
+    excluded = ASAN_EXCLUSIONS.get("//%s:%s" % (native.package_name(), name), [])
     cc_test(
         name = name,
+        args = args + _if_asan(["'~%s*'" % case for case in excluded]),
         # Optimizing Catch2's macros takes longer than running them.
         copts = _COPTS + ["-O0"] + copts,
-        deps = deps + ["@catch2//:catch2_main"],
+        linkopts = linkopts + _ASAN_LINKOPTS,
+        deps = deps + ["//tests/support:skip_listener", "@catch2//:catch2_main"],
         **kwargs
     )

@@ -12,7 +12,7 @@
 namespace jfrw::jvm {
 
 template <typename T = uintptr_t>
-T Load(uintptr_t address) noexcept {
+[[gnu::no_sanitize_address]] T Load(uintptr_t address) noexcept {
   T value;
   std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
   return value;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <chrono>
 #include <cmath>
 #include <filesystem>
 #include <map>
@@ -11,8 +12,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "tests/support/brief_threads.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
+#include "tests/support/sanitizers.h"
 
 namespace jfrw::test {
 namespace {
@@ -25,7 +28,7 @@ std::string Locking() { return Runfile("tests/tools/preload/locking"); }
 std::string Program() { return Runfile("tests/tools/preload/program"); }
 
 std::string Preload() {
-  return "LD_PRELOAD=" + Runfile("tools/preload/libjfrw_preload.so");
+  return PreloadVariable(Runfile("tools/preload/libjfrw_preload.so"));
 }
 
 ProcessOptions Profiled(const TempDir& dir, const std::string& options) {
@@ -149,6 +152,13 @@ TEST_CASE("the samples of brief threads add up to their CPU time") {
   CHECK(std::abs(process - 1) < 0.05);
   // On a crowded machine brief threads run between ticks, and are lost.
   CHECK(threads > 0.5);
+  // A thread's count is off by half a tick at most, as one sigma. At a tick of
+  // 4 ms, that makes 1.2% of the total.
+  CHECK(threads < 1.06);
+  const BriefThreads brief =
+      CountBriefThreads(recording, "brief", std::chrono::microseconds(500));
+  CHECK(brief.timed > 1500 * 98 / 100);
+  CHECK(brief.under_a_tick <= 5);
 #ifdef NDEBUG
   CHECK(direct == samples);
 #endif
