@@ -4,11 +4,13 @@
 #include <map>
 #include <random>
 
+#include "base/thread.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_floating_point.hpp"
 #include "samplers/cpu/expiry_grid.h"
 #include "tests/samplers/cpu/sampling.h"
+#include "tests/support/brief_threads.h"
 #include "tests/support/readers.h"
 
 namespace jfrw::test {
@@ -18,9 +20,13 @@ using Catch::Matchers::WithinRel;
 using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-std::map<std::string, int> SamplesByThread(const std::string& path) {
+Recording Finish(TestRecorder& recorder) {
+  return ReadWith(Reader::kJdk25, recorder.Finish());
+}
+
+std::map<std::string, int> SamplesByThread(const Recording& recording) {
   std::map<std::string, int> counts;
-  for (const ReadEvent& event : ReadWith(Reader::kJdk25, path).events) {
+  for (const ReadEvent& event : recording.events) {
     if (event.type == "jdk.ExecutionSample" && event.thread)
       ++counts[event.thread->os_name];
   }
@@ -55,7 +61,7 @@ TEST_CASE("a sleeping thread gets no samples while another burns") {
   }).join();
   sampler->Stop();
   finished.count_down();
-  auto counts = SamplesByThread(recorder.Finish());
+  auto counts = SamplesByThread(Finish(recorder));
   CHECK_THAT(counts["burner"], WithinRel(100, 0.03));
   CHECK(counts["sleeper"] == 0);
 }
@@ -76,7 +82,7 @@ TEST_CASE("a long thread's samples add up at any interval") {
     sampler->RemoveCurrentThread();
   }).join();
   sampler->Stop();
-  CHECK_THAT(SamplesByThread(recorder.Finish())["burner"],
+  CHECK_THAT(SamplesByThread(Finish(recorder))["burner"],
              WithinRel(static_cast<double>(life / interval), 0.02));
 }
 
@@ -84,28 +90,41 @@ TEST_CASE("the samples of many short threads add up") {
   // A thread's count is off by half a tick at most, as one sigma. For these 300
   // threads at a tick of 4 ms, that makes 0.9% of the total.
   constexpr auto kInterval = 500us;
+  constexpr int kThreads = 300;
   TestRecorder recorder;
   const auto sampler = StartSampler(recorder, {.interval = kInterval});
   std::chrono::nanoseconds cpu{};
+  std::map<int64_t, std::chrono::nanoseconds> lives;
   const auto start = steady_clock::now();
-  for (int i = 0; i < 300; ++i) {
+  for (int i = 0; i < kThreads; ++i) {
     NamedThread("burner", [&] {
       sampler->AddCurrentThread();
       BurnUntil(500us * (1 + i * 37 % 50));
       cpu += ThreadCpu();
       sampler->RemoveCurrentThread();
+      lives[internal::CurrentThreadId()] = ThreadCpu();
     }).join();
   }
   const auto waited = steady_clock::now() - start - cpu;
   sampler->Stop();
   const auto lost = static_cast<int64_t>(sampler->statistics().lost_samples);
-  const int64_t samples = SamplesByThread(recorder.Finish())["burner"];
+  const Recording recording = Finish(recorder);
+  const int64_t samples = SamplesByThread(recording)["burner"];
   const int64_t owed = cpu / kInterval;
   CHECK(samples < owed * 105 / 100);
   // A thread that waits for a processor tends to get it just after a tick, and
   // so meets too few. What that costs must be reported.
   CHECK(samples > owed * 95 / 100 - waited / kInterval);
   CHECK(samples + lost > owed * 95 / 100);
+  // On a busy machine those two allow almost anything, and these do not.
+  const BriefThreads threads =
+      CountBriefThreads(recording, "burner", kInterval);
+  CHECK(threads.timed > kThreads * 98 / 100);
+  CHECK(threads.under_a_tick <= 1);
+  // Nor does the head start ever add more than a tick.
+  for (const auto& [id, count] : threads.samples) {
+    CHECK(count <= (lives.at(id) + KernelTick()) / kInterval + 2);
+  }
 }
 
 TEST_CASE("CPU that short threads use between ticks is reported as lost") {

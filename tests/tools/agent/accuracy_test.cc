@@ -1,5 +1,7 @@
 // In a real JVM, samples times the interval is the CPU time used.
 
+#include <algorithm>
+#include <chrono>
 #include <ctime>
 #include <string>
 #include <string_view>
@@ -11,6 +13,7 @@
 #include "catch2/matchers/catch_matchers_floating_point.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "clocks/posix_clock.h"
+#include "tests/support/brief_threads.h"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
 
@@ -83,6 +86,15 @@ TEST_CASE("the samples of many short Java threads add up") {
   const double waited = ReportedMillis(run, "wall") - cpu;
   CHECK(sampled > 0.95 * cpu - waited);
   CHECK(sampled + Lost(recording) / 2 > 0.95 * cpu);
+  // On a busy machine those two allow almost anything, and these do not.
+  const BriefThreads threads =
+      CountBriefThreads(recording, "burner", std::chrono::microseconds(500));
+  const auto started = std::ranges::count_if(
+      recording.OfType("jdk.ThreadStart"),
+      [](const ReadEvent& event) { return event.Text("thread") == "burner"; });
+  CHECK(started > 250);
+  CHECK(threads.timed > started * 98 / 100);
+  CHECK(threads.under_a_tick <= 1);
 }
 
 TEST_CASE("every kind of thread is sampled, and the rest is reported lost") {
