@@ -54,8 +54,9 @@ MemoryAccount::MemoryAccount(MemoryBudget& budget, std::string_view name,
                              size_t floor, size_t ceiling) noexcept
     : budget_(budget), name_(name), ceiling_(ceiling) {
   do {
-    floor_ = std::min(floor, Remainder(MemoryBudget::Reservable(budget.total_),
-                                       budget.promised_.load()));
+    floor_ = std::min(floor,
+                      Remainder(MemoryBudget::Reservable(budget.total_),
+                                budget.promised_.load() + budget.total_ / 40));
   } while (!budget.TryPromise(floor_));
 }
 

@@ -11,7 +11,7 @@
 namespace jfrw {
 
 // The part of a recorder's memory limit that is not set aside for buffers. Up
-// to three quarters of it can be reserved, directly or through a MemoryAccount.
+// to four fifths of it can be reserved, directly or through a MemoryAccount.
 // The writer's tables use whatever is not reserved, and are cleared to stay
 // within that. Thread-safe and async-signal-safe, except Reserve().
 class MemoryBudget {
@@ -27,8 +27,13 @@ class MemoryBudget {
 
   size_t unreserved() const noexcept;
 
+  // The part that can never be reserved.
+  size_t least_unreserved() const noexcept {
+    return total_ - Reservable(total_);
+  }
+
   // How much of a budget of `bytes` can be reserved.
-  static constexpr size_t Reservable(size_t bytes) { return bytes / 4 * 3; }
+  static constexpr size_t Reservable(size_t bytes) { return bytes / 5 * 4; }
 
  private:
   friend class MemoryAccount;
@@ -46,8 +51,9 @@ class MemoryBudget {
 // Thread-safe and async-signal-safe, except Reserve().
 class MemoryAccount {
  public:
-  // `name` is a literal, for errors. The floor is lowered to what the budget
-  // has left; RecorderOptions::planned_memory makes room for it.
+  // `name` is a literal, for errors. The floor is lowered if it would leave
+  // the budget too little for declarations; RecorderOptions::planned_memory
+  // makes room for it.
   MemoryAccount(MemoryBudget& budget, std::string_view name, size_t floor,
                 size_t ceiling = SIZE_MAX) noexcept;
   MemoryAccount(const MemoryAccount&) = delete;

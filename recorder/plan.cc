@@ -57,19 +57,19 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink)
     // A second copy of the chunk, its frame and zstd's smallest tables then
     // share the memory planned for the chunk.
     if (sink.has_compressed_mirror) chunk = std::min(chunk, limit / 32);
-    chunk = std::min(chunk, limit / (sink.compressed ? 12 : 8));
+    chunk = std::min(chunk, limit / (sink.compressed ? 16 : 8));
     if (sink.compressed) zstd = limit / 12;
     leased_blocks = limit / 8;
-    other += limit / (sink.compressed ? 4 : 8);
+    other += limit / 8 + zstd;
   }
   budget = limit - leased_blocks - shared_blocks - signal_blocks -
            output_queue - other;
 
   // A commit can do without a lease, but a thread cannot be sampled without
-  // memory for its timer. An eighth of the limit stays free for what has no
+  // memory for its timer. A tenth of the limit stays free for what has no
   // floor, such as symbols.
   const size_t wanted =
-      (std::min(options.planned_memory, limit) + limit / 8) / 3 * 4;
+      (std::min(options.planned_memory, limit) + limit / 10) / 4 * 5;
   const size_t moved =
       std::min(wanted - std::min(wanted, budget), leased_blocks - limit / 16);
   leased_blocks -= moved;

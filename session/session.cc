@@ -177,7 +177,7 @@ absl::Status Session::CloseOutput() {
   return absl::OkStatus();
 }
 
-std::string Session::OutputTrouble() const {
+std::string Session::OutputIncidents() const {
   const uint64_t count = context_->recorder->statistics().output_restarts;
   if (count == 0) return "";
   return absl::StrCat("the output was removed, moved, truncated or unwritable ",
@@ -196,7 +196,7 @@ std::string Session::Describe() const {
   for (const auto& sampler : samplers_)
     absl::StrAppend(&text, "; ", sampler->statistics().summary);
   if (written.output_restarts != 0)
-    absl::StrAppend(&text, "; ", OutputTrouble());
+    absl::StrAppend(&text, "; ", OutputIncidents());
   return text;
 }
 

@@ -61,7 +61,7 @@ class Session {
   std::string Describe() const;
 
   // What other programs have done to the output. Empty if nothing.
-  std::string OutputTrouble() const;
+  std::string OutputIncidents() const;
 
  private:
   // A file to dump to. Its path is empty if no copy is wanted.

@@ -104,8 +104,10 @@ absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
   // A sync shows no progress, so it gets time in proportion to its size.
   constexpr uint64_t kBytesPerTimeout = 32 << 20;
   const auto timeouts = static_cast<int64_t>(1 + size / kBytesPerTimeout);
-  return dump.Run(timeout * timeouts, [](auto&, auto& file) {
-    JFRW_RETURN_IF_ERROR(file->Sync());
+  JFRW_RETURN_IF_ERROR(dump.Run(
+      timeout * timeouts, [](auto&, auto& file) { return file->Sync(); }));
+  // A step of its own, so that a sync that is given up on renames nothing.
+  return dump.Run(timeout, [](auto&, auto& file) {
     const std::unique_ptr<File> finished = std::move(file);
     return finished->Publish();
   });

@@ -53,10 +53,14 @@ absl::Status MirroredSink::Append(format::Segment& segment) {
 
 void MirroredSink::Mirror(format::Segment& segment) {
   const absl::Status status = NoThrow([&] {
+    using Change = File::ExternalChange;
+    const Change change = layout_ == nullptr ? Change::kNone : file_->Inspect();
+    // The rest of an open chunk must not go over another program's content.
+    if (change == Change::kOverwritten) layout_.reset();
     const bool stale =
         layout_ == nullptr
             ? SteadyClock::now() >= next_rebuild_
-            : file_->Inspect() != File::ExternalChange::kNone ||
+            : change != Change::kNone ||
                   ExpiredSizeInFile() > repository_.target.retained_size();
     if (ended_ && stale) return Rebuild(segment);
     return layout_ == nullptr ? absl::OkStatus() : layout_->Append(segment);

@@ -21,6 +21,8 @@ struct Location {
   uint32_t type;
 };
 
+constexpr size_t kPinStep = 16 << 10;
+
 // Above every id that the kernel gives out.
 constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
 
@@ -37,7 +39,7 @@ std::string_view FrameClassName(std::string_view name) {
 }  // namespace
 
 Constants::Constants(FrameResolver* resolver, const Handles& handles,
-                     const MemoryBudget& budget, ConstantId first_id)
+                     MemoryBudget& budget, ConstantId first_id)
     : resolver_(resolver), handles_(handles), budget_(budget) {
   for (InternTable& table : tables_) table.Clear(first_id);
 }
@@ -96,15 +98,26 @@ FrameInfo Constants::InfoOf(ConstantId location) const {
           .modifiers = method.modifiers};
 }
 
+// A pinned frame takes its bytes twice: in the tables, and in their copy. Pins
+// must leave room for events however the budget shrinks, so beyond a part of
+// what the tables always have, they are reserved.
+size_t Constants::PinCapacity() const {
+  return budget_.least_unreserved() / 4 + extra_pin_bytes_;
+}
+
 bool Constants::Pin(Frame frame) {
   const FrameKey key{frame.id, frame.detail};
   if (const auto pinned = pinned_.find(key); pinned != pinned_.end()) {
     ++pinned->second.count;
     return true;
   }
-  // Tables that hold only pinned frames take about twice this, and must leave
-  // room for events.
-  if (pinned_bytes_ > budget_.unreserved() / 4) return false;
+  if (pinned_bytes_ > PinCapacity()) {
+    if (extra_pin_bytes_ > budget_.least_unreserved() ||
+        !budget_.TryReserve(2 * kPinStep)) {
+      return false;
+    }
+    extra_pin_bytes_ += kPinStep;
+  }
   const auto known = locations_.find(key);
   const FrameInfo info =
       InfoOf(known != locations_.end() ? known->second : Locate(frame));
@@ -123,6 +136,10 @@ void Constants::Unpin(Frame frame) {
   pinned_bytes_ -= pinned->second.bytes;
   pinned_.erase(pinned);
   if (pinned_.empty()) pinned_ = {};
+  if (extra_pin_bytes_ != 0 && pinned_bytes_ + 2 * kPinStep < PinCapacity()) {
+    extra_pin_bytes_ -= kPinStep;
+    budget_.Release(2 * kPinStep);
+  }
 }
 
 size_t Constants::Memory() const {
@@ -142,7 +159,7 @@ size_t Constants::Content() const {
 }
 
 void Constants::CheckBudget() {
-  if (full_ || Memory() <= budget_.unreserved()) return;
+  if (full_ || Memory() <= budget_.unreserved() + 2 * extra_pin_bytes_) return;
   full_ = true;
   content_when_full_ = Content();
 }

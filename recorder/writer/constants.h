@@ -27,7 +27,7 @@ class Constants {
 
   // `resolver` may be null. `first_id` lets a test start near kRestartId.
   Constants(FrameResolver* resolver, const Handles& handles,
-            const MemoryBudget& budget, ConstantId first_id = 1);
+            MemoryBudget& budget, ConstantId first_id = 1);
 
   // Each returns 0 for null.
   ConstantId Thread(std::string_view packed_thread);
@@ -85,6 +85,7 @@ class Constants {
     uint32_t bytes;  // Of its copy while the tables are cleared.
   };
 
+  size_t PinCapacity() const;
   // The text is valid until the tables are cleared.
   FrameInfo InfoOf(ConstantId location) const;
   ConstantId InternStack(std::string_view frame_bytes, bool truncated);
@@ -107,7 +108,7 @@ class Constants {
 
   FrameResolver* const resolver_;
   const Handles& handles_;
-  const MemoryBudget& budget_;
+  MemoryBudget& budget_;
   format::Checkpoint checkpoint_;
   uint32_t chunk_ = 0;
   bool full_ = false;
@@ -118,7 +119,8 @@ class Constants {
   absl::flat_hash_map<FrameKey, ConstantId> locations_;
   absl::flat_hash_map<FrameKey, Pinned> pinned_;  // Each is in `locations_`.
   size_t pinned_bytes_ = 0;
-  std::vector<Frame> frames_;  // Of the retained stack being interned.
+  size_t extra_pin_bytes_ = 0;  // Twice this is reserved.
+  std::vector<Frame> frames_;   // Of the retained stack being interned.
   // Paid for by the reservations of the handles themselves.
   absl::flat_hash_map<uint64_t, ConstantId> stack_handles_, string_handles_;
   std::vector<ConstantId> stack_;  // The locations of the stack being interned.

@@ -63,8 +63,8 @@ void WriterThread::AwaitOutput(std::span<uint64_t> rest) {
   const auto name = [&](std::span<uint64_t> records) {
     early_names_.NameRecords(records);
   };
-  for (std::chrono::nanoseconds patience{}; !output_.AwaitRoom(patience);
-       patience = kResolveDelay / 2) {
+  for (std::chrono::nanoseconds timeout{}; !output_.AwaitRoom(timeout);
+       timeout = kResolveDelay / 2) {
     const bool stopping = stopping_.load();
     if (resolver_ != nullptr) {
       early_names_.NameRetainedStacks();

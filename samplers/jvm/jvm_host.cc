@@ -114,7 +114,7 @@ class JvmHost::JvmSources final : public internal::Sources {
 void JvmHost::OnLive(JNIEnv* jni) {
   is_live_ = true;
   jvm_.vm.OnLive(jni);
-  jvm_.threads.Learn(jvm_.vm, jni);
+  jvm_.threads.FindTlsKey(jvm_.vm, jni);
   if (const std::shared_ptr<JvmSources> sources = sources_.lock())
     sources->Connect(jni);
 }

@@ -69,7 +69,8 @@ class OpenWaitsBase {
   // Whether the unwritten part of a wait, `since` then, is to be written now.
   bool IsDue(const Slot& slot, int64_t since, int64_t now,
              FlushReason reason) const;
-  // Call it after each pending wait. False if the rest must wait for later.
+  // Call it after each wait that is written. False if the rest must wait for
+  // later.
   static bool MayWriteMore(size_t written, FlushReason reason);
 
   Recorder& recorder_;
@@ -161,12 +162,14 @@ class OpenWaits : public OpenWaitsBase {
       int64_t since = entry.unwritten_since.load();
       const int64_t now = sampler().Begin();
       if (!may_write || !IsDue(entry, since, now, reason)) return;
+      const size_t before = written;
       write(wait, Claim([&]() -> std::optional<LockWait> {
               if (!entry.unwritten_since.compare_exchange_strong(since, now))
                 return std::nullopt;
+              ++written;
               return LockWait{since, now};
             }));
-      may_write = MayWriteMore(++written, reason);
+      may_write = written == before || MayWriteMore(written, reason);
     });
   }
 

@@ -12,16 +12,16 @@ namespace jfrw::test {
 namespace {
 
 TEST_CASE("nobody can take an account's floor, but the writer may use it") {
-  MemoryBudget budget(4000);
+  MemoryBudget budget(3750);
   MemoryAccount timers(budget, "timers", /*floor=*/1000);
   {
     MemoryAccount waits(budget, "waits", /*floor=*/0);
-    CHECK(budget.unreserved() == 4000);
+    CHECK(budget.unreserved() == 3750);
     CHECK(waits.TryReserve(2000));
     CHECK_FALSE(waits.TryReserve(1));
     CHECK_FALSE(budget.TryReserve(1));
     CHECK(timers.TryReserve(1000));
-    CHECK(budget.unreserved() == 1000);
+    CHECK(budget.unreserved() == 750);
     CHECK(timers.Reserve(1).message() ==
           "the memory limit leaves no room for timers; raise memlimit");
     timers.Release(1000);
@@ -31,7 +31,7 @@ TEST_CASE("nobody can take an account's floor, but the writer may use it") {
 }
 
 TEST_CASE("an account keeps to its ceiling, and to what a charge has left") {
-  MemoryBudget budget(4000);
+  MemoryBudget budget(3750);
   MemoryAccount small(budget, "small", /*floor=*/0, /*ceiling=*/100);
   CHECK_FALSE(small.TryReserve(101));
   budget.Charge(5000);
@@ -39,12 +39,15 @@ TEST_CASE("an account keeps to its ceiling, and to what a charge has left") {
   CHECK_FALSE(small.TryReserve(1));
   budget.Release(2500);
   MemoryAccount late(budget, "late", /*floor=*/1000);
+  CHECK(budget.TryReserve(50));  // No floor takes the last of the budget.
+  budget.Release(50);
+  CHECK_FALSE(budget.TryReserve(200));
   CHECK_FALSE(late.TryReserve(501));
   CHECK(late.TryReserve(500));
 }
 
 TEST_CASE("threads that race across a floor leave the budget whole") {
-  MemoryBudget budget(4000);
+  MemoryBudget budget(3750);
   {
     MemoryAccount account(budget, "raced", /*floor=*/150);
     std::vector<std::jthread> threads;
@@ -57,13 +60,13 @@ TEST_CASE("threads that race across a floor leave the budget whole") {
       });
     }
   }
-  CHECK(budget.unreserved() == 4000);
+  CHECK(budget.unreserved() == 3750);
   CHECK(budget.TryReserve(3000));
   CHECK_FALSE(budget.TryReserve(1));
 }
 
 TEST_CASE("planned memory is there with every output") {
-  constexpr size_t kPlanned = 11 << 20;
+  constexpr size_t kPlanned = 12 << 20;
   const TempDir dir;
   for (const Output& output : std::vector<Output>{
            FileOutput{dir.Path("a.jfr")}, FileOutput{dir.Path("a.jfr.zst")},
@@ -71,7 +74,7 @@ TEST_CASE("planned memory is there with every output") {
     CAPTURE(output.index());
     const auto recorder =
         Must(Recorder::Start({.output = output, .planned_memory = kPlanned}));
-    CHECK(recorder->memory().TryReserve(kPlanned - (1 << 20)));
+    CHECK(recorder->memory().TryReserve(kPlanned));
   }
 }
 

@@ -113,15 +113,15 @@ absl::StatusOr<std::string> Agent::StopSession(const Request* requested) {
   const absl::Status status =
       requested != nullptr ? session_->Stop(*requested) : session_->Stop();
   if (session_->is_running()) return status;
-  std::string trouble = session_->OutputTrouble();
+  std::string incidents = session_->OutputIncidents();
   session_.reset();
   const SharedLifetime lifetime = std::exchange(session_lifetime_, nullptr);
   lifetime->ended.Notify();
   if (!status.ok() && requested == nullptr)
     lifetime->log(LogLevel::kError, Explain(status));
-  if (lifetime->on_end) lifetime->on_end(trouble);
+  if (lifetime->on_end) lifetime->on_end(incidents);
   JFRW_RETURN_IF_ERROR(status);
-  return trouble;
+  return incidents;
 }
 
 void Agent::StopPerfMap() {
@@ -184,7 +184,10 @@ void Agent::EndWhenOver(const SharedLifetime& lifetime) {
 }
 
 void Agent::OnDeath() {
-  const std::lock_guard lock(mutex_);
+  // A command can be stuck on a path, as on a hung network file system. The JVM
+  // then exits with the recording as of its last flush.
+  const std::unique_lock lock(mutex_, std::chrono::seconds(15));
+  if (!lock) return;
   dead_ = true;
   if (session_ != nullptr) StopSession(nullptr).IgnoreError();
   if (perf_map_ != nullptr) StopPerfMap();

@@ -18,7 +18,7 @@ namespace jfrw::agent {
 struct Request : session::Command {
   // Called when what this starts has ended, with what happened to its output,
   // if anything did. May be empty.
-  std::function<void(std::string_view trouble)> on_end;
+  std::function<void(std::string_view incidents)> on_end;
   // Polled; what this starts ends once it is true. May be empty.
   std::function<bool()> is_abandoned;
   // From -agentpath. Only a mistake in the options is then an error.
@@ -39,7 +39,7 @@ class Agent {
   void OnDeath();
 
  private:
-  // What ends a session or a perf map without a command, and who hears of it.
+  // What ends a session or a perf map without a command, and who is told.
   struct Lifetime {
     explicit Lifetime(const Request& request);
 
@@ -55,7 +55,7 @@ class Agent {
   absl::Status Start(const Request& request);
   absl::StatusOr<std::string> Stop(const Request& request);
   // Logs a failure if the stop was not `requested`. Returns the output's
-  // trouble.
+  // incidents.
   absl::StatusOr<std::string> StopSession(const Request* requested);
   void StopPerfMap();
   void End(const SharedLifetime& lifetime);
@@ -65,7 +65,7 @@ class Agent {
   void EndWhenOver(const SharedLifetime& lifetime);
 
   jvm::JvmHost host_;
-  std::mutex mutex_;  // Guards what follows.
+  std::timed_mutex mutex_;  // Guards what follows.
   bool live_ = false;
   bool dead_ = false;
   // Each is set together with its lifetime.

@@ -127,12 +127,12 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
     sent = SendToCurrentClient(level, text, caller.get()) || sent;
     if (!sent || to_file) log(level, text);
   };
-  request.on_end = [caller](std::string_view trouble) {
+  request.on_end = [caller](std::string_view incidents) {
     caller->Send(
         Message::kEnded,
         caller->failed
             ? "the recording ended after an error, and may be incomplete"
-            : trouble);
+            : incidents);
   };
   if (follows) request.is_abandoned = [caller] { return caller->IsGone(); };
   return agent.Execute(request);

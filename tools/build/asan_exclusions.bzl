@@ -6,6 +6,10 @@ ASAN_EXCLUSIONS = {
         # Its stand-in for a JVM has a static ASan, which the agent cannot reach.
         "a JVM that offers no stacks is refused",
     ],
+    "//tests/samplers/jvm/locks:open_waits_test": [
+        # It measures the address space, which ASan reserves in terabytes.
+        "a blocked thread keeps no stopped recording",
+    ],
     "//tests/samplers/jvm/stacks:stacks_test": [
         # Slow, and the other cases run the same code.
         "at most 1% of real programs",

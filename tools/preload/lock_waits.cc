@@ -58,7 +58,7 @@ bool LockWaits::Begin(Wait& wait) noexcept {
   return false;
 }
 
-void LockWaits::Publish(Wait& wait) noexcept {
+void LockWaits::MakeVisible(Wait& wait) noexcept {
   const internal::KeepErrno keep_errno;
   OpenWait open{.wait = wait,
                 .waiter = internal::CurrentThreadId(),
@@ -66,7 +66,7 @@ void LockWaits::Publish(Wait& wait) noexcept {
   WithStack([&](std::span<const Frame> frames, bool truncated) {
     open.stack = context_->recorder->RetainStack(frames, truncated);
   });
-  wait.is_published = true;
+  wait.is_visible = true;
   wait.index = open_.Open(open, wait.start);
   if (!wait.index && wait.start == kNow) wait.start = open_.sampler().Begin();
 }
@@ -85,7 +85,7 @@ void LockWaits::End(const Wait& wait, bool waited) noexcept {
       times.reset();
     });
   } else {
-    if (wait.is_published) open_.CloseUntracked();
+    if (wait.is_visible) open_.CloseUntracked();
     end(wait.start);
   }
   if (times) {

@@ -30,7 +30,7 @@ class LockWaits final : public internal::Sampler {
     pid_t owner = 0;  // 0 if it is not known.
     internal::KernelThreadName owner_name;
     int64_t start = kNow;
-    bool is_published = false;
+    bool is_visible = false;
     std::optional<internal::OpenWaitsBase::Index> index;
   };
 
@@ -48,7 +48,7 @@ class LockWaits final : public internal::Sampler {
 
   // Takes the stack, starts the clock if need be, and lets a flush write the
   // wait. Here and in End(), the stack starts at the caller's caller.
-  [[gnu::noinline]] void Publish(Wait& wait) noexcept;
+  [[gnu::noinline]] void MakeVisible(Wait& wait) noexcept;
 
   // Follows each Begin(). Records nothing unless the thread `waited`.
   [[gnu::noinline]] void End(const Wait& wait, bool waited) noexcept;

@@ -123,7 +123,7 @@ bool IsValid(clockid_t clock, Deadline deadline) {
          IsValid(deadline);
 }
 
-// Blocks for a short time, without the work of publishing the wait. Returns
+// Blocks for a short time, without the work of making the wait visible. Returns
 // ETIMEDOUT if the wait goes on, as it does at once for a call with a deadline.
 template <typename Lock, typename... Limit>
 int BlockBriefly(const Hidden<Lock, Limit...>& hidden, Lock* lock) noexcept {
@@ -164,7 +164,7 @@ template <typename Lock, typename... Limit>
   int result = is_likely_recorded ? ETIMEDOUT : BlockBriefly(hidden, lock);
   if (result == ETIMEDOUT) {
     busy = true;
-    waits->Publish(wait);
+    waits->MakeVisible(wait);
     busy = false;
     result = block(lock, limit...);
   }

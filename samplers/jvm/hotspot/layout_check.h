@@ -16,7 +16,7 @@ namespace jfrw::jvm {
 // heap is full, passes.
 //
 // Once in a process, on an attached thread of a live JVM, after
-// VmThreads::Learn().
+// VmThreads::FindTlsKey().
 absl::Status CheckLayout(const Layout& layout, const VmThreads& threads,
                          native::Unwinder& unwinder, JNIEnv* jni);
 

@@ -76,8 +76,9 @@ MonitorOwners::Owner MonitorOwners::Read(uintptr_t waiter,
   return found;
 }
 
-jobject MonitorOwners::PendingObject(JNIEnv* jni,
-                                     uintptr_t waiter) const noexcept {
+jobject MonitorOwners::PendingObject(
+    JNIEnv* jni, uintptr_t waiter,
+    absl::FunctionRef<bool()> is_alive) const noexcept {
   // -Xcheck:jni aborts on a reference that JNI did not give out.
   if (pending_ < 0 || object_ < 0 || waiter == 0 || checks_jni_) return nullptr;
   // A jweak is the address of a weak slot plus this tag, and a local reference
@@ -90,6 +91,7 @@ jobject MonitorOwners::PendingObject(JNIEnv* jni,
     reference = object_is_handle_ ? Load(monitor + object_) | kWeakTag
                                   : monitor + object_;
   });
+  if (reference == 0 || !is_alive()) return nullptr;
   return jni->NewLocalRef(reinterpret_cast<jobject>(reference));
 }
 

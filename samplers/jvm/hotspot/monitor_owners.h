@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
 
 namespace jfrw::jvm {
@@ -30,8 +31,10 @@ class MonitorOwners {
 
   // A local reference to the object that the JavaThread `waiter` is entering,
   // or null. The waiter must not leave its MonitorContendedEntered event
-  // meanwhile, or the monitor could be freed.
-  jobject PendingObject(JNIEnv* jni, uintptr_t waiter) const noexcept;
+  // meanwhile, or the monitor could be freed. `is_alive` tells whether
+  // `waiter` has still not been freed.
+  jobject PendingObject(JNIEnv* jni, uintptr_t waiter,
+                        absl::FunctionRef<bool()> is_alive) const noexcept;
 
   bool HasInLockStack(uintptr_t thread, uintptr_t object) const noexcept;
 

@@ -33,7 +33,7 @@ VmThreads::Stack VmThreads::StackOf(uintptr_t thread) const {
   return {read(stack_base_->offset), read(stack_size_->offset)};
 }
 
-void VmThreads::Learn(const Vm& vm, JNIEnv* jni) {
+void VmThreads::FindTlsKey(const Vm& vm, JNIEnv* jni) {
   const LocalFrame frame(jni);
   jthread current = nullptr;
   if (vm.jvmti()->GetCurrentThread(&current) != JVMTI_ERROR_NONE) return;

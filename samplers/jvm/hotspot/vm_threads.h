@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
 
 namespace jfrw::jvm {
@@ -19,9 +20,10 @@ class VmThreads {
   explicit VmThreads(const VmStructs& structs);
 
   // Once, on an attached platform thread, as soon as the JVM is live.
-  void Learn(const Vm& vm, JNIEnv* jni);
+  void FindTlsKey(const Vm& vm, JNIEnv* jni);
 
-  // A platform thread's object and its id in the kernel, or 0. After Learn().
+  // A platform thread's object and its id in the kernel, or 0. After
+  // FindTlsKey().
   uintptr_t Of(JNIEnv* jni, jthread thread) const {
     return pointer_field_ == nullptr
                ? 0
@@ -49,8 +51,9 @@ class VmThreads {
   // Guarded().
   uintptr_t CurrentJavaThread() const noexcept {
     const uintptr_t thread = Current().value_or(0);
-    return thread != 0 && reinterpret_cast<const JNIEnv*>(thread + jni_offset_)
-                                  ->functions == jni_functions_
+    // Past the end of a Thread that is no JavaThread, this reads other memory.
+    return thread != 0 && Load<const JNINativeInterface_*>(
+                              thread + jni_offset_) == jni_functions_
                ? thread
                : 0;
   }

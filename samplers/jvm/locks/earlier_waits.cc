@@ -69,15 +69,20 @@ void EarlierWaits::Inspect(JNIEnv* jni, jthread thread,
                            const Blockers* blockers) {
   const LocalFrame frame(jni);
   const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
+  // First, so that a thread that is then seen blocked cannot go on and exit.
+  inspected_.store(vm_thread);
   const jint state = StateOf(jvm_.vm, thread);
+  jobject monitor = (state & kBlocked) == 0
+                        ? nullptr
+                        : owners_.monitors().PendingObject(jni, vm_thread, [&] {
+                            return jvm_.threads.Of(jni, thread) == vm_thread;
+                          });
+  inspected_.store(0);
   std::optional<Blockers::Contended> contended;
   OwnerSearch::Result owner;
-  if ((state & kBlocked) != 0) {
-    inspected_.store(vm_thread);
-    if (jobject lock = owners_.monitors().PendingObject(jni, vm_thread))
-      contended = {lock, nullptr};
-    inspected_.store(0);
-    if (contended) owner = owners_.Find(vm_thread, contended->lock);
+  if (monitor != nullptr) {
+    contended = {monitor, nullptr};
+    owner = owners_.Find(vm_thread, monitor);
   } else if ((state & kParked) != 0 && blockers != nullptr) {
     contended = blockers->Of(jni, thread);
   }
@@ -86,8 +91,8 @@ void EarlierWaits::Inspect(JNIEnv* jni, jthread thread,
   const bool parked = (state & kBlocked) == 0;
   JavaWait wait = waits_.Describe(jni, thread, contended->lock, parked);
   if (contended->owner != nullptr)
-    wait.owner = threads_.Identify(jni, contended->owner);
-  if (owner.java_id != 0) wait.owner = threads_.Identify(jni, owner.java_id);
+    wait.SetOwner(threads_.Identify(jni, contended->owner));
+  if (owner.java_id != 0) wait.SetOwner(threads_.Identify(jni, owner.java_id));
   waits_.AddBlockedWaiter(jni, thread, wait);
   const int64_t id = wait.waiter_id;
   const int64_t now = waits_.open().sampler().Begin();

@@ -22,12 +22,25 @@ constexpr std::initializer_list<jvmtiEvent> kMonitorEvents = {
 
 // An entry of a Shard, in a table that may be half empty.
 constexpr size_t kBytesPerToken = 40;
-// A virtual thread's name, while it waits.
-constexpr size_t kBytesPerIdentity = 192;
 
 uint32_t NextSerial() {
   static constinit std::atomic<uint32_t> count{0};
-  return count++ % 1023 + 1;
+  return count++ % (1U << 29);
+}
+
+// A platform thread's identity is shared, and a virtual one's is a copy.
+size_t BytesOf(const JavaThreads::Identity& identity) {
+  constexpr size_t kOverhead = sizeof(internal::OwnedThread) + 48;
+  return identity != nullptr && identity->get().is_virtual
+             ? kOverhead + identity->get().name.size()
+             : 0;
+}
+
+// Whether it has more than an id, and there is room for that.
+bool TryKeep(const JavaThreads::Identity& identity, MemoryAccount& account) {
+  const size_t bytes = BytesOf(identity);
+  return bytes == 0 ||
+         (!identity->get().name.empty() && account.TryReserve(bytes));
 }
 
 }  // namespace
@@ -134,31 +147,46 @@ jthread JavaLocks::CurrentThread() const {
   return thread;
 }
 
-JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait) {
-  waits_.AddWaiterIfNeeded(jni, thread, wait);
-  if (wait.is_virtual && wait.waiter != nullptr &&
-      !virtual_threads_account_.TryReserve(kBytesPerIdentity)) {
-    wait.waiter = nullptr;  // End() reads the name again.
+bool JavaLocks::IsOurs(Token token) const {
+  return token.sampler == ShortSerial() &&
+         (token.is_open == 0 || token.value >> Token::kIndexBits == serial_);
+}
+
+JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait,
+                                  bool with_waiter) {
+  if (with_waiter) waits_.AddWaiter(jni, thread, wait);
+  // End() reads the waiter's name again.
+  if (!TryKeep(wait.waiter, virtual_threads_account_)) wait.waiter = nullptr;
+  if (!TryKeep(wait.owner, virtual_threads_account_)) {
+    wait.virtual_owner_id = wait.owner->get().id;
+    wait.SetOwner(nullptr);
   }
-  if (!wait.is_virtual) earlier_.CloseAtLastSight(wait.waiter_id);
+  const size_t bytes = BytesOf(wait.waiter) + BytesOf(wait.owner);
+  wait.reserved_bytes = static_cast<uint32_t>(bytes);
+  const int64_t id = wait.waiter_id;
   // The clock is read last, so that our own work is not part of the wait.
-  if (const auto index = waits_.open().Open(wait))
-    return {.value = *index, .is_open = 1, .sampler = serial_};
-  if (wait.is_virtual && wait.waiter != nullptr)
-    virtual_threads_account_.Release(kBytesPerIdentity);
+  const auto index = waits_.open().Open(wait);
+  earlier_.CloseAtLastSight(id);
+  if (index) {
+    return {.value = uint64_t{serial_} << Token::kIndexBits | *index,
+            .is_open = 1,
+            .sampler = ShortSerial()};
+  }
+  virtual_threads_account_.Release(bytes);
   const auto start = static_cast<uint64_t>(waits_.open().sampler().Begin());
-  return {.value = start, .sampler = serial_};
+  return {.value = start, .sampler = ShortSerial()};
 }
 
 void JavaLocks::End(JNIEnv* jni, jthread thread, jobject lock, bool parked,
                     Token token) {
-  const bool is_ours = token.sampler == serial_;
+  const bool is_ours = IsOurs(token);
   if (is_ours && token.is_open != 0) {
-    return waits_.open().Close(token.value, [&](JavaWait& wait, int64_t since) {
-      if (wait.is_virtual && wait.waiter != nullptr)
-        virtual_threads_account_.Release(kBytesPerIdentity);
-      waits_.Finish(jni, thread, wait, since);
-    });
+    return waits_.open().Close(
+        token.index(), [&](JavaWait& wait, int64_t since) {
+          if (wait.reserved_bytes != 0)
+            virtual_threads_account_.Release(wait.reserved_bytes);
+          waits_.Finish(jni, thread, wait, since);
+        });
   }
   if (is_ours) waits_.open().CloseUntracked();
   if (jni->ExceptionCheck() != 0) return;
@@ -176,9 +204,14 @@ void JavaLocks::End(JNIEnv* jni, jthread thread, jobject lock, bool parked,
 JavaLocks::Token JavaLocks::BeginPark(JNIEnv* jni, jthread thread,
                                       const Blockers::Contended& contended) {
   JavaWait wait = waits_.Describe(jni, thread, contended.lock, /*parked=*/true);
-  if (contended.owner != nullptr)
-    wait.owner = threads_->Identify(jni, contended.owner);
-  return Begin(jni, thread, std::move(wait));
+  const bool with_waiter = waits_.NeedsWaiter(wait);
+  if (jthread owner = contended.owner) {
+    // A wait that is unlikely to be recorded makes do with the last name seen.
+    wait.SetOwner(with_waiter || jvm_.threads.Of(jni, owner) == 0
+                      ? threads_->Identify(jni, owner)
+                      : threads_->Identify(nullptr, IdOfThread(jni, owner)));
+  }
+  return Begin(jni, thread, std::move(wait), with_waiter);
 }
 
 void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
@@ -239,13 +272,14 @@ void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object) {
   JavaWait wait = waits_.Describe(jni, thread, object, /*parked=*/false);
   // A busy monitor is free for moments at a time.
   if (owner.java_id == 0 && owner.unresolved_object == 0) owner = find_owner();
-  if (owner.java_id != 0) wait.owner = threads_->Identify(jni, owner.java_id);
+  if (owner.java_id != 0) wait.SetOwner(threads_->Identify(jni, owner.java_id));
   threads_->NoteRecent(vm_thread);  // It is the next owner.
   const int64_t id = wait.waiter_id;
   const bool is_virtual = wait.is_virtual;
   if (is_virtual && !virtual_threads_account_.TryReserve(kBytesPerToken))
     return waits_.open().sampler().CountLost(1);
-  const Token token = Begin(jni, thread, std::move(wait));
+  const bool with_waiter = waits_.NeedsWaiter(wait);
+  const Token token = Begin(jni, thread, std::move(wait), with_waiter);
   if (is_virtual) {
     const std::lock_guard lock(ShardOf(id).mutex);
     ShardOf(id).tokens[id] = token;
@@ -253,13 +287,13 @@ void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object) {
     monitor_token_ = token;
   }
   if (owner.unresolved_object != 0 && token.is_open != 0)
-    owners_.Continue(token.value, id, owner.unresolved_object);
+    owners_.Continue(token.index(), id, owner.unresolved_object);
 }
 
 // The monitor is held, so this does as little as it can.
 void JavaLocks::OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object) {
   Token token = std::exchange(monitor_token_, {});
-  if (token.sampler != serial_ && IsVirtualThread(jni, thread)) {
+  if (!IsOurs(token) && IsVirtualThread(jni, thread)) {
     const int64_t id = IdOfThread(jni, thread);
     const std::lock_guard lock(ShardOf(id).mutex);
     const auto entry = ShardOf(id).tokens.extract(id);

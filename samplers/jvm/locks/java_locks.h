@@ -38,12 +38,15 @@ class JavaLocks final : public internal::Sampler {
   // Carries a wait from its beginning to its end. All 0 is no wait.
   struct Token {
     static constexpr int kValueBits = 53;
+    static constexpr int kIndexBits = 24;
 
-    // The index of an open wait or, if that had no room, the low bits of the
-    // start time.
+    // For an open wait, its index under the sampler's whole serial. If there
+    // was no room, the low bits of the start time.
     uint64_t value : kValueBits;
     uint64_t is_open : 1;
-    uint64_t sampler : 10;  // Its serial, or 0 if none was running.
+    uint64_t sampler : 10;  // From its serial, or 0 if none was running.
+
+    JavaWaits::Index index() const { return value & ((1 << kIndexBits) - 1); }
   };
 
   // The tokens of virtual threads that are blocked on monitors, by Java id.
@@ -68,7 +71,9 @@ class JavaLocks final : public internal::Sampler {
   jthread CurrentThread() const;
   Token BeginPark(JNIEnv* jni, jthread thread,
                   const Blockers::Contended& contended);
-  Token Begin(JNIEnv* jni, jthread thread, JavaWait wait);
+  Token Begin(JNIEnv* jni, jthread thread, JavaWait wait, bool with_waiter);
+  bool IsOurs(Token token) const;
+  uint32_t ShortSerial() const { return serial_ % 1023 + 1; }
   void End(JNIEnv* jni, jthread thread, jobject lock, bool parked, Token token);
   Shard& ShardOf(int64_t java_id) {
     return shards_[static_cast<uint64_t>(java_id) % shards_.size()];

@@ -68,12 +68,14 @@ JavaWait JavaWaits::Describe(JNIEnv* jni, jthread thread, jobject lock,
   // An address would change with each collection.
   jint hash = 0;
   jvm_.vm.jvmti()->GetObjectHashCode(lock, &hash);
+  // A virtual thread has no JavaThread of its own.
+  const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
   return {.lock = static_cast<uint32_t>(hash),
           .parked = parked,
-          .is_virtual = IsVirtualThread(jni, thread),
+          .is_virtual = vm_thread == 0 && IsVirtualThread(jni, thread),
           .class_name = ClassNameOf(jni, lock, hash),
           .waiter_id = IdOfThread(jni, thread),
-          .vm_thread = jvm_.threads.Of(jni, thread)};
+          .vm_thread = vm_thread};
 }
 
 void JavaWaits::WithStack(bool parked, Walk walk, StackUser use) {
@@ -103,14 +105,13 @@ void JavaWaits::WithStack(bool parked, Walk walk, StackUser use) {
   use(room.subspan(skip, depth - skip));
 }
 
-void JavaWaits::AddWaiterIfNeeded(JNIEnv* jni, jthread thread, JavaWait& wait) {
-  if (!wait.is_virtual && stacks_.CanWalkOtherThreads() &&
-      !open_.sampler().IsLikelyRecorded(wait.lock)) {
-    return;
-  }
+bool JavaWaits::NeedsWaiter(const JavaWait& wait) const {
+  return wait.is_virtual || open_.sampler().IsLikelyRecorded(wait.lock) ||
+         !stacks_.CanWalkOtherThreads();
+}
+
+void JavaWaits::AddWaiter(JNIEnv* jni, jthread thread, JavaWait& wait) {
   wait.waiter = threads_.Identify(jni, thread);
-  // Its id says all there is, and a crowd must not cost a copy for each.
-  if (wait.is_virtual && wait.waiter->get().name.empty()) wait.waiter = nullptr;
   WithStack(
       wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
       [&](auto frames) { wait.stack = recorder_.RetainStack(frames); });
@@ -126,22 +127,23 @@ void JavaWaits::AddBlockedWaiter(JNIEnv* jni, jthread thread, JavaWait& wait) {
       [&](auto frames) { wait.stack = recorder_.RetainStack(frames); });
 }
 
-void JavaWaits::Record(const JavaWait& wait, LockWait times,
-                       std::span<const Frame> frames,
+void JavaWaits::Record(const JavaWait& wait, LockWait times, LockInfo rest,
                        JavaThreads::Identity waiter) {
   if (wait.waiter != nullptr) waiter = wait.waiter;
   if (waiter == nullptr) waiter = threads_.Identify(nullptr, wait.waiter_id);
-  JavaThreads::Identity late_owner;
-  if (const int64_t id = wait.late_owner_id.load())
-    late_owner = threads_.Identify(nullptr, id);
-  open_.Record(
-      times, {.id = wait.lock,
-              .class_name = *wait.class_name,
-              .owner = Pointer(late_owner != nullptr ? late_owner : wait.owner),
-              .waiter = Pointer(waiter),
-              .stack = frames,
-              .parked = wait.parked,
-              .stack_handle = wait.stack.handle()});
+  JavaThreads::Identity owner;
+  if (wait.has_owner.load(std::memory_order_acquire)) {
+    owner = wait.owner;
+  } else if (wait.virtual_owner_id != 0) {
+    owner = threads_.Identify(nullptr, wait.virtual_owner_id);
+  }
+  rest.id = wait.lock;
+  rest.class_name = *wait.class_name;
+  rest.owner = Pointer(owner);
+  rest.waiter = Pointer(waiter);
+  rest.parked = wait.parked;
+  if (wait.stack) rest.stack_handle = wait.stack.handle();
+  open_.Record(times, rest);
 }
 
 void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
@@ -154,26 +156,25 @@ void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
   if (wait.stack) return Record(wait, *times, {}, waiter);
   WithStack(
       wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
-      [&](auto frames) { Record(wait, *times, frames, waiter); });
+      [&](auto frames) { Record(wait, *times, {.stack = frames}, waiter); });
 }
 
 void JavaWaits::WritePending(FlushReason reason) {
   open_.WritePending(reason, [&](const JavaWait& wait, auto claim) {
-    const auto write = [&](std::span<const Frame> frames) {
-      if (const std::optional<LockWait> times = claim())
-        Record(wait, *times, frames);
-    };
-    if (wait.stack) return write({});
-    if (!wait.is_virtual && stacks_.CanWalkOtherThreads()) {
-      return WithStack(
+    // A crowd's frames would overflow the buffers, where handles fit.
+    RetainedStack walked;
+    if (!wait.stack && !wait.is_virtual && stacks_.CanWalkOtherThreads()) {
+      WithStack(
           wait.parked,
           [&](auto room) {
             return stacks_.WalkBlocked(wait.vm_thread, nullptr, room);
           },
-          write);
+          [&](auto frames) { walked = recorder_.RetainStack(frames); });
     }
-    // There was no room for its stack, which the waiter takes again at the end.
-    if (reason == FlushReason::kStop) write({});
+    // Without room for its stack, the waiter takes that again at the end.
+    if (!wait.stack && !walked && reason != FlushReason::kStop) return;
+    if (const std::optional<LockWait> times = claim())
+      Record(wait, *times, {.stack_handle = walked.handle()});
   });
 }
 

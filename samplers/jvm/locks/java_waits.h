@@ -18,21 +18,29 @@ namespace jfrw::jvm {
 
 // What is known of a Java thread's wait when it begins.
 struct JavaWait {
-  // An id that an owner search may set while others read it.
-  struct LateId : std::atomic<int64_t> {
-    LateId() = default;
-    LateId(LateId&& other) noexcept : std::atomic<int64_t>(other.load()) {}
+  // A flag that one thread sets while others read it.
+  struct Flag : std::atomic<bool> {
+    Flag() = default;
+    Flag(Flag&& other) noexcept : std::atomic<bool>(other.load()) {}
   };
+
+  // Once, or more often before the wait is open. `identity` may be null.
+  void SetOwner(JavaThreads::Identity identity) {
+    owner = std::move(identity);
+    has_owner.store(owner != nullptr, std::memory_order_release);
+  }
 
   uint32_t lock = 0;  // Its identity hash.
   bool parked = false;
   bool is_virtual = false;
+  Flag has_owner;  // Publishes `owner`, which a search may set late.
+  uint32_t reserved_bytes = 0;  // For copies of virtual threads' identities.
   const std::string* class_name = nullptr;
   int64_t waiter_id = 0;
   uintptr_t vm_thread =
       0;  // Where the waiter's stack is, unless it is virtual.
   JavaThreads::Identity owner;
-  LateId late_owner_id;
+  int64_t virtual_owner_id = 0;  // In place of `owner`.
   // These two are empty if the wait is unlikely to be recorded.
   JavaThreads::Identity waiter;
   RetainedStack stack;
@@ -53,9 +61,12 @@ class JavaWaits {
   // All but the owner, the waiter's identity and the stack.
   JavaWait Describe(JNIEnv* jni, jthread thread, jobject lock, bool parked);
 
-  // Adds the waiter and its stack now, if the wait is likely to be recorded or
-  // they could not be had while it blocks. On the waiter.
-  void AddWaiterIfNeeded(JNIEnv* jni, jthread thread, JavaWait& wait);
+  // Whether to take the waiter and its stack now: the wait is likely to be
+  // recorded, or they could not be had while it blocks.
+  bool NeedsWaiter(const JavaWait& wait) const;
+
+  // Adds them, on the waiter.
+  void AddWaiter(JNIEnv* jni, jthread thread, JavaWait& wait);
 
   // Adds them for another thread, which is blocked.
   void AddBlockedWaiter(JNIEnv* jni, jthread thread, JavaWait& wait);
@@ -64,10 +75,9 @@ class JavaWaits {
   // the sampler picks the wait.
   void Finish(JNIEnv* jni, jthread thread, const JavaWait& wait, int64_t since);
 
-  // Writes `wait`, with `frames` and `waiter` in place of those that it lacks.
-  // Any thread.
-  void Record(const JavaWait& wait, LockWait times,
-              std::span<const Frame> frames = {},
+  // Writes `wait`, with the stack in `rest` and `waiter` in place of those that
+  // it lacks. Any thread.
+  void Record(const JavaWait& wait, LockWait times, LockInfo rest = {},
               JavaThreads::Identity waiter = nullptr);
 
   // Any thread, attached or not.

@@ -71,26 +71,27 @@ void OwnerSearch::Run() {
 }
 
 void OwnerSearch::Serve(const std::vector<Request>& requests) {
-  absl::flat_hash_map<uintptr_t, int64_t> owners;  // By object.
+  absl::flat_hash_map<uintptr_t, JavaThreads::Identity> owners;  // By object.
   std::vector<uintptr_t> all;
-  const auto search = [&](uintptr_t object) -> int64_t {
+  const auto search = [&](uintptr_t object) -> JavaThreads::Identity {
     if (all.empty()) all = threads_.VmThreadList();
     for (const uintptr_t thread : all) {
       if (!monitors_.HasInLockStack(thread, object)) continue;
       threads_.NoteRecent(thread);
-      return IdAt(thread);
+      const int64_t id = IdAt(thread);
+      return id == 0 ? nullptr : threads_.Identify(nullptr, id);
     }
-    return 0;
+    return nullptr;
   };
   for (const Request& request : requests) {
     waits_.open().Visit(request.index, [&](JavaWait& wait) {
       if (wait.waiter_id != request.waiter_id || wait.parked ||
-          wait.owner != nullptr) {
+          wait.has_owner.load()) {
         return;
       }
       const auto [owner, is_new] = owners.try_emplace(request.object);
       if (is_new) owner->second = search(request.object);
-      wait.late_owner_id.store(owner->second);
+      wait.SetOwner(owner->second);
     });
   }
 }
