@@ -107,4 +107,21 @@ jclass ClassFile::Define(JNIEnv* jni) {
   return is_ready ? type : nullptr;
 }
 
+void CallFromBootLoader(JNIEnv* jni, absl::FunctionRef<void()> body) {
+  using Body = absl::FunctionRef<void()>;
+  static auto* const type = [&] {
+    void (*const call)(JNIEnv*, jclass, jlong) = [](JNIEnv*, jclass, jlong at) {
+      (*reinterpret_cast<const Body*>(at))();
+    };
+    ClassFile file("jfrw/BootCaller");
+    file.AddNative("call", "(J)V", reinterpret_cast<void*>(call));
+    return static_cast<jclass>(jni->NewGlobalRef(file.Define(jni)));
+  }();
+  jmethodID call =
+      type == nullptr ? nullptr : jni->GetStaticMethodID(type, "call", "(J)V");
+  if (call != nullptr)
+    jni->CallStaticVoidMethod(type, call, reinterpret_cast<jlong>(&body));
+  jni->ExceptionClear();
+}
+
 }  // namespace jfrw::jvm

@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+
 namespace jfrw::jvm {
 
 namespace opcode {
@@ -115,6 +117,12 @@ class ClassFile {
   ClassBytes methods_;
   std::vector<JNINativeMethod> natives_;
 };
+
+// Calls `body` under a Java frame of the boot loader, or does nothing if the
+// JVM refuses. From any other caller, HotSpot prints a warning when a native
+// method in one of the JDK's modules is registered (JDK-8238460). `body` must
+// not throw, and its local references end with it.
+void CallFromBootLoader(JNIEnv* jni, absl::FunctionRef<void()> body);
 
 }  // namespace jfrw::jvm
 

@@ -59,7 +59,7 @@ bool ReachesOurPark(JNIEnv* jni) {
 // The JVM does not export Unsafe_Park, but passes it to RegisterNatives()
 // whenever Unsafe.registerNatives() runs. To intercept that call, only this
 // thread's JNI function table is replaced.
-void Bind(JNIEnv* jni, jclass /*self*/) {
+void Bind(JNIEnv* jni) {
   jclass unsafe = FindUnsafe(jni);
   jmethodID register_natives =
       unsafe == nullptr
@@ -78,27 +78,13 @@ void Bind(JNIEnv* jni, jclass /*self*/) {
   jni->functions = real_functions;
 }
 
-// HotSpot warns when a JDK method is rebound, unless the caller is a class of
-// the boot loader (JDK-8238460).
-void BindFromBootLoader(JNIEnv* jni) {
-  static auto* const type = [&] {
-    ClassFile file("jfrw/ParkHook");
-    file.AddNative("bind", "()V", reinterpret_cast<void*>(&Bind));
-    return static_cast<jclass>(jni->NewGlobalRef(file.Define(jni)));
-  }();
-  jmethodID bind =
-      type == nullptr ? nullptr : jni->GetStaticMethodID(type, "bind", "()V");
-  if (bind != nullptr) jni->CallStaticVoidMethod(type, bind);
-  jni->ExceptionClear();
-}
-
 }  // namespace
 
 absl::Status HookPark(JNIEnv* jni, ParkFunction hook) {
   const LocalFrame frame(jni);
   replacement.store(hook);
   bound = bound && ReachesOurPark(jni);
-  if (!bound) BindFromBootLoader(jni);
+  if (!bound) CallFromBootLoader(jni, [&] { Bind(jni); });
   if (bound) return absl::OkStatus();
   return absl::FailedPreconditionError(
       "cannot rebind Unsafe.park, so java.util.concurrent locks are not "

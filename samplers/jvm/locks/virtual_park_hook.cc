@@ -81,9 +81,14 @@ absl::Status Install(JNIEnv* jni, const Request& request) {
   jfieldID count =
       FindField(jni, "java/lang/Class", "classRedefinedCount", "I");
   if (wrapper_class == nullptr) {
-    wrapper_class = static_cast<jclass>(jni->NewGlobalRef(
-        MakeParkWrapper(request.listener.begin, request.listener.end)
-            .Define(jni)));
+    ClassFile wrapper =
+        MakeParkWrapper(request.listener.begin, request.listener.end);
+    CallFromBootLoader(jni, [&] {
+      internal::NoThrow([&] {
+        wrapper_class =
+            static_cast<jclass>(jni->NewGlobalRef(wrapper.Define(jni)));
+      });
+    });
   }
   if (lock_support == nullptr || count == nullptr || wrapper_class == nullptr)
     return absl::FailedPreconditionError("the JVM refused our class");

@@ -253,6 +253,7 @@ TEST_CASE_METHOD(Workload, "a virtual thread's wait is one event, its own") {
                                         {25, "event=cpu,lock,vthreads"}}));
   const ProcessResult run = Record(jdk, options, "Virtual");
   CHECK(run.err == "");
+  CHECK(std::ranges::count(run.out, '\n') == 2);  // The JVM has added nothing.
   const Recording recording = Read();
   for (const auto& [thread, method] : std::map<std::string, std::string>{
            {"on-lock", "takeLock"}, {"on-monitor", "takeMonitor"}}) {
