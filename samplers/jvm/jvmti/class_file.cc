@@ -1,5 +1,7 @@
 #include "samplers/jvm/jvmti/class_file.h"
 
+#include "base/status.h"
+
 namespace jfrw::jvm {
 
 namespace {
@@ -111,10 +113,16 @@ void CallFromBootLoader(JNIEnv* jni, absl::FunctionRef<void()> body) {
   using Body = absl::FunctionRef<void()>;
   static auto* const type = [&] {
     void (*const call)(JNIEnv*, jclass, jlong) = [](JNIEnv*, jclass, jlong at) {
-      (*reinterpret_cast<const Body*>(at))();
+      internal::NoThrow(*reinterpret_cast<const Body*>(at));
     };
     ClassFile file("jfrw/BootCaller");
-    file.AddNative("call", "(J)V", reinterpret_cast<void*>(call));
+    file.AddNative("callBody", "(J)V", reinterpret_cast<void*>(call));
+    // HotSpot looks at the caller of the topmost Java frame.
+    ClassFile::Code code{.max_stack = 2, .max_locals = 2};
+    code.instructions.U1({opcode::kLload, 0, opcode::kInvokestatic})
+        .U2({file.pool().Method("jfrw/BootCaller", "callBody", "(J)V")})
+        .U1({opcode::kReturn});
+    file.AddMethod("call", "(J)V", code);
     return static_cast<jclass>(jni->NewGlobalRef(file.Define(jni)));
   }();
   jmethodID call =

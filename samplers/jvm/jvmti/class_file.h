@@ -120,8 +120,8 @@ class ClassFile {
 
 // Calls `body` under a Java frame of the boot loader, or does nothing if the
 // JVM refuses. From any other caller, HotSpot prints a warning when a native
-// method in one of the JDK's modules is registered (JDK-8238460). `body` must
-// not throw, and its local references end with it.
+// method in one of the JDK's modules is registered (JDK-8238460). Its local
+// references end with it.
 void CallFromBootLoader(JNIEnv* jni, absl::FunctionRef<void()> body);
 
 }  // namespace jfrw::jvm

@@ -158,7 +158,7 @@ JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait,
   // End() reads the waiter's name again.
   if (!TryKeep(wait.waiter, virtual_threads_account_)) wait.waiter = nullptr;
   if (!TryKeep(wait.owner, virtual_threads_account_)) {
-    wait.virtual_owner_id = wait.owner->get().id;
+    wait.owner_id = wait.owner->get().id;
     wait.SetOwner(nullptr);
   }
   const size_t bytes = BytesOf(wait.waiter) + BytesOf(wait.owner);
@@ -178,14 +178,14 @@ JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait,
 }
 
 void JavaLocks::End(JNIEnv* jni, jthread thread, jobject lock, bool parked,
-                    Token token) {
+                    Token token, jthread owner) {
   const bool is_ours = IsOurs(token);
   if (is_ours && token.is_open != 0) {
     return waits_.open().Close(
         token.index(), [&](JavaWait& wait, int64_t since) {
           if (wait.reserved_bytes != 0)
             virtual_threads_account_.Release(wait.reserved_bytes);
-          waits_.Finish(jni, thread, wait, since);
+          waits_.Finish(jni, thread, wait, since, owner);
         });
   }
   if (is_ours) waits_.open().CloseUntracked();
@@ -205,11 +205,10 @@ JavaLocks::Token JavaLocks::BeginPark(JNIEnv* jni, jthread thread,
                                       const Blockers::Contended& contended) {
   JavaWait wait = waits_.Describe(jni, thread, contended.lock, /*parked=*/true);
   const bool with_waiter = waits_.NeedsWaiter(wait);
-  if (jthread owner = contended.owner) {
-    // A wait that is unlikely to be recorded makes do with the last name seen.
-    wait.SetOwner(with_waiter || jvm_.threads.Of(jni, owner) == 0
-                      ? threads_->Identify(jni, owner)
-                      : threads_->Identify(nullptr, IdOfThread(jni, owner)));
+  if (contended.owner != nullptr && with_waiter) {
+    wait.SetOwner(threads_->Identify(jni, contended.owner));
+  } else if (contended.owner != nullptr) {
+    wait.owner_id = IdOfThread(jni, contended.owner);
   }
   return Begin(jni, thread, std::move(wait), with_waiter);
 }
@@ -218,21 +217,23 @@ void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
                      jlong time) {
   Token token{};
   jthread thread = nullptr;
-  jobject lock = nullptr;
+  Blockers::Contended parked_on{};
   Route::Deliver([&](JavaLocks& self) {
     thread = self.CurrentThread();
     const auto contended =
         thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
     // A pinned virtual thread parks its carrier, inside our other hook.
-    if (!contended || (AreVirtualParksHooked() && IsVirtualThread(jni, thread)))
+    if (!contended ||
+        (AreVirtualParksHooked() && self.jvm_.threads.Of(jni, thread) == 0))
       return;
-    lock = contended->lock;
+    parked_on = *contended;
     token = self.BeginPark(jni, thread, *contended);
   });
   OriginalPark()(jni, unsafe, absolute, time);
-  if (lock == nullptr) return;
+  if (parked_on.lock == nullptr) return;
   Route::Deliver([&](JavaLocks& self) {
-    self.End(jni, thread, lock, /*parked=*/true, token);
+    self.End(jni, thread, parked_on.lock, /*parked=*/true, token,
+             parked_on.owner);
   });
 }
 

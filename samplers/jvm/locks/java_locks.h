@@ -74,7 +74,8 @@ class JavaLocks final : public internal::Sampler {
   Token Begin(JNIEnv* jni, jthread thread, JavaWait wait, bool with_waiter);
   bool IsOurs(Token token) const;
   uint32_t ShortSerial() const { return serial_ % 1023 + 1; }
-  void End(JNIEnv* jni, jthread thread, jobject lock, bool parked, Token token);
+  void End(JNIEnv* jni, jthread thread, jobject lock, bool parked, Token token,
+           jthread owner = nullptr);
   Shard& ShardOf(int64_t java_id) {
     return shards_[static_cast<uint64_t>(java_id) % shards_.size()];
   }

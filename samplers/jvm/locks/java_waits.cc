@@ -47,20 +47,26 @@ absl::Status JavaWaits::Prepare(const LockSamplerOptions& options) {
 
 const std::string* JavaWaits::ClassNameOf(JNIEnv* jni, jobject lock,
                                           uint32_t hash) {
-  KnownLock& known = known_locks_[hash % known_locks_.size()];
-  if (const std::lock_guard hold(known.mutex);
-      known.hash == hash && known.class_name != nullptr) {
-    return known.class_name;
+  std::atomic<uint64_t>& known = known_locks_[hash % known_locks_.size()];
+  if (const uint64_t entry = known.load(std::memory_order_acquire);
+      entry >> 32 == hash && entry != 0) {
+    return names_by_index_[static_cast<uint32_t>(entry)];
   }
   std::string name = NameOfClass(jvm_.vm.jvmti(), jni->GetObjectClass(lock));
-  const std::scoped_lock hold(names_mutex_, known.mutex);
+  const std::lock_guard hold(names_mutex_);
   constexpr size_t kOverhead = 80;
   if (!class_names_.contains(name) &&
       !names_account_.TryReserve(kOverhead + name.size())) {
     name = "[class name lost; raise memlimit]";
   }
-  known.hash = hash;
-  return known.class_name = &*class_names_.insert(std::move(name)).first;
+  const auto [entry, is_new] =
+      class_names_.try_emplace(std::move(name), class_names_.size());
+  if (entry->second < names_by_index_.size()) {
+    if (is_new) names_by_index_[entry->second] = &entry->first;
+    known.store(uint64_t{hash} << 32 | entry->second,
+                std::memory_order_release);
+  }
+  return &entry->first;
 }
 
 JavaWait JavaWaits::Describe(JNIEnv* jni, jthread thread, jobject lock,
@@ -134,12 +140,12 @@ void JavaWaits::Record(const JavaWait& wait, LockWait times, LockInfo rest,
   JavaThreads::Identity owner;
   if (wait.has_owner.load(std::memory_order_acquire)) {
     owner = wait.owner;
-  } else if (wait.virtual_owner_id != 0) {
-    owner = threads_.Identify(nullptr, wait.virtual_owner_id);
+  } else if (wait.owner_id != 0 && rest.owner == nullptr) {
+    owner = threads_.Identify(nullptr, wait.owner_id);
   }
   rest.id = wait.lock;
   rest.class_name = *wait.class_name;
-  rest.owner = Pointer(owner);
+  if (owner != nullptr) rest.owner = &owner->get();
   rest.waiter = Pointer(waiter);
   rest.parked = wait.parked;
   if (wait.stack) rest.stack_handle = wait.stack.handle();
@@ -147,16 +153,25 @@ void JavaWaits::Record(const JavaWait& wait, LockWait times, LockInfo rest,
 }
 
 void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
-                       int64_t since) {
+                       int64_t since, jthread owner) {
   const std::optional<LockWait> times = open_.sampler().End(since, wait.lock);
   if (!times) return;
   JavaThreads::Identity waiter;
-  if (wait.waiter == nullptr && jni->ExceptionCheck() == 0)
-    waiter = threads_.Identify(jni, thread);
-  if (wait.stack) return Record(wait, *times, {}, waiter);
+  JavaThreads::Identity holder;
+  if ((wait.waiter == nullptr || wait.owner_id != 0) &&
+      jni->ExceptionCheck() == 0) {
+    if (wait.waiter == nullptr) waiter = threads_.Identify(jni, thread);
+    if (wait.owner_id != 0 && owner != nullptr)
+      holder = threads_.Identify(jni, owner);
+  }
+  if (wait.stack)
+    return Record(wait, *times, {.owner = Pointer(holder)}, waiter);
   WithStack(
       wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
-      [&](auto frames) { Record(wait, *times, {.stack = frames}, waiter); });
+      [&](auto frames) {
+        Record(wait, *times, {.owner = Pointer(holder), .stack = frames},
+               waiter);
+      });
 }
 
 void JavaWaits::WritePending(FlushReason reason) {

@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "absl/container/node_hash_set.h"
+#include "absl/container/node_hash_map.h"
 #include "samplers/core/host.h"
 #include "samplers/jvm/stacks/java_stacks.h"
 #include "samplers/jvm/threads/java_threads.h"
@@ -40,7 +40,7 @@ struct JavaWait {
   uintptr_t vm_thread =
       0;  // Where the waiter's stack is, unless it is virtual.
   JavaThreads::Identity owner;
-  int64_t virtual_owner_id = 0;  // In place of `owner`.
+  int64_t owner_id = 0;  // In place of `owner`, where that would cost more.
   // These two are empty if the wait is unlikely to be recorded.
   JavaThreads::Identity waiter;
   RetainedStack stack;
@@ -72,11 +72,13 @@ class JavaWaits {
   void AddBlockedWaiter(JNIEnv* jni, jthread thread, JavaWait& wait);
 
   // On the waiter, when the wait has ended. What `wait` lacks is taken now, if
-  // the sampler picks the wait.
-  void Finish(JNIEnv* jni, jthread thread, const JavaWait& wait, int64_t since);
+  // the sampler picks the wait. `owner` is the thread of `wait.owner_id`, or
+  // null.
+  void Finish(JNIEnv* jni, jthread thread, const JavaWait& wait, int64_t since,
+              jthread owner = nullptr);
 
-  // Writes `wait`, with the stack in `rest` and `waiter` in place of those that
-  // it lacks. Any thread.
+  // Writes `wait`, with the stack and the owner in `rest` and `waiter` in place
+  // of those that it lacks. Any thread.
   void Record(const JavaWait& wait, LockWait times, LockInfo rest = {},
               JavaThreads::Identity waiter = nullptr);
 
@@ -101,15 +103,13 @@ class JavaWaits {
   // A stack then starts in Unsafe.park(), not at the code that wants the lock.
   bool whole_stacks_ = false;
 
-  struct alignas(64) KnownLock {
-    std::mutex mutex;  // Guards the rest.
-    uint32_t hash = 0;
-    const std::string* class_name = nullptr;
-  };
-  std::array<KnownLock, 256> known_locks_;
+  // A cache without locks. An entry is a lock's hash over the index of its
+  // class's name, and publishes that element of `names_by_index_`.
+  std::array<std::atomic<uint64_t>, 256> known_locks_{};
+  std::array<const std::string*, 256> names_by_index_{};
   MemoryAccount names_account_;
   std::mutex names_mutex_;  // Guards `class_names_`.
-  absl::node_hash_set<std::string> class_names_;
+  absl::node_hash_map<std::string, size_t> class_names_;  // To the index.
 
   internal::OpenWaits<JavaWait> open_;
 };

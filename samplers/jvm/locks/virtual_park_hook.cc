@@ -83,12 +83,11 @@ absl::Status Install(JNIEnv* jni, const Request& request) {
   if (wrapper_class == nullptr) {
     ClassFile wrapper =
         MakeParkWrapper(request.listener.begin, request.listener.end);
-    CallFromBootLoader(jni, [&] {
-      internal::NoThrow([&] {
-        wrapper_class =
-            static_cast<jclass>(jni->NewGlobalRef(wrapper.Define(jni)));
-      });
-    });
+    const auto define = [&] {
+      wrapper_class =
+          static_cast<jclass>(jni->NewGlobalRef(wrapper.Define(jni)));
+    };
+    CallFromBootLoader(jni, define);
   }
   if (lock_support == nullptr || count == nullptr || wrapper_class == nullptr)
     return absl::FailedPreconditionError("the JVM refused our class");
