@@ -19,6 +19,7 @@ public final class Contention {
   private static final ReentrantLock LOCK = new ReentrantLock();
 
   private static volatile boolean held;
+  private static volatile Object heldMonitor;
   private static volatile boolean running;
   private static long state = 1;
 
@@ -72,8 +73,9 @@ public final class Contention {
     });
   }
 
-  private static void holdUntilBlocked(Thread waiter) {
-    synchronized (MONITOR) {
+  private static void holdUntilBlocked(Thread waiter, Object monitor) {
+    synchronized (monitor) {
+      heldMonitor = monitor;
       held = true;
       LockSupport.unpark(waiter);
       while (waiter.getState() != Thread.State.BLOCKED) {
@@ -86,18 +88,26 @@ public final class Contention {
     }
   }
 
-  private static void monitor() throws InterruptedException {
+  private static void monitor(int idleThreads) throws InterruptedException {
     Thread self = Thread.currentThread();
     start(() -> {
       while (true) {
-        holdUntilBlocked(self);
+        // A new monitor is taken uncontended, so HotSpot has not noted its owner.
+        holdUntilBlocked(self, idleThreads > 0 ? new Object() : MONITOR);
       }
     });
+    for (int i = 0; i < idleThreads; i++) {
+      start(() -> {
+        while (true) {
+          LockSupport.park();
+        }
+      });
+    }
     measure(6000, () -> {
       while (!held) {
         LockSupport.park();
       }
-      synchronized (MONITOR) {
+      synchronized (heldMonitor) {
         held = false;
       }
     });
@@ -149,7 +159,8 @@ public final class Contention {
   public static void main(String[] args) throws InterruptedException {
     switch (args[0]) {
       case "park" -> park();
-      case "monitor" -> monitor();
+      case "monitor" -> monitor(0);
+      case "idle" -> monitor(5000);
       default -> System.out.println(crowd(Contention::inMonitor) + " " + crowd(Contention::inLock));
     }
   }

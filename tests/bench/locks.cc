@@ -24,6 +24,7 @@ constexpr Case kCases[] = {
     {"Recorded park", "park", "0"},
     {"Unrecorded park", "park", "1s"},
     {"Recorded monitor wait", "monitor", "0"},
+    {"The same beside 5,000 idle threads", "idle", "0"},
 };
 
 // The way of sampling CPU does not matter here.

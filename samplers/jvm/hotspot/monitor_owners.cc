@@ -105,7 +105,7 @@ bool MonitorOwners::HasInLockStack(uintptr_t thread,
     const int64_t base = lock_stack_ + lock_stack_base_;
     const int64_t top = Load<uint32_t>(thread + lock_stack_ + lock_stack_top_);
     for (int64_t slot = base; slot < top && slot < base + 64; slot += 8) {
-      found = found || Load(thread + slot) == object;
+      found = found || object == 0 || Load(thread + slot) == object;
     }
   });
   return found;

@@ -36,6 +36,7 @@ class MonitorOwners {
   jobject PendingObject(JNIEnv* jni, uintptr_t waiter,
                         absl::FunctionRef<bool()> is_alive) const noexcept;
 
+  // With an `object` of 0, whether the LockStack has any.
   bool HasInLockStack(uintptr_t thread, uintptr_t object) const noexcept;
 
   // The Java id of the platform or virtual thread that `thread` runs, or 0.

@@ -95,6 +95,7 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
       Route::Deliver(
           [&](JavaLocks& self) { self.OnMonitorEntered(env, thread, object); });
     };
+    AddVirtualParkCallbacks(callbacks);
     jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
     return Check(jvmti, jvmti->AddCapabilities(&capabilities),
                  "follow its monitors");
@@ -109,7 +110,8 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
   absl::Status status;
   if (locks->blockers_ != nullptr) {
     status = HookPark(jni, Park);
-    HookVirtualParks(vm, jni, {BeginVirtualPark, EndVirtualPark},
+    HookVirtualParks(vm, locks->events_, jni,
+                     {BeginVirtualPark, EndVirtualPark},
                      [context = locks->context_](auto level, auto text) {
                        context->recorder->Log(level, text);
                      });
@@ -127,7 +129,7 @@ void JavaLocks::Stop() noexcept {
   if (stopped_.exchange(true)) return;
   internal::NoThrow([&] {
     on_flush_ = {};
-    CancelVirtualParkHook();
+    if (events_ != nullptr) CancelVirtualParkHook(events_);
     earlier_.StopPolling();
     owners_.Stop();
     // While waiters still close their waits, which shows that they have left.

@@ -72,10 +72,19 @@ void OwnerSearch::Run() {
 
 void OwnerSearch::Serve(const std::vector<Request>& requests) {
   absl::flat_hash_map<uintptr_t, JavaThreads::Identity> owners;  // By object.
-  std::vector<uintptr_t> all;
+  if (requests.empty()) return;
+  // The waits may be over before this pass is, but the next ones profit: their
+  // owners are likely among the threads that hold some lock.
+  std::vector<uintptr_t> holders = threads_.VmThreadList();
+  std::erase_if(holders, [&](uintptr_t thread) {
+    return !monitors_.HasInLockStack(thread, 0);
+  });
+  constexpr size_t kMostNoted = 32;
+  if (holders.size() <= kMostNoted) {
+    for (const uintptr_t thread : holders) threads_.NoteRecent(thread);
+  }
   const auto search = [&](uintptr_t object) -> JavaThreads::Identity {
-    if (all.empty()) all = threads_.VmThreadList();
-    for (const uintptr_t thread : all) {
+    for (const uintptr_t thread : holders) {
       if (!monitors_.HasInLockStack(thread, object)) continue;
       threads_.NoteRecent(thread);
       const int64_t id = IdAt(thread);

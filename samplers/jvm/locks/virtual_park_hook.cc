@@ -20,13 +20,12 @@ constexpr char kLockSupport[] = "java/util/concurrent/locks/LockSupport";
 
 // A hook that is still to be installed.
 struct Request {
-  const Vm& vm;
+  jvmtiEnv* const jvmti;
   const VirtualParkListener listener;
   const LogFunction log;
 };
 using Route = EventRoute<Request>;
 
-constinit std::atomic<jvmtiEnv*> class_events{nullptr};
 // Linked when the first virtual thread is made. A global reference.
 constinit std::atomic<jclass> continuation_class{nullptr};
 constinit std::atomic<bool> is_installing{false};  // Guards the next two.
@@ -54,16 +53,11 @@ void OnClassFile(jvmtiEnv* jvmti, JNIEnv* /*jni*/, jclass redefined,
   });
 }
 
-absl::Status Retransform(const Vm& vm, jclass lock_support) {
-  static const auto* const environment = new auto(vm.NewEnvironment());
-  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti, *environment);
+absl::Status Retransform(jvmtiEnv* jvmti, jclass lock_support) {
   jvmtiCapabilities capabilities{};
   capabilities.can_retransform_classes = 1;
   JFRW_RETURN_IF_ERROR(Check(jvmti, jvmti->AddCapabilities(&capabilities),
                              "retransform classes"));
-  jvmtiEventCallbacks callbacks{};
-  callbacks.ClassFileLoadHook = OnClassFile;
-  jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   // While the event is on, the JVM reads the file of each class that it takes
   // from its shared archive.
   const auto event = {JVMTI_EVENT_CLASS_FILE_LOAD_HOOK};
@@ -97,7 +91,7 @@ absl::Status Install(JNIEnv* jni, const Request& request) {
     return absl::OkStatus();
   }
   is_hooked.store(false);
-  if (absl::Status status = Retransform(request.vm, lock_support);
+  if (absl::Status status = Retransform(request.jvmti, lock_support);
       !status.ok()) {
     is_hooked.store(false);
     return status;
@@ -108,7 +102,7 @@ absl::Status Install(JNIEnv* jni, const Request& request) {
 }
 
 void InstallAndReport(JNIEnv* jni, const Request& request) {
-  CancelVirtualParkHook();
+  CancelVirtualParkHook(request.jvmti);
   if (is_installing.exchange(true)) return;
   const absl::Status status =
       internal::NoThrow([&] { return Install(jni, request); });
@@ -120,17 +114,6 @@ void InstallAndReport(JNIEnv* jni, const Request& request) {
                            internal::Explain(status)));
 }
 
-absl::Status Prepare(jvmtiEnv* jvmti) {
-  jvmtiEventCallbacks callbacks{};
-  callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv* jni, jthread, jclass type) {
-    if (jni->IsSameObject(type, continuation_class.load()) == 0) return;
-    Route::Deliver([&](Request& request) { InstallAndReport(jni, request); });
-  };
-  class_events.store(jvmti);
-  return Check(jvmti, jvmti->SetEventCallbacks(&callbacks, sizeof callbacks),
-               "follow class loading");
-}
-
 bool IsLinked(const Vm& vm, jclass type) {
   jint status = 0;
   vm.jvmti()->GetClassStatus(type, &status);
@@ -139,8 +122,16 @@ bool IsLinked(const Vm& vm, jclass type) {
 
 }  // namespace
 
-void HookVirtualParks(const Vm& vm, JNIEnv* jni, VirtualParkListener listener,
-                      LogFunction log) {
+void AddVirtualParkCallbacks(jvmtiEventCallbacks& callbacks) {
+  callbacks.ClassFileLoadHook = OnClassFile;
+  callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv* jni, jthread, jclass type) {
+    if (jni->IsSameObject(type, continuation_class.load()) == 0) return;
+    Route::Deliver([&](Request& request) { InstallAndReport(jni, request); });
+  };
+}
+
+void HookVirtualParks(const Vm& vm, jvmtiEnv* jvmti, JNIEnv* jni,
+                      VirtualParkListener listener, LogFunction log) {
   if (jni->GetVersion() < JNI_VERSION_19) return;
   const LocalFrame frame(jni);
   if (continuation_class.load() == nullptr) {
@@ -148,12 +139,12 @@ void HookVirtualParks(const Vm& vm, JNIEnv* jni, VirtualParkListener listener,
         static_cast<jclass>(jni->NewGlobalRef(LoadBootClass(
             vm, jni, "java/lang/VirtualThread$VThreadContinuation"))));
   }
-  const auto request = std::make_shared<Request>(vm, listener, std::move(log));
+  const auto request =
+      std::make_shared<Request>(jvmti, listener, std::move(log));
   jclass continuation = continuation_class.load();
-  const absl::StatusOr<jvmtiEnv*> jvmti = Route::Get().Environment(vm, Prepare);
-  if (continuation != nullptr && jvmti.ok() && !IsLinked(vm, continuation)) {
+  if (continuation != nullptr && !IsLinked(vm, continuation)) {
     Route::Get().Set(request);
-    if (SetEvents(*jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE}).ok() &&
+    if (SetEvents(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE}).ok() &&
         !IsLinked(vm, continuation)) {
       return;
     }
@@ -161,9 +152,7 @@ void HookVirtualParks(const Vm& vm, JNIEnv* jni, VirtualParkListener listener,
   InstallAndReport(jni, *request);
 }
 
-void CancelVirtualParkHook() {
-  jvmtiEnv* const jvmti = class_events.load();
-  if (jvmti == nullptr) return;
+void CancelVirtualParkHook(jvmtiEnv* jvmti) {
   Route::Get().Set(nullptr);
   SetEvents(jvmti, JVMTI_DISABLE, {JVMTI_EVENT_CLASS_PREPARE}).IgnoreError();
 }

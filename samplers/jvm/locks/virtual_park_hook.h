@@ -15,15 +15,19 @@ struct VirtualParkListener {
   void (*end)(JNIEnv*, jclass, jlong token, jobject blocker);
 };
 
+// For the environment that HookVirtualParks() is given. It shares one because
+// on JDK 21 each environment costs the JVM memory for every virtual thread.
+void AddVirtualParkCallbacks(jvmtiEventCallbacks& callbacks);
+
 // Has LockSupport call `listener`, which is the same in every call, for the
 // rest of the JVM's life. That takes a retransformation, so a program that has
 // made no virtual thread is left alone until it does. A failure goes to `log`.
 // On an attached thread.
-void HookVirtualParks(const Vm& vm, JNIEnv* jni, VirtualParkListener listener,
-                      LogFunction log);
+void HookVirtualParks(const Vm& vm, jvmtiEnv* jvmti, JNIEnv* jni,
+                      VirtualParkListener listener, LogFunction log);
 
 // Stops waiting for the first virtual thread.
-void CancelVirtualParkHook();
+void CancelVirtualParkHook(jvmtiEnv* jvmti);
 
 // Whether LockSupport has been changed.
 bool AreVirtualParksHooked();
