@@ -174,7 +174,7 @@ JavaLocks::Token JavaLocks::Begin(JNIEnv* jni, jthread thread, JavaWait wait,
             .is_open = 1,
             .sampler = ShortSerial()};
   }
-  virtual_threads_account_.Release(bytes);
+  if (bytes != 0) virtual_threads_account_.Release(bytes);
   const auto start = static_cast<uint64_t>(waits_.open().sampler().Begin());
   return {.value = start, .sampler = ShortSerial()};
 }
@@ -211,6 +211,8 @@ JavaLocks::Token JavaLocks::BeginPark(JNIEnv* jni, jthread thread,
     wait.SetOwner(threads_->Identify(jni, contended.owner));
   } else if (contended.owner != nullptr) {
     wait.owner_id = IdOfThread(jni, contended.owner);
+    wait.SetOwner(
+        threads_->IdentifyQuickly(jni, contended.owner, wait.owner_id));
   }
   return Begin(jni, thread, std::move(wait), with_waiter);
 }

@@ -145,7 +145,7 @@ void JavaWaits::Record(const JavaWait& wait, LockWait times, LockInfo rest,
   }
   rest.id = wait.lock;
   rest.class_name = *wait.class_name;
-  if (owner != nullptr) rest.owner = &owner->get();
+  if (owner != nullptr && rest.owner == nullptr) rest.owner = &owner->get();
   rest.waiter = Pointer(waiter);
   rest.parked = wait.parked;
   if (wait.stack) rest.stack_handle = wait.stack.handle();

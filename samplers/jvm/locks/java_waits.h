@@ -40,7 +40,7 @@ struct JavaWait {
   uintptr_t vm_thread =
       0;  // Where the waiter's stack is, unless it is virtual.
   JavaThreads::Identity owner;
-  int64_t owner_id = 0;  // In place of `owner`, where that would cost more.
+  int64_t owner_id = 0;  // Set if `owner` is missing, or may have an old name.
   // These two are empty if the wait is unlikely to be recorded.
   JavaThreads::Identity waiter;
   RetainedStack stack;

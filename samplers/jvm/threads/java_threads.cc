@@ -252,6 +252,20 @@ JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, int64_t java_id) {
                    .id = java_id, .group = kVirtualGroup, .is_virtual = true});
 }
 
+JavaThreads::Identity JavaThreads::IdentifyQuickly(JNIEnv* jni, jthread thread,
+                                                   int64_t java_id) {
+  Identity& cached =
+      unwatched_[static_cast<uint64_t>(java_id) % unwatched_.size()];
+  std::unique_lock lock(mutex_);
+  if (const auto entry = watched_.find(java_id); entry != watched_.end())
+    return entry->second->identity;
+  if (cached != nullptr && cached->get().id == java_id) return cached;
+  lock.unlock();
+  Identity identity = Identify(jni, thread);
+  lock.lock();
+  return cached = std::move(identity);
+}
+
 JavaThreads::Found JavaThreads::Find(uintptr_t address) {
   const std::lock_guard lock(mutex_);
   const Watched* found = nullptr;

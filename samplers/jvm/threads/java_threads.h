@@ -52,6 +52,10 @@ class JavaThreads {
   // has no name. If `jni` is null, the name is the last that was seen.
   Identity Identify(JNIEnv* jni, int64_t java_id);
 
+  // The same as Identify(), nearly always without a JNI call, but the name may
+  // be an earlier one. `java_id` is that of `thread`.
+  Identity IdentifyQuickly(JNIEnv* jni, jthread thread, int64_t java_id);
+
   struct Found {
     uintptr_t vm_thread = 0;
     int64_t java_id = 0;
@@ -125,6 +129,8 @@ class JavaThreads {
   // These point into `watched_`.
   absl::flat_hash_map<uintptr_t, const Watched*> by_vm_thread_;
   std::map<uintptr_t, const Watched*> by_stack_base_;
+  // Virtual and ended threads that IdentifyQuickly() has met, by their id.
+  std::array<Identity, 32> unwatched_;
   bool closed_ = false;
 };
 
