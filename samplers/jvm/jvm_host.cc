@@ -42,7 +42,7 @@ class JvmHost::JvmSources final : public internal::Sources {
       const LockSamplerOptions& options) override {
     JFRW_RETURN_IF_ERROR(Join(context));
     JFRW_ASSIGN_OR_RETURN(
-        const std::shared_ptr<JavaLocks> locks,
+        std::shared_ptr<JavaLocks> locks,
         JavaLocks::Create(jvm_, context, stacks_, threads_, options));
     WhenConnected(
         [locks](JNIEnv* jni) { return JavaLocks::Subscribe(jni, locks); });

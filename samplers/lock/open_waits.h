@@ -51,7 +51,10 @@ class OpenWaitsBase {
 
   SamplerStatistics statistics() const;
 
- protected:
+ private:
+  template <typename Wait>
+  friend class OpenWaits;
+
   // The host's description of the wait follows it in memory.
   struct Slot {
     // The waiter and any visitors. The last one frees the slot.
@@ -81,8 +84,6 @@ class OpenWaitsBase {
   std::atomic<uint32_t> touched_{0};
   std::atomic<uint32_t> open_{0};
   std::atomic<uint32_t> untracked_{0};
-
- private:
   std::unique_ptr<LockSampler> sampler_;
   std::chrono::nanoseconds threshold_{};
   std::atomic<uint64_t> recorded_{0};

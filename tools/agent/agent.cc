@@ -110,7 +110,7 @@ absl::StatusOr<std::string> Agent::Stop(const Request& request) {
 }
 
 absl::StatusOr<std::string> Agent::StopSession(const Request* requested) {
-  const absl::Status status =
+  absl::Status status =
       requested != nullptr ? session_->Stop(*requested) : session_->Stop();
   if (session_->is_running()) return status;
   std::string incidents = session_->OutputIncidents();

@@ -36,7 +36,7 @@ NameRing::Id NameRing::Add(
   for (const uint64_t each : std::bit_cast<std::array<uint64_t, 3>>(header))
     (out++)->store(each, std::memory_order_release);
   for (size_t i = 0; i < header.count; ++i)
-    put({parts.begin()[i].data(), header.sizes[i]});
+    put(parts.begin()[i].substr(0, header.sizes[i]));
   if (filled_bits != 0) out->store(word, std::memory_order_release);
   return header.id;
 }
