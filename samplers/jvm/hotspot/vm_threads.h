@@ -52,8 +52,8 @@ class VmThreads {
   uintptr_t CurrentJavaThread() const noexcept {
     const uintptr_t thread = Current().value_or(0);
     // Past the end of a Thread that is no JavaThread, this reads other memory.
-    return thread != 0 && Load<const JNINativeInterface_*>(
-                              thread + jni_offset_) == jni_functions_
+    return thread != 0 && Load(thread + jni_offset_) ==
+                              reinterpret_cast<uintptr_t>(jni_functions_)
                ? thread
                : 0;
   }
