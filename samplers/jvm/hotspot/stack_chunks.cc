@@ -77,18 +77,15 @@ std::optional<StackChunks> StackChunks::Create(const Vm& vm,
                                                const Layout& layout,
                                                JNIEnv* jni) {
   const LocalFrame frame(jni);
-  auto* const find_class = reinterpret_cast<jclass (*)(JNIEnv*, const char*)>(
-      vm.Symbol("JVM_FindClassFromBootLoader"));
   const auto klass_field = structs.Find({"java_lang_Class::_klass_offset"});
   const auto size_field = structs.Find({"Klass::_layout_helper"});
   const auto base = structs.Find(
       {"CompressedOops::_base", "CompressedOops::_narrow_oop._base"});
   const auto shift = structs.Find(
       {"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"});
-  if (find_class == nullptr || !klass_field || !size_field || !base || !shift)
-    return std::nullopt;
-  jclass continuation = find_class(jni, "jdk/internal/vm/Continuation");
-  jclass chunk = find_class(jni, "jdk/internal/vm/StackChunk");
+  if (!klass_field || !size_field || !base || !shift) return std::nullopt;
+  jclass continuation = LoadBootClass(vm, jni, "jdk/internal/vm/Continuation");
+  jclass chunk = LoadBootClass(vm, jni, "jdk/internal/vm/StackChunk");
   if (continuation == nullptr || chunk == nullptr) return std::nullopt;
 
   const Unsafe unsafe(jni);

@@ -30,7 +30,6 @@ constexpr jint kParked = JVMTI_THREAD_STATE_PARKED;
 
 absl::Status EarlierWaits::Find(JNIEnv* jni, const Blockers* blockers) {
   blockers_ = blockers;
-  const LocalFrame frame(jni);
   std::vector<jthread> waiting;
   const absl::Cleanup release = [&] {
     for (jthread thread : waiting) jni->DeleteGlobalRef(thread);
@@ -46,7 +45,7 @@ absl::Status EarlierWaits::Find(JNIEnv* jni, const Blockers* blockers) {
       [&](const JavaWait& wait, auto) { seen.insert(wait.waiter_id); });
   for (jthread thread : waiting) {
     if (thread != nullptr && !seen.contains(IdOfThread(jni, thread)))
-      Inspect(jni, thread, blockers);
+      Inspect(jni, thread);
   }
   // A thread may have begun another wait before its earlier one was entered.
   absl::flat_hash_set<int64_t> waiters;
@@ -65,8 +64,7 @@ absl::Status EarlierWaits::Find(JNIEnv* jni, const Blockers* blockers) {
   return absl::OkStatus();
 }
 
-void EarlierWaits::Inspect(JNIEnv* jni, jthread thread,
-                           const Blockers* blockers) {
+void EarlierWaits::Inspect(JNIEnv* jni, jthread thread) {
   const LocalFrame frame(jni);
   const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
   // First, so that a thread that is then seen blocked cannot go on and exit.
@@ -83,8 +81,8 @@ void EarlierWaits::Inspect(JNIEnv* jni, jthread thread,
   if (monitor != nullptr) {
     contended = {monitor, nullptr};
     owner = owners_.Find(vm_thread, monitor);
-  } else if ((state & kParked) != 0 && blockers != nullptr) {
-    contended = blockers->Of(jni, thread);
+  } else if ((state & kParked) != 0 && blockers_ != nullptr) {
+    contended = blockers_->Of(jni, thread);
   }
   if (!contended) return;
 

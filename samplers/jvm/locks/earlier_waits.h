@@ -52,7 +52,7 @@ class EarlierWaits {
     jweak blocker;  // Null for a monitor.
   };
 
-  void Inspect(JNIEnv* jni, jthread thread, const Blockers* blockers);
+  void Inspect(JNIEnv* jni, jthread thread);
   bool IsStillWaiting(JNIEnv* jni, const Polled& polled) const;
   void Poll(JNIEnv* jni);
   std::optional<Earlier> Take(int64_t waiter_id);
