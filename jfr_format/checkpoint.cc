@@ -5,10 +5,10 @@
 
 namespace jfrw::format {
 
-ByteBuffer& Checkpoint::BeginEntry(TypeId type, ConstantId id) {
+ByteBuffer& Checkpoint::BeginEntry(uint64_t type, uint64_t id) {
   const size_t total = size();
-  open_ = type - kStringType;
-  Pool& pool = pools_[open_];
+  Pool& pool = pools_[type];
+  open_ = &pool;
   finished_size_ = total - pool.entries.size();
   ++pool.count;
   pool.entries.AddVarint(id);
@@ -75,7 +75,7 @@ void Checkpoint::BeginStack(ConstantId id, bool truncated, size_t depth) {
 }
 
 void Checkpoint::AddFrame(const FrameConstant& frame) {
-  ByteBuffer& out = pools_[open_].entries;
+  ByteBuffer& out = open_->entries;
   char* end = out.Reserve(4 * kMaxVarintSize);
   end = PutVarint(end, frame.method);
   end = PutInt(end, frame.line);
@@ -111,16 +111,14 @@ Checkpoint::Position Checkpoint::Finish(int64_t ticks, ByteBuffer& out) {
   const size_t link = out.size();
   out.Advance(PutPaddedVarint(out.Reserve(kMaxVarintSize), 0, kMaxVarintSize));
   out.AddByte(1);  // Marks a flush.
-  // The JDK refuses a pool without entries.
-  out.AddVarint(std::ranges::count_if(
-      pools_, [](const Pool& pool) { return pool.count > 0; }));
-  for (size_t i = 0; i < pools_.size(); ++i) {
-    if (pools_[i].count == 0) continue;
-    out.AddVarint(kStringType + i);
-    out.AddVarint(pools_[i].count);
-    out.AddBytes(pools_[i].entries.view());
-    pools_[i] = {};
+  out.AddVarint(pools_.size());
+  for (const auto& [type, pool] : pools_) {
+    out.AddVarint(type);
+    out.AddVarint(pool.count);
+    out.AddBytes(pool.entries.view());
   }
+  pools_.clear();
+  open_ = nullptr;
   finished_size_ = 0;
   const size_t link_from_end = out.size() - link;
   out.EndRecord(record);  // May move the payload.

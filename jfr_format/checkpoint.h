@@ -1,9 +1,9 @@
 #ifndef JFRW_JFR_FORMAT_CHECKPOINT_H_
 #define JFRW_JFR_FORMAT_CHECKPOINT_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 #include "jfr_format/encoding.h"
@@ -57,8 +57,14 @@ class Checkpoint {
   // All frame types and thread states. Once in each chunk.
   void AddEnumerations();
 
+  // A constant of any type. Append its value to the result, before any other
+  // call.
+  ByteBuffer& BeginEntry(uint64_t type, uint64_t id);
+
   // The bytes of constants collected.
-  size_t size() const { return finished_size_ + Open().size(); }
+  size_t size() const {
+    return finished_size_ + (open_ == nullptr ? 0 : open_->entries.size());
+  }
 
   // Where Finish() put the record in `out`.
   struct Position {
@@ -75,12 +81,9 @@ class Checkpoint {
     size_t count = 0;
   };
 
-  ByteBuffer& BeginEntry(TypeId type, ConstantId id);
-  const ByteBuffer& Open() const { return pools_[open_].entries; }
-
-  std::array<Pool, kThreadStateType - kStringType + 1> pools_;
-  size_t open_ = 0;           // The pool that was added to last.
-  size_t finished_size_ = 0;  // Of all the other pools.
+  std::map<uint64_t, Pool> pools_;  // By type. None is empty.
+  Pool* open_ = nullptr;            // The one that was added to last.
+  size_t finished_size_ = 0;        // Of all the other pools.
 };
 
 }  // namespace jfrw::format

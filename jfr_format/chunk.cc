@@ -1,5 +1,6 @@
 #include "jfr_format/chunk.h"
 
+#include "jfr_format/built_in_types.h"
 #include "jfr_format/encoding.h"
 #include "jfr_format/metadata.h"
 
@@ -58,7 +59,8 @@ std::string FillerStart(const ChunkHeader& previous, uint64_t size) {
   // id the JDK keeps the types that it has.
   ByteBuffer records;
   const int64_t ticks = previous.time.start_ticks;
-  AddMinimalMetadata({.id = previous.metadata_id, .ticks = ticks}, records);
+  AddMetadata({.id = previous.metadata_id, .ticks = ticks}, MinimalTypes(),
+              records);
   const size_t checkpoint = Checkpoint().Finish(ticks, records).record;
   const ChunkHeader header{.size = size,
                            .checkpoint_offset = kChunkHeaderSize + checkpoint,

@@ -13,17 +13,17 @@
 namespace jfrw::profile {
 namespace {
 
-using format::ReadType;
 using format::ReadValue;
+using format::Type;
 
-int FieldIndex(const ReadType& type, std::string_view name) {
+int FieldIndex(const Type& type, std::string_view name) {
   return name.empty() ? -1 : type.IndexOf(name);
 }
 
 // Decodes the events of one type in one chunk.
 class EventDecoder {
  public:
-  EventDecoder(const EventSource& source, const ReadType& type)
+  EventDecoder(const EventSource& source, const Type& type)
       : source_(&source),
         stack_(type.IndexOf("stackTrace")),
         thread_(std::max(type.IndexOf("eventThread"),
@@ -79,7 +79,7 @@ class EventDecoder {
 
 // What to do with the events of one type in one chunk, and their counts.
 struct TypeHandler {
-  explicit TypeHandler(const ReadType& type)
+  explicit TypeHandler(const Type& type)
       : read_diagnostic(FindDiagnosticReader(type.name)),
         is_setting(SampleRouter::IsSetting(type.name)),
         is_sample(type.name.ends_with("Sample")),
@@ -103,10 +103,10 @@ void EventStream::Read(const format::Chunk& chunk,
                        absl::FunctionRef<void(const Event&)> consume) {
   interner_.StartChunk(chunk);
   router_.StartChunk(chunk);
-  absl::flat_hash_map<const ReadType*, TypeHandler> handlers;
-  const ReadType* last_type = nullptr;
+  absl::flat_hash_map<const Type*, TypeHandler> handlers;
+  const Type* last_type = nullptr;
   TypeHandler* handler = nullptr;
-  chunk.ForEachEvent([&](const ReadType& type, const ReadValue& value) {
+  chunk.ForEachEvent([&](const Type& type, const ReadValue& value) {
     if (std::exchange(last_type, &type) != &type)
       handler = &handlers.try_emplace(&type, type).first->second;
     ++handler->count;

@@ -81,7 +81,7 @@ Interner::MethodConstant Interner::Method(const ReadValue& method) {
 }
 
 void Interner::StartChunk(const format::Chunk& chunk) {
-  const format::ReadType* frame = chunk.FindType("jdk.types.StackFrame");
+  const format::Type* frame = chunk.FindType("jdk.types.StackFrame");
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
   ClearKeepingCapacity(long_texts_);

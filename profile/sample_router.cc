@@ -71,15 +71,16 @@ void SampleRouter::ReadSetting(const format::Chunk& chunk,
 
 void SampleRouter::ReadActiveSetting(const format::Chunk& chunk,
                                      const ReadValue& event) {
-  const auto type = chunk.metadata().types.find(event["id"].Int());
-  if (type == chunk.metadata().types.end()) return;
+  const format::Type* const type =
+      chunk.metadata().types.Find(event["id"].Int());
+  if (type == nullptr) return;
   const std::string_view name = event["name"].Text();
   const auto value = [&] {
     return format::CutUtf8(event["value"].Text(), kMaxSettingBytes);
   };
-  if (type->second.name == "jdk.ActiveRecording" && name == "event")
+  if (type->name == "jdk.ActiveRecording" && name == "event")
     async_profiler_ = {.event = std::string(value())};
-  const EventSource* const source = FindSource(type->second.name);
+  const EventSource* const source = FindSource(type->name);
   if (source == nullptr || !source->has_period_setting) return;
   if (name == "period" || name == "interval")
     periods_[source->type] = ParsePeriod(value());

@@ -8,7 +8,7 @@
 namespace jfrw::format {
 namespace {
 
-using Form = ReadType::Form;
+using Form = Type::Form;
 
 constexpr uint32_t kFinalChunkFlag = 2;
 
@@ -20,7 +20,7 @@ bool IsOvershootingPad(ByteReader in) {
 
 }  // namespace
 
-ReadValue ReadValue::Of(const Chunk* chunk, const ReadField& field,
+ReadValue ReadValue::Of(const Chunk* chunk, const Member& field,
                         ByteReader in) {
   ReadValue value;
   value.chunk_ = chunk;
@@ -94,7 +94,7 @@ std::string_view ReadValue::Text() const {
 
 void ReadValue::ForEach(absl::FunctionRef<void(const ReadValue&)> visit) const {
   if (array_ == nullptr) return;
-  const ReadField element{.type = type_, .pooled = array_->pooled};
+  const Member element{.type = type_, .pooled = array_->pooled};
   ByteReader in(bytes_);
   for (size_t count = in.Count(); count > 0; --count) {
     visit(Of(chunk_, element, in));
@@ -165,13 +165,13 @@ ByteReader Chunk::RecordAt(uint64_t offset) const {
 
 void Chunk::ReadPools(ByteReader& in) {
   for (size_t pools = in.Count(); pools > 0; --pools) {
-    const auto type = metadata_.types.find(in.Varint());
-    if (type == metadata_.types.end()) in.Fail("a pool's type is not declared");
+    const Type* const type = metadata_.types.Find(in.Varint());
+    if (type == nullptr) in.Fail("a pool's type is not declared");
     for (size_t count = in.Count(); count > 0; --count) {
       const uint64_t id = in.Varint();
-      constants_[{&type->second, id}] =
+      constants_[{type, id}] =
           in.position();  // As in the JDK, the earliest wins.
-      Skip(in, type->second);
+      Skip(in, *type);
     }
   }
 }
@@ -191,11 +191,8 @@ std::string_view Chunk::Decode(ByteReader string) const {
   return entry->second;
 }
 
-const ReadType* Chunk::FindType(std::string_view name) const {
-  for (const auto& [id, type] : metadata_.types) {
-    if (type.name == name) return &type;
-  }
-  return nullptr;
+const Type* Chunk::FindType(std::string_view name) const {
+  return metadata_.types.Find(name);
 }
 
 int64_t Chunk::ToNanos(int64_t span_in_ticks) const {
@@ -227,7 +224,7 @@ bool Chunk::EndsInUnfinishedPad() const {
 }
 
 void Chunk::ForEachEvent(
-    absl::FunctionRef<void(const ReadType&, const ReadValue&)> visit) const {
+    absl::FunctionRef<void(const Type&, const ReadValue&)> visit) const {
   ByteReader in(bytes_.substr(kChunkHeaderSize));
   ReadValue event;
   event.chunk_ = this;
@@ -237,9 +234,8 @@ void Chunk::ForEachEvent(
     const uint64_t id = record.Varint();
     if (id <= 1 || record.rest().empty()) continue;
     if (event.type_ == nullptr || event.type_->id != id) {
-      const auto type = metadata_.types.find(id);
-      if (type == metadata_.types.end()) continue;
-      event.type_ = &type->second;
+      event.type_ = metadata_.types.Find(id);
+      if (event.type_ == nullptr) continue;
     }
     event.bytes_ = record.rest();
     visit(*event.type_, event);

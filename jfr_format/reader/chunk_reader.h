@@ -14,7 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "jfr_format/chunk.h"
-#include "jfr_format/reader/types.h"
+#include "jfr_format/reader/parse.h"
 
 namespace jfrw::format {
 
@@ -34,7 +34,7 @@ class ReadValue {
   ReadValue Resolved() const;
 
   ReadValue operator[](std::string_view field) const;
-  ReadValue At(int field_index) const;  // See ReadType::IndexOf().
+  ReadValue At(int field_index) const;  // See Type::IndexOf().
 
   int64_t Int() const;  // A 32-bit field is extended by its sign.
   // A string, or a type that has nothing but one, such as a symbol. However
@@ -51,12 +51,11 @@ class ReadValue {
 
  private:
   friend class Chunk;
-  static ReadValue Of(const Chunk* chunk, const ReadField& field,
-                      ByteReader in);
+  static ReadValue Of(const Chunk* chunk, const Member& field, ByteReader in);
 
   const Chunk* chunk_ = nullptr;
-  const ReadType* type_ = nullptr;
-  const ReadField* array_ = nullptr;
+  const Type* type_ = nullptr;
+  const Member* array_ = nullptr;
   std::string_view
       bytes_;  // From the value on. Empty until a constant is found.
   uint64_t id_ = 0;
@@ -68,7 +67,7 @@ class Chunk {
   // Whether its writer marked it as the last of a recording.
   bool is_final() const { return is_final_; }
   const Metadata& metadata() const { return metadata_; }
-  const ReadType* FindType(std::string_view name) const;  // Or null.
+  const Type* FindType(std::string_view name) const;  // Or null.
 
   int64_t ToNanos(int64_t span_in_ticks) const;
 
@@ -83,7 +82,7 @@ class Chunk {
 
   // In file order. Events of undeclared types are skipped.
   void ForEachEvent(
-      absl::FunctionRef<void(const ReadType&, const ReadValue&)> visit) const;
+      absl::FunctionRef<void(const Type&, const ReadValue&)> visit) const;
 
  private:
   friend class ReadValue;
@@ -100,8 +99,7 @@ class Chunk {
   bool is_final_ = false;
   const char* metadata_record_ = nullptr;
   Metadata metadata_;
-  absl::flat_hash_map<std::pair<const ReadType*, uint64_t>, const char*>
-      constants_;
+  absl::flat_hash_map<std::pair<const Type*, uint64_t>, const char*> constants_;
   // By where each is encoded.
   mutable std::unordered_map<const char*, std::string> decoded_;
 };

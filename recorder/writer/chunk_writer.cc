@@ -7,7 +7,7 @@
 
 #include "absl/hash/hash.h"
 #include "base/after_fork.h"
-#include "jfr_format/type_ids.h"
+#include "jfr_format/schema.h"
 
 namespace jfrw::internal {
 namespace {
@@ -22,7 +22,7 @@ format::MetadataStamp FirstStamp(int64_t epoch_nanos) {
   // Large and unlike any other recording's, in case files are concatenated.
   const uint64_t id = absl::HashOf(epoch_nanos, getpid()) >> 16;
   return {.id = id | uint64_t{1} << 48,
-          .gmt_offset_millis = static_cast<int32_t>(local.tm_gmtoff * 1000)};
+          .region = {static_cast<int32_t>(local.tm_gmtoff * 1000)}};
 }
 
 }  // namespace
@@ -161,13 +161,12 @@ void ChunkWriter::Cut(End end, bool is_flush) {
 format::Segment ChunkWriter::TakeSegment(format::ChunkTime time) {
   catalog_.AppendNewEntries(types_);
   if (metadata_types_ != types_.size()) {
-    std::vector<const EventType*> types;
-    types.reserve(types_.size());
-    for (const DeclaredEvent* event : types_) types.push_back(&event->type);
+    format::Schema schema;
+    for (const DeclaredEvent* event : types_) schema.Add(event->type);
     ++stamp_.id;
     stamp_.ticks = time.start_ticks;
     metadata_.Clear();
-    AddMetadata(stamp_, types, format::kFirstEventType, metadata_);
+    AddMetadata(stamp_, schema.types(), metadata_);
     metadata_types_ = types_.size();
     // The copy that this one replaces stays in the chunk.
     if (std::exchange(chunk_has_metadata_, false)) {

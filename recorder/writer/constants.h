@@ -9,13 +9,16 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "jfr_format/builder/intern_table.h"
 #include "jfr_format/checkpoint.h"
 #include "recorder/frame_resolver.h"
 #include "recorder/handle_store.h"
 #include "recorder/memory_budget.h"
-#include "recorder/writer/intern_table.h"
 
 namespace jfrw::internal {
+
+using format::ConstantId;
+using format::InternTable;
 
 // Turns what events refer to into constant ids. Invariant: an id that it
 // returns, and all that its constant refers to, has been added to a checkpoint

@@ -1,4 +1,6 @@
 // Which types and names are accepted, and that the standard ones are the JDK's.
+#include "jfr_format/schema.h"
+
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <map>
@@ -25,11 +27,10 @@ using enum FieldKind;
 
 // A file of one chunk that declares `types` and has no events.
 std::string FileDeclaring(const std::vector<EventType>& types) {
-  std::vector<const EventType*> pointers;
-  pointers.reserve(types.size());
-  for (const EventType& type : types) pointers.push_back(&type);
+  Schema schema;
+  for (const EventType& type : types) schema.Add(type);
   ByteBuffer records;
-  AddMetadata({.id = 1}, pointers, kFirstEventType, records);
+  AddMetadata({.id = 1}, schema.types(), records);
   Segment segment{.metadata = 0,
                   .checkpoint = Checkpoint().Finish(0, records),
                   .time = {.start_nanos = 1, .ticks_per_second = 1000}};

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "jfr_format/chunk.h"
 #include "jfr_format/metadata.h"
+#include "jfr_format/schema.h"
 
 namespace jfrw::cli {
 namespace {
@@ -27,14 +28,18 @@ void AddOffCpuMetadata(uint64_t metadata_id, uint64_t type_id,
                  EventThreadField(),
                  StackTraceField(),
                  {"reason", FieldKind::kString, "Reason"}}};
-  const EventType* const types[] = {&type};
+  format::Schema schema;
+  // Until the type has its id.
+  for (uint64_t id = format::kFirstEventType; id < type_id; ++id)
+    schema.Add({.name = "jfrw.Unused" + std::to_string(id)});
+  schema.Add(type);
   const time_t now = time(nullptr);
   tm local{};
   localtime_r(&now, &local);
   format::AddMetadata(
       {.id = metadata_id,
-       .gmt_offset_millis = static_cast<int32_t>(local.tm_gmtoff * 1000)},
-      types, type_id, out);
+       .region = {static_cast<int32_t>(local.tm_gmtoff * 1000)}},
+      schema.types(), out);
 }
 
 }  // namespace

@@ -14,8 +14,8 @@
 namespace jfrw::cli {
 namespace {
 
-using format::ReadType;
 using format::ReadValue;
+using format::Type;
 
 constexpr int64_t kLargestTid = 1 << 22;  // Green threads get larger numbers.
 
@@ -26,7 +26,7 @@ bool IsPlausible(const format::ChunkTime& time) {
       [](int64_t value) { return value >= 0 && value < INT64_MAX / 2; });
 }
 
-bool IsCpuSample(const ReadType& type, const ReadValue& event) {
+bool IsCpuSample(const Type& type, const ReadValue& event) {
   return type.name == "jdk.CPUTimeSample" ||
          (type.name == "jdk.ExecutionSample" &&
           event["state"].Text() != "STATE_SLEEPING");
@@ -44,15 +44,15 @@ class SummaryReader {
     AddTime(chunk.time(), offset);
     Raise(summary_.largest_metadata_id, chunk.metadata().id);
     Raise(summary_.largest_constant, chunk.LargestConstantId());
-    for (const auto& [id, type] : chunk.metadata().types)
+    for (const auto& [id, type] : chunk.metadata().types.by_id())
       Raise(summary_.largest_type_id, id);
     summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
     merged_ |= chunk.FindType(kOffCpuEvent) != nullptr;
     in_chunk_.clear();
-    const ReadType* const thread_type = chunk.FindType("java.lang.Thread");
+    const Type* const thread_type = chunk.FindType("java.lang.Thread");
     std::string clock;
     bool has_events = false;
-    chunk.ForEachEvent([&](const ReadType& type, const ReadValue& event) {
+    chunk.ForEachEvent([&](const Type& type, const ReadValue& event) {
       has_events = true;
       if (type.name == "jfrw.Clock") clock = NameIn(event["name"]);
       for (int i = 0; i < std::ssize(type.fields); ++i) {

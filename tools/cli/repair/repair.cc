@@ -31,7 +31,7 @@ absl::StatusOr<ValidChunk> ValidateChunk(std::string_view bytes,
   JFRW_RETURN_IF_ERROR(
       format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
         chunk.ForEachEvent(
-            [&](const format::ReadType&, const format::ReadValue& event) {
+            [&](const format::Type&, const format::ReadValue& event) {
               event.Check();
               ++sound.events;
             });

@@ -6,7 +6,8 @@
 #include "absl/strings/str_replace.h"
 #include "jfr_format/chunk.h"
 #include "jfr_format/metadata.h"
-#include "jfr_format/reader/types.h"
+#include "jfr_format/reader/parse.h"
+#include "jfr_format/schema.h"
 #include "jfr_format/standard_events.h"
 
 namespace jfrw::test {
@@ -100,11 +101,10 @@ void CraftedChunk::AddSample(uint32_t class_id, std::string_view method) {
 }
 
 std::string CraftedChunk::Finish(int major_version, int64_t start_second) {
-  std::vector<const EventType*> types;
-  types.reserve(types_.size());
-  for (const EventType& type : types_) types.push_back(&type);
+  format::Schema schema;
+  for (const EventType& type : types_) schema.Add(type);
   format::ByteBuffer metadata;
-  format::AddMetadata({.id = 1}, types, format::kFirstEventType, metadata);
+  format::AddMetadata({.id = 1}, schema.types(), metadata);
   format::Segment segment{.metadata = records_.size(),
                           .time = {(1'700'000'000 + start_second) * kSecond,
                                    10 * kSecond, 0, kSecond}};

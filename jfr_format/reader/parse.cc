@@ -1,7 +1,8 @@
-#include "jfr_format/reader/types.h"
+#include "jfr_format/reader/parse.h"
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "jfr_format/utf8.h"
@@ -9,7 +10,7 @@
 namespace jfrw::format {
 namespace {
 
-using Form = ReadType::Form;
+using Form = Type::Form;
 
 constexpr int kMaxDepth = 16;
 constexpr size_t kMaxNameBytes = 1024;
@@ -21,15 +22,6 @@ void AppendUnit(uint16_t unit, std::string& out) {
   if (unit >= 0x80)
     out += static_cast<char>((unit < 0x800 ? 0xC0 : 0x80) | (unit >> 6 & 0x3F));
   out += static_cast<char>(unit < 0x80 ? unit : 0x80 | (unit & 0x3F));
-}
-
-Form FormOf(std::string_view name) {
-  if (name == "long" || name == "int" || name == "short" || name == "char")
-    return Form::kVarint;
-  if (name == "boolean" || name == "byte") return Form::kByte;
-  if (name == "float") return Form::kFloat;
-  if (name == "double") return Form::kDouble;
-  return name == "java.lang.String" ? Form::kString : Form::kStruct;
 }
 
 void RenameFromFormat1(std::string& name) {
@@ -52,79 +44,133 @@ class MetadataParser {
     result_.id = in_.Varint();
     for (size_t count = in_.Count(); count > 0; --count) {
       uint64_t ignored = 0;
-      result_.strings.push_back(ReadString(in_, ignored));
-      if (major_version == 1) RenameFromFormat1(result_.strings.back());
+      std::string text = ReadString(in_, ignored);
+      if (major_version == 1) RenameFromFormat1(text);
+      strings_.push_back(result_.types.Keep(std::move(text)));
     }
-    Element(nullptr, 0);
-    for (auto& [id, type] : result_.types) {
-      type.all_varints =
-          type.form == Form::kStruct && !type.fields.empty() &&
-          std::ranges::all_of(type.fields, [](const ReadField& field) {
-            return !field.array &&
-                   (field.pooled || field.type->form == Form::kVarint);
-          });
-      if (type.name.empty()) in_.Fail("a field's type is not declared");
+    Element({}, 0);
+    for (const auto& [id, type] : result_.types.by_id()) {
+      if (type.name.empty()) in_.Fail("a type is used but not declared");
     }
+    result_.types.DeriveForms();
     return std::move(result_);
   }
 
  private:
+  // What an element's children are added to.
+  struct Parent {
+    Type* type = nullptr;
+    std::vector<Annotation>* annotations = nullptr;
+  };
+
   std::string_view String() {
     const uint64_t index = in_.Varint();
-    if (index >= result_.strings.size())
+    if (index >= strings_.size())
       in_.Fail("the metadata names a string that it lacks");
-    return result_.strings[index];
+    return strings_[index];
   }
 
-  ReadType& TypeWithId(std::string_view text) {
+  // Of the element that was read last. Null data if it has no such attribute.
+  std::string_view ValueOf(std::string_view key) const {
+    const auto found = std::ranges::find(attributes_, key, &Attribute::first);
+    return found == attributes_.end() ? std::string_view() : found->second;
+  }
+  bool Has(std::string_view key) const {
+    return ValueOf(key).data() != nullptr;
+  }
+  std::string_view Name() const {
+    return ValueOf("name").substr(0, kMaxNameBytes);
+  }
+
+  Type& TypeIn(std::string_view key) {
+    const std::string_view text = ValueOf(key);
     uint64_t id = 0;
     if (text.size() > kMaxIdDigits || !absl::SimpleAtoi(text, &id))
       in_.Fail("a type's id is not a number");
-    result_.types[id].id = id;
-    return result_.types[id];
+    return result_.types.WithId(id);
   }
 
-  void Element(ReadType* parent, int depth) {
+  int32_t MillisIn(std::string_view key) const {
+    int32_t millis = 0;
+    return absl::SimpleAtoi(ValueOf(key).substr(0, kMaxIdDigits), &millis)
+               ? millis
+               : 0;
+  }
+
+  Parent AddClass() {
+    Type& type = TypeIn("id");
+    type.name = Name();
+    type.super_type = ValueOf("superType").substr(0, kMaxNameBytes);
+    type.simple = Has("simpleType");
+    return {&type, &type.annotations};
+  }
+
+  Parent AddField(Type& type) {
+    if (type.fields.size() == 4096)
+      in_.Fail("a type has more than 4096 fields");
+    type.fields.push_back({Name(), &TypeIn("class"), Has("constantPool"),
+                           ValueOf("dimension") == "1"});
+    return {.annotations = &type.fields.back().annotations};
+  }
+
+  Parent AddSetting(Type& type) {
+    type.settings.push_back(
+        {Name(), &TypeIn("class"), ValueOf("defaultValue")});
+    return {.annotations = &type.settings.back().annotations};
+  }
+
+  void AddAnnotation(std::vector<Annotation>& annotations) {
+    Annotation& annotation = annotations.emplace_back(&TypeIn("class"));
+    for (const Attribute& attribute : attributes_) {
+      if (attribute.first != "class") annotation.values.push_back(attribute);
+    }
+  }
+
+  void Element(Parent parent, int depth) {
     if (depth > kMaxDepth) in_.Fail("the metadata is nested too deeply");
     const std::string_view kind = String();
-    std::map<std::string_view, std::string_view> attributes;
+    attributes_.clear();
     for (size_t count = in_.Count(); count > 0; --count) {
       const std::string_view key = String().substr(0, kMaxNameBytes);
-      attributes[key] = String();
+      attributes_.emplace_back(key, String());
     }
-    const std::string_view name = attributes["name"].substr(0, kMaxNameBytes);
-    ReadType* type = nullptr;
+    Parent self;
     if (kind == "class") {
-      type = &TypeWithId(attributes["id"]);
-      type->name = name;
-      type->form = FormOf(name);
-    } else if (kind == "field" && parent != nullptr) {
-      if (parent->fields.size() == 4096)
-        in_.Fail("a type has more than 4096 fields");
-      parent->fields.push_back({name, &TypeWithId(attributes["class"]),
-                                attributes.contains("constantPool"),
-                                attributes["dimension"] == "1"});
+      // One inside another could move the fields that a parent points to.
+      if (open_classes_ != 0) in_.Fail("a type is declared inside another");
+      self = AddClass();
+    } else if (kind == "field" && parent.type != nullptr) {
+      self = AddField(*parent.type);
+    } else if (kind == "setting" && parent.type != nullptr) {
+      self = AddSetting(*parent.type);
+    } else if (kind == "annotation" && parent.annotations != nullptr) {
+      AddAnnotation(*parent.annotations);
+    } else if (kind == "region") {
+      result_.region = {
+          MillisIn("gmtOffset"), MillisIn("dst"),
+          std::string(ValueOf("locale").substr(0, kMaxNameBytes))};
     }
+    const int opened = self.type != nullptr ? 1 : 0;
+    open_classes_ += opened;
     for (size_t count = in_.Count(); count > 0; --count)
-      Element(type, depth + 1);
+      Element(self, depth + 1);
+    open_classes_ -= opened;
   }
 
   ByteReader in_;
+  std::vector<std::string_view> strings_;
+  std::vector<Attribute> attributes_;
+  int open_classes_ = 0;
   Metadata result_;
 };
 
 }  // namespace
 
-int ReadType::IndexOf(std::string_view field) const {
-  const auto found = std::ranges::find(fields, field, &ReadField::name);
-  return found == fields.end() ? -1 : static_cast<int>(found - fields.begin());
-}
-
 Metadata ReadMetadata(ByteReader record, uint64_t major_version) {
   return MetadataParser(record).Parse(major_version);
 }
 
-void Skip(ByteReader& in, const ReadField& field, int depth) {
+void Skip(ByteReader& in, const Member& field, int depth) {
   if (field.array && !field.pooled && field.type->all_varints) {
     in.SkipVarints(in.Count() * field.type->fields.size());
     return;
@@ -138,7 +184,7 @@ void Skip(ByteReader& in, const ReadField& field, int depth) {
   }
 }
 
-void Skip(ByteReader& in, const ReadType& type, int depth) {
+void Skip(ByteReader& in, const Type& type, int depth) {
   switch (type.form) {
     case Form::kVarint:
       in.Varint();
@@ -163,7 +209,7 @@ void Skip(ByteReader& in, const ReadType& type, int depth) {
       // A value of no bytes would let a small file cost any amount of time.
       if (depth > kMaxDepth || (depth > 0 && type.fields.empty()))
         in.Fail("a type contains itself, or nothing");
-      for (const ReadField& field : type.fields) Skip(in, field, depth);
+      for (const Member& field : type.fields) Skip(in, field, depth);
   }
 }
 

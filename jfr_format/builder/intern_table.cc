@@ -1,8 +1,8 @@
-#include "recorder/writer/intern_table.h"
+#include "jfr_format/builder/intern_table.h"
 
 #include <algorithm>
 
-namespace jfrw::internal {
+namespace jfrw::format {
 
 InternTable::InternTable() : index_(0, ByBytes{this}, ByBytes{this}) {}
 
@@ -48,4 +48,4 @@ void InternTable::Clear(ConstantId first_id) {
   free_ = nullptr;
 }
 
-}  // namespace jfrw::internal
+}  // namespace jfrw::format

@@ -1,5 +1,5 @@
-#ifndef JFRW_RECORDER_WRITER_INTERN_TABLE_H_
-#define JFRW_RECORDER_WRITER_INTERN_TABLE_H_
+#ifndef JFRW_JFR_FORMAT_BUILDER_INTERN_TABLE_H_
+#define JFRW_JFR_FORMAT_BUILDER_INTERN_TABLE_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -13,9 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "jfr_format/checkpoint.h"
 
-namespace jfrw::internal {
-
-using format::ConstantId;
+namespace jfrw::format {
 
 // Gives each distinct byte string an id, comparing in full. Ids keep increasing
 // across Clear(), so none is reused. One thread.
@@ -113,6 +111,6 @@ class InternTable {
   size_t free_size_ = 0;
 };
 
-}  // namespace jfrw::internal
+}  // namespace jfrw::format
 
-#endif  // JFRW_RECORDER_WRITER_INTERN_TABLE_H_
+#endif  // JFRW_JFR_FORMAT_BUILDER_INTERN_TABLE_H_
