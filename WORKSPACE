@@ -42,6 +42,18 @@ archive_repository(
     pin = "xz",
 )
 
+# With --define=jfrw_expat=true, for .jfc files.
+archive_repository(
+    name = "expat",
+    archive = "lib/libexpat.a",
+    headers = [
+        "include/expat.h",
+        "include/expat_config.h",
+        "include/expat_external.h",
+    ],
+    pin = "expat",
+)
+
 # Only the command needs these two.
 
 archive_repository(

@@ -30,9 +30,10 @@ void Checkpoint::AddPackage(ConstantId id, ConstantId name) {
   out.AddBool(true);  // Exported.
 }
 
-void Checkpoint::AddClass(ConstantId id, ConstantId name, ConstantId package) {
+void Checkpoint::AddClass(ConstantId id, ConstantId name, ConstantId package,
+                          ConstantId loader) {
   ByteBuffer& out = BeginEntry(kClassType, id);
-  out.AddVarint(0);  // Loader.
+  out.AddVarint(loader);
   out.AddVarint(name);
   out.AddVarint(package);
   out.AddInt(0);       // Modifiers.

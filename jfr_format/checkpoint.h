@@ -45,7 +45,8 @@ class Checkpoint {
   void AddString(ConstantId id, std::string_view text);
   void AddSymbol(ConstantId id, std::string_view text);  // Not empty.
   void AddPackage(ConstantId id, ConstantId name);
-  void AddClass(ConstantId id, ConstantId name, ConstantId package);
+  void AddClass(ConstantId id, ConstantId name, ConstantId package,
+                ConstantId loader = 0);
   void AddMethod(ConstantId id, const MethodConstant& method);
   void AddThreadGroup(ConstantId id, std::string_view name);
   void AddThread(ConstantId id, const ThreadConstant& thread);

@@ -1,4 +1,4 @@
-// The description of an event type, as it appears in a recording's metadata.
+// Declarations of event types, and of the types that their fields use.
 #ifndef JFRW_JFR_FORMAT_EVENT_TYPE_H_
 #define JFRW_JFR_FORMAT_EVENT_TYPE_H_
 
@@ -9,8 +9,7 @@
 
 namespace jfrw {
 
-// Every reader accepts these kinds. Arrays and pooled structs are missing on
-// purpose: each breaks `jfr print`, JMC or async-profiler.
+// docs/event-types.md says which readers refuse which shapes.
 enum class FieldKind : uint8_t {
   kBool,
   kInt32,
@@ -22,6 +21,15 @@ enum class FieldKind : uint8_t {
   kClass,
   kThread,
   kThreadState,
+  kInt8,
+  kUint8,
+  kInt16,
+  kUint16,
+  kUint32,
+  kChar,  // A UTF-16 unit.
+  // Of the ValueType that Field::type names.
+  kStruct,    // Written in full each time.
+  kConstant,  // Written once in a chunk, and referred to.
   // The recorder fills these in; a commit passes no value for them.
   kDuration,
   kEventThread,
@@ -32,8 +40,7 @@ constexpr bool TakesValue(FieldKind kind) {
   return kind < FieldKind::kDuration;
 }
 
-// What a number measures. kFraction goes on floating-point fields; the points
-// in time and kAddress on 64-bit integers; the others on any integer.
+// What a number measures.
 enum class Unit : uint8_t {
   kNone,
   kBytes,
@@ -46,6 +53,20 @@ enum class Unit : uint8_t {
   kEpochMillis,  // A point in time, in milliseconds since 1970.
   kAddress,
   kFraction,  // 1.0 is shown as 100%.
+  kMicroseconds,
+  kBits,
+  kBytesPerSecond,
+  kBitsPerSecond,
+};
+
+// Of a type that the JDK has, such as "jdk.types.GcId", or of a declared one.
+struct Annotation {
+  std::string type;
+  // One for each field of the type, as text. If the last is an array, it takes
+  // the rest.
+  std::vector<std::string> values;
+
+  bool operator==(const Annotation&) const = default;
 };
 
 struct Field {
@@ -54,6 +75,11 @@ struct Field {
   std::string label;
   Unit unit = Unit::kNone;
   std::string description;
+  // NOLINTBEGIN(readability-redundant-member-init): may be left out.
+  std::string type = {};  // Only for kStruct and kConstant.
+  bool array = false;
+  std::vector<Annotation> annotations = {};
+  // NOLINTEND(readability-redundant-member-init)
 
   bool operator==(const Field&) const = default;
 };
@@ -64,8 +90,24 @@ struct EventType {
   std::string description;
   std::vector<std::string> category;  // A path in JMC's event browser.
   std::vector<Field> fields;          // After `startTime`, which all have.
+  std::vector<Annotation> annotations = {};  // NOLINT: may be left out.
 
   bool operator==(const EventType&) const = default;
+};
+
+// The type of a struct, a constant or an annotation. A constant whose type has
+// one string field is shown as that string, and takes text as its value.
+struct ValueType {
+  std::string name;
+  std::string label;
+  std::string description;
+  std::vector<Field> fields;
+  std::vector<Annotation> annotations;
+  // A relation, as GcId is, is an annotation type that itself has the
+  // annotation "jdk.jfr.Relational".
+  bool is_annotation = false;
+
+  bool operator==(const ValueType&) const = default;
 };
 
 // A declaration past one of these limits is refused.
@@ -73,6 +115,10 @@ inline constexpr size_t kMaxFields = 256;
 inline constexpr size_t kMaxCategoryDepth = 16;
 inline constexpr size_t kMaxNameBytes = 256;  // Names, labels, categories.
 inline constexpr size_t kMaxDescriptionBytes = 4096;
+inline constexpr size_t kMaxAnnotations = 16;  // Of one field or type.
+inline constexpr size_t kMaxAnnotationValues = 64;
+inline constexpr size_t kMaxStructDepth = 8;
+inline constexpr size_t kMaxFlattenedFields = 4096;  // With those of structs.
 
 // The fields that readers find by name. The duration must come first.
 Field DurationField();

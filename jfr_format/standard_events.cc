@@ -1,6 +1,20 @@
+// Parses the JDK's types from jdk_types.inc, each when it is asked for. An
+// entry there is a line, then an indented line for each field:
+//
+//   NAME event|value|annotation [@ANNOTATION]... [:CATEGORY]...
+//    FIELD KIND|=STRUCT|*CONSTANT [UNIT] [@ANNOTATION]...
+
 #include "jfr_format/standard_events.h"
 
-#include <initializer_list>
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "jfr_format/java_names.h"
+#include "jfr_format/jdk_types.h"
 
 namespace jfrw {
 namespace {
@@ -8,173 +22,152 @@ namespace {
 using enum FieldKind;
 using enum Unit;
 
-struct StandardField {
-  const char* name;
-  FieldKind kind;
-  const char* label;
-  Unit unit = kNone;
+// In the order of the enumerators.
+constexpr std::string_view kKinds[] = {
+    "bool",   "int32",  "int64", "uint64", "float",    "double",    "string",
+    "class",  "thread", "state", "int8",   "uint8",    "int16",     "uint16",
+    "uint32", "char",   "=",     "*",      "duration", "committer", "stack"};
+constexpr std::string_view kUnits[] = {
+    "",      "bytes",   "Hz",       "ns", "ms",   "s",       "ticks", "time",
+    "epoch", "address", "fraction", "us", "bits", "bytes/s", "bits/s"};
+static_assert(kKinds[static_cast<int>(kStackTrace)] == "stack");
+static_assert(kUnits[static_cast<int>(kBitsPerSecond)] == "bits/s");
 
-  Field ToField() const { return {name, kind, label, unit}; }
+// No field names this type, since a class is a kind of its own.
+constexpr std::string_view kClassEntry = R"(
+java.lang.Class value
+ classLoader *jdk.types.ClassLoader
+ name *jdk.types.Symbol
+ package *jdk.types.Package
+ modifiers int32
+ hidden bool
+)";
+
+using Words = std::vector<std::string_view>;
+
+// "GC Heap Summary" for "jdk.GCHeapSummary", and "GC Id" for "gcId".
+std::string LabelFor(std::string_view name) {
+  constexpr std::string_view kAcronyms[] = {"cpu", "gc",   "ihop", "jvm", "os",
+                                            "pid", "plab", "tlab", "vm"};
+  name.remove_prefix(name.rfind('.') + 1);
+  std::string label;
+  for (size_t end = 1; !name.empty(); ++end) {
+    const auto is_upper = [&](size_t i) {
+      return absl::ascii_isupper(name[i]);
+    };
+    const bool ends_word =
+        end == name.size() ||
+        (is_upper(end) &&
+         (!is_upper(end - 1) ||
+          (end + 1 < name.size() && absl::ascii_islower(name[end + 1]))));
+    if (!ends_word) continue;
+    std::string word(name.substr(0, end));
+    if (std::ranges::count(kAcronyms, absl::AsciiStrToLower(word)) != 0)
+      absl::AsciiStrToUpper(&word);
+    word[0] = absl::ascii_toupper(word[0]);
+    absl::StrAppend(&label, label.empty() ? "" : " ", word);
+    name.remove_prefix(std::exchange(end, 0));
+  }
+  return label;
+}
+
+std::vector<Annotation> AnnotationsIn(const Words& words) {
+  std::vector<Annotation> annotations;
+  for (const std::string_view word : words) {
+    if (word.starts_with('@'))
+      annotations.push_back({std::string(word.substr(1))});
+  }
+  return annotations;
+}
+
+Field ParseField(std::string_view line) {
+  const Words words = absl::StrSplit(line, ' ', absl::SkipEmpty());
+  Field field{.name = std::string(words[0]),
+              .label = LabelFor(words[0]),
+              .annotations = AnnotationsIn(words)};
+  std::string_view kind = words[1];
+  if (!absl::ascii_isalpha(kind[0])) {
+    field.type = kind.substr(1);
+    kind = kind.substr(0, 1);
+  }
+  field.kind = static_cast<FieldKind>(std::ranges::find(kKinds, kind) - kKinds);
+  if (TakesValue(field.kind) && words.size() > 2 && !words[2].starts_with('@'))
+    field.unit =
+        static_cast<Unit>(std::ranges::find(kUnits, words[2]) - kUnits);
+  return field;
+}
+
+struct Entry {
+  std::string_view role;
+  EventType type;
 };
 
-struct StandardEvent {
-  std::string_view name;
-  const char* label;
-  std::initializer_list<const char*> category;
-  std::initializer_list<StandardField> fields;
-};
+Entry ParseEntry(std::string_view text) {
+  const auto take_line = [&] {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(line.size() + 1);
+    return line;
+  };
+  const Words parts = absl::StrSplit(take_line(), ':');
+  const Words words = absl::StrSplit(parts[0], ' ');
+  Entry entry{words[1],
+              {.name = std::string(words[0]),
+               .label = LabelFor(words[0]),
+               .category = {parts.begin() + 1, parts.end()},
+               .annotations = AnnotationsIn(words)}};
+  while (text.starts_with(' '))
+    entry.type.fields.push_back(ParseField(take_line()));
+  return entry;
+}
 
-constexpr StandardField kTimed = {"duration", kDuration, "Duration"};
-constexpr StandardField kCommitter = {"eventThread", kEventThread,
-                                      "Event Thread"};
-constexpr StandardField kSampled = {"sampledThread", kEventThread, "Thread"};
-constexpr StandardField kStack = {"stackTrace", kStackTrace, "Stack Trace"};
-constexpr StandardField kState = {"state", kThreadState, "Thread State"};
-constexpr StandardField kMonitorClass = {"monitorClass", kClass,
-                                         "Monitor Class"};
-constexpr StandardField kMonitorAddress = {"address", kUint64,
-                                           "Monitor Address", kAddress};
-
-constexpr const char* kJvm = "Java Virtual Machine";
-constexpr const char* kApplication = "Java Application";
-constexpr const char* kSystem = "Operating System";
-constexpr const char* kRecorder = "Flight Recorder";
-
-// Some readers take these fields by position: never add to or reorder them.
-const StandardEvent kEvents[] = {
-    {"jdk.ExecutionSample",
-     "Method Profiling Sample",
-     {kJvm, "Profiling"},
-     {kSampled, kStack, kState}},
-    {"jdk.NativeMethodSample",
-     "Native Sample",
-     {kJvm, "Profiling"},
-     {kSampled, kStack, kState}},
-    {"jdk.CPUTimeSample",
-     "CPU Time Sample",
-     {kJvm, "Profiling"},
-     {kStack,
-      kCommitter,
-      {"failed", kBool, "Failed"},
-      {"samplingPeriod", kUint64, "CPU Time Sampling Period", kTicks},
-      {"biased", kBool, "Biased"}}},
-    {"jdk.CPUTimeSamplesLost",
-     "CPU Time Samples Lost",
-     {kJvm, "Profiling"},
-     {{"lostSamples", kInt32, "Lost Samples"}, kCommitter}},
-    {"jdk.JavaMonitorEnter",
-     "Java Monitor Blocked",
-     {kApplication},
-     {kTimed,
-      kCommitter,
-      kStack,
-      kMonitorClass,
-      {"previousOwner", kThread, "Previous Monitor Owner"},
-      kMonitorAddress}},
-    {"jdk.JavaMonitorWait",
-     "Java Monitor Wait",
-     {kApplication},
-     {kTimed,
-      kCommitter,
-      kStack,
-      kMonitorClass,
-      {"notifier", kThread, "Notifier Thread"},
-      {"timeout", kInt64, "Timeout", kMilliseconds},
-      {"timedOut", kBool, "Timed Out"},
-      kMonitorAddress}},
-    {"jdk.ThreadPark",
-     "Java Thread Park",
-     {kApplication},
-     {kTimed,
-      kCommitter,
-      kStack,
-      {"parkedClass", kClass, "Class Parked On"},
-      {"timeout", kInt64, "Park Timeout", kNanoseconds},
-      {"until", kInt64, "Park Until", kEpochMillis},
-      {"address", kUint64, "Address of Object Parked", kAddress}}},
-    {"jdk.ObjectAllocationSample",
-     "Object Allocation Sample",
-     {kApplication},
-     {kCommitter,
-      kStack,
-      {"objectClass", kClass, "Object Class"},
-      {"weight", kInt64, "Sample Weight", kBytes}}},
-    {"jdk.ThreadStart",
-     "Java Thread Start",
-     {kApplication},
-     {kCommitter,
-      kStack,
-      {"thread", kThread, "New Java Thread"},
-      {"parentThread", kThread, "Parent Java Thread"}}},
-    {"jdk.ThreadEnd",
-     "Java Thread End",
-     {kApplication},
-     {kCommitter, {"thread", kThread, "Java Thread"}}},
-    {"jdk.ThreadCPULoad",
-     "Thread CPU Load",
-     {kSystem, "Processor"},
-     {kCommitter,
-      {"user", kFloat, "User Mode CPU Load", kFraction},
-      {"system", kFloat, "System Mode CPU Load", kFraction}}},
-    {"jdk.CPULoad",
-     "CPU Load",
-     {kSystem, "Processor"},
-     {{"jvmUser", kFloat, "JVM User", kFraction},
-      {"jvmSystem", kFloat, "JVM System", kFraction},
-      {"machineTotal", kFloat, "Machine Total", kFraction}}},
-    {"jdk.JVMInformation",
-     "JVM Information",
-     {kJvm},
-     {{"jvmName", kString, "JVM Name"},
-      {"jvmVersion", kString, "JVM Version"},
-      {"jvmArguments", kString, "JVM Command Line Arguments"},
-      {"jvmFlags", kString, "JVM Settings File Arguments"},
-      {"javaArguments", kString, "Java Application Arguments"},
-      {"jvmStartTime", kInt64, "JVM Start Time", kEpochMillis},
-      {"pid", kInt64, "Process Identifier"}}},
-    {"jdk.ActiveRecording",
-     "Flight Recording",
-     {kRecorder},
-     {{"id", kInt64, "Id"},
-      {"name", kString, "Name"},
-      {"destination", kString, "Destination"},
-      {"disk", kBool, "To Disk"},
-      {"maxAge", kInt64, "Max Age", kMilliseconds},
-      {"flushInterval", kInt64, "Flush Interval", kMilliseconds},
-      {"maxSize", kInt64, "Max Size", kBytes},
-      {"recordingStart", kInt64, "Start Time", kEpochMillis},
-      {"recordingDuration", kInt64, "Recording Duration", kMilliseconds}}},
-    {"jdk.ActiveSetting",
-     "Recording Setting",
-     {kRecorder},
-     {{"id", kInt64, "Event Id"},
-      {"name", kString, "Setting Name"},
-      {"value", kString, "Setting Value"}}},
-    {"jdk.DataLoss",
-     "Data Loss",
-     {kRecorder},
-     {{"amount", kUint64, "Amount", kBytes},
-      {"total", kUint64, "Total", kBytes}}},
-};
+// Its role is empty if there is none.
+Entry FindEntry(std::string_view name) {
+  if (!format::IsQualifiedName(name)) return {};
+  const std::string start = absl::StrCat("\n", name, " ");
+  for (const std::string_view table :
+       {format::OwnJdkTypes(), kClassEntry, format::OtherJdkTypes()}) {
+    if (const size_t at = table.find(start); at != std::string_view::npos)
+      return ParseEntry(table.substr(at + 1));
+  }
+  return {};
+}
 
 }  // namespace
 
-Field DurationField() { return kTimed.ToField(); }
-Field EventThreadField() { return kCommitter.ToField(); }
-Field StackTraceField() { return kStack.ToField(); }
+Field DurationField() { return {"duration", kDuration, "Duration"}; }
+Field EventThreadField() {
+  return {"eventThread", kEventThread, "Event Thread"};
+}
+Field StackTraceField() { return {"stackTrace", kStackTrace, "Stack Trace"}; }
 
 std::optional<EventType> StandardEventType(std::string_view name) {
-  for (const StandardEvent& event : kEvents) {
-    if (event.name != name) continue;
-    EventType type{.name = std::string(name),
-                   .label = event.label,
-                   .category = {event.category.begin(), event.category.end()}};
-    for (const StandardField& field : event.fields) {
-      type.fields.push_back(field.ToField());
+  Entry entry = FindEntry(name);
+  if (entry.role != "event") return std::nullopt;
+  return std::move(entry.type);
+}
+
+std::optional<ValueType> StandardValueType(std::string_view name) {
+  auto [role, type] = FindEntry(name);
+  if (role.empty() || role == "event") return std::nullopt;
+  return ValueType{.name = std::move(type.name),
+                   .label = std::move(type.label),
+                   .fields = std::move(type.fields),
+                   .annotations = std::move(type.annotations),
+                   .is_annotation = role == "annotation"};
+}
+
+std::vector<std::string> StandardEventNames() {
+  std::vector<std::string> names;
+  for (const std::string_view table :
+       {format::OwnJdkTypes(), format::OtherJdkTypes()}) {
+    for (const std::string_view line : absl::StrSplit(table, '\n')) {
+      const size_t end = line.find(" event ");
+      if (end != std::string_view::npos && end != 0)
+        names.emplace_back(line.substr(0, end));
     }
-    return type;
   }
-  return std::nullopt;
+  std::ranges::sort(names);
+  return names;
 }
 
 }  // namespace jfrw

@@ -3,6 +3,7 @@
 #define JFRW_JFRW_BOUNDARY_H_
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <optional>
@@ -21,8 +22,13 @@ struct jfrw_recorder {
   std::unique_ptr<jfrw::Recorder> recorder;
 };
 
-struct jfrw_thread {
-  jfrw::internal::OwnedThread identity;
+// Its address is also that of a Thread, as a jfrw_value needs.
+struct jfrw_thread : jfrw::Thread {
+  explicit jfrw_thread(const jfrw::Thread& given) : text(given) {
+    static_cast<jfrw::Thread&>(*this) = text.get();
+  }
+
+  const jfrw::internal::OwnedThread text;
 };
 
 namespace jfrw::c {
@@ -89,8 +95,9 @@ inline std::span<const Frame> Frames(const jfrw_frame* frames, size_t depth) {
           frames == nullptr ? 0 : depth};
 }
 
-inline const Thread* Identity(const jfrw_thread* thread) {
-  return thread == nullptr ? nullptr : &thread->identity.get();
+// A jfrw_event* has the bits of a DynamicEvent.
+inline DynamicEvent Unwrap(const jfrw_event* event) {
+  return event == nullptr ? DynamicEvent() : std::bit_cast<DynamicEvent>(event);
 }
 
 }  // namespace jfrw::c

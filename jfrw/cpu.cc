@@ -25,7 +25,7 @@ class CallbackWalker : public StackWalker {
   void* const context_;
 };
 
-CpuSampler* Unwrap(jfrw_cpu_sampler* sampler) {
+CpuSampler* SamplerOf(jfrw_cpu_sampler* sampler) {
   return reinterpret_cast<CpuSampler*>(sampler);
 }
 
@@ -58,11 +58,11 @@ jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
 }
 
 void jfrw_cpu_add_current_thread(jfrw_cpu_sampler* sampler) {
-  if (sampler != nullptr) c::Unwrap(sampler)->AddCurrentThread();
+  if (sampler != nullptr) c::SamplerOf(sampler)->AddCurrentThread();
 }
 
 void jfrw_cpu_remove_current_thread(jfrw_cpu_sampler* sampler) {
-  if (sampler != nullptr) c::Unwrap(sampler)->RemoveCurrentThread();
+  if (sampler != nullptr) c::SamplerOf(sampler)->RemoveCurrentThread();
 }
 
 jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,
@@ -75,7 +75,7 @@ jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,
 }
 
 void jfrw_cpu_stop(jfrw_cpu_sampler* sampler) {
-  if (sampler != nullptr) c::Unwrap(sampler)->Stop();
+  if (sampler != nullptr) c::SamplerOf(sampler)->Stop();
 }
 
-void jfrw_cpu_free(jfrw_cpu_sampler* sampler) { delete c::Unwrap(sampler); }
+void jfrw_cpu_free(jfrw_cpu_sampler* sampler) { delete c::SamplerOf(sampler); }

@@ -27,6 +27,7 @@ extern "C" {
 typedef struct jfrw_recorder jfrw_recorder;
 typedef struct jfrw_event jfrw_event;
 typedef struct jfrw_thread jfrw_thread;
+typedef struct jfrw_subscription jfrw_subscription;
 typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
 typedef struct jfrw_lock_sampler jfrw_lock_sampler;
 typedef struct jfrw_perf_map jfrw_perf_map;
@@ -79,6 +80,9 @@ typedef struct jfrw_frame_info {
   int32_t bytecode_index;
   int32_t type;      /* A jfrw_frame_type. */
   int32_t modifiers; /* As java.lang.reflect.Modifier. */
+  /* A "jdk.types.ClassLoader" from jfrw_register_constant(), or 0. Classes of
+   * one name in two loaders are two classes. */
+  uint64_t class_loader;
 } jfrw_frame_info;
 
 /* ---- Recorders */
@@ -219,7 +223,22 @@ typedef enum jfrw_kind {
   JFRW_STRING = 7,
   JFRW_CLASS = 8,
   /* Takes jfrw_thread_value(). */
-  JFRW_THREAD = 9
+  JFRW_THREAD = 9,
+  /* Take jfrw_int(). A state is 1 for default, 2 runnable or 3 sleeping. */
+  JFRW_THREAD_STATE = 10,
+  JFRW_INT8 = 11,
+  JFRW_UINT8 = 12,
+  JFRW_INT16 = 13,
+  JFRW_UINT16 = 14,
+  JFRW_UINT32 = 15,
+  JFRW_CHAR = 16, /* A UTF-16 unit. */
+  /* These name a type, and take jfrw_list() or jfrw_named() of its fields. A
+   * struct is written in full each time, and a constant once in a chunk. A
+   * constant also takes jfrw_constant(), and one whose type is a single string
+   * takes text instead. A class is a constant of "java.lang.Class" that also
+   * takes its name alone. */
+  JFRW_STRUCT = 17,
+  JFRW_CONSTANT = 18
 } jfrw_kind;
 
 typedef enum jfrw_unit {
@@ -233,7 +252,11 @@ typedef enum jfrw_unit {
   JFRW_UNIT_TICK_TIME = 7, /* A reading of it. */
   JFRW_UNIT_EPOCH_MILLIS = 8,
   JFRW_UNIT_ADDRESS = 9,
-  JFRW_UNIT_FRACTION = 10 /* 1.0 is shown as 100%. */
+  JFRW_UNIT_FRACTION = 10, /* 1.0 is shown as 100%. */
+  JFRW_UNIT_MICROSECONDS = 11,
+  JFRW_UNIT_BITS = 12,
+  JFRW_UNIT_BYTES_PER_SECOND = 13,
+  JFRW_UNIT_BITS_PER_SECOND = 14
 } jfrw_unit;
 
 typedef struct jfrw_field {
@@ -243,6 +266,26 @@ typedef struct jfrw_field {
   const char* label;
   const char* description;
 } jfrw_field;
+
+/* A list of these ends with one whose type is null. */
+typedef struct jfrw_annotation {
+  const char* type; /* Such as "jdk.types.GcId", or one that you declared. */
+  /* Text for each field of that type, of which a last array takes the rest.
+   * Ends with null, or is null. */
+  const char* const* values;
+} jfrw_annotation;
+
+/* A jfrw_field that can be any field. */
+typedef struct jfrw_full_field {
+  const char* name;
+  int32_t kind;
+  int32_t unit;
+  const char* label;
+  const char* description;
+  const char* type; /* Of a struct or a constant. */
+  int64_t is_array; /* Not 0: it takes a jfrw_list() of such values. */
+  const jfrw_annotation* annotations;
+} jfrw_full_field;
 
 enum {
   JFRW_EVENT_TIMED = 1,    /* Has a duration, and so a threshold. */
@@ -259,23 +302,82 @@ typedef struct jfrw_event_info {
   uint64_t flags;              /* JFRW_EVENT_... */
   const jfrw_field* fields;
   size_t field_count;
+  const jfrw_full_field* full_fields; /* These follow `fields`. */
+  size_t full_field_count;
+  const jfrw_annotation* annotations;
 } jfrw_event_info;
 
-/* At any time. Refuses, with the reason, what some reader could not take. The
- * event lives as long as its recorder; a null one is always disabled. */
+/* At any time. Refuses an ill-formed type with the reason. The event lives as
+ * long as its recorder; a null one is always disabled. */
 JFRW_API jfrw_result jfrw_declare(jfrw_recorder* recorder,
                                   const jfrw_event_info* info,
                                   jfrw_event** event, jfrw_error* error);
 
-/* The same for one of the JDK's types, such as "jdk.ThreadStart". */
+/* The same for any of JDK 25's event types, such as "jdk.ThreadStart". */
 JFRW_API jfrw_result jfrw_declare_standard(jfrw_recorder* recorder,
                                            const char* name, jfrw_event** event,
                                            jfrw_error* error);
 
+typedef struct jfrw_type_info {
+  size_t size;
+  const char* name;
+  const char* label;
+  const char* description;
+  const jfrw_full_field* fields;
+  size_t field_count;
+  /* A relation is an annotation type that has "jdk.jfr.Relational" here. */
+  const jfrw_annotation* annotations;
+  int64_t is_annotation; /* 0 for the type of a struct or a constant. */
+} jfrw_type_info;
+
+/* Declares a type for later declarations to name. The JDK's need none. */
+JFRW_API jfrw_result jfrw_declare_type(jfrw_recorder* recorder,
+                                       const jfrw_type_info* info,
+                                       jfrw_error* error);
+
+/* Calls `visit` with the name of each of the JDK's event types. */
+JFRW_API jfrw_result jfrw_list_standard_events(void (*visit)(void* context,
+                                                             const char* name),
+                                               void* context,
+                                               jfrw_error* error);
+
+/* Calls `visit`, in order, with each field that takes a value in one of the
+ * JDK's events, structs or constants. The field is valid during that call. */
+JFRW_API jfrw_result jfrw_list_standard_fields(
+    const char* type,
+    void (*visit)(void* context, const jfrw_full_field* field), void* context,
+    jfrw_error* error);
+
+/* ---- Settings */
+
 JFRW_API bool jfrw_is_enabled(const jfrw_event* event); /* Signal-safe. */
+/* False if a stack would be left out, so need not be walked. Signal-safe. */
+JFRW_API bool jfrw_wants_stack(const jfrw_event* event);
 JFRW_API void jfrw_set_enabled(jfrw_event* event, bool enabled);
 /* A timed event that is shorter is not recorded. */
 JFRW_API void jfrw_set_threshold(jfrw_event* event, int64_t nanos);
+
+/* Only informs readers of what you do yourself. Mission Control judges your own
+ * jdk.ExecutionSample events once they have a "period", such as "10 ms". */
+JFRW_API jfrw_result jfrw_set_setting(jfrw_event* event, const char* name,
+                                      const char* value, jfrw_error* error);
+
+/* Applies one setting, as a .jfc file would give it, to the type called
+ * `event`, now or when that is declared. `name` is "enabled", "threshold",
+ * "period", "stackTrace" or "throttle". */
+JFRW_API jfrw_result jfrw_configure(jfrw_recorder* recorder, const char* event,
+                                    const char* name, const char* value,
+                                    jfrw_error* error);
+
+/* Applies all of a .jfc file, or nothing if it has a mistake. */
+JFRW_API jfrw_result jfrw_configure_from_file(jfrw_recorder* recorder,
+                                              const char* path,
+                                              jfrw_error* error);
+
+/* For a sampler that keeps its own time: the period that is configured for the
+ * type called `event`, in nanoseconds, or 0. */
+JFRW_API int64_t jfrw_configured_period(const jfrw_recorder* recorder,
+                                        const char* event);
 
 /* ---- Committing */
 
@@ -290,13 +392,23 @@ typedef struct jfrw_value {
   const void* pointer;
 } jfrw_value;
 
+typedef struct jfrw_named_value {
+  const char* name;
+  jfrw_value value;
+} jfrw_named_value;
+
 enum {
   JFRW_TAG_INT = 1,
   JFRW_TAG_REAL = 2,
   JFRW_TAG_TEXT = 3,
   JFRW_TAG_TEXT_N = 4,
   JFRW_TAG_REGISTERED = 5,
-  JFRW_TAG_THREAD = 6
+  JFRW_TAG_THREAD = 6,
+  JFRW_TAG_CONSTANT = 7,
+  JFRW_TAG_LIST = 8,
+  JFRW_TAG_NAMED = 9,
+  JFRW_TAG_DISTINCT = 10,
+  JFRW_TAG_NONE = 11
 };
 
 static inline jfrw_value jfrw_int(int64_t integer) {
@@ -326,6 +438,41 @@ static inline jfrw_value jfrw_thread_value(const jfrw_thread* thread) {
   const jfrw_value value = {JFRW_TAG_THREAD, {0}, thread};
   return value;
 }
+/* From jfrw_register_constant(). 0 is null. */
+static inline jfrw_value jfrw_constant(uint64_t handle) {
+  const jfrw_value value = {JFRW_TAG_CONSTANT, {(int64_t)handle}, NULL};
+  return value;
+}
+/* The elements of an array, or all fields of a struct, constant or class. */
+static inline jfrw_value jfrw_list(const jfrw_value* values, size_t count) {
+  const jfrw_value value = {JFRW_TAG_LIST, {(int64_t)count}, values};
+  return value;
+}
+/* Any of those fields, in any order. The others get jfrw_none(). */
+static inline jfrw_value jfrw_named(const jfrw_named_value* values,
+                                    size_t count) {
+  const jfrw_value value = {JFRW_TAG_NAMED, {(int64_t)count}, values};
+  return value;
+}
+/* Equal constants are one constant, unless their ids differ. Two class loaders
+ * of one type and name need this. The id itself is not written. */
+static inline jfrw_value jfrw_distinct(uint64_t id, const jfrw_value* fields) {
+  const jfrw_value value = {JFRW_TAG_DISTINCT, {(int64_t)id}, fields};
+  return value;
+}
+/* For any field that you have no value for. docs/event-types.md says what is
+ * written. */
+static inline jfrw_value jfrw_none(void) {
+  const jfrw_value value = {JFRW_TAG_NONE, {0}, NULL};
+  return value;
+}
+
+/* Copies a constant once, for any number of commits to this recorder. `type` is
+ * such as "jdk.types.ClassLoader". */
+JFRW_API jfrw_result jfrw_register_constant(jfrw_recorder* recorder,
+                                            const char* type, jfrw_value fields,
+                                            uint64_t* handle,
+                                            jfrw_error* error);
 
 /* Stands for a reading of the recorder's clock during the commit. */
 #define JFRW_NOW INT64_MIN
@@ -360,6 +507,39 @@ typedef struct jfrw_commit_options {
 JFRW_API jfrw_result jfrw_commit_with(jfrw_event* event, int64_t start,
                                       const jfrw_commit_options* options,
                                       const jfrw_value* values, size_t count);
+
+/* The same with any of the fields, in any order. `options` may be null. */
+JFRW_API jfrw_result jfrw_commit_named(jfrw_event* event, int64_t start,
+                                       const jfrw_commit_options* options,
+                                       const jfrw_named_value* values,
+                                       size_t count);
+
+/* Writes the event now and again in every later chunk, so that each chunk
+ * describes itself. For a few facts, such as jdk.JVMInformation. `fields` is a
+ * jfrw_list() or jfrw_named(). */
+JFRW_API jfrw_result jfrw_commit_to_every_chunk(jfrw_event* event,
+                                                jfrw_value fields,
+                                                jfrw_error* error);
+
+/* Calls `callback` while `event` is enabled, so that it can commit. `period` is
+ * a time such as "1 s", or "beginChunk", "endChunk" or "everyChunk"; a
+ * configured one takes its place. What it commits at a chunk's start or end is
+ * in that chunk.
+ *
+ * It runs on the recorder's writer thread, which drains nothing meanwhile. It
+ * must not flush, dump or stop the recorder, nor wait for a thread that does.
+ */
+JFRW_API jfrw_result jfrw_on_period(jfrw_recorder* recorder, jfrw_event* event,
+                                    const char* period,
+                                    void (*callback)(void* context),
+                                    void* context,
+                                    jfrw_subscription** subscription,
+                                    jfrw_error* error);
+
+/* Ends the calls, and waits for one that is under way. It may follow
+ * jfrw_free(), and must follow jfrw_stop() for the last chunk's end to have
+ * one. */
+JFRW_API void jfrw_subscription_free(jfrw_subscription* subscription);
 
 /* ---- The CPU sampler */
 

@@ -43,9 +43,8 @@ jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
                                        : Unwrap(sampler)->End(start, given->id);
   if (!wait) return JFRW_NOT_RECORDED;
   Unwrap(sampler)->Record(
-      *wait,
-      {given->id, c::Text(given->class_name), c::Identity(given->owner),
-       c::Identity(given->waiter), c::Frames(given->frames, given->depth)});
+      *wait, {given->id, c::Text(given->class_name), given->owner,
+              given->waiter, c::Frames(given->frames, given->depth)});
   return JFRW_OK;
 }
 

@@ -1,5 +1,6 @@
 // The C ABI's recorders and threads.
 
+#include <bit>
 #include <chrono>
 #include <string>
 
@@ -32,7 +33,7 @@ class CallbackResolver : public FrameResolver {
     return {Text(info.class_name), Text(info.method),
             Text(info.descriptor), info.line,
             info.bytecode_index,   static_cast<FrameType>(info.type),
-            info.modifiers};
+            info.modifiers,        {info.class_loader}};
   }
 
  private:
@@ -188,6 +189,17 @@ jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
   return c::Call(error, add, recorder, handle);
 }
 
+jfrw_result jfrw_register_constant(jfrw_recorder* recorder, const char* type,
+                                   jfrw_value fields, uint64_t* handle,
+                                   jfrw_error* error) {
+  const auto add = [&] {
+    return c::Store(recorder->recorder->RegisterConstant(
+                        type, std::bit_cast<jfrw::FieldValue>(fields)),
+                    handle);
+  };
+  return c::Call(error, add, recorder, type, handle);
+}
+
 size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
                          jfrw_frame* frames, size_t capacity) {
   if (recorder == nullptr || frames == nullptr) return 0;
@@ -207,9 +219,8 @@ jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,
   const auto make = [&] {
     *thread = nullptr;
     JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*info, "jfrw_thread_info"));
-    *thread = new jfrw_thread{jfrw::internal::OwnedThread(
-        {c::Text(given.name), given.id, given.os_id, c::Text(given.group),
-         given.is_virtual != 0})};
+    *thread = new jfrw_thread({c::Text(given.name), given.id, given.os_id,
+                               c::Text(given.group), given.is_virtual != 0});
     return absl::OkStatus();
   };
   return c::Call(error, make, info, thread);
@@ -218,5 +229,5 @@ jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,
 void jfrw_thread_free(jfrw_thread* thread) { delete thread; }
 
 void jfrw_set_current_thread(const jfrw_thread* thread) {
-  jfrw::SetCurrentThread(c::Identity(thread));
+  jfrw::SetCurrentThread(thread);
 }

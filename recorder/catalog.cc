@@ -1,7 +1,9 @@
 #include "recorder/catalog.h"
 
 #include <algorithm>
+#include <concepts>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/validation.h"
@@ -9,16 +11,43 @@
 namespace jfrw::internal {
 namespace {
 
-constexpr size_t kSettingCost = 256 + 2 * kMaxNameBytes;
-
-// The type is held here, and encoded in the metadata that is queued for output.
-size_t MemoryCost(const EventType& type) {
-  size_t text = type.name.size() + type.label.size() + type.description.size();
-  for (const std::string& level : type.category) text += 32 + level.size();
-  for (const Field& field : type.fields) {
-    text += field.name.size() + field.label.size() + field.description.size();
+size_t TextSize(const std::vector<Annotation>& annotations) {
+  size_t size = 0;
+  for (const Annotation& annotation : annotations) {
+    size += 32 + annotation.type.size();
+    for (const std::string& value : annotation.values)
+      size += 32 + value.size();
   }
-  return 1024 + 192 * type.fields.size() + 4 * text;
+  return size;
+}
+
+// The type is held here and in the schema, and encoded in the metadata that is
+// queued for output.
+template <typename Declaration>
+size_t MemoryCost(const Declaration& type) {
+  size_t text = type.name.size() + type.label.size() + type.description.size() +
+                TextSize(type.annotations);
+  if constexpr (std::same_as<Declaration, EventType>) {
+    for (const std::string& level : type.category) text += 32 + level.size();
+  }
+  for (const Field& field : type.fields) {
+    text += field.name.size() + field.label.size() + field.description.size() +
+            field.type.size() + TextSize(field.annotations);
+  }
+  return 1280 + 448 * type.fields.size() + 5 * text;
+}
+
+// As a typed commit packs it.
+FieldKind PackedKind(const Slot& slot) {
+  if (slot.array) return FieldKind::kStruct;
+  return slot.kind == FieldKind::kConstant && slot.type->is_text
+             ? FieldKind::kString
+             : slot.kind;
+}
+
+absl::Status DeclaredDifferently(std::string_view what) {
+  return absl::AlreadyExistsError(
+      absl::StrCat(what, " is already declared differently; use another name"));
 }
 
 }  // namespace
@@ -38,95 +67,101 @@ absl::StatusOr<Catalog::Lock> Catalog::LockForChange() const {
 }
 
 absl::StatusOr<EventGate*> Catalog::Declare(const EventType& type) {
-  JFRW_RETURN_IF_ERROR(format::Validate(type));
   JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
   const std::string what = "event type " + Quote(type.name);
   if (const auto found = by_name_.find(type.name); found != by_name_.end()) {
     if (found->second->type == type) return &found->second->gate;
-    return absl::AlreadyExistsError(
-        what + " is already declared differently; use another name");
+    JFRW_RETURN_IF_ERROR(format::Validate(type));
+    return DeclaredDifferently(what);
   }
+  JFRW_RETURN_IF_ERROR(schema_.Check(type));
   if (events_.size() == kMaxEventTypes) {
     return absl::ResourceExhaustedError(absl::StrCat(
         what, ": a recorder has at most ", kMaxEventTypes, " event types"));
   }
   JFRW_RETURN_IF_ERROR(budget_.Reserve(MemoryCost(type), what));
 
-  // Copy first, so that running out of memory leaves no half-made entry.
-  EventType copy = type;
-  std::vector<FieldKind> kinds;
-  for (const Field& field : type.fields) {
-    if (TakesValue(field.kind)) kinds.push_back(field.kind);
-  }
+  // The schema numbers the types as `events_` does, so if memory runs out, the
+  // entry stays, disabled, only if the schema has the type.
   DeclaredEvent& event = events_.emplace_back();
-  event.type = std::move(copy);
-  event.value_kinds = std::move(kinds);
+  absl::Cleanup remove = [&] { events_.pop_back(); };
+  event.type = type;
+  const format::Type& added = schema_.Add(type);
+  std::move(remove).Cancel();
+  event.value_layout.name = added.name;
+  for (size_t i = 0; i < type.fields.size(); ++i) {
+    Slot& slot =
+        event.slots.emplace_back(layouts_.SlotFor(added.fields[i + 1]));
+    slot.kind = type.fields[i].kind;
+    if (!TakesValue(slot.kind)) continue;
+    event.value_layout.slots.push_back(slot);
+    event.value_kinds.push_back(PackedKind(slot));
+  }
 
-  const auto has = [&](FieldKind kind) {
-    return std::ranges::count(type.fields, kind, &Field::kind) != 0;
-  };
   EventGate& gate = event.gate;
-  gate.timed = has(FieldKind::kDuration);
+  gate.timed = event.Has(FieldKind::kDuration);
   gate.index = events_.size() - 1;
-  gate.max_stack_depth = has(FieldKind::kStackTrace) ? max_stack_depth_ : 0;
+  gate.has_only_scalars = std::ranges::all_of(event.value_kinds, IsScalar);
+  gate.max_stack_depth.store(
+      event.Has(FieldKind::kStackTrace) ? max_stack_depth_ : 0);
   gate.clock = &clock_;
   gate.value_kinds = event.value_kinds;
+  gate.value_layout = &event.value_layout;
   gate.catalog = this;
   lanes_.Connect(gate);
-  gate.enabled.store(true);
   by_name_[event.type.name] = &event;
-  StoreSetting(gate, "enabled", "true");
-  if (gate.timed) StoreSetting(gate, "threshold", "0 ns");
-  if (gate.timed && has(FieldKind::kStackTrace)) {
-    StoreSetting(gate, "stackTrace", "true");
-  }
+  ApplyFirstSettings(event);
   return &gate;
 }
 
-void Catalog::StoreSetting(const EventGate& gate, std::string_view name,
-                           std::string_view value) {
-  SettingValue& setting = settings_[{gate.index, std::string(name)}];
-  if (setting.version != 0 && setting.text == value) return;
-  setting = {std::string(value), ++settings_version_};
-}
-
-absl::Status Catalog::SetEnabled(EventGate& gate, bool enabled) {
+absl::Status Catalog::Declare(const ValueType& type) {
   JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
-  gate.enabled.store(enabled);
-  StoreSetting(gate, "enabled", enabled ? "true" : "false");
+  const std::string what = "type " + Quote(type.name);
+  if (const auto found = value_types_.find(type.name);
+      found != value_types_.end())
+    return found->second == type ? absl::OkStatus() : DeclaredDifferently(what);
+  JFRW_RETURN_IF_ERROR(schema_.Check(type));
+  JFRW_RETURN_IF_ERROR(budget_.Reserve(MemoryCost(type), what));
+  const format::Type& added = schema_.Add(type);
+  // At once, so that a chain of types is not followed by recursion later.
+  if (!type.is_annotation) layouts_.LayoutOf(added);
+  value_types_.emplace(type.name, type);
   return absl::OkStatus();
 }
 
-absl::Status Catalog::SetThreshold(EventGate& gate,
-                                   std::chrono::nanoseconds limit) {
-  limit = std::max(limit, std::chrono::nanoseconds(0));
-  const int64_t ticks = clock_.ToTicks(limit);
-  JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
-  if (!gate.timed) return absl::OkStatus();
-  gate.threshold_ticks.store(ticks);
-  StoreSetting(gate, "threshold", absl::StrCat(limit.count(), " ns"));
-  return absl::OkStatus();
+void Catalog::MarkAllAsOwn() {
+  const Lock lock(mutex_);
+  for (DeclaredEvent& event : events_) event.is_own = true;
 }
 
-absl::Status Catalog::SetSetting(const EventGate& gate, std::string_view name,
-                                 std::string_view value) {
-  if (name.empty() || name.size() > kMaxNameBytes ||
-      value.size() > kMaxNameBytes) {
+absl::StatusOr<const ValueLayout*> Catalog::ConstantLayout(
+    std::string_view type) {
+  JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
+  const format::Type* const found = schema_.FindValueType(type);
+  if (found == nullptr)
     return absl::InvalidArgumentError(
-        absl::StrCat("a setting needs a name, and its name and value have at "
-                     "most ",
-                     kMaxNameBytes, " bytes each"));
-  }
-  JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
-  if (!settings_.contains({gate.index, std::string(name)})) {
-    JFRW_RETURN_IF_ERROR(budget_.Reserve(kSettingCost, "another setting"));
-  }
-  StoreSetting(gate, name, value);
-  return absl::OkStatus();
+        Quote(type) + " is not a standard or declared type of constant");
+  if (found->simple)
+    return absl::InvalidArgumentError(
+        Quote(type) +
+        " is one string; give its text, or register that as a string");
+  return &layouts_.LayoutOf(*found);
+}
+
+size_t Catalog::schema_version() const {
+  const Lock lock(mutex_);
+  return schema_.types().by_id().size();
+}
+
+size_t Catalog::AddMetadata(const format::MetadataStamp& stamp,
+                            format::ByteBuffer& out) const {
+  const Lock lock(mutex_);
+  format::AddMetadata(stamp, schema_.types(), out);
+  return schema_.types().by_id().size();
 }
 
 absl::Status Catalog::AddToEveryChunk(const EventGate& gate,
-                                      const Value* values) {
+                                      const EventValues& values) {
   std::vector<uint64_t> records = BuildRecords(gate, values);
   if (records.empty()) {
     return absl::InvalidArgumentError(
@@ -166,20 +201,8 @@ void Catalog::AppendNewEntries(
   }
 }
 
-std::vector<Catalog::Setting> Catalog::SettingsSince(uint64_t& version) const {
-  const Lock lock(mutex_);
-  std::vector<Setting> changed;
-  if (version == settings_version_) return changed;
-  for (const auto& [key, value] : settings_) {
-    if (value.version > version) {
-      changed.push_back({key.first, key.second, value.text});
-    }
-  }
-  version = settings_version_;
-  return changed;
-}
-
-std::vector<uint64_t> BuildRecords(const EventGate& gate, const Value* values) {
+std::vector<uint64_t> BuildRecords(const EventGate& gate,
+                                   const EventValues& values) {
   KernelThreadName name;
   const ThreadRecord thread(IdentifyCaller(name));
   const CommitOptions options;

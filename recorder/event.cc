@@ -47,7 +47,7 @@ absl::Status EventBase::SetSetting(std::string_view name,
   });
 }
 
-absl::Status EventBase::Repeat(const internal::Value* values) const noexcept {
+absl::Status EventBase::Repeat(internal::EventValues values) const noexcept {
   return WithCatalog(*gate_, [&](Catalog& catalog) {
     return catalog.AddToEveryChunk(*gate_, values);
   });

@@ -25,6 +25,13 @@ class EventBase {
     return gate_->enabled.load(std::memory_order_relaxed);
   }
 
+  // False if a stack would be left out, so need not be walked.
+  // Async-signal-safe.
+  bool wants_stack() const noexcept {
+    return enabled() &&
+           gate_->max_stack_depth.load(std::memory_order_relaxed) != 0;
+  }
+
   // The start time for CommitSince(). Skips the clock if the event is disabled.
   // Async-signal-safe.
   int64_t Begin() const noexcept {
@@ -35,7 +42,9 @@ class EventBase {
   void SetEnabled(bool enabled) const noexcept;
   // A timed event that is shorter is not recorded.
   void SetThreshold(std::chrono::nanoseconds threshold) const noexcept;
-  // Only informs readers, as "period" = "10 ms" informs JMC's rules.
+  // Only informs readers of what the caller does itself, as "period" = "10 ms"
+  // informs JMC's rules. Recorder::Configure() then leaves the throttle or
+  // period that it names to the caller.
   absl::Status SetSetting(std::string_view name,
                           std::string_view value) const noexcept;
 
@@ -49,7 +58,7 @@ class EventBase {
   friend class Recorder;
   friend class DynamicEvent;
 
-  absl::Status Repeat(const internal::Value* values) const noexcept;
+  absl::Status Repeat(internal::EventValues values) const noexcept;
 
   internal::EventGate* gate_ = &internal::closed_gate;
 };
@@ -57,8 +66,9 @@ class EventBase {
 // An event type whose value fields have the types `Fields` (field_types.h).
 //
 // A commit never waits, allocates or changes errno. It returns false if the
-// event is disabled, under its threshold, or lost; a loss is also counted in
-// the recording. Only CommitWith() and `from_signal` is async-signal-safe.
+// event is disabled, under its threshold, throttled or lost; a loss is also
+// counted in the recording. Only CommitWith() and `from_signal` is
+// async-signal-safe.
 template <FieldType... Fields>
 class Event : public EventBase {
  public:

@@ -27,6 +27,12 @@ namespace internal {
 template <typename T>
 constexpr std::optional<FieldKind> KindOf() {
   if (std::same_as<T, bool>) return FieldKind::kBool;
+  if (std::same_as<T, int8_t>) return FieldKind::kInt8;
+  if (std::same_as<T, uint8_t>) return FieldKind::kUint8;
+  if (std::same_as<T, int16_t>) return FieldKind::kInt16;
+  if (std::same_as<T, uint16_t>) return FieldKind::kUint16;
+  if (std::same_as<T, char16_t>) return FieldKind::kChar;
+  if (std::same_as<T, uint32_t>) return FieldKind::kUint32;
   if (std::same_as<T, int32_t>) return FieldKind::kInt32;
   if (std::same_as<T, int64_t>) return FieldKind::kInt64;
   if (std::same_as<T, uint64_t>) return FieldKind::kUint64;
@@ -47,8 +53,8 @@ concept Integer = std::integral<T> && !std::same_as<T, bool>;
 
 }  // namespace internal
 
-// bool, int32_t, int64_t, uint64_t, float, double, std::string_view, ClassName,
-// const Thread* or ThreadState.
+// bool, int8_t to uint64_t, char16_t, float, double, std::string_view,
+// ClassName, const Thread* or ThreadState.
 template <typename T>
 concept FieldType = internal::KindOf<T>().has_value();
 

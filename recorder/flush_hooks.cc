@@ -4,28 +4,12 @@
 
 #include "base/status.h"
 
-namespace jfrw {
-
-Subscription& Subscription::operator=(Subscription&& other) noexcept {
-  const Subscription replaced(std::move(*this));
-  hooks_ = std::move(other.hooks_);
-  id_ = other.id_;
-  return *this;
-}
-
-Subscription::~Subscription() {
-  if (hooks_ != nullptr) hooks_->Remove(id_);
-}
-
-namespace internal {
+namespace jfrw::internal {
 
 Subscription FlushHooks::Add(std::function<void(FlushReason)> hook) {
   const std::lock_guard lock(mutex_);
   hooks_.emplace(++last_id_, std::move(hook));
-  Subscription subscription;
-  subscription.hooks_ = shared_from_this();
-  subscription.id_ = last_id_;
-  return subscription;
+  return Subscribe(last_id_);
 }
 
 void FlushHooks::Remove(uint64_t id) noexcept {
@@ -48,6 +32,4 @@ void FlushHooks::CallLocked(FlushReason reason) noexcept {
   for (const auto& entry : hooks_) NoThrow([&] { entry.second(reason); });
 }
 
-}  // namespace internal
-
-}  // namespace jfrw
+}  // namespace jfrw::internal

@@ -7,15 +7,15 @@
 #include <mutex>
 
 #include "base/owning_process.h"
-#include "recorder/subscription.h"
+#include "recorder/hooks.h"
 
 namespace jfrw::internal {
 
 // The hooks of one recorder. Calls to them never overlap. Thread-safe.
-class FlushHooks : public std::enable_shared_from_this<FlushHooks> {
+class FlushHooks : public Hooks {
  public:
   Subscription Add(std::function<void(FlushReason)> hook);
-  void Remove(uint64_t id) noexcept;
+  void Remove(uint64_t id) noexcept override;
 
   void Call(FlushReason reason) noexcept;
   // For the writer, which must not wait: does nothing during another call.

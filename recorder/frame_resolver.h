@@ -22,6 +22,8 @@ struct FrameInfo {
   int32_t bytecode_index = 0;
   FrameType type = FrameType::kInterpreted;
   int32_t modifiers = 0;  // As java.lang.reflect.Modifier.
+  // A "jdk.types.ClassLoader". Classes of one name in two loaders are two.
+  ConstantHandle class_loader = {};
 };
 
 // Names a runtime's frames. All calls come from the recorder's writer thread,

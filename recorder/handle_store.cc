@@ -1,6 +1,12 @@
 #include "recorder/handle_store.h"
 
+#include <bit>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "jfr_format/type_ids.h"
+#include "recorder/buffers/value_packer.h"
 
 namespace jfrw::internal {
 
@@ -20,6 +26,37 @@ std::optional<std::string_view> HandleStore::Find(uint64_t handle) const {
   const std::lock_guard lock(mutex_);
   if (index >= values_.size()) return std::nullopt;
   return values_[index];
+}
+
+absl::StatusOr<ConstantHandle> Handles::AddConstant(const ValueLayout& type,
+                                                    const FieldValue& fields) {
+  const Slot slot{.kind = type.type_id == format::kClassType
+                              ? FieldKind::kClass
+                              : FieldKind::kConstant,
+                  .type = &type};
+  ValuePacker measure;
+  if (!measure.Pack(slot, fields)) {
+    ValueMistake mistake = measure.mistake();
+    if (mistake.type.empty()) mistake.type = type.name;
+    return absl::InvalidArgumentError(mistake.Describe());
+  }
+  std::vector<uint64_t> words(1 + measure.words());
+  words[0] = std::bit_cast<uint64_t>(&type);
+  ValuePacker packer({&words[1], measure.words()});
+  if (8 * measure.words() > kMaxEventBytes || !packer.Pack(slot, fields) ||
+      packer.words() != measure.words())
+    return absl::InvalidArgumentError(
+        absl::StrCat("a constant has at most ", kMaxEventBytes, " bytes"));
+  if (words[1] >= kHandleBit) return ConstantHandle{words[1] - kHandleBit};
+  JFRW_ASSIGN_OR_RETURN(
+      const uint64_t index,
+      constants.Add(
+          {reinterpret_cast<const char*>(words.data()), 8 * words.size()}));
+  constexpr uint64_t kIndexMask = (1 << 30) - 1;  // No memory limit holds more.
+  return std::bit_cast<ConstantHandle>(
+      ConstantHandleBits{.index = index & kIndexMask,
+                         .depth = packer.deepest() & 0x3FF,
+                         .tag = type.handle_tag & 0x7FFFFF});
 }
 
 }  // namespace jfrw::internal

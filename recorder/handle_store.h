@@ -11,6 +11,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "recorder/buffers/value_layout.h"
+#include "recorder/field_value.h"
 #include "recorder/memory_budget.h"
 #include "recorder/stack_store.h"
 
@@ -41,16 +43,22 @@ class HandleStore {
 };
 
 // A registered stack's bytes are its frames, then one byte that is 1 if it is
-// truncated.
+// truncated. A constant's are the address of its ValueLayout, then its value as
+// in a record.
 struct Handles {
   // `retained_memory` is for the StackStore.
   Handles(uint32_t serial, MemoryBudget& budget, Mapping retained_memory)
       : strings(3 * serial, budget, "another registered string"),
         stacks(3 * serial + 1, budget, "another registered stack"),
+        constants(0, budget, "another registered constant"),
         retained(3 * serial + 2, budget, std::move(retained_memory)) {}
+
+  absl::StatusOr<ConstantHandle> AddConstant(const ValueLayout& type,
+                                             const FieldValue& fields);
 
   HandleStore strings;
   HandleStore stacks;
+  HandleStore constants;  // Its handles are a ConstantHandleBits::index.
   StackStore retained;
 };
 

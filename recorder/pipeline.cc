@@ -89,15 +89,16 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               [this] { lanes_.wakeup().Notify(); }})),
       timeline_(options_.clock),
       constants_(options_.resolver.get(), handles_, budget_, first_id),
+      values_(constants_, handles_, timeline_.tick_map()),
       own_events_(catalog_, lanes_),
-      chunks_(catalog_, constants_, own_events_, timeline_,
-              {plan.segment, plan.chunk},
+      chunks_({catalog_, values_, own_events_, *periodic_, lanes_, timeline_},
+              {plan.segment, plan.chunk, options.memory_limit / 32},
               [this](format::Segment segment, uint64_t events) {
                 output_->Push(std::move(segment), events);
               }),
       early_names_(handles_.retained, constants_, chunks_, lanes_),
-      writer_({lanes_, chunks_, early_names_, *output_, *hooks_, budget_,
-               options_.resolver.get()},
+      writer_({lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
+               budget_, options_.resolver.get()},
               {options.flush_period, plan.chunk_time, traits.delivery}) {}
 
 Pipeline::~Pipeline() {
@@ -124,9 +125,9 @@ absl::Status Pipeline::Flush() {
   return AwaitFlush();
 }
 
-absl::Status Pipeline::AwaitFlush() {
+absl::Status Pipeline::AwaitFlush(bool ends_chunk) {
   const uint64_t interruptions = output_->counts().interruptions;
-  JFRW_RETURN_IF_ERROR(output_->AwaitMark(writer_.RequestFlush()));
+  JFRW_RETURN_IF_ERROR(output_->AwaitMark(writer_.RequestFlush(ends_chunk)));
   if (output_->counts().interruptions == interruptions) return absl::OkStatus();
   return output_->AwaitMark(writer_.RequestFlush());  // Waits for the restart.
 }
@@ -135,7 +136,8 @@ absl::Status Pipeline::Dump(const FileOutput& file) {
   if (!traits_.can_copy) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
   hooks_->Call(FlushReason::kDump);
-  JFRW_RETURN_IF_ERROR(AwaitFlush());
+  // A dump has the events of a chunk's end too.
+  JFRW_RETURN_IF_ERROR(AwaitFlush(/*ends_chunk=*/periodic_->FollowChunks()));
   return output_->WithSink([&](Sink& sink) {
     return DumpSink(sink, traits_, zstd_effort_, file, files_,
                     options_.output_timeout);
@@ -146,9 +148,11 @@ absl::Status Pipeline::Stop() {
   const std::lock_guard lock(stop_mutex_);
   if (!stop_result_) {
     hooks_->Call(FlushReason::kStop);
-    catalog_.Close();
+    // Callbacks commit at the end of the last chunk.
+    if (!periodic_->FollowChunks()) catalog_.Close();
     output_->BeginClose();
     stop_result_ = writer_started_ ? writer_.Stop() : absl::OkStatus();
+    catalog_.Close();
     stop_result_->Update(output_->Close());
   }
   return *stop_result_;

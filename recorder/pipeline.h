@@ -39,6 +39,7 @@ class Pipeline {
   Handles& handles() { return handles_; }
   Lanes& lanes() { return lanes_; }
   FlushHooks& hooks() { return *hooks_; }
+  PeriodicHooks& periodic() { return *periodic_; }
   OutputQueue& output() { return *output_; }
 
  private:
@@ -48,7 +49,7 @@ class Pipeline {
            Mapping retained_stacks, ConstantId first_id);
 
   absl::Status FollowEarlierRecording();
-  absl::Status AwaitFlush();
+  absl::Status AwaitFlush(bool ends_chunk = false);
 
   const OwningProcess process_;
   const RecorderOptions options_;
@@ -62,6 +63,9 @@ class Pipeline {
   const std::shared_ptr<OutputQueue> output_;
   Timeline timeline_;
   Constants constants_;
+  ValueEncoder values_;
+  const std::shared_ptr<PeriodicHooks> periodic_ =
+      std::make_shared<PeriodicHooks>();
   OwnEvents own_events_;
   ChunkWriter chunks_;
   EarlyNames early_names_;

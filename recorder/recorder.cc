@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "jfr_format/standard_events.h"
 #include "jfr_format/utf8.h"
+#include "jfr_format/validation.h"
 #include "recorder/pipeline.h"
 #include "recorder/recorder_access.h"
 
@@ -22,6 +23,21 @@ auto UnlessForkedChild(const Pipeline& pipeline, Body body) noexcept {
     JFRW_RETURN_IF_ERROR(pipeline.process().Check());
     return body();
   });
+}
+
+absl::StatusOr<EventType> FindStandard(std::string_view name) {
+  if (std::optional<EventType> type = StandardEventType(name))
+    return *std::move(type);
+  return absl::NotFoundError("event type " + internal::Quote(name) +
+                             " is not a standard type that we know");
+}
+
+// The kind of the C++ type that a typed commit gives for `field`.
+FieldKind TypedKind(const Field& field) {
+  const std::optional<ValueType> type = field.kind == FieldKind::kConstant
+                                            ? StandardValueType(field.type)
+                                            : std::nullopt;
+  return type && type->fields.size() == 1 ? FieldKind::kString : field.kind;
 }
 
 }  // namespace
@@ -53,43 +69,57 @@ Recorder::~Recorder() {
   if (!pipeline_->process().IsCurrent()) std::ignore = pipeline_.release();
 }
 
+Recorder::Gate Recorder::DeclareChecked(const EventType& type) {
+  JFRW_ASSIGN_OR_RETURN(auto* const gate, pipeline_->catalog().Declare(type));
+  const std::string warning = format::DifferencesFromStandard(type);
+  if (!warning.empty()) Log(LogLevel::kWarning, warning);
+  return gate;
+}
+
 Recorder::Gate Recorder::DeclareCustom(
     const EventInfo& info, const FieldInfo* const* fields,
     std::span<const FieldKind> kinds) noexcept {
   return NoThrow([&] {
-    EventType type{info.name, info.label, info.description, info.category};
+    EventType type{info.name,     info.label, info.description,
+                   info.category, {},         info.annotations};
     if (info.timed) type.fields.push_back(DurationField());
     if (info.thread) type.fields.push_back(EventThreadField());
     if (info.stack) type.fields.push_back(StackTraceField());
     for (size_t i = 0; i < kinds.size(); ++i) {
       const FieldInfo& field = *fields[i];
-      type.fields.push_back(
-          {field.name, kinds[i], field.label, field.unit, field.description});
+      type.fields.push_back({field.name, kinds[i], field.label, field.unit,
+                             field.description, "", false, field.annotations});
     }
-    return pipeline_->catalog().Declare(type);
+    return DeclareChecked(type);
   });
 }
 
 Recorder::Gate Recorder::DeclareStandardKinds(
     std::string_view name, std::span<const FieldKind> kinds) noexcept {
   return NoThrow([&]() -> Gate {
-    const std::string what = "event type " + internal::Quote(name);
-    const std::optional<EventType> type = StandardEventType(name);
-    if (!type) {
-      return absl::NotFoundError(what + " is not a standard type that we know");
-    }
+    JFRW_ASSIGN_OR_RETURN(const EventType type, FindStandard(name));
     std::vector<FieldKind> expected;
     std::string names;
-    for (const Field& field : type->fields) {
+    for (const Field& field : type.fields) {
       if (!TakesValue(field.kind)) continue;
-      expected.push_back(field.kind);
+      expected.push_back(TypedKind(field));
       absl::StrAppend(&names, names.empty() ? "" : ", ", field.name);
     }
     if (!std::ranges::equal(expected, kinds)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          what, ": the types given do not match its fields (", names, ")"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("event type ", internal::Quote(name),
+                       ": the types given do not match its fields (", names,
+                       "); with no types, DeclareStandard() takes any"));
     }
-    return pipeline_->catalog().Declare(*type);
+    return pipeline_->catalog().Declare(type);
+  });
+}
+
+absl::StatusOr<DynamicEvent> Recorder::DeclareStandard(
+    std::string_view name) noexcept {
+  return NoThrow([&]() -> absl::StatusOr<DynamicEvent> {
+    JFRW_ASSIGN_OR_RETURN(const EventType type, FindStandard(name));
+    return DeclareDynamic(type);
   });
 }
 
@@ -97,8 +127,56 @@ absl::StatusOr<DynamicEvent> Recorder::DeclareDynamic(
     const EventType& type) noexcept {
   return NoThrow([&]() -> absl::StatusOr<DynamicEvent> {
     DynamicEvent event;
-    JFRW_ASSIGN_OR_RETURN(event.gate_, pipeline_->catalog().Declare(type));
+    JFRW_ASSIGN_OR_RETURN(event.gate_, DeclareChecked(type));
     return event;
+  });
+}
+
+absl::Status Recorder::DeclareValueType(const ValueType& type) noexcept {
+  return NoThrow([&] { return pipeline_->catalog().Declare(type); });
+}
+
+absl::Status Recorder::Configure(absl::Span<const Setting> settings) noexcept {
+  return NoThrow([&] {
+    JFRW_ASSIGN_OR_RETURN(const auto warnings,
+                          pipeline_->catalog().Configure(settings));
+    for (const std::string& warning : warnings)
+      Log(LogLevel::kWarning, warning);
+    return absl::OkStatus();
+  });
+}
+
+std::optional<std::chrono::nanoseconds> Recorder::ConfiguredPeriod(
+    std::string_view event_name) const noexcept {
+  std::optional<internal::Period> period;
+  if (pipeline_->process().IsCurrent())
+    NoThrow(
+        [&] { period = pipeline_->catalog().ConfiguredPeriod(event_name); });
+  return period > internal::kNoPeriod ? period : std::nullopt;
+}
+
+absl::StatusOr<Subscription> Recorder::OnPeriod(
+    const EventBase& event, std::string_view period,
+    std::function<void()> callback) noexcept {
+  return NoThrow([&]() -> absl::StatusOr<Subscription> {
+    if (!callback) return absl::InvalidArgumentError("the callback is null");
+    JFRW_ASSIGN_OR_RETURN(const auto parsed, internal::ParsePeriod(period));
+    JFRW_ASSIGN_OR_RETURN(
+        const auto* declared,
+        pipeline_->catalog().MakePeriodic(*event.gate_, parsed));
+    Subscription subscription =
+        pipeline_->periodic().Add(*declared, std::move(callback));
+    pipeline_->lanes().wakeup().Notify();
+    return subscription;
+  });
+}
+
+absl::StatusOr<ConstantHandle> Recorder::RegisterConstant(
+    std::string_view type, const FieldValue& fields) noexcept {
+  return NoThrow([&]() -> absl::StatusOr<ConstantHandle> {
+    JFRW_ASSIGN_OR_RETURN(const auto* layout,
+                          pipeline_->catalog().ConstantLayout(type));
+    return pipeline_->handles().AddConstant(*layout, fields);
   });
 }
 

@@ -2,9 +2,11 @@
 #ifndef JFRW_RECORDER_RECORDER_H_
 #define JFRW_RECORDER_RECORDER_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,13 +15,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "jfr_format/event_type.h"
+#include "jfr_format/standard_events.h"
 #include "recorder/current_thread.h"
 #include "recorder/dynamic_event.h"
 #include "recorder/event.h"
 #include "recorder/memory_budget.h"
 #include "recorder/options.h"
 #include "recorder/retained_stack.h"
+#include "recorder/setting.h"
 #include "recorder/subscription.h"
 
 namespace jfrw {
@@ -38,6 +43,7 @@ struct EventInfo {
   bool timed = false;  // Has a duration, and so a threshold.
   bool stack = false;
   bool thread = true;
+  std::vector<Annotation> annotations = {};  // NOLINT: may be left out.
 };
 
 // A field whose kind comes from its C++ type; see Field.
@@ -46,6 +52,7 @@ struct FieldInfo {
   std::string label;
   Unit unit = Unit::kNone;
   std::string description;
+  std::vector<Annotation> annotations = {};  // NOLINT: may be left out.
 };
 
 // Events are the caller's; what a recording says about itself is not counted.
@@ -80,7 +87,7 @@ class Recorder {
   //       {.name = "app.Request", .timed = true},
   //       {"path"}, {.name = "size", .unit = Unit::kBytes});
   //
-  // Fails with the reason if some reader could not take it. Declaring the same
+  // Fails with the reason if it is ill-formed. Declaring the same
   // type again returns the same event.
   template <FieldType... Fields>
   absl::StatusOr<Event<Fields...>> Declare(
@@ -91,15 +98,43 @@ class Recorder {
   }
 
   // Declares one of the JDK's types, such as "jdk.ExecutionSample". `Fields`
-  // must match its value fields.
+  // must match its value fields; a constant such as a GC's name is a string.
   template <FieldType... Fields>
   absl::StatusOr<Event<Fields...>> DeclareStandard(
       std::string_view name) noexcept {
     return Typed<Fields...>(DeclareStandardKinds(name, kKinds<Fields...>));
   }
 
-  // Declares a type whose fields are known only at run time.
+  // The same for any of them, whatever its fields. StandardEventType() lists
+  // those.
+  absl::StatusOr<DynamicEvent> DeclareStandard(std::string_view name) noexcept;
+
+  // Declares a type with fields of any kind, or known only at run time.
   absl::StatusOr<DynamicEvent> DeclareDynamic(const EventType& type) noexcept;
+
+  // Declares a struct, constant or annotation for later declarations to name.
+  // Those of the JDK need no declaration.
+  absl::Status DeclareValueType(const ValueType& type) noexcept;
+
+  // Applies all of `settings`, or none if one has a mistake, to the types that
+  // are declared and to those that will be. Until then a type is enabled, with
+  // stacks and with no threshold or throttle.
+  absl::Status Configure(absl::Span<const Setting> settings) noexcept;
+
+  // For a sampler that keeps its own time: the period that is configured for a
+  // type, if that is a time.
+  std::optional<std::chrono::nanoseconds> ConfiguredPeriod(
+      std::string_view event_name) const noexcept;
+
+  // Calls `callback` while `event` is enabled, so that it can commit. `period`
+  // is as in Setting, and a configured one takes its place. What it commits at
+  // a chunk's start or end is in that chunk.
+  //
+  // It runs on the writer thread, which drains nothing meanwhile. It must not
+  // call Flush(), Dump() or Stop(), nor wait for a thread that does.
+  absl::StatusOr<Subscription> OnPeriod(
+      const EventBase& event, std::string_view period,
+      std::function<void()> callback) noexcept;
 
   // Copies a value once, for any number of commits. Equal values get the same
   // handle. They are kept until the end, within the memory limit, and a stack's
@@ -107,6 +142,10 @@ class Recorder {
   absl::StatusOr<StringHandle> RegisterString(std::string_view text) noexcept;
   absl::StatusOr<StackHandle> RegisterStack(std::span<const Frame> frames,
                                             bool truncated = false) noexcept;
+  // `type` is such as "jdk.types.ClassLoader", and `fields` what a field of
+  // that type would take.
+  absl::StatusOr<ConstantHandle> RegisterConstant(
+      std::string_view type, const FieldValue& fields) noexcept;
 
   // Holds a stack for later commits, however much later. Its frames are named
   // as soon as those of an event would be, and equal stacks share their memory.
@@ -159,6 +198,7 @@ class Recorder {
 
   explicit Recorder(std::unique_ptr<internal::Pipeline> pipeline);
 
+  Gate DeclareChecked(const EventType& type);
   Gate DeclareCustom(const EventInfo& info, const FieldInfo* const* fields,
                      std::span<const FieldKind> kinds) noexcept;
   Gate DeclareStandardKinds(std::string_view name,

@@ -7,7 +7,7 @@
 namespace jfrw {
 
 namespace internal {
-class FlushHooks;
+class Hooks;
 }
 
 // What a hook from Recorder::OnFlush() is called before.
@@ -31,9 +31,9 @@ class [[nodiscard]] Subscription {
   ~Subscription();
 
  private:
-  friend class internal::FlushHooks;
+  friend class internal::Hooks;
 
-  std::shared_ptr<internal::FlushHooks> hooks_;
+  std::shared_ptr<internal::Hooks> hooks_;
   uint64_t id_ = 0;
 };
 

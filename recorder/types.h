@@ -18,6 +18,8 @@ inline constexpr size_t kMaxStackDepth = 4096;
 // A larger event is dropped and counted as lost. A field takes 8 bytes plus its
 // text, a frame 16.
 inline constexpr size_t kMaxEventBytes = size_t{124} << 10;
+// How deeply structs, arrays and constants can nest in a value.
+inline constexpr size_t kMaxValueDepth = 512;
 // A further declaration is refused.
 inline constexpr size_t kMaxEventTypes = 4096;
 
@@ -50,6 +52,11 @@ struct StringHandle {
   uint64_t value = 0;
 };
 struct StackHandle {
+  uint64_t value = 0;
+};
+
+// From Recorder::RegisterConstant(), for fields of that type. 0 is null.
+struct ConstantHandle {
   uint64_t value = 0;
 };
 

@@ -9,11 +9,13 @@
 
 #include "clocks/clock.h"
 #include "recorder/buffers/record.h"
+#include "recorder/buffers/throttle.h"
 
 namespace jfrw::internal {
 
 class Catalog;
 class Lanes;
+struct ValueLayout;
 
 // All that a producer needs to know about an event type. The atomics order no
 // other data; the rest is constant once the type is declared.
@@ -21,15 +23,21 @@ struct EventGate {
   std::atomic<bool> enabled{false};
   bool timed = false;
   uint8_t lease_slot = 0;
-  uint16_t index = 0;            // In the order of declaration.
-  uint16_t max_stack_depth = 0;  // 0 if the type has no stack.
-  uint32_t recorder_serial = 0;
+  uint16_t index = 0;  // In the order of declaration.
+  bool has_only_scalars = false;
+  std::atomic<uint16_t> max_stack_depth{0};  // 0 if no stack is recorded.
+  // The recorder's serial. While the type is throttled it is one that no lease
+  // has, so the inline path needs no test for that.
+  std::atomic<uint32_t> inline_serial{0};
   std::atomic<int64_t> threshold_ticks{0};
   const Clock* clock = nullptr;
+  // An array counts as a struct, and a constant of one string as a string.
   std::span<const FieldKind> value_kinds;
+  const ValueLayout* value_layout = nullptr;
   Lanes* lanes = nullptr;
   Catalog* catalog = nullptr;
   alignas(64) mutable std::atomic<uint64_t> lost{0};
+  Throttle throttle;
 };
 
 // The gate, always disabled, of an event type that was never declared.

@@ -12,9 +12,9 @@
 
 namespace jfrw::internal {
 
-// Any event, with one value for each of gate.value_kinds.
+// Any event.
 bool Commit(EventGate& gate, const CommitOptions& options,
-            const Value* values) noexcept;
+            const EventValues& values) noexcept;
 
 // The slow path of CommitScalars().
 bool CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
@@ -30,7 +30,8 @@ template <typename Fill>
   const EventTime time = TimeOf(gate, start, kNow);
   if (IsUnderThreshold(gate, time)) return false;
   const Lease& lease = producer_state.leases[gate.lease_slot];
-  if (lease.ready_for == gate.recorder_serial) [[likely]] {
+  if (lease.ready_for == gate.inline_serial.load(std::memory_order_relaxed))
+      [[likely]] {
     Block& block = *lease.block;
     const uint32_t used = block.committed.load(std::memory_order_relaxed);
     const auto words = static_cast<uint16_t>((gate.timed ? 3 : 2) + count);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/keep_errno.h"
+#include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/fast_commit.h"
 
@@ -106,14 +108,22 @@ Lanes::~Lanes() {
 
 void Lanes::Connect(EventGate& gate) {
   gate.lanes = this;
-  gate.recorder_serial = serial_;
+  gate.inline_serial.store(serial_);
   // Without a slot of our own, another recorder's lease never matches our
   // serial.
   gate.lease_slot = lease_slot_ % kLeaseSlots;
 }
 
+void Lanes::SetThrottle(EventGate& gate, int64_t count,
+                        int64_t period_ticks) const {
+  gate.throttle.Set(count, period_ticks);
+  gate.inline_serial.store(period_ticks == 0 ? serial_ : UINT32_MAX);
+}
+
 bool Lanes::Append(EventGate& gate, const CommitOptions& options,
-                   EventTime time, const Value* values) noexcept {
+                   EventTime time, const EventValues& values) noexcept {
+  if (gate.throttle.is_set() && !gate.throttle.Admit(gate.clock->Now()))
+    return false;
   const EventRecord event(gate, options, time, values);
   bool stored = false;
   if (event.words() * 8 <= kMaxEventBytes) {
@@ -122,6 +132,8 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
       KernelThreadName name;
       stored =
           signal_.Append(thread ? *thread : IdentifyCaller(name), event, 0);
+    } else if (capturing_.load(memory_order_relaxed) == &producer_state) {
+      stored = AppendCaptured(thread, event);
     } else if (Lease* const lease = TryAcquireLease();
                lease != nullptr && event.words() <= kMaxLeasedEventWords) {
       // No fallback to the shared lane: a flood would fill that too.
@@ -150,6 +162,31 @@ void Lanes::NotifyFramesAdded() noexcept {
       wake_on_frames_.exchange(false)) {
     wakeup_.Notify();
   }
+}
+
+std::vector<uint64_t> Lanes::Capture(size_t limit,
+                                     absl::FunctionRef<void()> body) {
+  // Keeps this thread off the inline path.
+  if (lease_slot_ < kLeaseSlots)
+    producer_state.leases[lease_slot_].ready_for = 0;
+  capture_limit_ = limit;
+  capturing_.store(&producer_state, memory_order_relaxed);
+  NoThrow(body);
+  capturing_.store(nullptr, memory_order_relaxed);
+  return std::exchange(captured_, {});
+}
+
+bool Lanes::AppendCaptured(const Thread* thread,
+                           const EventRecord& event) noexcept {
+  const KeepErrno keep_errno;
+  KernelThreadName name;
+  const ThreadRecord record(thread ? *thread : IdentifyCaller(name));
+  const size_t used = captured_.size();
+  const size_t wanted = used + record.words() + event.words();
+  if (8 * wanted <= capture_limit_) NoThrow([&] { captured_.resize(wanted); });
+  if (captured_.size() != wanted) return false;
+  event.Write(record.Write(&captured_[used]));
+  return true;
 }
 
 // Returns the calling thread's lease if it may hold a block.
@@ -232,7 +269,7 @@ void Lanes::Preview(RecordVisitor visit) {
 }
 
 bool Commit(EventGate& gate, const CommitOptions& options,
-            const Value* values) noexcept {
+            const EventValues& values) noexcept {
   const EventTime time = TimeOf(gate, options.start, options.end);
   return options.repeat != 0 && !IsUnderThreshold(gate, time) &&
          gate.lanes->Append(gate, options, time, values);

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/mapping.h"
 #include "base/wakeup.h"
 #include "recorder/buffers/block_pool.h"
@@ -37,7 +39,11 @@ class Lanes {
 
   // Any thread; async-signal-safe with options.from_signal.
   bool Append(EventGate& gate, const CommitOptions& options, EventTime time,
-              const Value* values) noexcept;
+              const EventValues& values) noexcept;
+
+  // Limits the type to `count` events in each `period_ticks`, or with a period
+  // of 0 ends that.
+  void SetThrottle(EventGate& gate, int64_t count, int64_t period_ticks) const;
 
   // Counts `count` events of `words` each as lost. Async-signal-safe.
   void CountLost(const EventGate& gate, uint64_t count, size_t words) noexcept;
@@ -48,6 +54,9 @@ class Lanes {
   // The rest is for the writer.
   void Drain(RunConsumer consume);
   void Preview(RecordVisitor visit);
+  // Runs `body`, and returns the records of what the calling thread commits in
+  // it, which bypass the lanes. Events past `limit` bytes are lost.
+  std::vector<uint64_t> Capture(size_t limit, absl::FunctionRef<void()> body);
   Wakeup& wakeup() { return wakeup_; }
   // Asks for one wakeup at the next event that has frames. Returns false if
   // that was already asked for.
@@ -73,6 +82,7 @@ class Lanes {
     std::array<Shard, 16> shards;
   };
 
+  bool AppendCaptured(const Thread* thread, const EventRecord& event) noexcept;
   Lease* TryAcquireLease() noexcept;
   bool AppendLeased(Lease& lease, const Thread* thread,
                     const EventRecord& event) noexcept;
@@ -88,6 +98,10 @@ class Lanes {
   std::atomic<uint32_t> lease_count_{0};
   SteadyClock::time_point next_orphan_check_;
   std::atomic<uint64_t> lost_bytes_{0};
+  // The thread that is in Capture(). Only it uses the two after this.
+  std::atomic<const ProducerState*> capturing_{nullptr};
+  std::vector<uint64_t> captured_;
+  size_t capture_limit_ = 0;
 };
 
 // The calling thread's identity; `name` is storage for it. Async-signal-safe.

@@ -6,6 +6,8 @@
 //
 // A scalar value is one word. Any other is a word with its size in bytes, or
 // kNullValue, or kHandleBit and a handle; then its bytes, padded to a word.
+// The size of an array, a struct or a constant also has kCompoundBit. Its bytes
+// are a count or a distinguishing id, then its values.
 #ifndef JFRW_RECORDER_BUFFERS_RECORD_H_
 #define JFRW_RECORDER_BUFFERS_RECORD_H_
 
@@ -15,6 +17,10 @@
 
 #include "jfr_format/event_type.h"
 #include "recorder/types.h"
+
+namespace jfrw {
+class FieldValue;
+}
 
 namespace jfrw::internal {
 
@@ -30,12 +36,18 @@ struct RecordHeader {
 inline constexpr uint16_t kThreadRecord = 0xFFFF;
 inline constexpr uint64_t kHandleBit = uint64_t{1} << 63;
 inline constexpr uint64_t kNullValue = kHandleBit;  // The handle 0.
+inline constexpr uint64_t kCompoundBit = uint64_t{1} << 62;
 
 constexpr size_t WordsFor(size_t bytes) { return (bytes + 7) / 8; }
 
 constexpr bool IsScalar(FieldKind kind) {
   return kind != FieldKind::kString && kind != FieldKind::kClass &&
-         kind != FieldKind::kThread;
+         kind != FieldKind::kThread && kind != FieldKind::kStruct &&
+         kind != FieldKind::kConstant;
+}
+
+constexpr bool IsReal(FieldKind kind) {
+  return kind == FieldKind::kFloat || kind == FieldKind::kDouble;
 }
 
 // A field's value, before it is written to a record. Floating-point values are
@@ -53,6 +65,20 @@ struct Value {
 
   uint64_t word = 0;
   const void* data = nullptr;
+};
+
+// The values of an event, in either form.
+struct EventValues {
+  // One for each of EventGate::value_kinds.
+  EventValues(const Value* values) noexcept
+      : typed(values) {}  // NOLINT(google-explicit-constructor)
+  // A list that ValuePacker has checked and measured.
+  EventValues(const FieldValue& list, size_t list_words) noexcept
+      : fields(&list), words(list_words) {}
+
+  const Value* typed = nullptr;
+  const FieldValue* fields = nullptr;
+  size_t words = 0;
 };
 
 // A thread's bytes are this, its name and its group. Equal identities have

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "jfr_format/utf8.h"
+#include "recorder/buffers/lanes.h"
+#include "recorder/buffers/value_packer.h"
 
 namespace jfrw::internal {
 namespace {
@@ -78,22 +81,23 @@ Thread UnpackThread(std::string_view bytes) {
 }
 
 EventRecord::EventRecord(const EventGate& gate, const CommitOptions& options,
-                         EventTime time, const Value* values) noexcept
+                         EventTime time, const EventValues& values) noexcept
     : gate_(gate),
       options_(options),
       values_(values),
       time_(time),
-      words_(gate.timed ? 3 : 2) {
-  for (size_t i = 0; i < gate.value_kinds.size(); ++i) {
-    words_ += ValueWords(gate.value_kinds[i], values[i]);
+      words_((gate.timed ? 3 : 2) + values.words) {
+  for (size_t i = 0; values.typed != nullptr && i < gate.value_kinds.size();
+       ++i) {
+    words_ += ValueWords(gate.value_kinds[i], values.typed[i]);
   }
-  if (gate.max_stack_depth == 0) return;
+  const size_t max_depth = gate.max_stack_depth.load(std::memory_order_relaxed);
+  if (max_depth == 0) return;
   if (options.stack_handle.value != 0) {
     form_ = StackForm::kHandle;
     ++words_;
   } else if (!options.stack.empty()) {
-    frames_ = options.stack.first(
-        std::min<size_t>(options.stack.size(), gate.max_stack_depth));
+    frames_ = options.stack.first(std::min(options.stack.size(), max_depth));
     form_ = options.truncated || frames_.size() < options.stack.size()
                 ? StackForm::kTruncatedFrames
                 : StackForm::kFrames;
@@ -101,13 +105,28 @@ EventRecord::EventRecord(const EventGate& gate, const CommitOptions& options,
   }
 }
 
+bool EventRecord::WriteValues(uint64_t*& out) const noexcept {
+  if (values_.fields == nullptr) {
+    for (size_t i = 0; i < gate_.value_kinds.size(); ++i) {
+      out = WriteValue(gate_.value_kinds[i], values_.typed[i], out);
+    }
+    return true;
+  }
+  ValuePacker packer({out, values_.words});
+  out += values_.words;
+  return packer.PackFields(*gate_.value_layout, *values_.fields) &&
+         packer.words() == values_.words;
+}
+
 uint64_t* EventRecord::Write(uint64_t* out) const noexcept {
-  out = WriteRecordStart(
-      gate_,
-      {static_cast<uint16_t>(words_), gate_.index, options_.repeat, form_},
-      time_, out);
-  for (size_t i = 0; i < gate_.value_kinds.size(); ++i) {
-    out = WriteValue(gate_.value_kinds[i], values_[i], out);
+  uint64_t* const start = out;
+  RecordHeader header{static_cast<uint16_t>(words_), gate_.index,
+                      options_.repeat, form_};
+  out = WriteRecordStart(gate_, header, time_, out);
+  if (!WriteValues(out)) {
+    // Another thread has changed the values. The writer skips this record.
+    gate_.lanes->CountLost(gate_, std::exchange(header.repeat, 0), words_);
+    *start = std::bit_cast<uint64_t>(header);
   }
   if (form_ == StackForm::kHandle) {
     *out++ = options_.stack_handle.value;

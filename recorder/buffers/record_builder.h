@@ -38,16 +38,18 @@ class ThreadRecord {
 class EventRecord {
  public:
   EventRecord(const EventGate& gate, const CommitOptions& options,
-              EventTime time, const Value* values) noexcept;
+              EventTime time, const EventValues& values) noexcept;
 
   size_t words() const noexcept { return words_; }
   bool has_frames() const noexcept { return form_ != StackForm::kNone; }
   uint64_t* Write(uint64_t* out) const noexcept;
 
  private:
+  bool WriteValues(uint64_t*& out) const noexcept;
+
   const EventGate& gate_;
   const CommitOptions& options_;
-  const Value* const values_;
+  const EventValues values_;
   const EventTime time_;
   std::span<const Frame> frames_;
   StackForm form_ = StackForm::kNone;

@@ -7,7 +7,6 @@
 
 #include "absl/hash/hash.h"
 #include "base/after_fork.h"
-#include "jfr_format/schema.h"
 
 namespace jfrw::internal {
 namespace {
@@ -27,16 +26,17 @@ format::MetadataStamp FirstStamp(int64_t epoch_nanos) {
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(const Catalog& catalog, Constants& constants,
-                         OwnEvents& own, Timeline& timeline, Limits limits,
-                         Emit emit)
-    : catalog_(catalog),
-      constants_(constants),
-      own_(own),
-      timeline_(timeline),
+ChunkWriter::ChunkWriter(const Parts& parts, Limits limits, Emit emit)
+    : catalog_(parts.catalog),
+      constants_(parts.values.constants()),
+      values_(parts.values),
+      own_(parts.own),
+      periodic_(parts.periodic),
+      lanes_(parts.lanes),
+      timeline_(parts.timeline),
       limits_(limits),
       emit_(std::move(emit)),
-      stamp_(FirstStamp(timeline.start_epoch_nanos())) {
+      stamp_(FirstStamp(timeline_.start_epoch_nanos())) {
   constants_.set_names_per_stack(2 * limits.segment_bytes);
 }
 
@@ -49,7 +49,7 @@ void ChunkWriter::OpenChunk() {
   chunk_open_ = true;
   chunk_has_metadata_ = false;
   chunk_room_ = static_cast<int64_t>(limits_.chunk_bytes);
-  if (constants_.BeginChunk()) metadata_types_ = 0;
+  if (constants_.BeginChunk()) metadata_version_ = 0;
   own_.BeginChunk();
 }
 
@@ -57,6 +57,7 @@ void ChunkWriter::OpenChunk() {
 void ChunkWriter::Start() {
   if (!chunk_open_) OpenChunk();
   first_event_ = SteadyClock::now();
+  AddFromCallbacks([this] { periodic_.CallAtChunkStart(constants_.chunk()); });
 }
 
 const DeclaredEvent& ChunkWriter::TypeAt(size_t index) {
@@ -78,8 +79,8 @@ bool ChunkWriter::Add(RecordRun& run) {
       saw_frames_ |= header.stack != StackForm::kNone;
       for (uint32_t i = 0; i < header.repeat; ++i) {
         if (!first_event_) Start();
-        EncodeEvent(event, record, static_cast<int64_t>(record[1]),
-                    timeline_.tick_map(), thread, constants_, bytes_);
+        EncodeEvent(event, record, static_cast<int64_t>(record[1]), thread,
+                    values_, bytes_);
         ++events_;
         has_cut |= CutForSize();
       }
@@ -101,11 +102,35 @@ void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
   EventThread thread{records.data()};
   const uint64_t* const record =
       &records[std::bit_cast<RecordHeader>(records[0]).words];
+  const auto header = std::bit_cast<RecordHeader>(*record);
+  const DeclaredEvent& event = TypeAt(header.type);
+  if (header.repeat == 0 || event.is_turned_off.load()) return;
   const size_t before = PendingBytes();
-  EncodeEvent(TypeAt(std::bit_cast<RecordHeader>(*record).type), record,
+  EncodeEvent(event, record,
               std::max<int64_t>(static_cast<int64_t>(record[1]),
                                 timeline_.chunk_start()),
-              timeline_.tick_map(), thread, constants_, bytes_);
+              thread, values_, bytes_);
+  chunk_room_ += static_cast<int64_t>(PendingBytes() - before);
+}
+
+void ChunkWriter::AddFromCallbacks(absl::FunctionRef<void()> call) {
+  if (!periodic_.FollowChunks()) return;
+  const std::vector<uint64_t> records =
+      lanes_.Capture(limits_.callback_bytes, call);
+  const size_t before = PendingBytes();
+  EventThread thread{};
+  for (size_t at = 0; at < records.size();) {
+    const uint64_t* const record = &records[at];
+    const auto header = std::bit_cast<RecordHeader>(*record);
+    at += header.words;
+    if (header.type == kThreadRecord) {
+      thread = {record};
+      continue;
+    }
+    for (uint32_t i = 0; i < header.repeat; ++i, ++events_)
+      EncodeEvent(TypeAt(header.type), record, static_cast<int64_t>(record[1]),
+                  thread, values_, bytes_);
+  }
   chunk_room_ += static_cast<int64_t>(PendingBytes() - before);
 }
 
@@ -130,7 +155,6 @@ void ChunkWriter::Flush(End end) {
                    end == End::kRecording ||
                    (end == End::kChunk && first_event_);
   if (!due) return;
-  if (!first_event_) Start();
   Cut(end, /*is_flush=*/true);
 }
 
@@ -143,6 +167,14 @@ void ChunkWriter::ReportOutputLoss(std::string_view reason, uint64_t events) {
 }
 
 void ChunkWriter::Cut(End end, bool is_flush) {
+  if (!first_event_) Start();
+  AddFromCallbacks([&] {
+    periodic_.CallAtChunkStart(constants_.chunk());  // Those added since.
+    if (end != End::kSegment) periodic_.CallAtChunkEnd();
+  });
+  // No later flush would report what those lost.
+  if (end == End::kRecording)
+    own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
   own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
   chunk_room_ -= static_cast<int64_t>(PendingBytes() + kSegmentOverhead);
   format::Segment segment =
@@ -159,15 +191,11 @@ void ChunkWriter::Cut(End end, bool is_flush) {
 }
 
 format::Segment ChunkWriter::TakeSegment(format::ChunkTime time) {
-  catalog_.AppendNewEntries(types_);
-  if (metadata_types_ != types_.size()) {
-    format::Schema schema;
-    for (const DeclaredEvent* event : types_) schema.Add(event->type);
+  if (metadata_version_ != catalog_.schema_version()) {
     ++stamp_.id;
     stamp_.ticks = time.start_ticks;
     metadata_.Clear();
-    AddMetadata(stamp_, schema.types(), metadata_);
-    metadata_types_ = types_.size();
+    metadata_version_ = catalog_.AddMetadata(stamp_, metadata_);
     // The copy that this one replaces stays in the chunk.
     if (std::exchange(chunk_has_metadata_, false)) {
       chunk_room_ -= static_cast<int64_t>(metadata_.size());

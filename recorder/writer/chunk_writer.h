@@ -8,11 +8,13 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/wakeup.h"
 #include "jfr_format/chunk.h"
 #include "jfr_format/metadata.h"
 #include "recorder/buffers/block_pool.h"
 #include "recorder/catalog.h"
+#include "recorder/periodic_hooks.h"
 #include "recorder/writer/constants.h"
 #include "recorder/writer/event_encoder.h"
 #include "recorder/writer/own_events.h"
@@ -28,12 +30,21 @@ class ChunkWriter {
   struct Limits {
     size_t segment_bytes;
     size_t chunk_bytes;
+    size_t callback_bytes;  // Of the records from a chunk's start, or its end.
   };
   // Takes a segment and the number of committed events in it.
   using Emit = std::function<void(format::Segment, uint64_t events)>;
 
-  ChunkWriter(const Catalog& catalog, Constants& constants, OwnEvents& own,
-              Timeline& timeline, Limits limits, Emit emit);
+  struct Parts {
+    const Catalog& catalog;
+    ValueEncoder& values;
+    OwnEvents& own;
+    PeriodicHooks& periodic;
+    Lanes& lanes;
+    Timeline& timeline;
+  };
+
+  ChunkWriter(const Parts& parts, Limits limits, Emit emit);
 
   // The recording's first segment, which has no events. Call this first.
   format::Segment Opening();
@@ -66,6 +77,8 @@ class ChunkWriter {
   void OpenChunk();
   void Start();
   void AddOwn(std::span<const uint64_t> records);
+  // Runs periodic callbacks, and puts what they commit in the open chunk.
+  void AddFromCallbacks(absl::FunctionRef<void()> call);
   size_t PendingBytes() const {
     return bytes_.size() + constants_.checkpoint().size();
   }
@@ -76,21 +89,24 @@ class ChunkWriter {
 
   const Catalog& catalog_;
   Constants& constants_;
+  ValueEncoder& values_;
   OwnEvents& own_;
+  PeriodicHooks& periodic_;
+  Lanes& lanes_;
   Timeline& timeline_;
   const Limits limits_;
   const Emit emit_;
 
   std::vector<const DeclaredEvent*> types_;
   format::MetadataStamp stamp_;
-  format::ByteBuffer metadata_;  // Declares the first `metadata_types_` types.
-  size_t metadata_types_ = 0;
+  format::ByteBuffer metadata_;
+  size_t metadata_version_ = 0;  // The catalog's, or 0 to renew the id.
 
   bool chunk_open_ = false;
   bool chunk_has_metadata_ = false;
   std::optional<SteadyClock::time_point> first_event_;
-  // Bytes left in the open chunk, not counting its metadata and OwnEvents: a
-  // chunk must have room for events however large those are.
+  // Bytes left in the open chunk, not counting its metadata, OwnEvents and
+  // callbacks: a chunk must have room for events however large those are.
   int64_t chunk_room_ = 0;
 
   format::ByteBuffer bytes_;

@@ -21,6 +21,13 @@ struct Location {
   uint32_t type;
 };
 
+struct NamedClass {
+  uint64_t name;  // A symbol.
+  ConstantHandle loader;
+};
+static_assert(sizeof(NamedClass) <= sizeof(Constants::EntryHeader) &&
+              sizeof(format::MethodConstant) <= sizeof(Constants::EntryHeader));
+
 constexpr size_t kPinStep = 16 << 10;
 
 // Above every id that the kernel gives out.
@@ -88,14 +95,15 @@ FrameInfo Constants::InfoOf(ConstantId location) const {
   const auto method =
       tables_[kMethods].Struct<format::MethodConstant>(at.method);
   const InternTable& symbols = tables_[kSymbols];
-  return {.class_name =
-              symbols.Bytes(tables_[kClasses].Struct<ConstantId>(method.type)),
+  const auto type = tables_[kClasses].Struct<NamedClass>(method.type);
+  return {.class_name = symbols.Bytes(type.name),
           .method = symbols.Bytes(method.name),
           .descriptor = symbols.Bytes(method.descriptor),
           .line = at.line,
           .bytecode_index = at.bytecode_index,
           .type = static_cast<FrameType>(at.type),
-          .modifiers = method.modifiers};
+          .modifiers = method.modifiers,
+          .class_loader = type.loader};
 }
 
 // A pinned frame takes its bytes twice: in the tables, and in their copy. Pins
@@ -198,6 +206,25 @@ ConstantId Constants::Class(std::string_view name) {
   return name.empty() ? 0 : UseClass(InternClass(name));
 }
 
+ConstantId Constants::Symbol(std::string_view text) {
+  return text.empty() ? 0 : UseSymbol(InternSymbol(text));
+}
+
+ConstantId Constants::Encoded(std::string_view entry) {
+  EntryHeader header;
+  std::memcpy(&header, entry.data(), sizeof header);
+  const Table table = header.type_id == format::kClassType    ? kClasses
+                      : header.type_id == format::kMethodType ? kMethods
+                      : header.type_id == format::kPackageType
+                          ? kPackages
+                          : kOtherConstants;
+  const ConstantId id = tables_[table].Intern(entry);
+  if (FirstUse(table, id))
+    checkpoint_.BeginEntry(header.type_id, id)
+        .AddBytes(entry.substr(sizeof header));
+  return id;
+}
+
 ConstantId Constants::Stack(std::string_view frame_bytes, bool truncated) {
   return UseStack(InternStack(frame_bytes, truncated));
 }
@@ -284,7 +311,7 @@ ConstantId Constants::InternLocation(const FrameInfo& info) {
   const bool has_descriptor = info.descriptor.size() <= kMaxSymbolBytes &&
                               format::IsMethodDescriptor(info.descriptor);
   const format::MethodConstant method{
-      .type = InternClass(FrameClassName(info.class_name)),
+      .type = InternClass(FrameClassName(info.class_name), info.class_loader),
       .name = InternSymbol(info.method),
       .descriptor = InternSymbol(has_descriptor ? info.descriptor : "()V"),
       .modifiers = info.modifiers};
@@ -293,8 +320,9 @@ ConstantId Constants::InternLocation(const FrameInfo& info) {
       static_cast<uint32_t>(std::min(info.type, FrameType::kNativeCode))});
 }
 
-ConstantId Constants::InternClass(std::string_view name) {
-  return tables_[kClasses].InternStruct(InternSymbol(name));
+ConstantId Constants::InternClass(std::string_view name,
+                                  ConstantHandle loader) {
+  return tables_[kClasses].InternStruct(NamedClass{InternSymbol(name), loader});
 }
 
 ConstantId Constants::InternSymbol(std::string_view text) {
@@ -310,7 +338,8 @@ ConstantId Constants::UseSymbol(ConstantId id) {
 
 ConstantId Constants::UseClass(ConstantId id) {
   if (!FirstUse(kClasses, id)) return id;
-  const auto name = UseSymbol(tables_[kClasses].Struct<ConstantId>(id));
+  const auto type = tables_[kClasses].Struct<NamedClass>(id);
+  const ConstantId name = UseSymbol(type.name);
   const std::string_view package_name =
       format::PackageOf(tables_[kSymbols].Bytes(name));
   ConstantId package = 0;
@@ -319,7 +348,9 @@ ConstantId Constants::UseClass(ConstantId id) {
     package = tables_[kPackages].InternStruct(symbol);
     if (FirstUse(kPackages, package)) checkpoint_.AddPackage(package, symbol);
   }
-  checkpoint_.AddClass(id, name, package);
+  const ConstantId loader =
+      type.loader.value == 0 ? 0 : class_loaders_(type.loader.value);
+  checkpoint_.AddClass(id, name, package, loader);
   return id;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -38,6 +39,20 @@ class Constants {
   ConstantId Stack(std::string_view frame_bytes, bool truncated);
   ConstantId RegisteredStack(uint64_t handle);
   ConstantId RegisteredString(uint64_t handle);
+  ConstantId Symbol(std::string_view text);
+
+  // Any other constant. `entry` is an EntryHeader, then its encoded fields.
+  struct EntryHeader {
+    uint32_t type_id;
+    uint32_t chunk;  // If it gets a new id in each chunk, and otherwise 0.
+    uint64_t distinguishing_id;
+  };
+  ConstantId Encoded(std::string_view entry);
+
+  // Turns the handle of a frame's class loader into its id.
+  void set_class_loaders(std::function<ConstantId(uint64_t)> class_loaders) {
+    class_loaders_ = std::move(class_loaders);
+  }
 
   // Names `frame` now, and keeps its names through any clearing of the tables
   // until Unpin() has been called as often. False if there is no room.
@@ -72,13 +87,15 @@ class Constants {
   enum Table : uint8_t {
     kSymbols,
     kStrings,
+    // These three also have Encoded() entries, which are longer.
     kPackages,  // A symbol.
-    kClasses,   // A symbol.
+    kClasses,   // A NamedClass.
     kMethods,   // A MethodConstant.
     kLocations,
     kStacks,  // Locations, then whether it is truncated.
     kGroups,
     kThreads,
+    kOtherConstants,
     kTableCount,
   };
 
@@ -96,7 +113,7 @@ class Constants {
   ConstantId InternLocations(bool truncated);
   ConstantId Locate(Frame frame);
   ConstantId InternLocation(const FrameInfo& info);
-  ConstantId InternClass(std::string_view name);
+  ConstantId InternClass(std::string_view name, ConstantHandle loader = {});
   ConstantId InternSymbol(std::string_view text);
 
   // Each adds the constant to the checkpoint unless this chunk has it.
@@ -112,6 +129,7 @@ class Constants {
   FrameResolver* const resolver_;
   const Handles& handles_;
   MemoryBudget& budget_;
+  std::function<ConstantId(uint64_t)> class_loaders_;
   format::Checkpoint checkpoint_;
   uint32_t chunk_ = 0;
   bool full_ = false;

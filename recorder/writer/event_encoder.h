@@ -6,7 +6,7 @@
 #include "jfr_format/encoding.h"
 #include "recorder/catalog.h"
 #include "recorder/writer/constants.h"
-#include "recorder/writer/tick_map.h"
+#include "recorder/writer/value_encoder.h"
 
 namespace jfrw::internal {
 
@@ -23,8 +23,8 @@ std::string_view FrameBytesOf(const DeclaredEvent& event,
 
 // Adds the event in `record` to `out` once, with the start time `start`.
 void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
-                 int64_t start, const TickMap& ticks, EventThread& thread,
-                 Constants& constants, format::ByteBuffer& out);
+                 int64_t start, EventThread& thread, ValueEncoder& values,
+                 format::ByteBuffer& out);
 
 }  // namespace jfrw::internal
 

@@ -64,6 +64,8 @@ absl::Status OwnEvents::Declare(const RecorderOptions& options,
   JFRW_ASSIGN_OR_RETURN(output_lost_, catalog_.Declare(OutputLostType()));
   JFRW_ASSIGN_OR_RETURN(const auto* version, catalog_.Declare(VersionType()));
 
+  catalog_.MarkAllAsOwn();
+
   constexpr int64_t kForever = INT64_MAX;
   const Value description[] = {
       Number(1),

@@ -29,7 +29,8 @@ absl::Status WriterThread::Start() {
   return absl::OkStatus();
 }
 
-uint64_t WriterThread::RequestFlush() {
+uint64_t WriterThread::RequestFlush(bool ends_chunk) {
+  if (ends_chunk) ++chunk_requests_;
   const uint64_t mark = ++flush_requests_;
   lanes_.wakeup().Notify();
   return mark;
@@ -98,10 +99,12 @@ void WriterThread::Run() {
   const auto started = SteadyClock::now();
   auto next_flush = started + FlushDelay({});
   uint64_t flushed = 0;
+  uint64_t chunks_ended = 0;
   while (true) {
     // Requests first: the drain must see what was committed before them.
     const bool stopping = stopping_.load();
     const uint64_t requested = flush_requests_.load();
+    const uint64_t chunks_requested = chunk_requests_.load();
     const auto now = SteadyClock::now();
     if (output_.interrupted()) RestartOutput(periodic_end);
     if (now >= chunk_deadline()) {
@@ -109,6 +112,7 @@ void WriterThread::Run() {
     } else if (now >= next_flush) {
       hooks_.TryCall(FlushReason::kPeriod);
     }
+    const auto next_call = stopping ? now : periodic_.CallDue(now);
     Drain();
     if (stopping) {
       chunks_.Flush(End::kRecording);
@@ -116,7 +120,9 @@ void WriterThread::Run() {
       output_.Mark(UINT64_MAX);
       return;
     }
-    if (now >= chunk_deadline()) chunks_.Flush(End::kChunk);
+    if (std::exchange(chunks_ended, chunks_requested) != chunks_requested ||
+        now >= chunk_deadline())
+      chunks_.Flush(End::kChunk);
     if (requested != flushed) {
       chunks_.Flush(requested_end);
       output_.Mark(flushed = requested);
@@ -126,7 +132,7 @@ void WriterThread::Run() {
       next_flush = now + FlushDelay(now - started);
     }
 
-    auto deadline = std::min(next_flush, chunk_deadline());
+    auto deadline = std::min({next_flush, next_call, chunk_deadline()});
     // Poll while frames keep coming, and once more after asking to be woken:
     // producers do not fence, so one may miss the request as we miss its event.
     if (resolver_ != nullptr && !resolver_->CanWait() &&

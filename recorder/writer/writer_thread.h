@@ -32,6 +32,7 @@ class WriterThread {
     EarlyNames& early_names;
     OutputQueue& output;
     FlushHooks& hooks;
+    PeriodicHooks& periodic;
     MemoryBudget& budget;
     FrameResolver* resolver;  // May be null.
   };
@@ -42,6 +43,7 @@ class WriterThread {
         early_names_(parts.early_names),
         output_(parts.output),
         hooks_(parts.hooks),
+        periodic_(parts.periodic),
         resolver_(parts.resolver),
         budget_(parts.budget),
         schedule_(schedule) {}
@@ -50,7 +52,7 @@ class WriterThread {
 
   // Sends all that is committed to the output, then the mark that it returns.
   // Any thread.
-  uint64_t RequestFlush();
+  uint64_t RequestFlush(bool ends_chunk = false);
 
   // Drains once more, ends the recording and joins the thread. Once, after a
   // successful Start().
@@ -72,10 +74,12 @@ class WriterThread {
   EarlyNames& early_names_;
   OutputQueue& output_;
   FlushHooks& hooks_;
+  PeriodicHooks& periodic_;
   FrameResolver* const resolver_;
   MemoryBudget& budget_;
   const Schedule schedule_;
   std::atomic<uint64_t> flush_requests_{0};
+  std::atomic<uint64_t> chunk_requests_{0};
   std::atomic<bool> stopping_{false};
   absl::Status result_;  // The thread's, until it is joined.
   std::thread thread_;

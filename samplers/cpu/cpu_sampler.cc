@@ -54,12 +54,14 @@ absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
     if (options.walker == nullptr) {
       return absl::InvalidArgumentError("the CPU sampler needs a stack walker");
     }
-    CpuSamplerOptions with_signal = options;
-    JFRW_ASSIGN_OR_RETURN(with_signal.signal, CheckAndClaimSignal(options));
+    CpuSamplerOptions settled = options;
+    settled.interval = recorder.ConfiguredPeriod("jdk.ExecutionSample")
+                           .value_or(options.interval);
+    JFRW_ASSIGN_OR_RETURN(settled.signal, CheckAndClaimSignal(settled));
     auto parts = std::make_unique<Parts>(recorder);
     JFRW_ASSIGN_OR_RETURN(
         parts->sampler,
-        internal::TimerSampler::Start(recorder, parts->threads, with_signal));
+        internal::TimerSampler::Start(recorder, parts->threads, settled));
     return std::unique_ptr<CpuSampler>(new CpuSampler(std::move(parts)));
   });
 }

@@ -16,7 +16,8 @@ inline constexpr std::chrono::hours kMaxCpuInterval{1};
 
 struct CpuSamplerOptions {
   std::shared_ptr<StackWalker> walker;  // Required.
-  // A thread gets one sample each time it has used this much CPU.
+  // A thread gets one sample each time it has used this much CPU. A period
+  // that the recorder has configured for jdk.ExecutionSample takes its place.
   std::chrono::nanoseconds interval = std::chrono::milliseconds(10);
   // Writes jdk.CPUTimeSample in place of jdk.ExecutionSample.
   bool cpu_time_events = false;

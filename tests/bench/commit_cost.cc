@@ -92,6 +92,24 @@ Cost MeasureStacks(const Clock& clock) {
   return cost;
 }
 
+// The three numbers as one field.
+Cost MeasureCompound(const Clock& clock, bool as_array) {
+  const test::TestRecorder recorder({.clock = clock});
+  Must(recorder->DeclareValueType(
+      {.name = "bench.Struct", .fields = {{"a"}, {"b"}, {"c"}}}));
+  const Field field = as_array ? Field{.name = "x", .array = true}
+                               : Field{.name = "x",
+                                       .kind = FieldKind::kStruct,
+                                       .type = "bench.Struct"};
+  const DynamicEvent event = Must(recorder->DeclareDynamic(
+      {.name = "bench.Event", .fields = {EventThreadField(), field}}));
+  const Cost cost = Measure(
+      1, kBurst, [=](int i) { event.Commit({FieldValue::List({i, 1000, 7})}); },
+      [&] { Must(recorder->Flush()); });
+  RequireNoLoss(recorder->statistics().events_lost);
+  return cost;
+}
+
 Cost MeasureC(bool enabled) {
   const test::TempDir dir;
   const std::string path = dir.Path("c.jfr");
@@ -166,6 +184,8 @@ void CommitCost(int rounds) {
       {"C++, 32 threads", [&] { return MeasureCpp(tsc, 32); }},
       {"C++, `monotonic`", [&] { return MeasureCpp(Clock(), 1); }, "plain"},
       {"C ABI", [&] { return MeasureC(true); }, "plain"},
+      {"C++, in a struct", [&] { return MeasureCompound(tsc, false); }},
+      {"C++, in an array", [&] { return MeasureCompound(tsc, true); }},
       {"C++, 64 frames", [&] { return MeasureStacks(tsc); }, "stack"},
       {"C++, disabled", [&] { return MeasureCpp(tsc, 1, false); }},
       {"C ABI, disabled", [&] { return MeasureC(false); }},

@@ -25,9 +25,11 @@ extern const Target kElf;
 extern const Target kDemangle;
 extern const Target kEhFrame;
 extern const Target kCAbi;
+extern const Target kTypes;
+extern const Target kJfc;
 
 inline constexpr const Target* kTargets[] = {
-    &kReader, &kPerfText, &kOptions, &kElf, &kDemangle, &kEhFrame, &kCAbi};
+    &kReader, &kPerfText, &kOptions, &kElf, &kDemangle, &kEhFrame, &kCAbi, &kTypes, &kJfc};
 
 inline void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);
@@ -36,6 +38,9 @@ inline void Require(bool holds, const char* promise) {
 // Makes the calls of the C ABI that `input` describes. Returns how many events
 // they committed to `path`, or -1 if the recorder refused to start.
 int64_t CallCAbi(std::string_view input, const std::string& path);
+
+// The same for declarations and values of every kind.
+uint64_t WriteTypes(std::string_view input, const std::string& path);
 
 }  // namespace jfrw::fuzz
 

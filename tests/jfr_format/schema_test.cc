@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -18,6 +19,7 @@
 #include "jfr_format/type_ids.h"
 #include "jfr_format/validation.h"
 #include "tests/support/files.h"
+#include "tests/support/jdks.h"
 #include "tests/support/readers.h"
 
 namespace jfrw::format {
@@ -54,7 +56,8 @@ std::map<std::string, std::vector<std::string>> FieldsByType(
     if (!absl::ConsumePrefix(&line, "  ")) continue;
     if (line.starts_with("@Time") || line.starts_with("@DataAmount") ||
         line == "@Unsigned" || line == "@MemoryAddress" ||
-        line == "@Percentage" || line == "@Frequency") {
+        line == "@Percentage" || line == "@Frequency" || line.ends_with("Id") ||
+        line.ends_with("Address") || line.starts_with("@Transition")) {
       words.push_back(line);
     } else if (line.ends_with(';')) {
       std::ranges::sort(words);
@@ -72,7 +75,7 @@ TEST_CASE("the standard types have JDK 25's fields") {
   for (const auto& [name, fields] : jdk) {
     if (const auto type = StandardEventType(name)) types.push_back(*type);
   }
-  CHECK(types.size() == 16);
+  CHECK(types.size() == 194);
 
   const test::TempDir dir;
   test::WriteFile(dir.Path("types.jfr"), FileDeclaring(types));
@@ -80,12 +83,51 @@ TEST_CASE("the standard types have JDK 25's fields") {
       FieldsByType(test::RunJfr(25, {"metadata", dir.Path("types.jfr")}).out);
   for (const EventType& type : types) {
     CAPTURE(type.name);
-    CHECK(Validate(type).ok());
+    CHECK(Schema().Check(type).ToString() == "OK");
     CHECK(ours.at(type.name) == jdk.at(type.name));
   }
+  for (const char* name :
+       {"jdk.types.VirtualSpace", "jdk.types.OldObject", "jdk.types.Reference",
+        "jdk.types.G1EvacuationStatistics"})
+    CHECK(ours.at(name) == jdk.at(name));
+  CHECK(StandardEventNames().size() == 194);
 }
 
-TEST_CASE("a type that a reader would misread is refused with the reason") {
+TEST_CASE("the table of types is what its script writes") {
+  CHECK(test::RunOrThrow(
+            {test::Runfile("tools/jdk_types/generate"), test::JdkHome(25)})
+            .out == test::ReadFile(test::Runfile("jfr_format/jdk_types.inc")));
+}
+
+TEST_CASE("the docs list the types that each page and view needs") {
+  std::string class_path = test::Runfile("tests/jfr_format/needs.jar");
+  for (const char* jar : {"common", "flightrecorder", "flightrecorder.rules",
+                          "flightrecorder.rules.jdk", "encoder"})
+    class_path += ":" + test::MavenJar(jar);
+  const std::string rows =
+      test::RunOrThrow({test::JdkTool(25, "java"), "-cp", class_path, "Needs"})
+          .out;
+  CHECK(absl::StrContains(rows, "| `hot-methods` | `ExecutionSample` |"));
+  std::string documented;
+  for (const std::string_view line : absl::StrSplit(
+           test::ReadFile(test::Runfile("docs/reader-needs.md")), '\n')) {
+    if (line.starts_with("| ") && absl::StrContains(line, '`'))
+      absl::StrAppend(&documented, line, "\n");
+  }
+  CHECK(documented == rows);
+}
+
+TEST_CASE("labels come from names") {
+  const EventType type = *StandardEventType("jdk.GCHeapSummary");
+  CHECK(type.label == "GC Heap Summary");
+  CHECK(type.fields.at(0).label == "GC Id");
+  CHECK(StandardEventType("jdk.G1MMU")->label == "G1 MMU");
+  CHECK_FALSE(StandardEventType("jdk.types.Method"));
+  CHECK_FALSE(StandardEventType("jdk.GCHeapSummary event"));
+  CHECK_FALSE(StandardValueType("jdk.GCHeapSummary"));
+}
+
+TEST_CASE("an ill-formed type is refused with the reason") {
   const auto with = [](std::vector<Field> fields) {
     return EventType{.name = "a.B", .fields = std::move(fields)};
   };
@@ -122,21 +164,51 @@ TEST_CASE("a type that a reader would misread is refused with the reason") {
       {with({{"stackTrace", kString}}), "event's stack"},
       {with({{"frames", kStackTrace}}), "event's stack"},
       {with({{"eventThread", kThread}}), "event's thread"},
-      {with({{"x", kString, "", Unit::kBytes}}), "needs an integer"},
-      {with({{"x", kInt32, "", Unit::kEpochMillis}}), "64-bit integer"},
-      {with({{"x", kInt64, "", Unit::kFraction}}), "float or a double"},
+      {with({{"x", kString, "", Unit::kBytes}}), "needs a number"},
+      {with({{"x", kStruct}}), "names its type"},
+      {with({{.name = "x", .type = "a.C"}}), "names its type"},
+      {with({{.name = "x", .kind = kStruct, .type = "a.C"}}),
+       "not a standard or declared"},
+      {with({{.name = "x", .kind = kConstant, .type = "a.B"}}),
+       "not a standard or declared"},
+      {with({{.name = "x", .kind = kConstant, .type = "jdk.types.StackTrace"}}),
+       "not a standard or declared"},
+      {with({{.name = "x", .kind = kStruct, .type = "jdk.types.Method"}}),
+       "only be a constant"},
+      {with({{.name = "x", .annotations = {{"a.C"}}}}), "annotation type"},
+      {with({{.name = "x", .annotations = {{"jdk.types.GcId", {"1"}}}}}),
+       "each of its 0 fields"},
+      {with({{.name = "x", .annotations = {2, {"jdk.types.GcId"}}}}), "twice"},
+      {with({{.name = "x", .annotations = {{"jdk.jfr.Timespan", {"TICKS"}}}}}),
+       "kind or unit"},
       {with({{"x", kInt64, "", Unit{99}}}), "unit is unknown"},
       {with({{"x", FieldKind{99}}}), "kind is unknown"},
       {extended, "(sampledThread, stackTrace, state)"},
       {reordered, "exactly the JDK's fields"},
   };
   for (const auto& [type, reason] : cases) {
-    const absl::Status status = Validate(type);
+    const absl::Status status = Schema().Check(type);
     CAPTURE(status.ToString(), reason);
     CHECK(absl::IsInvalidArgument(status));
     CHECK(absl::StrContains(status.message(), reason));
     CHECK_FALSE(absl::StrContains(status.message(), '\n'));
   }
+}
+
+TEST_CASE("structs nest to a limit") {
+  Schema schema;
+  ValueType type{.name = "a.S1", .fields = {{"x"}}};
+  for (size_t depth = 1; depth <= kMaxStructDepth; ++depth) {
+    REQUIRE(schema.Check(type).ToString() == "OK");
+    schema.Add(type);
+    type = {.name = absl::StrCat("a.S", depth + 1),
+            .fields = {{.name = "x", .kind = kStruct, .type = type.name}}};
+  }
+  CHECK(absl::StrContains(schema.Check(type).message(), "8 levels"));
+  type.fields[0].type = type.name;
+  CHECK_FALSE(schema.Check(type).ok());
+  type.fields[0].kind = kConstant;
+  CHECK(schema.Check(type).ok());
 }
 
 TEST_CASE("a type at every limit is accepted") {

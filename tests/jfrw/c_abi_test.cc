@@ -263,5 +263,143 @@ TEST_CASE("the CPU sampler takes a runtime's own frames") {
   CHECK(samples.at(0).stack.at(0).line == 42);
 }
 
+TEST_CASE("a vendor's own types and annotations cross the ABI") {
+  const TempDir dir;
+  const std::string path = dir.Path("a.jfr");
+  const auto recorder = Start({.path = path.c_str()});
+  const jfrw_full_field members[] = {
+      {.name = "size", .kind = JFRW_UINT16, .unit = JFRW_UNIT_BYTES},
+      {.name = "owner", .kind = JFRW_THREAD}};
+  const jfrw_type_info region{.size = sizeof region,
+                              .name = "test.Region",
+                              .fields = members,
+                              .field_count = 2};
+  REQUIRE(jfrw_declare_type(recorder.get(), &region, nullptr) == JFRW_OK);
+  const jfrw_field plain = {"id", JFRW_INT32};
+  const jfrw_annotation annotations[] = {{"jdk.jfr.Experimental"}, {}};
+  const jfrw_full_field full[] = {
+      {.name = "regions",
+       .kind = JFRW_STRUCT,
+       .type = "test.Region",
+       .is_array = 1,
+       .annotations = annotations},
+      {.name = "method", .kind = JFRW_CONSTANT, .type = "jdk.types.Method"}};
+  const jfrw_event_info info{.size = sizeof info,
+                             .name = "test.Event",
+                             .fields = &plain,
+                             .field_count = 1,
+                             .full_fields = full,
+                             .full_field_count = 2};
+  jfrw_event* event = nullptr;
+  REQUIRE(jfrw_declare(recorder.get(), &info, &event, nullptr) == JFRW_OK);
+
+  const jfrw_named_value names[] = {{"name", jfrw_text("run")},
+                                    {"type", jfrw_text("a/B")}};
+  uint64_t method = 0;
+  REQUIRE(jfrw_register_constant(recorder.get(), "jdk.types.Method",
+                                 jfrw_named(names, 2), &method,
+                                 nullptr) == JFRW_OK);
+  const jfrw_thread_info owner{.size = sizeof owner, .name = "worker", .id = 3};
+  jfrw_thread* thread = nullptr;
+  REQUIRE(jfrw_thread_new(&owner, &thread, nullptr) == JFRW_OK);
+  const jfrw_value first[] = {jfrw_int(40'000), jfrw_thread_value(thread)};
+  const jfrw_value regions[] = {jfrw_list(first, 2), jfrw_none()};
+  const jfrw_value values[] = {jfrw_int(1), jfrw_list(regions, 2),
+                               jfrw_constant(method)};
+  CHECK(jfrw_commit(event, JFRW_NOW, values, 3) == JFRW_OK);
+  jfrw_thread_free(thread);
+  REQUIRE(jfrw_stop(recorder.get(), nullptr) == JFRW_OK);
+  const ReadEvent read =
+      ReadWith(Reader::kJdk25, path).OfType("test.Event").at(0);
+  CHECK(read.Text("regions") ==
+        "[{size=40000, owner=worker}, {size=0, owner=null}]");
+  CHECK_THAT(read.Text("method"),
+             ContainsSubstring("type=a.B, name=run, descriptor=()V"));
+}
+
+TEST_CASE("the JDK's types and their fields can be listed") {
+  std::vector<std::string> seen;
+  const auto add_name = [](void* list, const char* name) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+  };
+  REQUIRE(jfrw_list_standard_events(add_name, &seen, nullptr) == JFRW_OK);
+  CHECK(seen.size() == 194);
+  seen.clear();
+  const auto add_field = [](void* list, const jfrw_full_field* field) {
+    const char* const detail =
+        field->type != nullptr ? field->type : field->annotations[0].type;
+    static_cast<std::vector<std::string>*>(list)->push_back(
+        std::string(field->name) + " " + std::to_string(field->kind) + " " +
+        (detail == nullptr ? "-" : detail));
+  };
+  REQUIRE(jfrw_list_standard_fields("jdk.GCHeapSummary", add_field, &seen,
+                                    nullptr) == JFRW_OK);
+  CHECK(seen == std::vector<std::string>{
+                    "gcId 15 jdk.types.GcId", "when 18 jdk.types.GCWhen",
+                    "heapSpace 17 jdk.types.VirtualSpace", "heapUsed 4 -"});
+  CHECK(jfrw_list_standard_fields("java.lang.Class", add_field, &seen,
+                                  nullptr) == JFRW_OK);
+  CHECK(jfrw_list_standard_fields("jdk.Nothing", add_field, &seen, nullptr) ==
+        JFRW_INVALID_ARGUMENT);
+}
+
+TEST_CASE(
+    "a C runtime's own samples get a verdict, and what its repository keeps "
+    "describes it") {
+  const TempDir dir;
+  const std::string folder = dir.Path("repository");
+  const auto recorder = Start({.output = JFRW_OUTPUT_REPOSITORY,
+                               .path = folder.c_str(),
+                               .max_size = 64 << 10,
+                               .resolve = ResolveAsScript});
+  const auto standard = [&](const char* name) {
+    jfrw_event* event = nullptr;
+    REQUIRE(jfrw_declare_standard(recorder.get(), name, &event, nullptr) ==
+            JFRW_OK);
+    return event;
+  };
+  WriteFile(dir.Path("a.jfc"),
+            "<configuration><event name='jdk.ExecutionSample'><setting "
+            "name='period'>5 ms</setting></event></configuration>");
+  REQUIRE(jfrw_configure_from_file(recorder.get(), dir.Path("a.jfc").c_str(),
+                                   nullptr) == JFRW_OK);
+  REQUIRE(jfrw_configure(recorder.get(), "jdk.PhysicalMemory", "period",
+                         "endChunk", nullptr) == JFRW_OK);
+  CHECK(jfrw_configured_period(recorder.get(), "jdk.ExecutionSample") ==
+        5'000'000);
+  jfrw_event* const sample = standard("jdk.ExecutionSample");
+  CHECK(jfrw_wants_stack(sample));
+  REQUIRE(jfrw_set_setting(sample, "period", "5 ms", nullptr) == JFRW_OK);
+  const jfrw_named_value name = {"jvmName", jfrw_text("Toy VM")};
+  REQUIRE(jfrw_commit_to_every_chunk(standard("jdk.JVMInformation"),
+                                     jfrw_named(&name, 1), nullptr) == JFRW_OK);
+  jfrw_event* const memory = standard("jdk.PhysicalMemory");
+  const auto commit = [](void* event) {
+    jfrw_commit_named(static_cast<jfrw_event*>(event), JFRW_NOW, nullptr,
+                      nullptr, 0);
+  };
+  jfrw_subscription* subscription = nullptr;
+  REQUIRE(jfrw_on_period(recorder.get(), memory, "1 h", commit, memory,
+                         &subscription, nullptr) == JFRW_OK);
+
+  const jfrw_frame frame{1, 2};
+  const jfrw_commit_options options{
+      .size = sizeof options, .frames = &frame, .depth = 1};
+  for (int i = 0; i < 60; ++i) {
+    jfrw_commit_named(sample, JFRW_NOW, &options, nullptr, 0);
+    jfrw_flush(recorder.get(), nullptr);
+  }
+  const std::string dump = dir.Path("dump.jfr");
+  REQUIRE(jfrw_dump(recorder.get(), dump.c_str(), nullptr) == JFRW_OK);
+  jfrw_subscription_free(subscription);
+  const Recording recording = ReadWith(Reader::kJdk25, dump);
+  CHECK(recording.Count("jdk.ExecutionSample") < 60);
+  CHECK(recording.OfType("jdk.JVMInformation").at(0).Text("jvmName") ==
+        "Toy VM");
+  CHECK(recording.Count("jdk.PhysicalMemory") ==
+        recording.Count("jdk.JVMInformation"));
+  CHECK(JmcRules(dump).at("MethodProfiling").severity != "NA");
+}
+
 }  // namespace
 }  // namespace jfrw::test

@@ -217,26 +217,5 @@ TEST_CASE("a hook commits what is under way before each kind of flush") {
   CHECK(cancelled_calls == calls_at_cancel);
 }
 
-TEST_CASE("a type that is declared at run time checks its values") {
-  TestRecorder recorder;
-  const DynamicEvent event = Must(recorder->DeclareDynamic(
-      {.name = "test.Dynamic",
-       .fields = {{"size", FieldKind::kInt64}, {"path", FieldKind::kString}}}));
-  const FieldValue size = FieldValue::Integer(7);
-  const FieldValue path = FieldValue::Text("/a");
-  CHECK(event.CommitSince(kNow, std::array{size, path}) ==
-        CommitResult::kRecorded);
-  CHECK(event.CommitSince(kNow, std::array{path, size}) ==
-        CommitResult::kWrongValues);
-  CHECK(event.CommitWith({}, std::array{size}) == CommitResult::kWrongValues);
-  event.CountLost(2);
-  CHECK(recorder->statistics().events_lost == 2);
-  const auto events =
-      ReadWith(Reader::kJdk25, recorder.Finish()).OfType("test.Dynamic");
-  REQUIRE(events.size() == 1);
-  CHECK(events[0].Int("size") == 7);
-  CHECK(events[0].Text("path") == "/a");
-}
-
 }  // namespace
 }  // namespace jfrw::test
