@@ -41,5 +41,26 @@ TEST_CASE("the JDK and JMC read what random calls of the C ABI wrote") {
   }
 }
 
+TEST_CASE("the JDK reads random declarations and values of every kind") {
+  const test::TempDir dir;
+  std::vector<std::string> paths;
+  std::vector<uint64_t> written;
+  for (const std::string& seed : kTypes.seeds()) {
+    paths.push_back(dir.Path(std::to_string(paths.size()) + ".jfr"));
+    written.push_back(WriteTypes(seed, paths.back()));
+  }
+  CHECK(std::ranges::max(written) > 20);
+  const auto is_own = [](const test::ReadEvent& event) {
+    return event.type.starts_with("jfrw.") ||
+           event.type.starts_with("jdk.Active");
+  };
+  std::vector<uint64_t> read;
+  for (const test::Recording& recording :
+       test::ReadAllWith(test::Reader::kJdk25, paths))
+    read.push_back(recording.events.size() -
+                   std::ranges::count_if(recording.events, is_own));
+  CHECK(read == written);
+}
+
 }  // namespace
 }  // namespace jfrw::fuzz

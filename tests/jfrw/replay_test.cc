@@ -56,12 +56,19 @@ TEST_CASE(
 
   const std::multiset<std::string> expected =
       Lines(ReadWith(Reader::kJdk25, original));
-  const std::multiset<std::string> actual = Lines(ReadEverywhere(replayed));
+  const std::multiset<std::string> actual =
+      Lines(ReadWith(Reader::kJdk25, replayed));
   CHECK(expected.size() > 2000);
   REQUIRE(actual.size() == expected.size());
   if (const auto [ours, theirs] = std::ranges::mismatch(actual, expected);
       ours != actual.end())
     CHECK(*ours == *theirs);
+
+  CHECK(Lines(ReadWith(Reader::kJmc, replayed)).size() ==
+        Lines(ReadWith(Reader::kJmc, original)).size());
+  CHECK(ReadWith(Reader::kGrafana, replayed).Count("jdk.ExecutionSample") > 10);
+  CHECK_FALSE(ConvertToCollapsed(replayed).empty());
+  RunJfr(17, {"print", replayed});
 
   const auto verdicts = JmcRules(replayed);
   size_t count = 0;

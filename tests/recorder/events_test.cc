@@ -29,7 +29,7 @@ static_assert(!kCommits<std::string_view, StackHandle>);
 static_assert(!kCommits<ClassName, std::string_view>);
 static_assert(!kCommits<ThreadState, int32_t>);
 static_assert(!kCommits<int64_t> && !kCommits<int64_t, int64_t, int64_t>);
-static_assert(!FieldType<int16_t> && !FieldType<std::string>);
+static_assert(!FieldType<char> && !FieldType<std::string>);
 
 // The JDK's reading, which all readers agree with, and JMC's.
 std::vector<Recording> JdkAndJmc(const std::string& path) {

@@ -198,8 +198,12 @@ TEST_CASE("every standard type opens everywhere with all its values left out") {
   for (const std::string& name : StandardEventNames()) {
     const DynamicEvent event = Must(recorder->DeclareStandard(name));
     // JMC refuses a setting of a type that does not exist.
-    if (name != "jdk.ActiveSetting")
-      CHECK(event.CommitNamed({}, {}) == kRecorded);
+    if (name == "jdk.ActiveSetting") continue;
+    // It also leaves out the export of a package that has no module.
+    CHECK((name == "jdk.ModuleExport"
+               ? event.CommitNamed({}, {{"exportedPackage",
+                                         V::Named({{"module", V::Named({})}})}})
+               : event.CommitNamed({}, {})) == kRecorded);
   }
   const DynamicEvent compilation =
       Must(recorder->DeclareStandard("jdk.Compilation"));
