@@ -62,7 +62,7 @@ DiagnosticReader FindDiagnosticReader(std::string_view type) {
 }
 
 void UpdateCutShort(const format::Chunk& chunk, bool& cut_short) {
-  if (chunk.FindType("jfrw.OffCpu") == nullptr)
+  if (chunk.is_from_jfrw() || chunk.FindType("jfrw.OffCpu") == nullptr)
     cut_short = chunk.EndsInUnfinishedPad();
 }
 

@@ -18,7 +18,8 @@ using DiagnosticReader = void (*)(const format::ReadValue& event,
 DiagnosticReader FindDiagnosticReader(std::string_view type);
 
 // Call it for each chunk in order. `cut_short` then says whether the recording
-// was never stopped, judged by the last chunk that `jfrw merge` did not add.
+// was never stopped, judged by its last chunk. The off-CPU chunks that release
+// 0.1.0's merge appended do not count.
 void UpdateCutShort(const format::Chunk& chunk, bool& cut_short);
 
 }  // namespace jfrw::profile

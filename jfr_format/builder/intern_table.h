@@ -24,6 +24,12 @@ class InternTable {
   InternTable& operator=(const InternTable&) = delete;
 
   ConstantId Intern(std::string_view bytes);
+  // An id that Intern() never gives.
+  ConstantId AddAnonymous() {
+    entries_.push_back({});
+    content_ += sizeof(Entry);
+    return next_id() - 1;
+  }
   std::string_view Bytes(ConstantId id) const {
     const Entry& entry = entries_[id - first_id_];
     return {entry.data, entry.size};

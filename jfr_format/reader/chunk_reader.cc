@@ -124,7 +124,7 @@ void ReadValue::Check() const {
   if (type_ != nullptr) Skip(in, *type_);
 }
 
-Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
+Chunk::Chunk(std::string_view bytes, Constants constants) : bytes_(bytes) {
   ByteReader header(bytes);
   header.Take(4);
   const uint64_t major_version = header.BigEndian(2);
@@ -151,7 +151,7 @@ Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
     in.Varint();
     const uint64_t back = in.Varint();
     in.Byte();
-    ReadPools(in);
+    if (constants == Constants::kRead) ReadPools(in);
     checkpoint = back == 0 ? 0 : checkpoint + back;
   }
 }
@@ -202,11 +202,21 @@ int64_t Chunk::ToNanos(int64_t span_in_ticks) const {
       std::clamp<__int128_t>(nanos, INT64_MIN, INT64_MAX));
 }
 
-uint64_t Chunk::LargestConstantId() const {
-  uint64_t largest = 0;
-  for (const auto& [key, place] : constants_)
-    largest = std::max(largest, key.second);
-  return largest;
+ReadValue Chunk::Constant(const Type& type, uint64_t id) const {
+  ReadValue value;
+  value.chunk_ = this;
+  value.type_ = &type;
+  value.id_ = id;
+  return value.Resolved();
+}
+
+std::vector<uint64_t> Chunk::ConstantIds(const Type& type) const {
+  std::vector<uint64_t> ids;
+  for (const auto& [key, place] : constants_) {
+    if (key.first == &type) ids.push_back(key.second);
+  }
+  std::ranges::sort(ids);
+  return ids;
 }
 
 bool Chunk::EndsInUnfinishedPad() const {
@@ -273,9 +283,10 @@ absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset) {
 }
 
 absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
-                       absl::FunctionRef<void(const Chunk&)> use) {
+                       absl::FunctionRef<void(const Chunk&)> use,
+                       Constants constants) {
   try {
-    use(Chunk(bytes));
+    use(Chunk(bytes, constants));
     return absl::OkStatus();
   } catch (const ParseError& damage) {
     return DamageAt(offset + (damage.at - bytes.data()), damage.what);

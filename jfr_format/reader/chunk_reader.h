@@ -20,6 +20,10 @@ namespace jfrw::format {
 
 class Chunk;
 
+// Finding a chunk's constants is most of the cost of opening it. If they are
+// skipped, all read as null.
+enum class Constants : uint8_t { kRead, kSkip };
+
 // A view of an event, a constant or a field of one, valid within ReadChunk().
 // What is missing is null, and reads as 0 or empty.
 class ReadValue {
@@ -49,6 +53,10 @@ class ReadValue {
   // Parses all of an event, so that any damage in it is reported.
   void Check() const;
 
+  // From the value's first byte to the end of its event, or of a constant's
+  // chunk. Empty if it is null.
+  std::string_view encoded() const { return Resolved().bytes_; }
+
  private:
   friend class Chunk;
   static ReadValue Of(const Chunk* chunk, const Member& field, ByteReader in);
@@ -71,7 +79,9 @@ class Chunk {
 
   int64_t ToNanos(int64_t span_in_ticks) const;
 
-  uint64_t LargestConstantId() const;  // Of any type.
+  ReadValue Constant(const Type& type, uint64_t id) const;  // Null if none.
+  // In ascending order. Takes time for the constants of all types.
+  std::vector<uint64_t> ConstantIds(const Type& type) const;
 
   // Whether jfrw wrote it. False for a filler, which declares no events.
   bool is_from_jfrw() const { return FindType("jfrw.Clock") != nullptr; }
@@ -87,9 +97,10 @@ class Chunk {
  private:
   friend class ReadValue;
   friend absl::Status ReadChunk(std::string_view, uint64_t,
-                                absl::FunctionRef<void(const Chunk&)>);
+                                absl::FunctionRef<void(const Chunk&)>,
+                                Constants);
 
-  explicit Chunk(std::string_view bytes);
+  Chunk(std::string_view bytes, Constants constants);
   ByteReader RecordAt(uint64_t offset) const;
   void ReadPools(ByteReader& in);
   std::string_view Decode(ByteReader string) const;
@@ -114,7 +125,8 @@ absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset);
 // Lends the chunk `bytes` to `use`. If `use` reads damaged bytes, an exception
 // unwinds it and is returned from here as an error.
 absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
-                       absl::FunctionRef<void(const Chunk&)> use);
+                       absl::FunctionRef<void(const Chunk&)> use,
+                       Constants constants = Constants::kRead);
 
 }  // namespace jfrw::format
 

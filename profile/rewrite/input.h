@@ -25,6 +25,9 @@ struct Input {
 
   // Added to the wall time of its events, to correct a known clock offset.
   int64_t shift_nanos = 0;
+
+  // Set it if the recording was cut short and its last chunk does not show it.
+  bool cut_short = false;
 };
 
 }  // namespace jfrw::rewrite

@@ -2,43 +2,19 @@
 #ifndef JFRW_PROFILE_REWRITE_REWRITER_H_
 #define JFRW_PROFILE_REWRITE_REWRITER_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "profile/rewrite/input.h"
+#include "profile/rewrite/input.h"    // IWYU pragma: export
+#include "profile/rewrite/options.h"  // IWYU pragma: export
 
 namespace jfrw::rewrite {
 
-// The string fields of one event, valid during the call that lends it.
-class EventStrings {
- public:
-  // Empty if the field is null, missing or not a string.
-  virtual std::string_view Get(std::string_view field) const = 0;
-
- protected:
-  ~EventStrings() = default;
-};
-
-struct Options {
-  // Whether to write the events of `type` from the input with this index. It
-  // is asked for each type, not for each event. Unset keeps all.
-  std::function<bool(size_t input, std::string_view type)> keep_type;
-
-  // The text to write in place of a string field of an event, or nullopt to
-  // keep it. `event` has the original texts. The old text is written only if
-  // something else that is kept has it too.
-  std::function<std::optional<std::string>(
-      std::string_view type, std::string_view field, const EventStrings& event)>
-      replace_text;
-};
+struct Survey;
 
 struct Totals {
   uint64_t events = 0;
@@ -57,6 +33,11 @@ using Output = absl::FunctionRef<absl::Status(std::string_view bytes)>;
 // limit, or with a callback's error. Discard the output then.
 absl::StatusOr<Totals> Rewrite(std::span<const Input> inputs,
                                const Options& options, Output output) noexcept;
+
+// The same, for a caller that needed the survey of `inputs` to choose options.
+absl::StatusOr<Totals> Rewrite(std::span<const Input> inputs,
+                               const Survey& survey, const Options& options,
+                               Output output) noexcept;
 
 }  // namespace jfrw::rewrite
 

@@ -33,7 +33,25 @@ bool Arguments::TakeFlag(Names names) {
 }
 
 absl::StatusOr<std::optional<std::string>> Arguments::TakeValue(Names names) {
-  std::optional<std::string> result;
+  JFRW_ASSIGN_OR_RETURN(const auto found, Take(names));
+  if (found.empty()) return std::nullopt;
+  for (const auto& [name, value] : found) {
+    if (value != found[0].second)
+      return absl::InvalidArgumentError(name + " is given twice; keep one");
+  }
+  return found[0].second;
+}
+
+absl::StatusOr<std::vector<std::string>> Arguments::TakeValues(Names names) {
+  JFRW_ASSIGN_OR_RETURN(const auto found, Take(names));
+  std::vector<std::string> values;
+  values.reserve(found.size());
+  for (const auto& [name, value] : found) values.push_back(value);
+  return values;
+}
+
+absl::StatusOr<Arguments::Flags> Arguments::Take(Names names) {
+  Flags result;
   for (auto word = words_.begin(); word != words_.end();) {
     const size_t equals = word->find('=');
     const std::string name = word->substr(0, equals);
@@ -47,17 +65,13 @@ absl::StatusOr<std::optional<std::string>> Arguments::TakeValue(Names names) {
                                                          : word[1];
     if (value.empty())
       return absl::InvalidArgumentError(name + " needs a value");
-    if (result.value_or(value) != value) {
-      return absl::InvalidArgumentError(name + " is given twice; keep one");
-    }
-    result = value;
+    result.emplace_back(name, value);
     word = words_.erase(word, word + (joined ? 1 : 2));
   }
   return result;
 }
 
-absl::StatusOr<std::string> Arguments::OnlyOperand(
-    std::string_view what) const {
+absl::StatusOr<std::vector<std::string>> Arguments::Operands() const {
   for (const std::string& word : words_) {
     if (word.size() > 1 && word[0] == '-') {
       return absl::InvalidArgumentError("unknown flag " +
@@ -66,6 +80,12 @@ absl::StatusOr<std::string> Arguments::OnlyOperand(
   }
   std::vector<std::string> operands = words_;
   if (tail_) operands.insert(operands.end(), tail_->begin(), tail_->end());
+  return operands;
+}
+
+absl::StatusOr<std::string> Arguments::OnlyOperand(
+    std::string_view what) const {
+  JFRW_ASSIGN_OR_RETURN(const std::vector<std::string> operands, Operands());
   if (operands.size() == 1) return operands[0];
   return absl::InvalidArgumentError(
       operands.empty() ? absl::StrCat("give ", what)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,7 +23,11 @@ class Arguments {
   bool TakeFlag(Names names);
   // "-o VALUE" or "--output=VALUE". Nothing if it is not there.
   absl::StatusOr<std::optional<std::string>> TakeValue(Names names);
+  // The same for a flag that may be repeated.
+  absl::StatusOr<std::vector<std::string>> TakeValues(Names names);
 
+  // What is left, which must have no flag in it.
+  absl::StatusOr<std::vector<std::string>> Operands() const;
   // What is left must be one word, which `what` names in an error.
   absl::StatusOr<std::string> OnlyOperand(std::string_view what) const;
 
@@ -31,6 +36,11 @@ class Arguments {
   const std::optional<std::vector<std::string>>& tail() const { return tail_; }
 
  private:
+  using Flags = std::vector<std::pair<std::string, std::string>>;
+
+  // Each name as it was written, and its value.
+  absl::StatusOr<Flags> Take(Names names);
+
   std::vector<std::string> words_;
   std::optional<std::vector<std::string>> tail_;
 };

@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "jfr_format/utf8.h"
-#include "tools/cli/chunk_file.h"
+#include "profile/rewrite/thread_directory.h"
 
 namespace jfrw::cli {
 namespace {
 
 using format::ReadValue;
 using format::Type;
-
-constexpr int64_t kLargestTid = 1 << 22;  // Green threads get larger numbers.
 
 // A merge adds and subtracts these. Half of their range is 146 years.
 bool IsPlausible(const format::ChunkTime& time) {
@@ -41,20 +40,20 @@ std::string NameIn(const ReadValue& string) {
 class SummaryReader {
  public:
   void Read(const format::Chunk& chunk, uint64_t offset) {
-    AddTime(chunk.time(), offset);
-    Raise(summary_.largest_metadata_id, chunk.metadata().id);
-    Raise(summary_.largest_constant, chunk.LargestConstantId());
-    for (const auto& [id, type] : chunk.metadata().types.by_id())
-      Raise(summary_.largest_type_id, id);
+    bool states_clock = false;
+    chunk.ForEachEvent([&](const Type& type, const ReadValue& event) {
+      merged_ |= type.name == kOffCpuEvent;
+      if (type.name != "jfrw.Clock") return;
+      states_clock = true;
+      clocks_.insert(NameIn(event["name"]));
+    });
+    if (chunk.is_from_jfrw()) AddTime(chunk.time(), offset);
+    // In a merged file, other writers' samples do not show a thread on a CPU.
+    if (!states_clock) return;
     summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
-    merged_ |= chunk.FindType(kOffCpuEvent) != nullptr;
     in_chunk_.clear();
     const Type* const thread_type = chunk.FindType("java.lang.Thread");
-    std::string clock;
-    bool has_events = false;
     chunk.ForEachEvent([&](const Type& type, const ReadValue& event) {
-      has_events = true;
-      if (type.name == "jfrw.Clock") clock = NameIn(event["name"]);
       for (int i = 0; i < std::ssize(type.fields); ++i) {
         if (type.fields[i].type != thread_type) continue;
         RecordedThread* const thread = Find(event.At(i));
@@ -66,12 +65,9 @@ class SummaryReader {
         }
       }
     });
-    if (has_events) clocks_.insert(clock);
   }
 
-  absl::StatusOr<RecordingSummary> Finish(const std::string& name,
-                                          uint64_t size) {
-    summary_.size = size;
+  absl::StatusOr<RecordingSummary> Finish(const std::string& name) {
     if (merged_) {
       return absl::FailedPreconditionError(
           name +
@@ -93,13 +89,8 @@ class SummaryReader {
           format::DamageAt(*implausible_chunk_, "its times are out of range")
               .message()));
     }
-    for (const auto& [id, thread] : latest_) {
-      if (thread != nullptr) thread->constant = id;
-    }
-    for (auto& [key, thread] : identities_) {
-      if (thread.constant == 0) thread.constant = ++summary_.largest_constant;
+    for (const auto& [key, thread] : identities_)
       summary_.threads[thread.tid].push_back(thread);
-    }
     for (auto& [tid, identities] : summary_.threads) {
       std::ranges::sort(identities, {}, &RecordedThread::first_seen);
     }
@@ -108,10 +99,6 @@ class SummaryReader {
   }
 
  private:
-  static void Raise(uint64_t& largest, uint64_t value) {
-    largest = std::max(largest, value);
-  }
-
   // Ticks of another clock can have any value, so an implausible time is
   // reported only after the clock has been checked.
   void AddTime(const format::ChunkTime& time, uint64_t offset) {
@@ -119,10 +106,9 @@ class SummaryReader {
       implausible_chunk_ = implausible_chunk_.value_or(offset);
       return;
     }
-    if (summary_.chunk_starts.empty()) {
+    if (summary_.range.begin > summary_.range.end) {
       summary_.epoch_offset = time.start_nanos - time.start_ticks;
     }
-    summary_.chunk_starts.insert(time.start_nanos);
     summary_.range.Include(time.start_ticks);
     summary_.range.Include(time.start_ticks + time.duration_nanos);
   }
@@ -135,12 +121,12 @@ class SummaryReader {
                                 .group = NameIn(value["group"]["name"]),
                                 .tid = value["osThreadId"].Int(),
                                 .java_id = value["javaThreadId"].Int()};
-    if (thread.tid > 0 && thread.tid <= kLargestTid &&
+    if (thread.tid > 0 && thread.tid <= rewrite::kLargestTid &&
         value["virtual"].Int() == 0) {
       const Key key{thread.tid, thread.java_id, thread.name};
       entry->second = &identities_.try_emplace(key, thread).first->second;
     }
-    return latest_[value.id()] = entry->second;
+    return entry->second;
   }
 
   using Key = std::tuple<int64_t, int64_t, std::string>;
@@ -148,7 +134,6 @@ class SummaryReader {
   RecordingSummary summary_;
   std::map<Key, RecordedThread> identities_;
   std::map<uint64_t, RecordedThread*> in_chunk_;  // By constant id.
-  std::map<uint64_t, RecordedThread*> latest_;    // The same, over all chunks.
   std::set<std::string> clocks_;
   std::optional<uint64_t> implausible_chunk_;  // The first one's offset.
   bool merged_ = false;
@@ -156,17 +141,16 @@ class SummaryReader {
 
 }  // namespace
 
-absl::StatusOr<RecordingSummary> RecordingSummary::Of(const std::string& path) {
-  SummaryReader surveyor;
-  uint64_t size = 0;
-  JFRW_RETURN_IF_ERROR(ForEachChunk(path, [&](std::string_view bytes,
-                                              uint64_t offset) {
-    size = offset + bytes.size();
+absl::StatusOr<RecordingSummary> RecordingSummary::Of(
+    const rewrite::Input& input) {
+  SummaryReader reader;
+  JFRW_RETURN_IF_ERROR(input.for_each_chunk([&](std::string_view bytes,
+                                                uint64_t offset) {
     return format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
-      surveyor.Read(chunk, offset);
+      reader.Read(chunk, offset);
     });
   }));
-  return surveyor.Finish(internal::Quote(path), size);
+  return reader.Finish(internal::Quote(input.name));
 }
 
 const RecordedThread& RecordingSummary::ThreadAt(int64_t tid,

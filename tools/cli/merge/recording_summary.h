@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "profile/rewrite/input.h"
 
 namespace jfrw::cli {
 
@@ -38,7 +38,6 @@ struct RecordedThread {
   int64_t tid = 0;
   int64_t java_id = 0;
   int64_t first_seen = INT64_MAX;
-  uint32_t constant = 0;  // No later chunk gives this id another meaning.
 };
 
 // A moment at which a thread was on a CPU.
@@ -50,17 +49,12 @@ struct CpuSample {
 // What a merge needs to know of a recording.
 struct RecordingSummary {
   // Refuses a recording that cannot be merged, and says what to do instead.
-  static absl::StatusOr<RecordingSummary> Of(const std::string& path);
+  static absl::StatusOr<RecordingSummary> Of(const rewrite::Input& input);
 
   const RecordedThread& ThreadAt(int64_t tid, int64_t time) const;
 
-  uint64_t size = 0;  // In plain bytes.
   TimeRange range;
   int64_t epoch_offset = 0;  // Ticks plus this are nanoseconds since 1970.
-  std::set<int64_t> chunk_starts;  // Since 1970.
-  uint64_t largest_metadata_id = 0;
-  uint64_t largest_type_id = 0;
-  uint64_t largest_constant = 0;
   bool lists_all_threads = false;  // The CPU sampler does, with jfrw.Thread.
   std::map<int64_t, std::vector<RecordedThread>>
       threads;                     // By tid, oldest first.

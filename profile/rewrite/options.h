@@ -1,0 +1,42 @@
+#ifndef JFRW_PROFILE_REWRITE_OPTIONS_H_
+#define JFRW_PROFILE_REWRITE_OPTIONS_H_
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profile/rewrite/time_map.h"
+
+namespace jfrw::rewrite {
+// The string fields of one event, valid during the call that lends it.
+class EventStrings {
+ public:
+  // Empty if the field is null, missing or not a string.
+  virtual std::string_view Get(std::string_view field) const = 0;
+
+ protected:
+  ~EventStrings() = default;
+};
+
+struct Options {
+  // Whether to write the events of `type` from the input with this index. It
+  // is asked for each type, not for each event. Unset keeps all.
+  std::function<bool(size_t input, std::string_view type)> keep_type;
+
+  // The text to write in place of a string field of an event, or nullopt to
+  // keep it. `event` has the original texts. The old text is written only if
+  // something else that is kept has it too.
+  std::function<std::optional<std::string>(
+      std::string_view type, std::string_view field, const EventStrings& event)>
+      replace_text;
+
+  // Keeps the events that overlap it, whole. Those that describe the recording
+  // are kept too, and moved into it.
+  TimeRange range = TimeRange::All();
+};
+
+}  // namespace jfrw::rewrite
+
+#endif  // JFRW_PROFILE_REWRITE_OPTIONS_H_

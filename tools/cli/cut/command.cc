@@ -1,0 +1,160 @@
+#include "tools/cli/cut/command.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "base/status.h"
+#include "profile/name_pattern.h"
+#include "profile/profile.h"
+#include "profile/rewrite/rewriter.h"
+#include "profile/rewrite/survey.h"
+#include "profile/time_bound.h"
+#include "tools/cli/cut/type_choice.h"
+#include "tools/cli/rewrite_files.h"
+#include "tools/cli/terminal.h"
+
+namespace jfrw::cli {
+
+namespace {
+
+using profile::TimeBound;
+using rewrite::TimeRange;
+
+struct Request {
+  std::string input;
+  std::string output;
+  std::optional<TimeBound> from;
+  std::optional<TimeBound> to;
+  std::vector<std::string> events;
+  std::vector<std::string> drop;
+};
+
+absl::StatusOr<std::optional<TimeBound>> TakeTime(Arguments& arguments,
+                                                  std::string_view flag) {
+  JFRW_ASSIGN_OR_RETURN(const auto text, arguments.TakeValue({flag}));
+  if (!text) return std::nullopt;
+  absl::StatusOr<TimeBound> bound =
+      TimeBound::Parse(*text, absl::LocalTimeZone());
+  if (bound.ok()) return *std::move(bound);
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " ", bound.status().message()));
+}
+
+absl::StatusOr<std::vector<std::string>> TakePatterns(Arguments& arguments,
+                                                      std::string_view flag) {
+  JFRW_ASSIGN_OR_RETURN(const auto lists, arguments.TakeValues({flag}));
+  for (const std::string& list : lists) {
+    if (profile::SplitPatterns({&list, 1}).empty())
+      return absl::InvalidArgumentError(absl::StrCat(flag, " needs a value"));
+  }
+  return profile::SplitPatterns(lists);
+}
+
+absl::StatusOr<Request> ReadRequest(Arguments& arguments) {
+  Request request;
+  JFRW_ASSIGN_OR_RETURN(const auto output,
+                        arguments.TakeValue({"-o", "--output"}));
+  JFRW_ASSIGN_OR_RETURN(request.from, TakeTime(arguments, "--from"));
+  JFRW_ASSIGN_OR_RETURN(request.to, TakeTime(arguments, "--to"));
+  JFRW_ASSIGN_OR_RETURN(request.events, TakePatterns(arguments, "--events"));
+  JFRW_ASSIGN_OR_RETURN(request.drop, TakePatterns(arguments, "--drop"));
+  JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("one recording"));
+  if (!output) {
+    return absl::InvalidArgumentError(
+        "cut needs -o: jfrw cut app.jfr --from 10s --to 20s -o part.jfr");
+  }
+  request.output = *output;
+  return request;
+}
+
+std::string Describe(TimeRange range) {
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  return absl::StrCat(profile::FormatTime(range.begin, zone), " to ",
+                      profile::FormatTime(range.end, zone));
+}
+
+absl::StatusOr<TimeRange> ChooseRange(const Request& request, TimeRange span) {
+  TimeRange range = TimeRange::All();
+  if (request.from) {
+    JFRW_ASSIGN_OR_RETURN(range.begin,
+                          request.from->Resolve(span.begin, span.end));
+  }
+  if (request.to) {
+    JFRW_ASSIGN_OR_RETURN(range.end, request.to->Resolve(span.begin, span.end));
+  }
+  if (request.from && request.to && range.begin >= range.end) {
+    return absl::InvalidArgumentError(
+        "--from must be before --to, but they give " + Describe(range));
+  }
+  // An event at that very time belongs to the range that starts there.
+  if (request.to) range.end = rewrite::Saturated(__int128_t{range.end} - 1);
+  if (range.Overlaps(span)) return range;
+  return absl::OutOfRangeError(
+      "the range is outside the recording, which runs from " + Describe(span));
+}
+
+absl::StatusOr<int> Cut(Arguments& arguments) {
+  JFRW_ASSIGN_OR_RETURN(const Request request, ReadRequest(arguments));
+  JFRW_ASSIGN_OR_RETURN(
+      RewriteFiles files,
+      RewriteFiles::Open({request.input}, {}, request.output));
+  JFRW_ASSIGN_OR_RETURN(const rewrite::Survey survey,
+                        rewrite::Survey::Of(files.inputs()));
+  const rewrite::InputSurvey& input = survey.inputs[0];
+  JFRW_ASSIGN_OR_RETURN(
+      const TypeChoice types,
+      TypeChoice::Of(input.event_counts, request.events, request.drop));
+  JFRW_ASSIGN_OR_RETURN(const TimeRange range,
+                        ChooseRange(request, input.span));
+  const auto keep_type = [&](size_t, std::string_view type) {
+    return types.kept.contains(type);
+  };
+  JFRW_ASSIGN_OR_RETURN(
+      const rewrite::Totals totals,
+      files.Write(survey, {.keep_type = keep_type, .range = range}));
+
+  for (const std::string& note : types.notes) Say(note);
+  if (input.cut_short && range.end >= input.span.end) Say(profile::kCutShort);
+  uint64_t before = 0;
+  for (const auto& [type, count] : input.event_counts) before += count;
+  Say(absl::StrCat("kept ", totals.events, " of ", before, " events, from ",
+                   Describe({range.Nearest(input.span.begin),
+                             range.Nearest(input.span.end)})));
+  return 0;
+}
+
+}  // namespace
+
+const Command kCut = {
+    "cut", "Keep a range of time, or some event types, of a recording",
+    R"(Usage: jfrw cut FILE [--from T] [--to T] [--events PATTERNS] [--drop PATTERNS] -o OUT
+
+Writes the chosen events of FILE, and only the names and stacks that they use.
+FILE is a recording from any writer, or a repository's folder.
+
+  --from T, --to T   Keep the events that overlap this range, and those that
+                     describe the recording. T is an offset from the start (90s,
+                     1.5min), one from the end (-30s), a local time of day
+                     (14:05:30) or ISO 8601 (2026-03-01T14:05:30Z)
+  --events PATTERNS  Keep only these types, with settings and reports of loss
+  --drop PATTERNS    Remove these types, whatever else is asked for
+  -o, --output OUT   The new recording; compressed if the name ends in .zst
+
+PATTERNS are simple or qualified names of event types, in any letter case, with
+commas between them. * and ? are wildcards. Both flags may be repeated.
+
+Examples:
+  jfrw cut app.jfr --from 14:05 --to 14:07 -o incident.jfr
+  jfrw cut app.jfr --from -30s --events 'ExecutionSample,GC*' -o end.jfr
+  jfrw cut app.jfr --drop 'Initial*,JVMInformation,SystemProcess' -o shared.jfr
+)",
+    Cut};
+
+}  // namespace jfrw::cli

@@ -1,0 +1,91 @@
+#include "tools/cli/cut/type_choice.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "profile/name_pattern.h"
+#include "profile/profile.h"
+#include "profile/rewrite/event_roles.h"
+
+namespace jfrw::cli {
+
+namespace {
+
+using Counts = std::map<std::string, uint64_t>;
+using internal::Quote;
+
+Counts Matching(const EventCounts& counts, std::string_view pattern) {
+  Counts found;
+  for (const auto& [type, count] : counts) {
+    if (profile::MatchesEventType(pattern, type)) found.emplace(type, count);
+  }
+  return found;
+}
+
+Counts WithEvents(Counts counts) {
+  std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
+  return counts;
+}
+
+absl::Status NoMatch(const EventCounts& counts, std::string_view flag,
+                     const std::string& pattern) {
+  const Counts similar = WithEvents(Matching(counts, "*" + pattern + "*"));
+  return absl::NotFoundError(absl::StrCat(
+      flag, " ", Quote(pattern),
+      " matches no event type, so nothing was written; ",
+      similar.empty() ? "the recording has " : "it is part of ",
+      profile::ListEvents(similar.empty() ? WithEvents(Matching(counts, "*"))
+                                          : similar)));
+}
+
+// The types that any of `patterns` matches.
+absl::StatusOr<Counts> MatchingAny(const EventCounts& counts,
+                                   std::string_view flag,
+                                   const std::vector<std::string>& patterns,
+                                   std::vector<std::string>& notes) {
+  Counts all;
+  for (const std::string& pattern : patterns) {
+    const Counts found = Matching(counts, pattern);
+    if (found.empty()) return NoMatch(counts, flag, pattern);
+    if (WithEvents(found).empty()) {
+      notes.push_back(absl::StrCat(flag, " ", Quote(pattern),
+                                   " matches only types that have no events"));
+    }
+    all.insert(found.begin(), found.end());
+  }
+  return all;
+}
+
+}  // namespace
+
+absl::StatusOr<TypeChoice> TypeChoice::Of(
+    const EventCounts& counts, const std::vector<std::string>& events,
+    const std::vector<std::string>& drop) {
+  TypeChoice choice;
+  JFRW_ASSIGN_OR_RETURN(const Counts wanted,
+                        MatchingAny(counts, "--events", events, choice.notes));
+  JFRW_ASSIGN_OR_RETURN(const Counts dropped,
+                        MatchingAny(counts, "--drop", drop, choice.notes));
+  std::vector<std::string_view> unasked;
+  for (const auto& [type, count] : counts) {
+    if (count == 0 || dropped.contains(type)) continue;
+    if (!events.empty() && !wanted.contains(type)) {
+      if (!rewrite::IsBookkeeping(type)) continue;
+      unasked.push_back(type);
+    }
+    choice.kept.insert(type);
+  }
+  if (const Counts gone = WithEvents(dropped); !gone.empty())
+    choice.notes.push_back("dropped " + profile::ListEvents(gone));
+  if (!unasked.empty()) {
+    choice.notes.push_back(absl::StrCat(
+        "also kept ", absl::StrJoin(unasked, ", "),
+        ", by which readers weigh the other events; --drop removes them"));
+  }
+  return choice;
+}
+
+}  // namespace jfrw::cli

@@ -1,0 +1,52 @@
+#ifndef JFRW_TOOLS_CLI_MERGE_OFF_CPU_CHUNKS_H_
+#define JFRW_TOOLS_CLI_MERGE_OFF_CPU_CHUNKS_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "jfr_format/builder/chunk_builder.h"
+#include "jfr_format/schema.h"
+#include "profile/rewrite/input.h"
+#include "tools/cli/merge/perf_text.h"
+#include "tools/cli/merge/recording_summary.h"
+
+namespace jfrw::cli {
+
+// Makes chunks of jfrw.OffCpu events, as an input for the rewriter.
+class OffCpuChunks {
+ public:
+  // Ticks plus `epoch_offset` are nanoseconds since 1970. The events will lie
+  // in `window`. `use` gets each chunk.
+  OffCpuChunks(int64_t epoch_offset, TimeRange window,
+               rewrite::ChunkVisitor use);
+
+  // `switch_out` is the switch that took the thread off its CPU.
+  absl::Status Add(const RecordedThread& thread, TimeRange time,
+                   const ContextSwitch& switch_out);
+
+  // There is a chunk even without events, so that the type is declared.
+  absl::Status Finish();
+
+ private:
+  using Id = format::ConstantId;
+
+  Id Symbol(std::string_view text);
+  Id Method(const PerfFrame& frame);
+  Id Stack(const ContextSwitch& switch_out);
+  Id Thread(const RecordedThread& thread);
+  absl::Status EndChunk();
+
+  const int64_t epoch_offset_;
+  const TimeRange window_;
+  const rewrite::ChunkVisitor use_;
+  const format::Schema schema_;
+  const uint64_t type_id_;
+  format::ChunkBuilder builder_;
+  TimeRange range_;      // Of the open chunk's events.
+  uint64_t offset_ = 0;  // Of the open chunk.
+};
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_MERGE_OFF_CPU_CHUNKS_H_
