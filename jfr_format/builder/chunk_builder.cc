@@ -46,23 +46,38 @@ void ChunkBuilder::StartIdsAt(uint64_t type, ConstantId first) {
   pool.table.Clear(first);
 }
 
+absl::Status ChunkBuilder::WriteEvents(Output output) {
+  return WriteEvents(ChunkHeader(), output);
+}
+
+absl::Status ChunkBuilder::WriteEvents(const ChunkHeader& header,
+                                       Output output) {
+  if (written_ == 0) {
+    JFRW_RETURN_IF_ERROR(output(header.Encode()));
+    JFRW_RETURN_IF_ERROR(output(metadata_.view()));
+    written_ = kChunkHeaderSize + metadata_.size();
+  }
+  if (events_.size() != 0) JFRW_RETURN_IF_ERROR(output(events_.view()));
+  written_ += events_.size();
+  events_.Clear();
+  return absl::OkStatus();
+}
+
 absl::Status ChunkBuilder::EndChunk(const ChunkTime& time, bool is_final,
                                     Output output) {
   ByteBuffer checkpoint;
   constants_.Finish(time.start_ticks, checkpoint);
   const size_t events_end =
-      kChunkHeaderSize + metadata_.size() + events_.size();
+      std::max(written_, kChunkHeaderSize + metadata_.size()) + events_.size();
   last_header_ = {.size = events_end + checkpoint.size(),
                   .checkpoint_offset = events_end,
                   .metadata_offset = kChunkHeaderSize,
                   .metadata_id = stamp_.id,
                   .time = time,
                   .is_final = is_final};
-  JFRW_RETURN_IF_ERROR(output(last_header_.Encode()));
-  for (const ByteBuffer* part : {&metadata_, &events_, &checkpoint}) {
-    if (part->size() != 0) JFRW_RETURN_IF_ERROR(output(part->view()));
-  }
-  events_.Clear();
+  JFRW_RETURN_IF_ERROR(WriteEvents(last_header_, output));
+  JFRW_RETURN_IF_ERROR(output(checkpoint.view()));
+  written_ = 0;
   ++chunk_number_;
   TrimTables();
   return absl::OkStatus();
@@ -83,8 +98,8 @@ void ChunkBuilder::TrimTables() {
     total += pool.table.content();
     restarts |= pool.table.next_id() >= kRestartIdsAt;
   }
-  // Stacks are usually the largest. `jfr view` groups by the ids of classes
-  // and threads, so those should last.
+  // `jfr view` groups by the ids of classes and threads. Their tables are
+  // seldom the largest, so they last.
   std::ranges::stable_sort(pools, std::greater(), [](const Pool* pool) {
     return pool->table.content();
   });

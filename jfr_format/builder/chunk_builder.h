@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -40,7 +41,7 @@ class ChunkBuilder {
   // Of the open chunk.
   ByteBuffer& events() { return events_; }
   Checkpoint& constants() { return constants_; }
-  size_t size() const { return events_.size() + constants_.size(); }
+  size_t size() const { return written_ + events_.size() + constants_.size(); }
 
   // The constant of `type` that `key` identifies, such as its encoded value.
   Constant Intern(uint64_t type, std::string_view key);
@@ -51,9 +52,17 @@ class ChunkBuilder {
   // Leaves the ids below `first` to the caller. Call it before `type` is used.
   void StartIdsAt(uint64_t type, ConstantId first);
 
-  // Writes the open chunk and starts an empty one. Give every chunk a start of
-  // its own, on one mapping from ticks to wall time.
+  // Writes the open chunk's events so far, to free their memory. The chunk then
+  // starts with a blank header: overwrite it with header() after EndChunk().
+  absl::Status WriteEvents(Output output);
+  bool is_partly_written() const { return written_ != 0; }
+
+  // Writes the rest of the open chunk and starts an empty one. Give every chunk
+  // a start of its own, on one mapping from ticks to wall time.
   absl::Status EndChunk(const ChunkTime& time, bool is_final, Output output);
+
+  // Of the chunk that ended last.
+  std::string header() const { return last_header_.Encode(); }
 
   // After the last chunk, marks the file as a recording that was cut short.
   absl::Status EndAsCutShort(Output output) const;
@@ -66,6 +75,7 @@ class ChunkBuilder {
 
   Pool& PoolOf(uint64_t type) { return pools_[type]; }
   void EncodeMetadata();
+  absl::Status WriteEvents(const ChunkHeader& header, Output output);
   void TrimTables();
 
   const TypeSet& types_;
@@ -73,6 +83,7 @@ class ChunkBuilder {
   MetadataStamp stamp_;
   ByteBuffer metadata_;
   ByteBuffer events_;
+  size_t written_ = 0;  // Bytes of the open chunk.
   Checkpoint constants_;
   std::map<uint64_t, Pool> pools_;  // By type.
   uint32_t chunk_number_ = 1;

@@ -69,6 +69,31 @@ class ByteReader {
     }
   }
 
+  // Copies varints as they are, and returns their end in `out`. It may
+  // overwrite nine bytes for each.
+  char* CopyVarints(size_t count, char* out) {
+    while (count > 0) {
+      const uint64_t word = Peek();
+      uint64_t ends = ~word & kHighBits;
+      size_t size = 0;
+      if (ends == 0) {
+        const char* const start = at_;
+        Varint();
+        --count;
+        size = at_ - start;
+        std::memcpy(out, start, size);
+      } else {
+        for (uint64_t next = 0; --count > 0 && (next = ends & (ends - 1)) != 0;)
+          ends = next;
+        size = std::countr_zero(ends) / 8 + 1;
+        std::memcpy(out, &word, sizeof word);
+        at_ += size;
+      }
+      out += size;
+    }
+    return out;
+  }
+
   uint64_t BigEndian(size_t size) {
     uint64_t value = 0;
     for (const char byte : Take(size))

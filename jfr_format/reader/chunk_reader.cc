@@ -11,6 +11,7 @@ namespace {
 using Form = Type::Form;
 
 constexpr uint32_t kFinalChunkFlag = 2;
+constexpr size_t kMaxTrustedCount = 1 << 16;
 
 // Between two of our writes, the last pad extends past the end of its chunk.
 bool IsOvershootingPad(ByteReader in) {
@@ -37,10 +38,11 @@ ReadValue ReadValue::Of(const Chunk* chunk, const Member& field,
 
 ReadValue ReadValue::Resolved() const {
   if (type_ == nullptr || !bytes_.empty()) return *this;
-  const auto found = chunk_->constants_.find({type_, id_});
-  if (found == chunk_->constants_.end()) return {};
+  const ConstantTable& table = chunk_->ConstantsOf(*type_);
+  const char* const found = table.ValueAt(table.PositionOf(id_));
+  if (found == nullptr) return {};
   ReadValue value = *this;
-  value.bytes_ = chunk_->bytes_.substr(found->second - chunk_->bytes_.data());
+  value.bytes_ = chunk_->BytesFrom(found);
   return value;
 }
 
@@ -167,10 +169,12 @@ void Chunk::ReadPools(ByteReader& in) {
   for (size_t pools = in.Count(); pools > 0; --pools) {
     const Type* const type = metadata_.types.Find(in.Varint());
     if (type == nullptr) in.Fail("a pool's type is not declared");
-    for (size_t count = in.Count(); count > 0; --count) {
+    ConstantTable& table = constants_[type];
+    size_t count = in.Count();
+    table.Reserve(std::min(count, kMaxTrustedCount));
+    for (; count > 0; --count) {
       const uint64_t id = in.Varint();
-      constants_[{type, id}] =
-          in.position();  // As in the JDK, the earliest wins.
+      table.Set(id, in.position());  // As in the JDK, the earliest wins.
       Skip(in, *type);
     }
   }
@@ -210,13 +214,9 @@ ReadValue Chunk::Constant(const Type& type, uint64_t id) const {
   return value.Resolved();
 }
 
-std::vector<uint64_t> Chunk::ConstantIds(const Type& type) const {
-  std::vector<uint64_t> ids;
-  for (const auto& [key, place] : constants_) {
-    if (key.first == &type) ids.push_back(key.second);
-  }
-  std::ranges::sort(ids);
-  return ids;
+const ConstantTable& Chunk::ConstantsOf(const Type& type) const {
+  const auto found = constants_.find(&type);
+  return found == constants_.end() ? no_constants_ : found->second;
 }
 
 bool Chunk::EndsInUnfinishedPad() const {

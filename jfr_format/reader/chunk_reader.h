@@ -14,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "jfr_format/chunk.h"
+#include "jfr_format/reader/constant_table.h"
 #include "jfr_format/reader/parse.h"
 
 namespace jfrw::format {
@@ -55,7 +56,9 @@ class ReadValue {
 
   // From the value's first byte to the end of its event, or of a constant's
   // chunk. Empty if it is null.
-  std::string_view encoded() const { return Resolved().bytes_; }
+  std::string_view encoded() const {
+    return bytes_.empty() ? Resolved().bytes_ : bytes_;
+  }
 
  private:
   friend class Chunk;
@@ -80,8 +83,11 @@ class Chunk {
   int64_t ToNanos(int64_t span_in_ticks) const;
 
   ReadValue Constant(const Type& type, uint64_t id) const;  // Null if none.
-  // In ascending order. Takes time for the constants of all types.
-  std::vector<uint64_t> ConstantIds(const Type& type) const;
+  const ConstantTable& ConstantsOf(const Type& type) const;
+  // From a value in such a table to the end of the chunk.
+  std::string_view BytesFrom(const char* value) const {
+    return bytes_.substr(value - bytes_.data());
+  }
 
   // Whether jfrw wrote it. False for a filler, which declares no events.
   bool is_from_jfrw() const { return FindType("jfrw.Clock") != nullptr; }
@@ -110,7 +116,8 @@ class Chunk {
   bool is_final_ = false;
   const char* metadata_record_ = nullptr;
   Metadata metadata_;
-  absl::flat_hash_map<std::pair<const Type*, uint64_t>, const char*> constants_;
+  absl::flat_hash_map<const Type*, ConstantTable> constants_;
+  const ConstantTable no_constants_;
   // By where each is encoded.
   mutable std::unordered_map<const char*, std::string> decoded_;
 };

@@ -198,11 +198,8 @@ void Skip(ByteReader& in, const Type& type, int depth) {
       const uint8_t tag = in.Byte();
       if (tag > 5) in.Fail("a string has an unknown encoding");
       if (tag == 3 || tag == 5) in.Take(in.Varint());
-      for (size_t count = tag == 2   ? 1
-                          : tag == 4 ? in.Count()
-                                     : 0;
-           count > 0; --count)
-        in.Varint();
+      if (tag == 2) in.Varint();
+      if (tag == 4) in.SkipVarints(in.Count());
       return;
     }
     case Form::kStruct:

@@ -14,6 +14,7 @@ namespace {
 using format::ConstantId;
 using format::ReadValue;
 using format::Type;
+using Identity = TypePlan::Identity;
 using Constant = format::ChunkBuilder::Constant;
 
 // By id. JMC goes by these names, and async-profiler's converter by the ids.
@@ -82,8 +83,9 @@ ConstantMapper::ConstantMapper(const format::Chunk& chunk,
 void ConstantMapper::MapAllFrameTypes() {
   const Type* const type = chunk_.FindType(kFrameTypeName);
   if (type == nullptr) return;
-  for (const uint64_t id : chunk_.ConstantIds(*type))
-    copier_.unmapped().push_back({&copier_.PlanOf(*type), id});
+  TypePlan& plan = copier_.PlanOf(*type);
+  for (const uint64_t id : plan.constants->SortedIds())
+    copier_.unmapped().push_back({&plan, plan.constants->PositionOf(id)});
   MapPending();
 }
 
@@ -92,9 +94,7 @@ void ConstantMapper::MapPending() {
   std::vector<ValueCopier::Reference>& pending = copier_.unmapped();
   while (!pending.empty() || !open_.empty()) {
     if (!open_.empty() && pending.size() == open_.back().first_dependency) {
-      const auto [type, id] = open_.back().reference;
-      if (TryToWrite(open_.back(), chunk_.Constant(*type->from, id)))
-        open_.pop_back();
+      if (TryToWrite(open_.back())) open_.pop_back();
       continue;
     }
     const ValueCopier::Reference next = pending.back();
@@ -104,42 +104,44 @@ void ConstantMapper::MapPending() {
 }
 
 void ConstantMapper::Begin(ValueCopier::Reference reference) {
-  Slot& slot = reference.type->SlotOf(reference.id);
+  Slot& slot = reference.type->slots[reference.position];
   if (slot.has_id) return;
-  const TypePlan& type = copier_.PlanOf(*reference.type->from);
+  const TypePlan& type = copier_.Prepared(*reference.type);
   if (slot.is_seen) {
     // In a circle, one constant needs an id before its value is known.
     slot = {builder_.NewId(type.to->id), true};
     return;
   }
-  const ReadValue value = chunk_.Constant(*type.from, reference.id);
-  if (value.is_null()) {
+  if (type.constants->ValueAt(reference.position) == nullptr) {
     slot = {ValueCopier::NullId(*type.to), true};
     return;
   }
   Open constant{reference, copier_.unmapped().size()};
   slot.is_seen = true;
-  if (const auto named = IdByName(type, value, constant.replacements)) {
+  if (const auto named = IdByName(constant)) {
     slot = {named->id, true};
     if (!named->is_new) return;
   }
-  if (!TryToWrite(constant, value)) open_.push_back(std::move(constant));
+  if (!TryToWrite(constant)) open_.push_back(std::move(constant));
 }
 
 // False if the value refers to constants that have no id yet.
-bool ConstantMapper::TryToWrite(const Open& constant, const ReadValue& value) {
+bool ConstantMapper::TryToWrite(const Open& constant) {
   TypePlan& type = *constant.reference.type;
+  const size_t position = constant.reference.position;
   value_.Clear();
-  copier_.Copy(type, value.encoded(), constant.replacements, value_);
+  copier_.Copy(type, chunk_.BytesFrom(type.constants->ValueAt(position)),
+               constant.replacements, value_);
   if (copier_.unmapped().size() > constant.first_dependency) return false;
 
   const size_t size = value_.size();
-  Slot& slot = type.SlotOf(constant.reference.id);
+  Slot& slot = type.slots[position];
   Constant written{slot.id, true};
-  if (!slot.has_id) {
-    // Two loaders of one class and name differ in nothing but their ids.
-    if (type.to->name == "jdk.types.ClassLoader")
-      value_.AddVarint(constant.reference.id);
+  if (!slot.has_id && type.identity == Identity::kUnique) {
+    written.id = builder_.NewId(type.to->id);
+  } else if (!slot.has_id) {
+    if (type.identity == Identity::kValueAndId)
+      value_.AddVarint(type.constants->IdAt(position));
     written = builder_.Intern(type.to->id, value_.view());
   }
   slot = {written.id, true};
@@ -153,12 +155,15 @@ bool ConstantMapper::TryToWrite(const Open& constant, const ReadValue& value) {
 }
 
 // For the constants whose ids do not follow from their whole values.
-std::optional<Constant> ConstantMapper::IdByName(
-    const TypePlan& type, const ReadValue& value,
-    std::vector<Replacement>& replacements) {
-  if (type.to->name == kThreadTypeName)
-    return ThreadId(type, value, replacements);
-  if (type.to->name != kFrameTypeName) return std::nullopt;
+std::optional<Constant> ConstantMapper::IdByName(Open& constant) {
+  const TypePlan& type = *constant.reference.type;
+  if (type.identity != Identity::kThread &&
+      type.identity != Identity::kFrameType)
+    return std::nullopt;
+  const ReadValue value = chunk_.Constant(
+      *type.from, type.constants->IdAt(constant.reference.position));
+  if (type.identity == Identity::kThread)
+    return ThreadId(type, value, constant.replacements);
   const auto* const found = std::ranges::find(kFrameTypes, value.Text());
   if (found == std::end(kFrameTypes)) return std::nullopt;
   return Fixed(type.to->id, found - kFrameTypes);

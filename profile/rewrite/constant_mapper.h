@@ -30,7 +30,8 @@ class ThreadIds {
 };
 
 // Copies the constants that one input chunk's events use into the open output
-// chunk. Equal constants get one id, in all chunks and from all inputs.
+// chunk. Equal constants other than stacks get one id, in all chunks and from
+// all inputs.
 class ConstantMapper {
  public:
   // Once for each builder.
@@ -60,10 +61,8 @@ class ConstantMapper {
   };
 
   void Begin(ValueCopier::Reference reference);
-  bool TryToWrite(const Open& constant, const format::ReadValue& value);
-  std::optional<format::ChunkBuilder::Constant> IdByName(
-      const TypePlan& type, const format::ReadValue& value,
-      std::vector<Replacement>& replacements);
+  bool TryToWrite(const Open& constant);
+  std::optional<format::ChunkBuilder::Constant> IdByName(Open& constant);
   format::ChunkBuilder::Constant ThreadId(
       const TypePlan& type, const format::ReadValue& value,
       std::vector<Replacement>& replacements);

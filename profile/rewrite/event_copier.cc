@@ -35,7 +35,10 @@ bool IsJdkSetting(std::string_view name) {
 
 }  // namespace
 
-uint64_t EventCopier::CopyAll() {
+absl::StatusOr<uint64_t> EventCopier::CopyAll(
+    format::ChunkBuilder::Output output) {
+  const size_t held_bytes = choice_.options.overwrite ? 256 << 10 : SIZE_MAX;
+  absl::Status status;
   const TimeRange ticks = choice_.ticks;
   if (!IsSpecial(ticks.begin) || !IsSpecial(ticks.end))
     settings_outside_ = SettingsOutside(chunk_, ticks);
@@ -50,8 +53,14 @@ uint64_t EventCopier::CopyAll() {
         known = handlers.emplace(&type, MakeHandler(type)).first;
       handler = &known->second;
     }
-    if (handler->plan != nullptr && Copy(*handler, event)) ++count;
+    if (handler->plan == nullptr || !status.ok() || !Copy(*handler, event))
+      return;
+    ++count;
+    if (builder_.events().size() < held_bytes) return;
+    values_.CheckSize(builder_.size());
+    status = builder_.WriteEvents(output);
   });
+  if (!status.ok()) return status;
   return count;
 }
 

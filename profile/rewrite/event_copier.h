@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
 #include "jfr_format/builder/chunk_builder.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/rewrite/constant_mapper.h"
@@ -43,8 +44,9 @@ class EventCopier {
         constants_(constants),
         builder_(builder) {}
 
-  // Returns how many it copied.
-  uint64_t CopyAll();
+  // Returns how many it copied. If the options can overwrite, the builder's
+  // events go to `output` as they add up.
+  absl::StatusOr<uint64_t> CopyAll(format::ChunkBuilder::Output output);
 
  private:
   // What to do with the events of one type.

@@ -2,11 +2,13 @@
 #define JFRW_PROFILE_REWRITE_OPTIONS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "profile/rewrite/time_map.h"
 
 namespace jfrw::rewrite {
@@ -35,6 +37,11 @@ struct Options {
   // Keeps the events that overlap it, whole. Those that describe the recording
   // are kept too, and moved into it.
   TimeRange range = TimeRange::All();
+
+  // Replaces bytes that the output has been given, at an offset from its first.
+  // With it, a chunk's events need not wait in memory for its header.
+  std::function<absl::Status(uint64_t offset, std::string_view bytes)>
+      overwrite;
 };
 
 }  // namespace jfrw::rewrite

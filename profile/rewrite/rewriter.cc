@@ -106,9 +106,12 @@ class Rewriter {
     const TickMap clock(time, survey_.clock);
     const bool is_last = --unread_ == 0;
     bool is_written = selection.is_boundary || is_last;
+    const uint64_t start = totals_.bytes;
+    const auto write = [&](std::string_view piece) { return Write(piece); };
+    absl::StatusOr<uint64_t> events;
     JFRW_RETURN_IF_ERROR(
         format::ReadChunk(bytes, offset, [&](const format::Chunk& chunk) {
-          ValueCopier values(survey_.types, clock,
+          ValueCopier values(chunk, survey_.types, clock,
                              MaxOutputBytes(bytes.size()));
           ConstantMapper constants(chunk, survey_.threads,
                                    survey_.inputs[input].process, thread_ids_,
@@ -117,17 +120,20 @@ class Rewriter {
               options_, filters_[input],
               Mapped(options_.range, TickMap(kWallClock, time)),
               selection.descriptions, clock};
-          const uint64_t events =
-              EventCopier(chunk, choice, values, constants, builder_).CopyAll();
-          totals_.events += events;
-          is_written |= events != 0;
+          events = EventCopier(chunk, choice, values, constants, builder_)
+                       .CopyAll(write);
+          is_written |= events.value_or(0) != 0;
           if (is_written) constants.MapAllFrameTypes();
         }));
+    JFRW_RETURN_IF_ERROR(events.status());
     if (!is_written) return absl::OkStatus();
+    totals_.events += *events;
     ++totals_.chunks;
-    return builder_.EndChunk(
-        OutputTime(time), is_last && !cut_short_,
-        [&](std::string_view piece) { return Write(piece); });
+    const bool lacks_header = builder_.is_partly_written();
+    JFRW_RETURN_IF_ERROR(
+        builder_.EndChunk(OutputTime(time), is_last && !cut_short_, write));
+    return lacks_header ? options_.overwrite(start, builder_.header())
+                        : absl::OkStatus();
   }
 
   // The part of a chunk's time that is in the range, on the output's clock.

@@ -85,7 +85,7 @@ void ReadChunk(const format::Chunk& chunk, Survey& survey) {
   survey.types.Add(types);
   ReadEvents(chunk, found, input);
   if (const Type* const thread = chunk.FindType(kThreadTypeName)) {
-    for (const uint64_t id : chunk.ConstantIds(*thread))
+    for (const uint64_t id : chunk.ConstantsOf(*thread).SortedIds())
       survey.threads.Add(ThreadIdentity::Of(chunk.Constant(*thread, id)));
   }
 }

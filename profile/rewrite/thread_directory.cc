@@ -40,6 +40,7 @@ void ThreadDirectory::Note(FullIdentities& known, Key key,
 }
 
 void ThreadDirectory::Add(const ThreadIdentity& thread) {
+  input_has_green_thread_ |= thread.is_virtual || thread.os_id > kLargestTid;
   if (!thread.has_tid()) return;
   const auto tid = static_cast<int32_t>(thread.os_id);
   if (first_process_.try_emplace(tid).second) tids_new_in_input_.push_back(tid);
@@ -50,6 +51,8 @@ void ThreadDirectory::Add(const ThreadIdentity& thread) {
 
 void ThreadDirectory::EndInput(int process, bool is_from_jfrw) {
   has_jfrw_input_ |= is_from_jfrw;
+  if (std::exchange(input_has_green_thread_, false) && !first_green_process_)
+    first_green_process_ = process;
   for (const int32_t tid : std::exchange(tids_new_in_input_, {}))
     first_process_[tid] = process;
   for (const auto& [key, thread] : std::exchange(full_in_input_, {}))
@@ -70,9 +73,9 @@ ThreadIdentity ThreadDirectory::Resolve(ThreadIdentity thread,
   }
   if (has_jfrw_input_ && thread.is_virtual && thread.os_id == 0)
     thread.os_id = Saturated(__int128_t{kGreenThreadBase} + thread.java_id);
-  if (thread.os_id != 0 && process != 0) {
-    thread.os_id =
-        Saturated(thread.os_id + __int128_t{kGreenThreadStride} * process);
+  if (thread.os_id != 0 && first_green_process_.value_or(process) != process) {
+    thread.os_id = Saturated(thread.os_id +
+                             __int128_t{kGreenThreadStride} * (process + 1));
   }
   return thread;
 }

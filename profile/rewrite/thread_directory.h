@@ -40,7 +40,7 @@ class ThreadDirectory {
   // The identity to write for a thread of `process`:
   //  - A thread known only by the kernel's name gets the full name and the
   //    Java id that another input has for it.
-  //  - A tid that an earlier process has too is raised by a multiple of ten
+  //  - An OS id that an earlier process has too is raised by a multiple of ten
   //    million, because JMC takes threads with equal ids for one.
   //  - Beside a recording of jfrw's, a virtual thread gets jfrw's OS id for it.
   ThreadIdentity Resolve(ThreadIdentity thread, int process) const;
@@ -59,6 +59,9 @@ class ThreadDirectory {
   FullIdentities full_in_input_;
   absl::flat_hash_map<int32_t, int> first_process_;  // By tid.
   std::vector<int32_t> tids_new_in_input_;
+  // Green threads, such as virtual ones, have no tid.
+  std::optional<int> first_green_process_;
+  bool input_has_green_thread_ = false;
   bool has_jfrw_input_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "profile/rewrite/read_input.h"
+#include "profile/rewrite/thread_directory.h"
 
 namespace jfrw::rewrite {
 
@@ -19,6 +20,31 @@ constexpr int kMaxDepth = 16;
 
 size_t FixedSize(Form form) {
   return form == Form::kByte ? 1 : form == Form::kFloat ? 4 : 8;
+}
+
+TypePlan::Identity IdentityOf(std::string_view type) {
+  using enum TypePlan::Identity;
+  if (type == "jdk.types.ClassLoader") return kValueAndId;
+  if (type == "jdk.types.StackTrace") return kUnique;
+  if (type == kThreadTypeName) return kThread;
+  return type == kFrameTypeName ? kFrameType : kValue;
+}
+
+// Empty unless `steps` are a row.
+std::vector<TypePlan::Step> AsRow(const std::vector<TypePlan::Step>& steps) {
+  std::vector<TypePlan::Step> row;
+  for (const TypePlan::Step& step : steps) {
+    if (step.array || (step.op != Op::kVarint && step.op != Op::kReference &&
+                       step.op != Op::kInteger)) {
+      return {};
+    }
+    if (step.op == Op::kVarint && !row.empty() && row.back().op == step.op) {
+      ++row.back().run;
+    } else {
+      row.push_back(step);
+    }
+  }
+  return row;
 }
 
 template <typename Float, typename Bits>
@@ -46,7 +72,10 @@ void ValueCopier::CheckSize(size_t bytes) const {
 
 TypePlan& ValueCopier::UnpreparedPlanOf(const Type& type) {
   TypePlan& plan = plans_[&type];
+  if (plan.from != nullptr) return plan;
   plan.from = &type;
+  plan.constants = &chunk_.ConstantsOf(type);
+  plan.slots.resize(plan.constants->positions());
   return plan;
 }
 
@@ -55,6 +84,7 @@ void ValueCopier::MakeSteps(TypePlan& plan) {
   if (match.type == nullptr)
     throw LimitExceeded{"its types changed while it was being read"};
   plan.to = match.type;
+  plan.identity = IdentityOf(plan.to->name);
   int next_source = 0;
   for (size_t target = 0; target < match.sources.size(); ++target) {
     if (const int source = match.sources[target]; source >= 0) {
@@ -68,6 +98,7 @@ void ValueCopier::MakeSteps(TypePlan& plan) {
       plan.steps.emplace_back();
     plan.steps.back().absent.append(absent.view());
   }
+  if (plan.in_order) plan.row = AsRow(plan.steps);
 }
 
 TypePlan::Step ValueCopier::MakeStep(const TypePlan& plan, size_t source,
@@ -128,10 +159,12 @@ void ValueCopier::AddAbsent(const Type& type, size_t index, int depth,
   }
 }
 
-inline format::ConstantId ValueCopier::IdOf(TypePlan& type, uint64_t id) {
-  const TypePlan::Slot& slot = type.SlotOf(id);
+[[gnu::always_inline]] inline format::ConstantId ValueCopier::IdOf(
+    TypePlan& type, uint64_t id) {
+  const size_t position = type.constants->PositionOf(id);
+  const TypePlan::Slot slot = type.slots[position];
   if (!slot.has_id) [[unlikely]]
-    unmapped_.push_back({&type, id});
+    unmapped_.push_back({&type, position});
   return slot.id;
 }
 
@@ -142,6 +175,28 @@ int64_t ValueCopier::ConvertInteger(const Step& step, uint64_t bits) const {
                                        : static_cast<int64_t>(bits >> unused);
   return step.is_timestamp ? clock_(value)
                            : ConvertSpan(value, step.from_rate, step.to_rate);
+}
+
+[[gnu::flatten]] void ValueCopier::CopyRows(const TypePlan& type, size_t count,
+                                            ByteReader& in, ByteBuffer& out) {
+  // Locals stay in registers, though the stores could alias anything else.
+  ByteReader reader = in;
+  const std::span<const Step> row = type.row;
+  const size_t max_row_bytes = type.steps.size() * format::kMaxVarintSize;
+  for (; count > 0; --count) {
+    char* end = out.Reserve(max_row_bytes);
+    for (const Step& step : row) {
+      if (step.op == Op::kReference) {
+        end = format::PutVarint(end, IdOf(*step.type, reader.Varint()));
+      } else if (step.op == Op::kVarint) {
+        end = reader.CopyVarints(step.run, end);
+      } else {
+        end = format::PutVarint(end, ConvertInteger(step, reader.Varint()));
+      }
+    }
+    out.Advance(end);
+  }
+  in = reader;
 }
 
 // Text keeps its encoding: async-profiler's converter takes only one for
@@ -188,7 +243,11 @@ void ValueCopier::CopyString(TypePlan& type, ByteReader& in, ByteBuffer& out) {
                                                           ByteBuffer& out,
                                                           int depth) {
   size_t count = 1;
-  if (step.array) out.AddVarint(count = in.Count());
+  if (step.array) {
+    out.AddVarint(count = in.Count());
+    if (step.op == Op::kInline && !Prepared(*step.type).row.empty())
+      return CopyRows(*step.type, count, in, out);
+  }
   for (; count > 0; --count) CopyElement(step, in, out, depth);
 }
 
@@ -198,6 +257,7 @@ void ValueCopier::CopyStruct(const TypePlan& type, ByteReader& in,
   if (depth > kMaxDepth || (depth > 0 && type.from->fields.empty()))
     in.Fail("a type contains itself, or nothing");
   if (type.in_order && replacements.empty()) {
+    if (!type.row.empty()) return CopyRows(type, 1, in, out);
     for (const Step& step : type.steps) CopyField(step, in, out, depth);
     return;
   }

@@ -1,7 +1,6 @@
 #ifndef JFRW_PROFILE_REWRITE_VALUE_COPIER_H_
 #define JFRW_PROFILE_REWRITE_VALUE_COPIER_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,7 +9,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "jfr_format/checkpoint.h"
 #include "jfr_format/encoding.h"
 #include "jfr_format/reader/chunk_reader.h"
@@ -35,6 +33,7 @@ struct TypePlan {
     Op op = Op::kAbsent;
     bool array = false;
     int source = -1;  // The index of the input's field.
+    int run = 1;
     TypePlan* type = nullptr;
     // For kInteger and kFloatSpan.
     bool is_timestamp = false;
@@ -52,16 +51,27 @@ struct TypePlan {
     bool is_seen = false;  // Without an id, it waits for other constants.
   };
 
-  Slot& SlotOf(uint64_t id) {
-    return id < small_slots.size() ? small_slots[id] : slots[id];
-  }
+  // How a constant of this type gets its id in the output.
+  enum class Identity : uint8_t {
+    kValue,
+    kValueAndId,  // Two class loaders may differ in nothing but their ids.
+    kUnique,      // Stacks are too many to remember, and no reader needs that.
+    kThread,
+    kFrameType,
+  };
 
   const format::Type* from = nullptr;
-  const format::Type* to = nullptr;  // Null until the steps are made.
+  const format::ConstantTable* constants = nullptr;
+  std::vector<Slot> slots;  // By position in `constants`.
+
+  // The rest is set by ValueCopier::Prepared().
+  const format::Type* to = nullptr;
+  Identity identity = Identity::kValue;
   std::vector<Step> steps;
   bool in_order = true;  // The steps read the input's fields in turn.
-  std::array<Slot, 8> small_slots;
-  absl::flat_hash_map<uint64_t, Slot> slots;
+  // If the steps are in order and each copies one varint, the same with every
+  // run of kVarint as one step. Frames and most events are such rows.
+  std::vector<Step> row;
 };
 
 // Encoded bytes that take the place of one of the input's fields.
@@ -77,16 +87,21 @@ class ValueCopier {
  public:
   struct Reference {
     TypePlan* type;
-    uint64_t id;
+    size_t position;  // In its `constants` and `slots`.
   };
 
   // No buffer that it writes to may grow past `max_bytes`.
-  ValueCopier(const TypeUnion& types, TickMap clock, size_t max_bytes)
-      : types_(types), clock_(clock), max_bytes_(max_bytes) {}
+  ValueCopier(const format::Chunk& chunk, const TypeUnion& types, TickMap clock,
+              size_t max_bytes)
+      : chunk_(chunk), types_(types), clock_(clock), max_bytes_(max_bytes) {}
 
   // With its steps. It lives as long as the copier.
   TypePlan& PlanOf(const format::Type& type) {
     return Prepared(UnpreparedPlanOf(type));
+  }
+  TypePlan& Prepared(TypePlan& plan) {
+    if (plan.to == nullptr) MakeSteps(plan);
+    return plan;
   }
 
   // Copies the value that `bytes` start with. A constant whose slot has no id
@@ -105,10 +120,6 @@ class ValueCopier {
   using Step = TypePlan::Step;
 
   TypePlan& UnpreparedPlanOf(const format::Type& type);
-  TypePlan& Prepared(TypePlan& plan) {
-    if (plan.to == nullptr) MakeSteps(plan);
-    return plan;
-  }
   void MakeSteps(TypePlan& plan);
   Step MakeStep(const TypePlan& plan, size_t source, size_t target);
   void AddAbsent(const format::Type& type, size_t field, int depth,
@@ -119,6 +130,8 @@ class ValueCopier {
   void CopyStruct(const TypePlan& type, format::ByteReader& in,
                   std::span<const Replacement> replacements,
                   format::ByteBuffer& out, int depth);
+  void CopyRows(const TypePlan& type, size_t count, format::ByteReader& in,
+                format::ByteBuffer& out);
   void CopyField(const Step& step, format::ByteReader& in,
                  format::ByteBuffer& out, int depth);
   void CopyElement(const Step& step, format::ByteReader& in,
@@ -128,6 +141,7 @@ class ValueCopier {
   int64_t ConvertInteger(const Step& step, uint64_t bits) const;
   format::ConstantId IdOf(TypePlan& type, uint64_t id);
 
+  const format::Chunk& chunk_;
   const TypeUnion& types_;
   const TickMap clock_;
   const size_t max_bytes_;

@@ -40,6 +40,7 @@ void Growth(int rounds);
 void Locks(int rounds);
 void VirtualThreads(int rounds);
 void Report(int rounds);
+void Cut(int rounds);
 
 }  // namespace jfrw::bench
 

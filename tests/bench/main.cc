@@ -29,6 +29,7 @@ constexpr Part kParts[] = {
     {"locks", jfrw::bench::Locks, 3},
     {"vthreads", jfrw::bench::VirtualThreads, 1},
     {"report", jfrw::bench::Report, 1},
+    {"cut", jfrw::bench::Cut, 1},
 };
 
 }  // namespace

@@ -3,8 +3,12 @@
 #include <atomic>
 #include <cstring>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "tests/fuzz/targets.h"
+#include "tests/profile/rewrite/any_chunk.h"
 #include "tests/recorder/test_recorder.h"
+#include "tools/cli/cut/command.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/read_profile.h"
@@ -97,6 +101,42 @@ bool Read(std::string_view recording) {
   return true;
 }
 
+// An input is one recording, or two with the second after kSecondInput.
+constexpr std::string_view kSecondInput = "\nand\n";
+
+std::vector<std::string> RecordingsToRewrite() {
+  test::AnyChunk chunk({test::AnyChunk::kEpoch, 5'000'000'000, 9, 1000}, 5);
+  const uint64_t link = chunk.Struct("Link", {"int age TICKS", "*Link next"});
+  chunk.Define(link, 1, {3, 2});
+  chunk.Define(link, 2, {4, 1});
+  chunk.Add(
+      chunk.Event("jdk.ExecutionSample", {"*Link[] links", "String state"}),
+      {2000, 2, 1, 2, "text"});
+  const std::string unusual = chunk.Finish();
+  std::vector<std::string> seeds = Recordings();
+  seeds.push_back(unusual);
+  seeds.push_back(absl::StrCat(seeds[0], kSecondInput, unusual));
+  return seeds;
+}
+
+bool Rewrite(std::string_view input) {
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(input, absl::MaxSplits(kSecondInput, 1));
+  test::WriteFile(Path("a.jfr"), parts.front());
+  test::WriteFile(Path("b.jfr"), parts.back());
+  const std::string out = Path("out.jfr");
+  const auto writes = [&](const cli::Command& command,
+                          std::vector<std::string> words) {
+    words.insert(words.end(), {Path("a.jfr"), "-o", out});
+    if (!Succeeds(command, words)) return false;
+    Require(Succeeds(cli::kCut, {out, "-o", Path("again.jfr")}),
+            "what was rewritten can be rewritten");
+    return true;
+  };
+  writes(cli::kCut, {"--from", "1s", "--to", "-1ms", "--events", "*Sample"});
+  return writes(cli::kMerge, {Path("b.jfr")});
+}
+
 bool MergeText(std::string_view switches) {
   static const std::string kRecording = Recording(false);
   if (!Merges(kRecording, switches)) return false;
@@ -107,6 +147,7 @@ bool MergeText(std::string_view switches) {
 }  // namespace
 
 const Target kReader = {"reader", Recordings, Read};
+const Target kRewriter = {"rewriter", RecordingsToRewrite, Rewrite};
 const Target kPerfText = {
     "perf_text", [] { return std::vector<std::string>{kSwitches}; }, MergeText};
 

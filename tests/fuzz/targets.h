@@ -19,6 +19,7 @@ struct Target {
 };
 
 extern const Target kReader;
+extern const Target kRewriter;
 extern const Target kPerfText;
 extern const Target kOptions;
 extern const Target kElf;
@@ -26,8 +27,9 @@ extern const Target kDemangle;
 extern const Target kEhFrame;
 extern const Target kCAbi;
 
-inline constexpr const Target* kTargets[] = {
-    &kReader, &kPerfText, &kOptions, &kElf, &kDemangle, &kEhFrame, &kCAbi};
+inline constexpr const Target* kTargets[] = {&kReader,  &kRewriter, &kPerfText,
+                                             &kOptions, &kElf,      &kDemangle,
+                                             &kEhFrame, &kCAbi};
 
 inline void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);

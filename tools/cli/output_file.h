@@ -27,6 +27,9 @@ class OutputFile {
       const std::vector<std::string>& inputs);
 
   absl::Status Append(std::string_view bytes);
+  absl::Status Overwrite(uint64_t offset, std::string_view bytes) {
+    return file_->WriteAt(offset, bytes);
+  }
   absl::Status Publish() { return file_->Publish(); }
 
   // For another process to write. After Publish(), Abandon() leaves it that

@@ -106,7 +106,12 @@ absl::StatusOr<RewriteFiles> RewriteFiles::Open(
 }
 
 absl::StatusOr<rewrite::Totals> RewriteFiles::Write(
-    const rewrite::Survey& survey, const rewrite::Options& options) {
+    const rewrite::Survey& survey, rewrite::Options options) {
+  if (!compresses_) {
+    options.overwrite = [&](uint64_t offset, std::string_view bytes) {
+      return output_.Overwrite(offset, bytes);
+    };
+  }
   rewrite::Totals totals;
   const auto produce = [&](rewrite::Output output) -> absl::Status {
     JFRW_ASSIGN_OR_RETURN(totals,

@@ -25,7 +25,7 @@ class RewriteFiles {
   // Rewrites inputs(), of which `survey` is the survey. The output appears only
   // if this succeeds.
   absl::StatusOr<rewrite::Totals> Write(const rewrite::Survey& survey,
-                                        const rewrite::Options& options);
+                                        rewrite::Options options);
 
  private:
   std::vector<rewrite::Input> inputs_;

@@ -130,7 +130,8 @@ TEST_CASE("every form of perf's text gives events that all readers agree on") {
   const Files files;
   REQUIRE(files.Merge(recording, text).exit_code == 0);
   const std::string merged = ReadFile(files.out);
-  CHECK(merged.starts_with(recording));
+  CHECK(absl::StrContains(RunJfr(25, {"view", kOffCpu, files.out}).out,
+                          "preempted"));
 
   const Recording read = ReadEverywhere(files.out);
   CHECK(Summary(read) == Lines{"501 10000000 10000000 sleeping 3",
