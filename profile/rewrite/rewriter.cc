@@ -116,10 +116,9 @@ class Rewriter {
           ConstantMapper constants(chunk, survey_.threads,
                                    survey_.inputs[input].process, thread_ids_,
                                    values, builder_);
-          const EventCopier::Choice choice{
-              options_, filters_[input],
-              Mapped(options_.range, TickMap(kWallClock, time)),
-              selection.descriptions, clock};
+          const EventCopier::Choice choice{options_, filters_[input],
+                                           TicksIn(options_.range, time),
+                                           selection.descriptions, clock};
           events = EventCopier(chunk, choice, values, constants, builder_)
                        .CopyAll(write);
           is_written |= events.value_or(0) != 0;

@@ -10,6 +10,16 @@
 
 namespace jfrw::rewrite {
 
+TimeRange TicksIn(TimeRange range, const format::ChunkTime& clock) {
+  const auto first_tick_from = [&](int64_t nanos) {
+    const int64_t nearest = TickMap(kWallClock, clock)(nanos);
+    return nearest + (TickMap(clock, kWallClock)(nearest) < nanos ? 1 : 0);
+  };
+  return {first_tick_from(range.begin),
+          range.end >= INT64_MAX - 1 ? INT64_MAX
+                                     : first_tick_from(range.end + 1) - 1};
+}
+
 std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
                                          TimeRange range) {
   std::vector<ChunkSelection> selections(input.chunks.size());
@@ -20,8 +30,8 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
     if (chunk.is_filler) continue;
     const bool overlaps = SpanOf(chunk.time).Overlaps(range);
     // An event is in the chunk that was open when it ended, or a later one.
-    const bool has_events = chunk.event_ticks.Overlaps(
-        Mapped(range, TickMap(kWallClock, chunk.time)));
+    const bool has_events =
+        chunk.event_ticks.Overlaps(TicksIn(range, chunk.time));
     if (!overlaps && !has_events) continue;
     selections[i].is_read = true;
     if (overlaps || !first) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "jfr_format/chunk.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/rewrite/event_roles.h"
 #include "profile/rewrite/survey.h"
@@ -30,10 +31,8 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
 absl::flat_hash_set<const char*> SettingsOutside(const format::Chunk& chunk,
                                                  TimeRange ticks);
 
-// Converts both ends.
-inline TimeRange Mapped(TimeRange range, const TickMap& map) {
-  return {map(range.begin), map(range.end)};
-}
+// The ticks of `clock` in a range of wall time. Adjacent ranges stay adjacent.
+TimeRange TicksIn(TimeRange range, const format::ChunkTime& clock);
 
 }  // namespace jfrw::rewrite
 
