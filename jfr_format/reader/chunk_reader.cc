@@ -11,6 +11,7 @@ namespace {
 using Form = Type::Form;
 
 constexpr uint32_t kFinalChunkFlag = 2;
+constexpr size_t kMaxTrustedCount = 1 << 16;
 
 // Between two of our writes, the last pad extends past the end of its chunk.
 bool IsOvershootingPad(ByteReader in) {
@@ -37,10 +38,11 @@ ReadValue ReadValue::Of(const Chunk* chunk, const Member& field,
 
 ReadValue ReadValue::Resolved() const {
   if (type_ == nullptr || !bytes_.empty()) return *this;
-  const auto found = chunk_->constants_.find({type_, id_});
-  if (found == chunk_->constants_.end()) return {};
+  const ConstantTable& table = chunk_->ConstantsOf(*type_);
+  const char* const found = table.ValueAt(table.PositionOf(id_));
+  if (found == nullptr) return {};
   ReadValue value = *this;
-  value.bytes_ = chunk_->bytes_.substr(found->second - chunk_->bytes_.data());
+  value.bytes_ = chunk_->BytesFrom(found);
   return value;
 }
 
@@ -124,7 +126,7 @@ void ReadValue::Check() const {
   if (type_ != nullptr) Skip(in, *type_);
 }
 
-Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
+Chunk::Chunk(std::string_view bytes, Constants constants) : bytes_(bytes) {
   ByteReader header(bytes);
   header.Take(4);
   const uint64_t major_version = header.BigEndian(2);
@@ -151,7 +153,7 @@ Chunk::Chunk(std::string_view bytes) : bytes_(bytes) {
     in.Varint();
     const uint64_t back = in.Varint();
     in.Byte();
-    ReadPools(in);
+    if (constants == Constants::kRead) ReadPools(in);
     checkpoint = back == 0 ? 0 : checkpoint + back;
   }
 }
@@ -167,10 +169,12 @@ void Chunk::ReadPools(ByteReader& in) {
   for (size_t pools = in.Count(); pools > 0; --pools) {
     const Type* const type = metadata_.types.Find(in.Varint());
     if (type == nullptr) in.Fail("a pool's type is not declared");
-    for (size_t count = in.Count(); count > 0; --count) {
+    ConstantTable& table = constants_[type];
+    size_t count = in.Count();
+    table.Reserve(std::min(count, kMaxTrustedCount));
+    for (; count > 0; --count) {
       const uint64_t id = in.Varint();
-      constants_[{type, id}] =
-          in.position();  // As in the JDK, the earliest wins.
+      table.Set(id, in.position());  // As in the JDK, the earliest wins.
       Skip(in, *type);
     }
   }
@@ -202,11 +206,17 @@ int64_t Chunk::ToNanos(int64_t span_in_ticks) const {
       std::clamp<__int128_t>(nanos, INT64_MIN, INT64_MAX));
 }
 
-uint64_t Chunk::LargestConstantId() const {
-  uint64_t largest = 0;
-  for (const auto& [key, place] : constants_)
-    largest = std::max(largest, key.second);
-  return largest;
+ReadValue Chunk::Constant(const Type& type, uint64_t id) const {
+  ReadValue value;
+  value.chunk_ = this;
+  value.type_ = &type;
+  value.id_ = id;
+  return value.Resolved();
+}
+
+const ConstantTable& Chunk::ConstantsOf(const Type& type) const {
+  const auto found = constants_.find(&type);
+  return found == constants_.end() ? no_constants_ : found->second;
 }
 
 bool Chunk::EndsInUnfinishedPad() const {
@@ -273,9 +283,10 @@ absl::StatusOr<uint64_t> ChunkSize(std::string_view header, uint64_t offset) {
 }
 
 absl::Status ReadChunk(std::string_view bytes, uint64_t offset,
-                       absl::FunctionRef<void(const Chunk&)> use) {
+                       absl::FunctionRef<void(const Chunk&)> use,
+                       Constants constants) {
   try {
-    use(Chunk(bytes));
+    use(Chunk(bytes, constants));
     return absl::OkStatus();
   } catch (const ParseError& damage) {
     return DamageAt(offset + (damage.at - bytes.data()), damage.what);

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "jfrw/jfrw.h"
+#include "tests/fuzz/choices.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/files.h"
 #include "tools/cli/read_profile.h"
-#include "tests/fuzz/choices.h"
 
 namespace jfrw::fuzz {
 namespace {

@@ -1,15 +1,16 @@
 #ifndef JFRW_TESTS_FUZZ_CHOICES_H_
 #define JFRW_TESTS_FUZZ_CHOICES_H_
 
-#include <deque>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <random>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
 #include "jfrw/jfrw.h"
 
 namespace jfrw::fuzz {
@@ -78,7 +79,6 @@ inline std::vector<std::string> RandomSeeds() {
     std::ranges::generate(seed, [&] { return static_cast<char>(random()); });
   return seeds;
 }
-
 
 }  // namespace jfrw::fuzz
 

@@ -19,6 +19,7 @@ struct Target {
 };
 
 extern const Target kReader;
+extern const Target kRewriter;
 extern const Target kPerfText;
 extern const Target kOptions;
 extern const Target kElf;
@@ -29,7 +30,8 @@ extern const Target kTypes;
 extern const Target kJfc;
 
 inline constexpr const Target* kTargets[] = {
-    &kReader, &kPerfText, &kOptions, &kElf, &kDemangle, &kEhFrame, &kCAbi, &kTypes, &kJfc};
+    &kReader,   &kRewriter, &kPerfText, &kOptions, &kElf,
+    &kDemangle, &kEhFrame,  &kCAbi,     &kTypes,   &kJfc};
 
 inline void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);

@@ -41,14 +41,11 @@ void CheckSamples(const Recording& recording, size_t count) {
 class BulkyResolver : public NumberResolver {
  public:
   FrameInfo Resolve(Frame frame) override {
-    if (frame.id == 0) ++table_generations;  // Every stack has this frame.
     FrameInfo info = NumberResolver::Resolve(frame);
     name_ = std::string(info.class_name).append(3000, 'x');
     info.class_name = name_;
     return info;
   }
-
-  std::atomic<int> table_generations{0};
 
  private:
   std::string name_;
@@ -171,7 +168,7 @@ TEST_CASE("names stay right as full tables are cleared and ids start again") {
     if (n % 100 == 0) Must(recorder->Flush());
   }
   Must(recorder->Stop());
-  CHECK(resolver->table_generations >= 3);
+  CHECK(ChunkSizes(path).size() >= 3);  // Only full tables end one.
   CheckSamples(ReadEverywhere(path), kFunctions);
 }
 
