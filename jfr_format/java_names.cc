@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
@@ -39,6 +40,20 @@ bool IsIdentifier(std::string_view text) {
 bool IsQualifiedName(std::string_view text) {
   const auto parts = absl::StrSplit(text, '.');
   return !text.empty() && std::all_of(parts.begin(), parts.end(), IsIdentifier);
+}
+
+std::string_view KeywordIn(std::string_view name) {
+  constexpr std::string_view kKeywords =
+      " _ abstract assert boolean break byte case catch char class const "
+      "continue default do double else enum extends false final finally float "
+      "for goto if implements import instanceof int interface long native new "
+      "null package private protected public return short static strictfp "
+      "super switch synchronized this throw throws transient true try void "
+      "volatile while ";
+  for (const std::string_view part : absl::StrSplit(name, '.')) {
+    if (absl::StrContains(kKeywords, absl::StrCat(" ", part, " "))) return part;
+  }
+  return "";
 }
 
 bool IsMethodDescriptor(std::string_view text) {

@@ -12,6 +12,9 @@ bool IsIdentifier(std::string_view text);
 // Identifiers joined by dots.
 bool IsQualifiedName(std::string_view text);
 
+// The first of the parts between its dots that Java reserves, or empty.
+std::string_view KeywordIn(std::string_view name);
+
 // Such as "(I[Ljava/lang/String;)V".
 bool IsMethodDescriptor(std::string_view text);
 

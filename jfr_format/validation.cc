@@ -94,6 +94,8 @@ std::string MemberProblem(const Field& field, size_t /*position*/) {
 }
 
 std::string AnnotationFieldProblem(const Field& field, size_t /*position*/) {
+  if (field.name == "class")
+    return "the format gives an annotation's type this name";
   const bool is_signed =
       field.kind <= kInt64 || field.kind == kInt8 || field.kind == kInt16;
   return is_signed || field.kind == kFloat || field.kind == kDouble ||
@@ -163,6 +165,10 @@ std::string HeadingProblem(const Declaration& type) {
 std::string TypeProblem(const EventType& type) {
   std::string problem = HeadingProblem(type);
   if (!problem.empty()) return problem;
+  if (const std::string_view word = KeywordIn(type.name); !word.empty())
+    return "JDK 21 and later refuse a file in which an event's name has the "
+           "Java keyword " +
+           Quote(word);
   if (type.category.size() > kMaxCategoryDepth ||
       std::ranges::any_of(type.category, [](const std::string& level) {
         return level.empty() || level.size() > kMaxNameBytes;

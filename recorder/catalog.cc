@@ -168,7 +168,6 @@ absl::Status Catalog::AddToEveryChunk(const EventGate& gate,
         absl::StrCat("an event has at most ", kMaxEventBytes, " bytes"));
   }
   JFRW_ASSIGN_OR_RETURN(const Lock lock, LockForChange());
-  if (!gate.enabled.load()) return absl::OkStatus();
   JFRW_RETURN_IF_ERROR(budget_.Reserve(
       64 + 16 * records.size(), "another event to repeat in every chunk"));
   every_chunk_.push_back(std::move(records));

@@ -18,11 +18,12 @@ absl::StatusOr<uint64_t> HandleStore::Add(std::string_view bytes) {
   }
   JFRW_RETURN_IF_ERROR(budget_.Reserve(kOverhead + bytes.size(), what_));
   const std::string& kept = values_.emplace_back(bytes);
-  return handles_[kept] = tag_ << 32 | values_.size();
+  return handles_[kept] =
+             tag_ << 32 | SizeClassBits(bytes.size()) | values_.size();
 }
 
 std::optional<std::string_view> HandleStore::Find(uint64_t handle) const {
-  const uint64_t index = handle - (tag_ << 32) - 1;
+  const uint64_t index = (handle & ~kSizeClassMask) - (tag_ << 32) - 1;
   const std::lock_guard lock(mutex_);
   if (index >= values_.size()) return std::nullopt;
   return values_[index];
@@ -40,7 +41,8 @@ absl::StatusOr<ConstantHandle> Handles::AddConstant(const ValueLayout& type,
     if (mistake.type.empty()) mistake.type = type.name;
     return absl::InvalidArgumentError(mistake.Describe());
   }
-  std::vector<uint64_t> words(1 + measure.words());
+  // The padding pays for the registered strings that the writer copies into it.
+  std::vector<uint64_t> words(1 + measure.words() + measure.copied_words());
   words[0] = std::bit_cast<uint64_t>(&type);
   ValuePacker packer({&words[1], measure.words()});
   if (8 * measure.words() > kMaxEventBytes || !packer.Pack(slot, fields) ||
@@ -52,9 +54,8 @@ absl::StatusOr<ConstantHandle> Handles::AddConstant(const ValueLayout& type,
       const uint64_t index,
       constants.Add(
           {reinterpret_cast<const char*>(words.data()), 8 * words.size()}));
-  constexpr uint64_t kIndexMask = (1 << 30) - 1;  // No memory limit holds more.
   return std::bit_cast<ConstantHandle>(
-      ConstantHandleBits{.index = index & kIndexMask,
+      ConstantHandleBits{.index = index & 0xFFFFFFF,
                          .depth = packer.deepest() & 0x3FF,
                          .tag = type.handle_tag & 0x7FFFFF});
 }

@@ -13,17 +13,18 @@ Subscription PeriodicHooks::Add(const DeclaredEvent& event,
                                 std::function<void()> callback) {
   const std::lock_guard lock(mutex_);
   hooks_.emplace(++last_id_,
-                 std::make_shared<Hook>(Hook{event, std::move(callback)}));
+                 std::make_shared<Hook>(event, std::move(callback)));
   return Subscribe(last_id_);
 }
 
 void PeriodicHooks::Remove(uint64_t id) noexcept {
   if (!process_.IsCurrent()) return;
-  const std::lock_guard calls(call_mutex_);
   std::unique_lock lock(mutex_);
   const auto hook = hooks_.extract(id);
   lock.unlock();
-  if (hook) hook.mapped()->removed = true;
+  if (!hook) return;
+  const std::lock_guard call(hook.mapped()->mutex);
+  hook.mapped()->removed = true;
 }
 
 bool PeriodicHooks::FollowChunks() const {
@@ -34,7 +35,6 @@ bool PeriodicHooks::FollowChunks() const {
 }
 
 void PeriodicHooks::CallIf(absl::FunctionRef<bool(Hook&, Period)> is_due) {
-  const std::lock_guard calls(call_mutex_);
   std::vector<std::shared_ptr<Hook>> hooks;
   {
     const std::lock_guard lock(mutex_);
@@ -42,6 +42,7 @@ void PeriodicHooks::CallIf(absl::FunctionRef<bool(Hook&, Period)> is_due) {
     for (const auto& [id, hook] : hooks_) hooks.push_back(hook);
   }
   for (const std::shared_ptr<Hook>& hook : hooks) {
+    const std::lock_guard call(hook->mutex);
     const DeclaredEvent& event = hook->event;
     if (!hook->removed && event.gate.enabled.load() &&
         is_due(*hook, event.period.load()))

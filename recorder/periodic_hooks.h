@@ -35,7 +35,8 @@ class PeriodicHooks : public Hooks {
   struct Hook {
     const DeclaredEvent& event;
     const std::function<void()> callback;
-    // Guarded by `call_mutex_`.
+    // Guards the rest, and is held during a call, which may remove the hook.
+    std::recursive_mutex mutex;
     SteadyClock::time_point last_due = SteadyClock::now();
     uint32_t last_chunk = 0;
     bool removed = false;
@@ -44,8 +45,6 @@ class PeriodicHooks : public Hooks {
   void CallIf(absl::FunctionRef<bool(Hook&, Period)> is_due);
 
   const OwningProcess process_;
-  // Held during calls, so Add() must not need it. A callback may remove a hook.
-  std::recursive_mutex call_mutex_;
   mutable std::mutex mutex_;  // Guards what follows.
   std::map<uint64_t, std::shared_ptr<Hook>> hooks_;
   uint64_t last_id_ = 0;

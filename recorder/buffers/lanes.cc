@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/keep_errno.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/fast_commit.h"
@@ -169,7 +168,7 @@ std::vector<uint64_t> Lanes::Capture(size_t limit,
   // Keeps this thread off the inline path.
   if (lease_slot_ < kLeaseSlots)
     producer_state.leases[lease_slot_].ready_for = 0;
-  capture_limit_ = limit;
+  captured_.reserve(limit / 8);  // Only the pages that are used take memory.
   capturing_.store(&producer_state, memory_order_relaxed);
   NoThrow(body);
   capturing_.store(nullptr, memory_order_relaxed);
@@ -178,13 +177,12 @@ std::vector<uint64_t> Lanes::Capture(size_t limit,
 
 bool Lanes::AppendCaptured(const Thread* thread,
                            const EventRecord& event) noexcept {
-  const KeepErrno keep_errno;
   KernelThreadName name;
   const ThreadRecord record(thread ? *thread : IdentifyCaller(name));
   const size_t used = captured_.size();
   const size_t wanted = used + record.words() + event.words();
-  if (8 * wanted <= capture_limit_) NoThrow([&] { captured_.resize(wanted); });
-  if (captured_.size() != wanted) return false;
+  if (wanted > captured_.capacity()) return false;
+  captured_.resize(wanted);
   event.Write(record.Write(&captured_[used]));
   return true;
 }

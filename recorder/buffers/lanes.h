@@ -98,10 +98,9 @@ class Lanes {
   std::atomic<uint32_t> lease_count_{0};
   SteadyClock::time_point next_orphan_check_;
   std::atomic<uint64_t> lost_bytes_{0};
-  // The thread that is in Capture(). Only it uses the two after this.
+  // The thread that is in Capture(). Only it uses `captured_`.
   std::atomic<const ProducerState*> capturing_{nullptr};
   std::vector<uint64_t> captured_;
-  size_t capture_limit_ = 0;
 };
 
 // The calling thread's identity; `name` is storage for it. Async-signal-safe.

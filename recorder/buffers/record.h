@@ -11,6 +11,8 @@
 #ifndef JFRW_RECORDER_BUFFERS_RECORD_H_
 #define JFRW_RECORDER_BUFFERS_RECORD_H_
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -37,6 +39,18 @@ inline constexpr uint16_t kThreadRecord = 0xFFFF;
 inline constexpr uint64_t kHandleBit = uint64_t{1} << 63;
 inline constexpr uint64_t kNullValue = kHandleBit;  // The handle 0.
 inline constexpr uint64_t kCompoundBit = uint64_t{1} << 62;
+
+// The handle of a registered value has a rough measure of its size, above an
+// index that no memory limit lets reach these bits.
+inline constexpr uint64_t kSizeClassMask = uint64_t{15} << 28;
+constexpr uint64_t SizeClassBits(size_t bytes) {
+  return std::min<uint64_t>(std::bit_width(bytes == 0 ? 0 : bytes - 1), 15)
+         << 28;
+}
+// At least the size of a registered string, and less than twice that.
+constexpr size_t BytesBehind(uint64_t handle) {
+  return size_t{1} << ((handle & kSizeClassMask) >> 28);
+}
 
 constexpr size_t WordsFor(size_t bytes) { return (bytes + 7) / 8; }
 

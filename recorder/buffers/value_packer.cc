@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
@@ -60,8 +61,13 @@ bool ValuePacker::PackScalar(const Slot& slot,
 
 bool ValuePacker::PackText(const FieldValue& value, size_t limit) noexcept {
   if (value.tag_ == FieldValue::kNone) return Put(0);
-  if (value.tag_ == FieldValue::kRegisteredText)
+  if (value.tag_ == FieldValue::kRegisteredText) {
+    if (open_constants_ != 0)
+      copied_words_ += WordsFor(BytesBehind(value.word_));
+    if (8 * (words_ + copied_words_) > kMaxEventBytes)
+      words_ += std::exchange(copied_words_, 0);
     return Put(kHandleBit | value.word_);
+  }
   if (value.tag_ != FieldValue::kCString && value.tag_ != FieldValue::kText)
     return Refuse(kWrongType);
   const auto* const start = static_cast<const char*>(value.data_);
@@ -116,10 +122,14 @@ bool ValuePacker::PackCompound(const Slot& slot, const FieldValue& value,
     const bool has_id =
         value.tag_ == FieldValue::kDistinct && value.data_ != nullptr;
     Put(has_id ? value.word_ : 0);
+    const size_t outside = std::exchange(
+        open_constants_,
+        open_constants_ + (slot.kind == FieldKind::kStruct ? 0 : 1));
     if (!PackFields(
             *slot.type,
             has_id ? *static_cast<const FieldValue*>(value.data_) : value))
       return false;
+    open_constants_ = outside;
   }
   if (header != nullptr) *header = kCompoundBit | 8 * (words_ - start - 1);
   --depth_;

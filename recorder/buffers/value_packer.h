@@ -36,6 +36,8 @@ class ValuePacker {
   bool Pack(const Slot& slot, const FieldValue& value) noexcept;
 
   size_t words() const noexcept { return words_; }
+  // Of the registered strings in constants, which are not written as handles.
+  size_t copied_words() const noexcept { return copied_words_; }
   size_t deepest() const noexcept { return deepest_; }
   const ValueMistake& mistake() const noexcept { return mistake_; }
 
@@ -70,6 +72,8 @@ class ValuePacker {
 
   std::span<uint64_t> out_;
   size_t words_ = 0;
+  size_t copied_words_ = 0;
+  size_t open_constants_ = 0;
   size_t depth_ = 0;
   size_t deepest_ = 0;
   ValueMistake mistake_;

@@ -158,6 +158,11 @@ void ChunkWriter::Flush(End end) {
   Cut(end, /*is_flush=*/true);
 }
 
+void ChunkWriter::EndChunkForDump() {
+  if (!first_event_) Start();
+  Flush(End::kChunk);
+}
+
 void ChunkWriter::EndChunk() {
   if (chunk_open_) Cut(End::kChunk);
 }
@@ -166,15 +171,28 @@ void ChunkWriter::ReportOutputLoss(std::string_view reason, uint64_t events) {
   AddOwn(own_.OutputLoss(reason, events));
 }
 
+// Events stay enabled for the callbacks of the last chunk's end, so other
+// threads may have committed since the last drain.
+void ChunkWriter::CloseAndReportLosses() {
+  catalog_.Close();
+  lanes_.Drain([this](RecordRun& run) {
+    for (size_t at = 0; at < run.words.size();) {
+      const auto header = std::bit_cast<RecordHeader>(run.words[at]);
+      if (header.type != kThreadRecord)
+        lanes_.CountLost(TypeAt(header.type).gate, header.repeat, header.words);
+      at += header.words;
+    }
+  });
+  own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
+}
+
 void ChunkWriter::Cut(End end, bool is_flush) {
   if (!first_event_) Start();
   AddFromCallbacks([&] {
     periodic_.CallAtChunkStart(constants_.chunk());  // Those added since.
     if (end != End::kSegment) periodic_.CallAtChunkEnd();
   });
-  // No later flush would report what those lost.
-  if (end == End::kRecording)
-    own_.ReportLosses([this](std::span<const uint64_t> own) { AddOwn(own); });
+  if (end == End::kRecording) CloseAndReportLosses();
   own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
   chunk_room_ -= static_cast<int64_t>(PendingBytes() + kSegmentOverhead);
   format::Segment segment =

@@ -36,7 +36,7 @@ class ChunkWriter {
   using Emit = std::function<void(format::Segment, uint64_t events)>;
 
   struct Parts {
-    const Catalog& catalog;
+    Catalog& catalog;
     ValueEncoder& values;
     OwnEvents& own;
     PeriodicHooks& periodic;
@@ -62,6 +62,9 @@ class ChunkWriter {
   // Emits a segment if there is new data or the recording ends.
   void Flush(End end);
 
+  // Ends a chunk even if it has no events, so that callbacks add theirs.
+  void EndChunkForDump();
+
   // Makes the next segment the first of a chunk.
   void EndChunk();
   void ReportOutputLoss(std::string_view reason, uint64_t events);
@@ -84,10 +87,11 @@ class ChunkWriter {
   }
   // Returns whether it ended a segment.
   bool CutForSize();
+  void CloseAndReportLosses();
   void Cut(End end, bool is_flush = false);
   format::Segment TakeSegment(format::ChunkTime time);
 
-  const Catalog& catalog_;
+  Catalog& catalog_;
   Constants& constants_;
   ValueEncoder& values_;
   OwnEvents& own_;

@@ -120,9 +120,9 @@ void WriterThread::Run() {
       output_.Mark(UINT64_MAX);
       return;
     }
-    if (std::exchange(chunks_ended, chunks_requested) != chunks_requested ||
-        now >= chunk_deadline())
-      chunks_.Flush(End::kChunk);
+    if (now >= chunk_deadline()) chunks_.Flush(End::kChunk);
+    if (std::exchange(chunks_ended, chunks_requested) != chunks_requested)
+      chunks_.EndChunkForDump();
     if (requested != flushed) {
       chunks_.Flush(requested_end);
       output_.Mark(flushed = requested);

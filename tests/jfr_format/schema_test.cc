@@ -143,6 +143,7 @@ TEST_CASE("an ill-formed type is refused with the reason") {
       {{"a.B."}, "Java class name"},
       {{"a.1B"}, "Java class name"},
       {{"a b\n"}, "Java class name"},
+      {{"vm.class.Load"}, "keyword \"class\""},
       {{"long"}, "reserved"},
       {{"java.lang.Thread"}, "reserved"},
       {{"jdk.types.Method"}, "reserved"},
@@ -193,6 +194,14 @@ TEST_CASE("an ill-formed type is refused with the reason") {
     CHECK(absl::StrContains(status.message(), reason));
     CHECK_FALSE(absl::StrContains(status.message(), '\n'));
   }
+}
+
+TEST_CASE(
+    "an annotation has no field that Mission Control would take for its type") {
+  CHECK_FALSE(Validate(ValueType{.name = "a.B",
+                                 .fields = {{"class", kString}},
+                                 .is_annotation = true})
+                  .ok());
 }
 
 TEST_CASE("structs nest to a limit") {

@@ -242,5 +242,42 @@ TEST_CASE(
         10'000);
 }
 
+TEST_CASE(
+    "each dump of an idle recording has a fresh chunk's end, and a fact waits "
+    "for its type to be enabled") {
+  TestRecorder recorder;
+  const auto fact = Must(recorder->Declare({"test.Fact"}));
+  fact.SetEnabled(false);
+  Must(fact.CommitToEveryChunk());
+  const auto event = Must(recorder->Declare({"test.End"}));
+  const Subscription subscription =
+      Must(recorder->OnPeriod(event, "endChunk", [=] { event.Commit(); }));
+  for (int i = 0; i < 3; ++i) Must(recorder->Dump(recorder.path() + ".dump"));
+  fact.SetEnabled(true);
+  const Recording recording = ReadWith(Reader::kJdk25, recorder.Finish());
+  CHECK(recording.Count("test.End") == 4);
+  CHECK(recording.Count("test.Fact") == 1);
+}
+
+TEST_CASE(
+    "while a callback runs, another can be removed, and what a stop overtakes "
+    "is counted") {
+  TestRecorder recorder;
+  const auto event = Must(recorder->Declare({"test.End"}));
+  const auto other = Must(recorder->Declare({"test.Other"}));
+  Subscription idle = Must(recorder->OnPeriod(other, "1 h", [] {}));
+  const Subscription subscription =
+      Must(recorder->OnPeriod(event, "endChunk", [&] {
+        std::thread([&] {
+          idle = {};
+          other.Commit();
+        }).join();
+      }));
+  CHECK(ReadWith(Reader::kJdk25, recorder.Finish())
+            .OfType("jfrw.EventsLost")
+            .at(0)
+            .Int("count") == 1);
+}
+
 }  // namespace
 }  // namespace jfrw::test

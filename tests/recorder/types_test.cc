@@ -337,5 +337,24 @@ TEST_CASE(
   CHECK(wrong == 0);
 }
 
+TEST_CASE("registered strings in a constant count toward the event's size") {
+  TestRecorder recorder;
+  Must(recorder->DeclareValueType(
+      {.name = "test.Texts", .fields = {Of("texts", kString, "", true)}}));
+  const DynamicEvent event = Must(recorder->DeclareDynamic(
+      {.name = "test.Big", .fields = {Of("all", kConstant, "test.Texts")}}));
+  const StringHandle text =
+      Must(recorder->RegisterString(std::string(kMaxStringBytes, 'x')));
+  CHECK(event.Commit({V::List({V::List(std::vector<V>(3, text))})}) ==
+        kRecorded);
+  CHECK(event.Commit({V::List({V::List(std::vector<V>(4, text))})}) ==
+        CommitResult::kNotRecorded);
+  CHECK_FALSE(recorder
+                  ->RegisterConstant(
+                      "test.Texts", V::List({V::List(std::vector<V>(4, text))}))
+                  .ok());
+  CHECK(recorder->statistics().events_lost == 1);
+}
+
 }  // namespace
 }  // namespace jfrw::test
