@@ -78,27 +78,37 @@ ConstantMapper::ConstantMapper(const format::Chunk& chunk,
       process_(process),
       thread_ids_(thread_ids),
       copier_(copier),
-      builder_(builder) {}
+      builder_(builder) {
+  copier.SetMapper(
+      [this](ValueCopier::Reference reference) { Map(reference); });
+}
 
 void ConstantMapper::MapAllFrameTypes() {
   const Type* const type = chunk_.FindType(kFrameTypeName);
   if (type == nullptr) return;
   TypePlan& plan = copier_.PlanOf(*type);
   for (const uint64_t id : plan.constants->SortedIds())
-    copier_.unmapped().push_back({&plan, plan.constants->PositionOf(id)});
-  MapPending();
+    Map({&plan, plan.constants->PositionOf(id)});
 }
 
-// A depth-first search, with its stack in `open_` and the copier's unmapped().
+void ConstantMapper::Map(ValueCopier::Reference reference) {
+  if (recursion_ == kMaxRecursion) return pending_.push_back(reference);
+  ++recursion_;
+  Begin(reference);
+  MapPending();
+  --recursion_;
+}
+
+// Goes on with the depth-first search, with `open_` and `pending_` as its
+// stack.
 void ConstantMapper::MapPending() {
-  std::vector<ValueCopier::Reference>& pending = copier_.unmapped();
-  while (!pending.empty() || !open_.empty()) {
-    if (!open_.empty() && pending.size() == open_.back().first_dependency) {
+  while (!open_.empty()) {
+    if (pending_.size() == open_.back().first_dependency) {
       if (TryToWrite(open_.back())) open_.pop_back();
       continue;
     }
-    const ValueCopier::Reference next = pending.back();
-    pending.pop_back();
+    const ValueCopier::Reference next = pending_.back();
+    pending_.pop_back();
     Begin(next);
   }
 }
@@ -116,7 +126,7 @@ void ConstantMapper::Begin(ValueCopier::Reference reference) {
     slot = {ValueCopier::NullId(*type.to), true};
     return;
   }
-  Open constant{reference, copier_.unmapped().size()};
+  Open constant{reference, pending_.size()};
   slot.is_seen = true;
   if (const auto named = IdByName(constant)) {
     slot = {named->id, true};
@@ -129,26 +139,27 @@ void ConstantMapper::Begin(ValueCopier::Reference reference) {
 bool ConstantMapper::TryToWrite(const Open& constant) {
   TypePlan& type = *constant.reference.type;
   const size_t position = constant.reference.position;
-  value_.Clear();
+  format::ByteBuffer& value = values_[recursion_ - 1];
+  value.Clear();
   copier_.Copy(type, chunk_.BytesFrom(type.constants->ValueAt(position)),
-               constant.replacements, value_);
-  if (copier_.unmapped().size() > constant.first_dependency) return false;
+               constant.replacements, value);
+  if (pending_.size() > constant.first_dependency) return false;
 
-  const size_t size = value_.size();
+  const size_t size = value.size();
   Slot& slot = type.slots[position];
   Constant written{slot.id, true};
   if (!slot.has_id && type.identity == Identity::kUnique) {
     written.id = builder_.NewId(type.to->id);
   } else if (!slot.has_id) {
     if (type.identity == Identity::kValueAndId)
-      value_.AddVarint(type.constants->IdAt(position));
-    written = builder_.Intern(type.to->id, value_.view());
+      value.AddVarint(type.constants->IdAt(position));
+    written = builder_.Intern(type.to->id, value.view());
   }
   slot = {written.id, true};
   if (written.is_new) {
     builder_.constants()
         .BeginEntry(type.to->id, written.id)
-        .AddBytes(value_.view().substr(0, size));
+        .AddBytes(value.view().substr(0, size));
     copier_.CheckSize(builder_.size());
   }
   return true;

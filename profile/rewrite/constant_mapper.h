@@ -1,6 +1,7 @@
 #ifndef JFRW_PROFILE_REWRITE_CONSTANT_MAPPER_H_
 #define JFRW_PROFILE_REWRITE_CONSTANT_MAPPER_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -38,13 +39,13 @@ class ConstantMapper {
   static void ReserveIds(const format::TypeSet& types,
                          format::ChunkBuilder& builder);
 
+  // Becomes the mapper of `copier`. Chains of constants may be of any length,
+  // and circular.
   ConstantMapper(const format::Chunk& chunk, const ThreadDirectory& threads,
                  int process, ThreadIds& thread_ids, ValueCopier& copier,
                  format::ChunkBuilder& builder);
-
-  // Empties the copier's unmapped(), and maps all that those refer to. Chains
-  // may be of any length, and circular.
-  void MapPending();
+  ConstantMapper(const ConstantMapper&) = delete;
+  ConstantMapper& operator=(const ConstantMapper&) = delete;
 
   // async-profiler's converter decides how to name frames by which frame types
   // a chunk lists, used or not.
@@ -53,13 +54,19 @@ class ConstantMapper {
  private:
   using Slot = TypePlan::Slot;
 
+  // Enough for a stack, a method, a class and its name. Deeper constants wait
+  // in `open_`, and are copied twice.
+  static constexpr size_t kMaxRecursion = 4;
+
   // A constant that waits for those that it refers to.
   struct Open {
     ValueCopier::Reference reference;
-    size_t first_dependency;  // In the copier's unmapped().
+    size_t first_dependency;  // In `pending_`.
     std::vector<Replacement> replacements;
   };
 
+  void Map(ValueCopier::Reference reference);
+  void MapPending();
   void Begin(ValueCopier::Reference reference);
   bool TryToWrite(const Open& constant);
   std::optional<format::ChunkBuilder::Constant> IdByName(Open& constant);
@@ -75,10 +82,12 @@ class ConstantMapper {
   ValueCopier& copier_;
   format::ChunkBuilder& builder_;
 
+  size_t recursion_ = 0;
+  std::vector<ValueCopier::Reference> pending_;
   std::vector<Open> open_;  // Each refers to the next.
   // The types and ids written that the builder did not choose.
   absl::flat_hash_set<std::pair<uint64_t, format::ConstantId>> fixed_;
-  format::ByteBuffer value_;
+  std::array<format::ByteBuffer, kMaxRecursion> values_;  // For each level.
 };
 
 }  // namespace jfrw::rewrite

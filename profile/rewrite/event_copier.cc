@@ -93,14 +93,8 @@ bool EventCopier::Copy(const Handler& handler, const ReadValue& event) {
   if (!handler.string_fields.empty()) ReplaceTexts(handler, event);
 
   format::ByteBuffer& out = builder_.events();
-  const size_t start = out.size();
-  for (;;) {
-    out.BeginRecord(handler.plan->to->id);
-    values_.Copy(*handler.plan, event.encoded(), replacements_, out);
-    if (values_.unmapped().empty()) break;
-    out.Advance(out.view().data() + start);
-    constants_.MapPending();
-  }
+  const size_t start = out.BeginRecord(handler.plan->to->id);
+  values_.Copy(*handler.plan, event.encoded(), replacements_, out);
   out.EndRecord(start);
   values_.CheckSize(out.size());
   return true;

@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "jfr_format/builder/chunk_builder.h"
 #include "jfr_format/reader/chunk_reader.h"
-#include "profile/rewrite/constant_mapper.h"
 #include "profile/rewrite/event_roles.h"
 #include "profile/rewrite/options.h"
 #include "profile/rewrite/value_copier.h"
@@ -36,13 +35,8 @@ class EventCopier {
   };
 
   EventCopier(const format::Chunk& chunk, const Choice& choice,
-              ValueCopier& values, ConstantMapper& constants,
-              format::ChunkBuilder& builder)
-      : chunk_(chunk),
-        choice_(choice),
-        values_(values),
-        constants_(constants),
-        builder_(builder) {}
+              ValueCopier& values, format::ChunkBuilder& builder)
+      : chunk_(chunk), choice_(choice), values_(values), builder_(builder) {}
 
   // Returns how many it copied. If the options can overwrite, the builder's
   // events go to `output` as they add up.
@@ -67,7 +61,6 @@ class EventCopier {
   const format::Chunk& chunk_;
   const Choice choice_;
   ValueCopier& values_;
-  ConstantMapper& constants_;
   format::ChunkBuilder& builder_;
 
   absl::flat_hash_set<const char*> settings_outside_;

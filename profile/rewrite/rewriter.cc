@@ -119,8 +119,7 @@ class Rewriter {
           const EventCopier::Choice choice{options_, filters_[input],
                                            TicksIn(options_.range, time),
                                            selection.descriptions, clock};
-          events = EventCopier(chunk, choice, values, constants, builder_)
-                       .CopyAll(write);
+          events = EventCopier(chunk, choice, values, builder_).CopyAll(write);
           is_written |= events.value_or(0) != 0;
           if (is_written) constants.MapAllFrameTypes();
         }));

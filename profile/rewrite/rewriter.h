@@ -27,7 +27,7 @@ using Output = absl::FunctionRef<absl::Status(std::string_view bytes)>;
 
 // Writes the events of `inputs` as one recording, with one clock and one set of
 // types, and only the constants that those events use. It holds one input
-// chunk at a time, does not recurse on constants, and starts no thread.
+// chunk at a time, uses a bounded stack, and starts no thread.
 //
 // Fails with DataLoss for a damaged input, with Unimplemented for one past a
 // limit, or with a callback's error. Discard the output then.

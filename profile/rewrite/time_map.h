@@ -55,6 +55,7 @@ class TickMap {
     return from_rate_ == to_rate_ ? Saturated(ticks + offset_) : Scaled(ticks);
   }
 
+  bool is_identity() const { return from_rate_ == to_rate_ && offset_ == 0; }
   int64_t from_rate() const { return from_rate_; }
   int64_t to_rate() const { return to_rate_; }
 

@@ -115,7 +115,8 @@ TypePlan::Step ValueCopier::MakeStep(const TypePlan& plan, size_t source,
                                                          : unit.per_second;
     step.to_rate = to == TimeUnit::kTicks ? clock_.to_rate() : to;
   }
-  const bool converts = step.is_timestamp || step.from_rate != step.to_rate;
+  const bool converts = step.is_timestamp ? !clock_.is_identity()
+                                          : step.from_rate != step.to_rate;
   const std::string_view name = from.type->name;
   if (from.pooled) {
     step.op = Op::kReference;
@@ -162,9 +163,9 @@ void ValueCopier::AddAbsent(const Type& type, size_t index, int depth,
 [[gnu::always_inline]] inline format::ConstantId ValueCopier::IdOf(
     TypePlan& type, uint64_t id) {
   const size_t position = type.constants->PositionOf(id);
-  const TypePlan::Slot slot = type.slots[position];
+  const TypePlan::Slot& slot = type.slots[position];
   if (!slot.has_id) [[unlikely]]
-    unmapped_.push_back({&type, position});
+    mapper_({&type, position});
   return slot.id;
 }
 

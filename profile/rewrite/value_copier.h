@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "jfr_format/checkpoint.h"
@@ -80,8 +82,7 @@ struct Replacement {
   std::string bytes;
 };
 
-// Copies values from one input chunk into the output's types and clock. It
-// follows no reference, so its depth is that of inline structs. Throws
+// Copies values from one input chunk into the output's types and clock. Throws
 // format::ParseError and LimitExceeded.
 class ValueCopier {
  public:
@@ -89,6 +90,10 @@ class ValueCopier {
     TypePlan* type;
     size_t position;  // In its `constants` and `slots`.
   };
+
+  // Gets each constant that a value refers to and whose slot has no id. If it
+  // does not give the slot one, the copy is void.
+  using Mapper = std::function<void(Reference)>;
 
   // No buffer that it writes to may grow past `max_bytes`.
   ValueCopier(const format::Chunk& chunk, const TypeUnion& types, TickMap clock,
@@ -104,12 +109,11 @@ class ValueCopier {
     return plan;
   }
 
-  // Copies the value that `bytes` start with. A constant whose slot has no id
-  // is added to unmapped(): map it, then copy again.
+  // Copies the value that `bytes` start with.
   void Copy(TypePlan& type, std::string_view bytes,
             std::span<const Replacement> replacements, format::ByteBuffer& out);
 
-  std::vector<Reference>& unmapped() { return unmapped_; }
+  void SetMapper(Mapper mapper) { mapper_ = std::move(mapper); }
 
   void CheckSize(size_t bytes) const;
 
@@ -147,7 +151,7 @@ class ValueCopier {
   const size_t max_bytes_;
   size_t absent_work_ = 0;
   std::unordered_map<const format::Type*, TypePlan> plans_;
-  std::vector<Reference> unmapped_;
+  Mapper mapper_;
 };
 
 // No frame type has this id. 0 is "Interpreted".

@@ -52,7 +52,7 @@ void Compare(const std::string& name, const Series& ours, const Series& theirs,
 
 // The JDK's own recording of a server's events. Returns how many those are.
 size_t RecordRequests(const std::string& path) {
-  constexpr size_t kRequests = 27'000'000;
+  constexpr size_t kRequests = 29'000'000;
   test::RunOrThrow(
       {test::JdkTool(25, "java"),
        "-XX:StartFlightRecording:settings=profile,maxsize=2g,filename=" + path,

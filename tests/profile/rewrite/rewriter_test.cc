@@ -195,7 +195,7 @@ std::string WithChain(int64_t length, int64_t last) {
 }
 
 TEST_CASE("constants may form circles, and chains of any length") {
-  MergedWithSameValues({WithChain(1, 1), WithChain(5, 9)}, 2);
+  MergedWithSameValues({WithChain(1, 1), WithChain(9, 99)}, 2);
 
   // The JDK's parser breaks a circle where it likes, and recurses on a chain.
   constexpr int64_t kLength = 300'000;
