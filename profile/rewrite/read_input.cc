@@ -11,7 +11,7 @@ namespace jfrw::rewrite {
 
 absl::Status ReadInput(const Input& input, ChunkVisitor use) {
   absl::Status own;
-  const absl::Status status =
+  absl::Status status =
       input.for_each_chunk([&](std::string_view bytes, uint64_t offset) {
         return own = internal::NoThrow([&]() -> absl::Status {
                  JFRW_ASSIGN_OR_RETURN(const uint64_t size,

@@ -65,7 +65,8 @@ absl::flat_hash_set<const char*> SettingsOutside(const format::Chunk& chunk,
   chunk.ForEachEvent(
       [&](const format::Type& type, const format::ReadValue& event) {
         if (type.name != kActiveSetting) return;
-        const Setting setting{event.At(0).Int(), event.encoded().data()};
+        const char* const address = event.encoded().data();
+        const Setting setting{event.At(0).Int(), address};
         if (ticks.Nearest(setting.time) != setting.time)
           outside.insert(setting.address);
         const std::pair key(event["id"].Int(),
