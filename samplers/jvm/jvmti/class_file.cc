@@ -6,6 +6,7 @@ namespace jfrw::jvm {
 
 namespace {
 
+constexpr size_t kAccPublic = 0x1;
 constexpr size_t kAccStatic = 0x8;
 constexpr size_t kAccFinal = 0x10;
 constexpr size_t kAccSuper = 0x20;
@@ -79,9 +80,20 @@ void ClassFile::AddMethod(std::string_view name, std::string_view descriptor,
 
 void ClassFile::AddNative(const char* name, const char* descriptor,
                           void* function) {
+  DeclareNative(kAccStatic, name, descriptor, function);
+}
+
+void ClassFile::Implement(std::string_view interface, const char* name,
+                          const char* descriptor, void* function) {
+  interfaces_.U2({pool_.Class(interface)});
+  DeclareNative(kAccPublic, name, descriptor, function);
+}
+
+void ClassFile::DeclareNative(size_t access, const char* name,
+                              const char* descriptor, void* function) {
   ++method_count_;
-  methods_.U2({kAccStatic | kAccNative, pool_.Utf8(name),
-               pool_.Utf8(descriptor), /*attributes*/ 0});
+  methods_.U2({access | kAccNative, pool_.Utf8(name), pool_.Utf8(descriptor),
+               /*attributes*/ 0});
   natives_.push_back(
       {const_cast<char*>(name), const_cast<char*>(descriptor), function});
 }
@@ -93,8 +105,9 @@ jclass ClassFile::Define(JNIEnv* jni) {
   ClassBytes file;
   file.U2({0xCAFE, 0xBABE, 0, kJava5, pool_.count()})
       .Append(pool_.bytes())
-      .U2({kAccFinal | kAccSuper, self, super, /*interfaces*/ 0,
-           /*fields*/ 0, method_count_})
+      .U2({kAccFinal | kAccSuper, self, super, interfaces_.size() / 2})
+      .Append(interfaces_.bytes())
+      .U2({/*fields*/ 0, method_count_})
       .Append(methods_.bytes())
       .U2({/*attributes*/ 0});
   jclass type =

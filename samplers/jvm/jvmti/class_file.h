@@ -82,8 +82,8 @@ class ConstantPool {
   ClassBytes entries_;
 };
 
-// A final class with static methods only. Its version is that of Java 5, which
-// needs no stack maps.
+// A final class without fields or constructors. Its version is that of Java 5,
+// which needs no stack maps.
 class ClassFile {
  public:
   struct Code {
@@ -101,17 +101,25 @@ class ClassFile {
 
   ConstantPool& pool() { return pool_; }
 
+  // The methods are static, but for those of Implement().
   void AddMethod(std::string_view name, std::string_view descriptor,
                  const Code& code);
   // The text must outlive Define().
   void AddNative(const char* name, const char* descriptor, void* function);
+  // Implements one method of `interface` with a native function. Once.
+  void Implement(std::string_view interface, const char* name,
+                 const char* descriptor, void* function);
 
   // Defines the class in the boot loader, and registers its natives. Null if
   // the JVM refuses; no exception is left pending.
   jclass Define(JNIEnv* jni);
 
  private:
+  void DeclareNative(size_t access, const char* name, const char* descriptor,
+                     void* function);
+
   const std::string name_;
+  ClassBytes interfaces_;
   ConstantPool pool_;
   size_t method_count_ = 0;
   ClassBytes methods_;
