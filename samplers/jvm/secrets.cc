@@ -122,4 +122,14 @@ std::string MaskCommandLine(std::string_view line) {
   return absl::StrJoin(words, " ");
 }
 
+std::string MaskValue(std::string_view name, std::string_view value) {
+  if (value.empty()) return "";
+  if (IsSecretName(name) || absl::StrContains(value, "PRIVATE KEY-----"))
+    return std::string(kMask);
+  std::string line(value);
+  std::ranges::replace_if(line, absl::ascii_isspace, ' ');
+  const std::string masked = MaskCommandLine(MaskArgument(line));
+  return masked == line ? std::string(value) : masked;
+}
+
 }  // namespace jfrw::jvm

@@ -16,6 +16,11 @@ std::string MaskArgument(std::string_view argument);
 // secret's name, as in "--password a b", are masked up to the next flag.
 std::string MaskCommandLine(std::string_view line);
 
+// The value of a variable, property or flag called `name`, which may be empty.
+// It is masked whole if the name looks secret. It may be one value or a command
+// line, so otherwise all that follows its first secret value is masked.
+std::string MaskValue(std::string_view name, std::string_view value);
+
 }  // namespace jfrw::jvm
 
 #endif  // JFRW_SAMPLERS_JVM_SECRETS_H_

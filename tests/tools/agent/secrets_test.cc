@@ -48,6 +48,16 @@ TEST_CASE("a secret in a command line ends at the next flag") {
         "Main -storepass *** --db.pwd=*** -v  c");
 }
 
+TEST_CASE("a value is masked by its name, or as a command line") {
+  CHECK(jvm::MaskValue("DB_PASSWORD", "a b") == "***");
+  CHECK(jvm::MaskValue("TLS", "-----BEGIN EC PRIVATE KEY-----\nabc") == "***");
+  CHECK(jvm::MaskValue("OPTS", "-Xmx1g -Dpass=a -b") == "-Xmx1g -Dpass=***");
+  CHECK(jvm::MaskValue("", "run --token\n\ta -v") == "run --token *** -v");
+  CHECK(jvm::MaskValue("URL", "amqp://u:p@host") == "amqp://u:***@host");
+  CHECK(jvm::MaskValue("PATH", "/bin:/opt/a b\n") == "/bin:/opt/a b\n");
+  CHECK(jvm::MaskValue("DB_PASSWORD", "").empty());
+}
+
 TEST_CASE("no secret reaches the recording, however it was passed") {
   const TempDir dir;
   WriteFile(dir.Path("args"), "-Ddb.password=hunter1 -Dregion=north");
