@@ -31,6 +31,17 @@ bool AcquiresExclusively(const Profile& profile, const Profile::Stack& stack) {
 
 }  // namespace
 
+void LockParkFilter::StartChunk(const format::Chunk& chunk) {
+  // jfrw records a park only if it is on a lock. In a merged file every chunk
+  // declares jfrw's types, but only its own chunks have this event.
+  keeps_all_ = false;
+  const format::Type* const clock = chunk.FindType("jfrw.Clock");
+  if (clock == nullptr || chunk.FindType("jdk.ThreadPark") == nullptr) return;
+  chunk.ForEachEvent([&](const format::Type& type, const format::ReadValue&) {
+    keeps_all_ |= &type == clock;
+  });
+}
+
 bool LockParkFilter::IsOnALock(const Event& park) {
   if (park.group) {
     const auto [known, is_new] = by_class_.try_emplace(*park.group);

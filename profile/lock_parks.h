@@ -18,10 +18,7 @@ class LockParkFilter {
  public:
   explicit LockParkFilter(const Profile& profile) : profile_(profile) {}
 
-  void StartChunk(const format::Chunk& chunk) {
-    // jfrw records a park only if it is on a lock.
-    keeps_all_ = chunk.is_from_jfrw();
-  }
+  void StartChunk(const format::Chunk& chunk);
 
   bool Keeps(const Event& event) {
     return !event.source->only_parks_on_locks || keeps_all_ || IsOnALock(event);
