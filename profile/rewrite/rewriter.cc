@@ -39,6 +39,15 @@ std::vector<TypeFilter> ChooseTypes(const Survey& survey,
       supplied.insert(type);
     }
   }
+  // A type that is refused from one input is another's, even without events.
+  for (size_t i = 0; options.keep_type && i < filters.size(); ++i) {
+    for (const auto& [type, count] : survey.inputs[i].event_counts) {
+      for (size_t other = 0; other < filters.size(); ++other) {
+        if (options.keep_type(i, type) && !options.keep_type(other, type))
+          filters[other].supplied_by_others.insert(type);
+      }
+    }
+  }
   for (TypeFilter& filter : filters) {
     for (const std::string_view type : supplied) {
       if (!filter.kept.contains(type)) filter.supplied_by_others.insert(type);
