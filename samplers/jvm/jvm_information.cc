@@ -27,7 +27,7 @@ std::string JoinArguments(const VmStructs& structs, std::string_view array_name,
       std::span(*reinterpret_cast<const char* const**>(array->address),
                 *reinterpret_cast<const int*>(count->address)),
       " ", [](std::string* out, const char* argument) {
-        *out += MaskArgument(argument);
+        *out += MaskValue("", argument);
       });
 }
 
