@@ -106,6 +106,12 @@ absl::Status SetLogLevel(Draft& draft, Text value) {
   return absl::OkStatus();
 }
 
+absl::Status SetJfrSync(Draft& draft, Text value) {
+  const absl::StatusOr<bool> on = ParseSwitch(value);
+  draft.jfrsync = !on.ok() ? value : *on ? "default" : "";
+  return absl::OkStatus();
+}
+
 enum class Takes : uint8_t { kNothing, kValue, kValues, kOptionalValue };
 
 struct Option {
@@ -149,6 +155,7 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.perf_map, ParseSwitch(value));
      }},
+    {"jfrsync", Takes::kOptionalValue, "default", SetJfrSync},
     {"signal", Takes::kValue, "SIGPROF",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.signal, ParseSignal(value));
@@ -314,11 +321,14 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
   } else if (draft.lock_sampler.park_events) {
     return absl::InvalidArgumentError("option parkevents needs lock as well");
   }
+  // The joining holds a chunk in memory. This is the size of the JDK's.
+  if (!draft.jfrsync.empty() && !given.contains("chunksize"))
+    draft.recorder.chunk_size = size_t{12} << 20;
   const bool wants_cpu = draft.cpu_event || given.contains("interval") ||
                          draft.sampler.cpu_time_events;
   if (!draft.locks || wants_cpu) draft.cpu = draft.sampler;
   draft.perf_map_only = draft.perf_map && !wants_cpu && !draft.locks &&
-                        !given.contains("file") &&
+                        draft.jfrsync.empty() && !given.contains("file") &&
                         !given.contains("repository");
   return static_cast<const Options&>(draft);
 }

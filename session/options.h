@@ -32,6 +32,8 @@ struct Options {
   bool virtual_threads = false;
   bool perf_map = false;
   bool perf_map_only = false;  // No event and no output was asked for.
+  // "default", a path or "+event+event". Empty if it is off.
+  std::string jfrsync;
 
   // Paths may have placeholders. Empty if not given.
   std::string file;

@@ -8,12 +8,14 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/descriptor.h"
 #include "base/descriptor_thread.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "recorder/recorder_access.h"
 #include "recorder/sinks/zstd_codec.h"
 #include "session/sampler_kinds.h"
+#include "session/values.h"
 
 namespace jfrw::session {
 namespace {
@@ -26,6 +28,21 @@ bool IsLiveRecording(const std::string& path) {
            return IsBeingWritten(path) && CheckReplaceable(path).ok();
          })
       .value_or(false);
+}
+
+absl::StatusOr<std::unique_ptr<JfrSync>> StartJfrSync(const Command& command) {
+  if (!command.start_jfrsync) {
+    return absl::InvalidArgumentError(
+        "option jfrsync runs a JVM's recorder, so it needs the agent");
+  }
+  JFRW_ASSIGN_OR_RETURN(const std::string path,
+                        AbsolutePath(command.options.file));
+  if (!command.open_file && internal::IsStream(path)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("option jfrsync rewrites its output at the end, and ",
+                     internal::Quote(path), " is a stream; record to a file"));
+  }
+  return command.start_jfrsync(command);
 }
 
 }  // namespace
@@ -58,6 +75,9 @@ absl::Status Session::Open(const Command& command, internal::Host& host) {
     host_options.samples_in_handlers |= kind.samples_in_handlers;
   }
   JFRW_ASSIGN_OR_RETURN(sources_, host.Prepare(host_options));
+  if (!options_.jfrsync.empty()) {
+    JFRW_ASSIGN_OR_RETURN(jfrsync_, StartJfrSync(command));
+  }
 
   if (command.open_file) {
     outputs_.file = command.open_file->path;
@@ -113,8 +133,11 @@ absl::StatusOr<Session::DumpTarget> Session::ClaimDumpTarget(
   JFRW_ASSIGN_OR_RETURN(target.file.path, AbsolutePath(command.options.file));
   if (target.file.path.empty() || target.file.path == outputs_.file)
     return DumpTarget{};
-  // The recorder refuses its own files, which must not be moved aside.
-  if (Owns(target.file.path)) return target;
+  if (Owns(target.file.path)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot dump to ", internal::Quote(target.file.path),
+                     ": it is the recording's own output; give another path"));
+  }
   JFRW_ASSIGN_OR_RETURN(target.claim,
                         ClaimFile(command.options.file, command.log));
   target.file.path = target.claim->path();
@@ -122,8 +145,10 @@ absl::StatusOr<Session::DumpTarget> Session::ClaimDumpTarget(
 }
 
 absl::Status Session::DumpTo(const DumpTarget& target) {
-  JFRW_RETURN_IF_ERROR(
-      context_->recorder->Dump(target.file.path, target.file.fd));
+  Recorder& recorder = *context_->recorder;
+  JFRW_RETURN_IF_ERROR(jfrsync_ != nullptr
+                           ? jfrsync_->Dump(recorder, target.file)
+                           : recorder.Dump(target.file.path, target.file.fd));
   if (target.claim != nullptr) target.claim->Keep();
   log_(LogLevel::kInfo, "wrote " + target.file.path);
   return absl::OkStatus();
@@ -150,6 +175,7 @@ absl::Status Session::Stop(const Command& command) {
     return goes_on(dumped);
   }
   // The dump takes the place of a repository's own file.
+  if (!outputs_.repository.empty()) jfrsync_.reset();
   const std::string replaced =
       !outputs_.repository.empty() && IsLiveRecording(outputs_.file)
           ? std::exchange(outputs_.file, "")
@@ -169,11 +195,47 @@ absl::Status Session::CloseOutput() {
         return sampler->statistics().events == 0;
       });
   if (is_replaceable) internal::RecorderAccess::SkipSync(*context_->recorder);
-  JFRW_RETURN_IF_ERROR(context_->recorder->Stop());
+  const std::unique_ptr<JfrSync> jfrsync = std::move(jfrsync_);
+  JFRW_RETURN_IF_ERROR(jfrsync != nullptr ? StopAndJoin(*jfrsync)
+                                          : context_->recorder->Stop());
   for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
     if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
   }
   if (is_replaceable) MarkAsEmpty(outputs_.file);
+  return absl::OkStatus();
+}
+
+absl::Status Session::StopAndJoin(JfrSync& jfrsync) {
+  Recorder& recorder = *context_->recorder;
+  // A flush notices what other programs have done to the file. Stop() reports
+  // any failure.
+  recorder.Flush().IgnoreError();
+  const bool is_undisturbed =
+      outputs_.repository.empty() && recorder.statistics().output_restarts == 0;
+  if (is_undisturbed)
+    return jfrsync.Stop(recorder, has_open_file_ ? "" : outputs_.file);
+  if (IsLiveRecording(outputs_.file))
+    return jfrsync.Stop(recorder, outputs_.file);
+  if (has_open_file_) return jfrsync.Stop(recorder, "");
+  const absl::Status joined = JoinInNewFile(jfrsync);
+  JFRW_RETURN_IF_ERROR(recorder.Stop());
+  return joined;
+}
+
+// For a repository alone, or a file whose name another program has taken. The
+// files directly in a repository must be chunks of one writer.
+absl::Status Session::JoinInNewFile(JfrSync& jfrsync) {
+  std::string path = internal::WithTag(outputs_.file, ".jfrsync");
+  if (!outputs_.repository.empty()) {
+    const std::string folder = outputs_.repository + "/jfrsync/";
+    internal::MakeFolders(folder);  // The dump reports a failure.
+    JFRW_ASSIGN_OR_RETURN(path, ExpandPath(kDefaultFile, getpid()));
+    path.insert(0, folder);
+  }
+  path = internal::UnusedPath(path);
+  JFRW_RETURN_IF_ERROR(jfrsync.Dump(*context_->recorder, {path}));
+  log_(outputs_.file.empty() ? LogLevel::kInfo : LogLevel::kWarning,
+       "wrote the recording with the JDK's events to " + path);
   return absl::OkStatus();
 }
 
@@ -195,6 +257,7 @@ std::string Session::Describe() const {
                    written.events_lost, " lost");
   for (const auto& sampler : samplers_)
     absl::StrAppend(&text, "; ", sampler->statistics().summary);
+  if (jfrsync_ != nullptr) absl::StrAppend(&text, "; ", jfrsync_->Describe());
   if (written.output_restarts != 0)
     absl::StrAppend(&text, "; ", OutputIncidents());
   return text;

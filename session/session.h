@@ -2,6 +2,7 @@
 #define JFRW_SESSION_SESSION_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
 #include "samplers/core/host.h"
+#include "session/jfr_sync.h"
 #include "session/options.h"
 #include "session/setup.h"
 
@@ -21,6 +23,9 @@ struct Command {
   LogFunction log;
   // From the jfrw command, in place of `options.file`.
   std::optional<FileOutput> open_file;
+  // Starts what `options.jfrsync` asks for. Empty where there is no JVM.
+  std::function<absl::StatusOr<std::unique_ptr<JfrSync>>(const Command&)>
+      start_jfrsync;
 };
 
 // One recording of a host: a recorder, and the samplers that feed it. It is
@@ -71,12 +76,17 @@ class Session {
   };
 
   Session(const Command& command, IfEmpty if_empty)
-      : options_(command.options), log_(command.log), if_empty_(if_empty) {}
+      : options_(command.options),
+        log_(command.log),
+        if_empty_(if_empty),
+        has_open_file_(command.open_file) {}
 
   absl::Status Open(const Command& command, internal::Host& host);
   absl::Status StartSamplers();
   void StopSamplers();
   absl::Status CloseOutput();
+  absl::Status StopAndJoin(JfrSync& jfrsync);
+  absl::Status JoinInNewFile(JfrSync& jfrsync);
 
   absl::StatusOr<DumpTarget> ClaimDumpTarget(const Command& command) const;
   absl::Status DumpTo(const DumpTarget& target);
@@ -86,12 +96,14 @@ class Session {
   Options options_;
   const LogFunction log_;
   const IfEmpty if_empty_;
+  const bool has_open_file_;
   const internal::SteadyClock::time_point started_ =
       internal::SteadyClock::now();
   Outputs outputs_;
   std::shared_ptr<internal::Sources> sources_;
   std::shared_ptr<internal::SamplerContext> context_;
   std::vector<std::shared_ptr<internal::Sampler>> samplers_;
+  std::unique_ptr<JfrSync> jfrsync_;  // May be null.
   bool is_running_ = false;
 };
 

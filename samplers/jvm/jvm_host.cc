@@ -10,6 +10,7 @@
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/locks/java_locks.h"
 #include "samplers/jvm/stacks/java_stacks.h"
+#include "samplers/jvm/stacks/safepoint_bias.h"
 #include "samplers/jvm/threads/java_thread_names.h"
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_threads.h"
@@ -117,6 +118,10 @@ void JvmHost::OnLive(JNIEnv* jni) {
   jvm_.threads.FindTlsKey(jvm_.vm, jni);
   if (const std::shared_ptr<JvmSources> sources = sources_.lock())
     sources->Connect(jni);
+}
+
+void JvmHost::ExpectCpuSamples() const {
+  const SafepointBias turns_on_debug_information(jvm_);
 }
 
 absl::StatusOr<int> JvmHost::ReserveSignal(int wanted) {

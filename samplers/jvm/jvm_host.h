@@ -20,6 +20,10 @@ class JvmHost final : public internal::Host {
   // JVM's events from now on.
   void OnLive(JNIEnv* jni);
 
+  // At launch, for a session that will sample CPU once the JVM is live. The
+  // code that is compiled until then gets exact stacks too.
+  void ExpectCpuSamples() const;
+
   absl::StatusOr<int> ReserveSignal(int wanted) override;
   absl::StatusOr<std::shared_ptr<internal::Sources>> Prepare(
       const Options& options) override;

@@ -56,6 +56,15 @@ TEST_CASE("values have async-profiler's meanings") {
   CHECK((HasPid("a-%p") && HasPid("a-%P") && !HasPid("a-%%p-%t")));
 }
 
+TEST_CASE("jfrsync takes a configuration or a switch") {
+  CHECK(Parse("").jfrsync.empty());
+  CHECK(Parse("JfrSync").jfrsync == "default");
+  CHECK(Parse("jfrsync=On").jfrsync == "default");
+  CHECK(Parse("jfrsync=false").jfrsync.empty());
+  CHECK(Parse("jfrsync = My Settings.jfc ").jfrsync == "My Settings.jfc");
+  CHECK_FALSE(Parse("perfmap,jfrsync").perf_map_only);
+}
+
 TEST_CASE("lock has a threshold, and alone starts no CPU sampler") {
   const auto locks = [](const std::string& text) {
     return Parse(text).locks.value_or(LockSamplerOptions{.threshold = -1ns});

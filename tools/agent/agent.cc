@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "session/setup.h"
+#include "tools/agent/jfrsync/jvm_jfr_sync.h"
 
 namespace jfrw::agent {
 
@@ -84,7 +85,9 @@ absl::Status Agent::Start(const Request& request) {
     JFRW_ASSIGN_OR_RETURN(map, jvm::JvmPerfMap::Open(host_.vm(), request.log));
   }
   if (records) {
-    JFRW_ASSIGN_OR_RETURN(session_, session::Session::Start(request, host_));
+    session::Command command = request;
+    command.start_jfrsync = std::bind_front(StartJfrSync, host_.vm());
+    JFRW_ASSIGN_OR_RETURN(session_, session::Session::Start(command, host_));
     session_lifetime_ = std::make_shared<Lifetime>(request);
     Watch(session_lifetime_);
   }

@@ -34,6 +34,11 @@ class Agent {
   // Returns the answer to show the user, if there is one.
   absl::StatusOr<std::string> Execute(const Request& request);
 
+  // At launch, for a recording that will start once the JVM is live.
+  void Expect(const session::Options& options) const {
+    if (options.cpu) host_.ExpectCpuSamples();
+  }
+
   // On an attached thread, as soon as the JVM is live. Repeats do nothing.
   void OnLive(JNIEnv* jni);
   void OnDeath();

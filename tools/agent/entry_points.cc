@@ -9,14 +9,17 @@
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <functional>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "samplers/jvm/jvmti/event_route.h"
+#include "samplers/jvm/jvmti/java_calls.h"
 #include "session/setup.h"
 #include "tools/agent/agent.h"
 #include "tools/agent/callers.h"
@@ -27,6 +30,23 @@ namespace {
 
 // The JVM loads and attaches agents one at a time.
 constinit std::atomic<Agent*> the_agent{nullptr};
+
+// A start that was asked for at launch, and waits for the JVM to be live.
+std::function<absl::Status()>& DeferredStart() {
+  static auto* const start = new std::function<absl::Status()>;
+  return *start;
+}
+
+void OnVmInit(JNIEnv* jni) {
+  the_agent.load()->OnLive(jni);
+  const auto start = std::exchange(DeferredStart(), nullptr);
+  if (!start) return;
+  const absl::Status status = internal::NoThrow(start);
+  if (status.ok()) return;
+  // As for any other mistake in the options, the program does not run.
+  session::PrintLine(STDERR_FILENO, internal::Explain(status));
+  jvm::JavaCalls(jni).CallStatic("java/lang/System", "exit", "(I)V", jint{1});
+}
 
 // The loader's name for the first library whose file name starts with `prefix`.
 // Empty if there is none.
@@ -87,7 +107,7 @@ absl::StatusOr<Agent*> GetAgent(JavaVM* java_vm, bool attaching) {
   the_agent.store(agent);
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) {
-    internal::NoThrow([&] { the_agent.load()->OnLive(jni); });
+    internal::NoThrow([&] { OnVmInit(jni); });
   };
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
     internal::NoThrow([] { the_agent.load()->OnDeath(); });
@@ -113,7 +133,7 @@ absl::Status WithJcmdAdvice(const absl::Status& status, std::string_view text) {
 
 // Whether the jfrw command that launched us has opened the output for us.
 bool IsServedByLauncher(Agent& agent) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the JVM has not started yet.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the program has not started yet.
   const char* const name = std::getenv(control::kLaunchSocketVariable);
   if (name == nullptr || geteuid() == 0) return false;
   return ServeCaller(agent, internal::FolderOf(OwnPath()) + name,
@@ -159,11 +179,19 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   }
   if (!attaching && IsRepeatedAtLaunch(text, log)) return absl::OkStatus();
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
-  if (!attaching && IsServedByLauncher(*agent)) return absl::OkStatus();
   Request request{{.options = *options, .log = AlsoToCaller(log)}};
   request.at_launch = !attaching;
-  JFRW_ASSIGN_OR_RETURN(const std::string reply, agent->Execute(request));
-  if (!reply.empty()) answer(LogLevel::kInfo, reply);
+  const auto execute = [agent, request, answer] {
+    if (request.at_launch && IsServedByLauncher(*agent))
+      return absl::OkStatus();
+    JFRW_ASSIGN_OR_RETURN(const std::string reply, agent->Execute(request));
+    if (!reply.empty()) answer(LogLevel::kInfo, reply);
+    return absl::OkStatus();
+  };
+  if (attaching || options->jfrsync.empty()) return execute();
+  // Only a live JVM can check the configuration, which precedes the output.
+  agent->Expect(*options);
+  DeferredStart() = execute;
   return absl::OkStatus();
 }
 

@@ -34,6 +34,7 @@ std::string ThisProcess() {
 // Null if there is none.
 const char* JavaOnlyOption(const session::Options& options) {
   if (options.virtual_threads) return "vthreads";
+  if (!options.jfrsync.empty()) return "jfrsync";
   if (options.perf_map) return "perfmap";
   if (options.locks && options.locks->park_events) return "parkevents";
   return options.native_frames ? nullptr : "cstack=no";

@@ -246,7 +246,14 @@ JdkRecording::~JdkRecording() {
     EventRoute<Shared>::Get().Set(nullptr);
     JNIEnv* const jni = vm_.Jni();
     if (jni == nullptr) return;
-    JavaCalls(jni).Call(shared_->recording, "close", "()V");
+    // After the shutdown hook, JDK 11 would log each chunk that is gone.
+    JavaCalls java(jni);
+    java.Synchronized(shared_->recorder, [&] {
+      if (IsRunning(java, shared_->recording) ||
+          access(RepositoryPath(java).c_str(), F_OK) == 0) {
+        java.Call(shared_->recording, "close", "()V");
+      }
+    });
     if (listener_ != nullptr) {
       JavaCalls(jni).CallStatic(kFlightRecorder, "removeListener",
                                 "(Ljdk/jfr/FlightRecorderListener;)Z",

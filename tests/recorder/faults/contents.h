@@ -17,7 +17,7 @@ namespace jfrw::test {
 // The contents of the whole frames at the start of `bytes`.
 inline std::string Decompress(std::string_view bytes) {
   std::string all;
-  std::string chunk(1 << 20, '\0');
+  std::string chunk(4 << 20, '\0');
   while (!bytes.empty()) {
     const size_t frame =
         ZSTD_findFrameCompressedSize(bytes.data(), bytes.size());

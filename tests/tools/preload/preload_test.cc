@@ -301,6 +301,7 @@ TEST_CASE("bad options get one line, and the program does not start") {
            {"file=old.jfr,stop", "stop"},
            {"file=old.jfr,vthreads", "vthreads is for Java"},
            {"file=old.jfr,perfmap", "perfmap is for Java"},
+           {"file=old.jfr,jfrsync", "jfrsync is for Java"},
            {"file=old.jfr,lock,parkevents", "parkevents is for Java"},
            {"file=old.jfr,cstack=no", "cstack=no is for Java"},
            {"file=old.jfr,log=old.jfr", "give the log another name"}}) {

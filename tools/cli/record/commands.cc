@@ -246,6 +246,7 @@ container or another user's. Or runs a command, and passes on its exit status.
   -e EVENTS     cpu (the default), lock, or cpu,lock
   -i T          CPU time per sample (10ms)
   --lock [T]    Record lock waits, one for each T waited (10us)
+  --jfrsync [C] Add the JDK's own events: default, profile or a .jfc file
   -j N          Frames to keep (2048)
   --clock C     monotonic (the default), monotonic_raw, boottime or tsc
   -f FILE       jfrw-%p-%t.jfr by default; a name ending in .zst is compressed,

@@ -1,5 +1,6 @@
 #include "tools/cli/record/flags.h"
 
+#include <filesystem>
 #include <map>
 #include <vector>
 
@@ -30,6 +31,26 @@ bool IsThreshold(const std::string& word) {
           word.find_first_not_of("0123456789") != std::string::npos);
 }
 
+// After --jfrsync too, a bare number is the pid.
+bool IsConfiguration(const std::string& word) {
+  return !word.starts_with('-') &&
+         word.find_first_not_of("0123456789") != std::string::npos;
+}
+
+// A running JVM has a working folder of its own. The JDK's names come before a
+// file's, and a name that is not here is left for the JVM to look up.
+std::string LocateConfiguration(const std::string& name) {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  const std::string lower = absl::AsciiStrToLower(name);
+  if (lower == "default" || lower == "profile" ||
+      !fs::is_regular_file(name, missing)) {
+    return name;
+  }
+  const std::string path = fs::absolute(name, missing);
+  return path.find_first_of(",\r\n") == std::string::npos ? path : name;
+}
+
 }  // namespace
 
 absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
@@ -50,9 +71,12 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
         equals == std::string::npos ? "" : words[i].substr(equals);
     if (value.empty() && i + 1 < words.size() &&
         (session::NeedsValue(name) ||
-         (name == "lock" && IsThreshold(words[i + 1])))) {
+         (name == "lock" && IsThreshold(words[i + 1])) ||
+         (name == "jfrsync" && IsConfiguration(words[i + 1])))) {
       value = "=" + words[++i];
     }
+    if (name == "jfrsync" && !value.empty())
+      value = "=" + LocateConfiguration(value.substr(1));
     if (name == "event") {
       absl::StrReplaceAll({{",", ",event="}}, &value);
     } else if ((name + value).find_first_of(",\r\n") != std::string::npos) {

@@ -179,6 +179,10 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
                         Output::Plan(flags.file, getpid()));
   const Injection injection =
       every_jvm ? Injection::kJavaEnvironment : ChooseInjection(command[0]);
+  if (injection == Injection::kPreload && !flags.options.jfrsync.empty()) {
+    return absl::InvalidArgumentError(
+        "--jfrsync needs a JVM; if the command starts one, add --java");
+  }
   const std::string pattern = FilePattern(output, flags, every_jvm);
   const bool writes_files = !pattern.empty() && !internal::IsStream(pattern);
   const std::string& repository = flags.options.repository.directory;
