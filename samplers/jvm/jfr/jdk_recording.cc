@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/path.h"
 #include "base/status.h"
+#include "samplers/jvm/jfr/memory_recordings.h"
 #include "samplers/jvm/jvmti/class_file.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/jvmti/java_calls.h"
@@ -140,6 +141,7 @@ struct JdkRecording::Shared {
   }
 
   const Vm vm;
+  LogFunction log;
   jobject recorder = nullptr;  // The PlatformRecorder.
   jobject recording = nullptr;
   std::optional<Chunks> final_chunks;
@@ -180,11 +182,14 @@ absl::StatusOr<std::unique_ptr<JdkRecording>> JdkRecording::Start(
 
 absl::Status JdkRecording::Begin(JavaCalls& java, const Options& options) {
   JNIEnv* const jni = java.jni();
-  jobject recorder =
-      java.Field(java.CallStatic(kFlightRecorder, "getFlightRecorder",
-                                 "()Ljdk/jfr/FlightRecorder;")
-                     .l,
-                 "internal", "Ljdk/jfr/internal/PlatformRecorder;");
+  jobject flight_recorder =
+      java.CallStatic(kFlightRecorder, "getFlightRecorder",
+                      "()Ljdk/jfr/FlightRecorder;")
+          .l;
+  JFRW_RETURN_IF_ERROR(CheckNoMemoryRecording(java, flight_recorder));
+  jobject recorder = java.Field(flight_recorder, "internal",
+                                "Ljdk/jfr/internal/PlatformRecorder;");
+  shared_->log = options.log;
   java.CallStatic(kJvm, "counterTime", "()J");
   repository_ = RepositoryPath(java);
   JFRW_RETURN_IF_ERROR(java.status());
@@ -267,10 +272,14 @@ JdkRecording::~JdkRecording() {
 void JdkRecording::OnStateChanged(JNIEnv* jni, jobject /*listener*/,
                                   jobject recording) {
   EventRoute<Shared>::Deliver([&](Shared& shared) {
-    if (jni->IsSameObject(recording, shared.recording) == 0) return;
     JavaCalls java(jni);
     java.Synchronized(shared.recorder, [&] {
-      if (!IsRunning(java, recording)) shared.FinalChunks(java);
+      if (jni->IsSameObject(recording, shared.recording) != 0) {
+        if (!IsRunning(java, recording)) shared.FinalChunks(java);
+      } else if (IsRunning(java, shared.recording)) {
+        if (const auto warning = MoveToDisk(java, recording))
+          shared.log(LogLevel::kWarning, *warning);
+      }
     });
   });
 }

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "recorder/options.h"
 #include "samplers/jvm/jfr/linked_chunks.h"
 #include "samplers/jvm/jfr/settings.h"
 #include "samplers/jvm/jvmti/vm.h"
@@ -30,6 +31,7 @@ class JdkRecording {
     JfrSettings settings;
     uint64_t max_size = 0;  // For these, 0 is no limit.
     std::chrono::nanoseconds max_age{0};
+    LogFunction log;
   };
 
   // Fails with the reason if this live JVM has no recorder that we can run.

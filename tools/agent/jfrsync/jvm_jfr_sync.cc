@@ -47,8 +47,8 @@ class JvmJfrSync final : public session::JfrSync {
     const uint64_t max_size =
         limits.max_size == 0 ? 0 : limits.max_size + kJdkChunkSize;
     JFRW_ASSIGN_OR_RETURN(
-        recording_, JdkRecording::Start(
-                        vm, {std::move(settings), max_size, limits.max_age}));
+        recording_, JdkRecording::Start(vm, {std::move(settings), max_size,
+                                             limits.max_age, log_}));
     JFRW_ASSIGN_OR_RETURN(
         monitor_, jvm::RecordingMonitor::Start(vm, *recording_, clock(), log_));
     // The recorder is about to take the same reading, and never corrects it.

@@ -63,6 +63,7 @@ public final class Phases {
         other.enable("jdk.JavaMonitorEnter").withoutThreshold();
         other.enable("jdk.ThreadPark").withoutThreshold();
         other.setDestination(Path.of(words[1]));
+        other.setToDisk(words.length == 2);
         other.start();
         break;
       case "linger":

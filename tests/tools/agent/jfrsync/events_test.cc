@@ -122,6 +122,23 @@ TEST_CASE("another recording neither leaks samples into ours nor loses any") {
   CHECK(CountOn(other, "jdk.ThreadPark", "waiter") == 1);
 }
 
+TEST_CASE(
+    "a recording in memory, which the JDK would empty, keeps its events") {
+  const auto [jdk, starts_first] =
+      GENERATE(table<int, bool>({{11, false}, {25, false}, {21, true}}));
+  Phases jvm(jdk, starts_first ? "" : "jfrsync,file=a.jfr");
+  jvm.Do("start other.jfr in-memory");
+  jvm.Do("work a");
+  if (starts_first) {
+    CHECK(StrContains(
+        Expect(1, {"start", "--jfrsync", "-f", jvm.dir.Path("a.jfr"),
+                   absl::StrCat(jvm.process.pid())}),
+        "has disk=false"));
+  }
+  CHECK(StrContains(jvm.Finish(), "despite disk=false") == !starts_first);
+  CHECK(Marks(Read(jvm.dir.Path("other.jfr"))) == Words{"a"});
+}
+
 TEST_CASE("the JDK's sampler stays on if the session has none") {
   Phases jvm(17, "jfrsync=profile,lock,file=a.jfr");
   for (int i = 0; i < 10; ++i) jvm.Do("work a");
