@@ -73,7 +73,7 @@ absl::StatusOr<JfrSettings> SettingsOf(JavaCalls& java, jobject configuration,
                });
   if (!java.status().ok()) {
     return Mistake(config, absl::StrCat("is not a valid .jfc file: ",
-                                        Explain(java.status())));
+                                        absl::StripAsciiWhitespace(Explain(java.status()))));
   }
   if (settings.empty()) return Mistake(config, "has no settings of events");
   for (auto& [key, value] : settings) {
