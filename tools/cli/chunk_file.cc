@@ -29,9 +29,10 @@ class PlainBytes {
   // Makes `out` `size` bytes long, or as long as the file allows. It grows by
   // pieces, since the size comes from the file.
   absl::Status Fill(std::string& out, size_t size) {
-    // Untouched memory is free, and growing would briefly hold two copies.
-    constexpr size_t kMaxReserved = size_t{128} << 20;
-    out.reserve(std::min(size, kMaxReserved));
+    // Untouched memory is free. Growing by steps would hold two copies, and
+    // malloc keeps freed blocks of up to 32 MiB.
+    constexpr size_t kMiB = size_t{1} << 20;
+    if (size > kMiB) out.reserve(std::clamp(size, 33 * kMiB, 128 * kMiB));
     while (out.size() < size) {
       if (plain_.empty()) JFRW_RETURN_IF_ERROR(NextPiece());
       if (plain_.empty()) break;
