@@ -54,6 +54,19 @@ archive_repository(
     pin = "expat",
 )
 
+# For examples/lua.
+archive_repository(
+    name = "lua",
+    archive = "lib/liblua.so.5.4",
+    headers = [
+        "include/lauxlib.h",
+        "include/lua.h",
+        "include/luaconf.h",
+        "include/lualib.h",
+    ],
+    pin = "lua",
+)
+
 # Only the command needs these two.
 
 archive_repository(

@@ -26,6 +26,25 @@ jfrw_result Report(const absl::Status& status, jfrw_error* error) noexcept {
   }
 }
 
+const char* ReadCommitOptions(const jfrw_commit_options* options,
+                              CommitOptions& out) noexcept {
+  constexpr uint64_t kKnownFlags =
+      JFRW_COMMIT_FROM_SIGNAL | JFRW_COMMIT_HAS_END | JFRW_COMMIT_TRUNCATED;
+  const auto given = options == nullptr ? std::nullopt : CopyIn(*options);
+  if (!given)
+    return "the options are null, or their `size` is not "
+           "sizeof(jfrw_commit_options)";
+  if (given->flags > kKnownFlags) return "the options have unknown flags";
+  if (given->frames == nullptr && given->depth != 0) return kDepthWithoutFrames;
+  out.end = (given->flags & JFRW_COMMIT_HAS_END) != 0 ? given->end : kNow;
+  out.stack = Frames(given->frames, given->depth);
+  out.truncated = (given->flags & JFRW_COMMIT_TRUNCATED) != 0;
+  out.stack_handle = {given->stack_handle};
+  out.thread = given->thread;
+  out.from_signal = (given->flags & JFRW_COMMIT_FROM_SIGNAL) != 0;
+  return nullptr;
+}
+
 absl::Status WrongSize(std::string_view type) {
   return absl::InvalidArgumentError(
       absl::StrCat(type, ": set `size` to sizeof(", type,

@@ -3,6 +3,7 @@
 #define JFRW_JFRW_BOUNDARY_H_
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <memory>
@@ -20,6 +21,8 @@
 struct jfrw_recorder {
   std::shared_ptr<jfrw::NativeStacks> native;
   std::unique_ptr<jfrw::Recorder> recorder;
+  // That of the clock or the output, without which nothing can be written.
+  const void* vital_context = nullptr;
 };
 
 // Its address is also that of a Thread, as a jfrw_value needs.
@@ -29,6 +32,8 @@ struct jfrw_thread : jfrw::Thread {
   }
 
   const jfrw::internal::OwnedThread text;
+  // Its maker, and each OS thread whose current one it is.
+  mutable std::atomic<size_t> holders{1};
 };
 
 namespace jfrw::c {
@@ -94,6 +99,18 @@ inline std::span<const Frame> Frames(const jfrw_frame* frames, size_t depth) {
   return {reinterpret_cast<const Frame*>(frames),
           frames == nullptr ? 0 : depth};
 }
+
+inline jfrw_result ToResult(CommitResult result) {
+  if (result == CommitResult::kRefused) return JFRW_INVALID_ARGUMENT;
+  return result == CommitResult::kRecorded ? JFRW_OK : JFRW_NOT_RECORDED;
+}
+
+// Fills in `out`, or returns the caller's mistake. Signal-safe.
+const char* ReadCommitOptions(const jfrw_commit_options* options,
+                              CommitOptions& out) noexcept;
+
+inline constexpr char kDepthWithoutFrames[] =
+    "there is a depth, but the frames are null";
 
 // A jfrw_event* has the bits of a DynamicEvent.
 inline DynamicEvent Unwrap(const jfrw_event* event) {

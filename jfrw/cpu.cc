@@ -1,5 +1,6 @@
 // The C ABI's CPU sampler. A jfrw_cpu_sampler is a CpuSampler.
 
+#include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
 #include "samplers/cpu/cpu_sampler.h"
 
@@ -13,6 +14,7 @@ class CallbackWalker : public StackWalker {
 
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override {
+    if (IsGone(context_)) return {.failed = true};
     WalkResult result;
     result.depth =
         walk_(context_, &context, reinterpret_cast<jfrw_frame*>(frames.data()),
@@ -49,6 +51,14 @@ jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
     converted.walker = recorder->native;
     if (given.walk != nullptr)
       converted.walker = std::make_shared<c::CallbackWalker>(given);
+    if (given.defer != nullptr) {
+      converted.defer = [defer = given.defer, context = given.context](
+                            const ucontext_t& interrupted,
+                            jfrw::DeferredSample sample) {
+        return !c::IsGone(context) &&
+               defer(context, &interrupted, {sample.time, sample.weight});
+      };
+    }
     JFRW_ASSIGN_OR_RETURN(
         auto started, jfrw::CpuSampler::Start(*recorder->recorder, converted));
     *sampler = reinterpret_cast<jfrw_cpu_sampler*>(started.release());
@@ -63,6 +73,18 @@ void jfrw_cpu_add_current_thread(jfrw_cpu_sampler* sampler) {
 
 void jfrw_cpu_remove_current_thread(jfrw_cpu_sampler* sampler) {
   if (sampler != nullptr) c::SamplerOf(sampler)->RemoveCurrentThread();
+}
+
+jfrw_result jfrw_cpu_commit(jfrw_cpu_sampler* sampler, jfrw_sample sample,
+                            const jfrw_commit_options* options) {
+  if (sampler == nullptr) return JFRW_INVALID_ARGUMENT;
+  jfrw::CommitOptions given;
+  if (const char* problem = c::ReadCommitOptions(options, given)) {
+    c::SamplerOf(sampler)->CountMistake(problem);
+    return JFRW_INVALID_ARGUMENT;
+  }
+  return c::ToResult(c::SamplerOf(sampler)->CommitDeferred(
+      {sample.time, sample.weight}, given));
 }
 
 jfrw_result jfrw_cpu_get_statistics(const jfrw_cpu_sampler* sampler,

@@ -1,8 +1,8 @@
 // The C ABI's commits. A jfrw_value has the bits of a FieldValue.
 
 #include <bit>
-#include <optional>
 
+#include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
 
 struct jfrw_subscription {
@@ -20,32 +20,17 @@ DynamicEvent::Values Values(const jfrw_value* values, size_t count) {
   return {reinterpret_cast<const FieldValue*>(values), count};
 }
 
-jfrw_result ToResult(CommitResult result) {
-  if (result == CommitResult::kWrongValues) return JFRW_INVALID_ARGUMENT;
-  return result == CommitResult::kRecorded ? JFRW_OK : JFRW_NOT_RECORDED;
-}
-
-std::optional<CommitOptions> ToOptions(int64_t start,
-                                       const jfrw_commit_options* options) {
-  constexpr uint64_t kKnownFlags =
-      JFRW_COMMIT_FROM_SIGNAL | JFRW_COMMIT_HAS_END | JFRW_COMMIT_TRUNCATED;
-  const auto given = options == nullptr ? std::nullopt : CopyIn(*options);
-  if (!given || given->flags > kKnownFlags) return std::nullopt;
-  return CommitOptions{
-      .start = start,
-      .end = (given->flags & JFRW_COMMIT_HAS_END) != 0 ? given->end : kNow,
-      .stack = Frames(given->frames, given->depth),
-      .truncated = (given->flags & JFRW_COMMIT_TRUNCATED) != 0,
-      .stack_handle = {given->stack_handle},
-      .thread = given->thread,
-      .from_signal = (given->flags & JFRW_COMMIT_FROM_SIGNAL) != 0};
+jfrw_result Refuse(DynamicEvent event, const char* problem) {
+  event.CountMistake(problem);
+  return JFRW_INVALID_ARGUMENT;
 }
 
 // Not inlined into jfrw_commit(), so that a disabled event saves no registers.
 [[gnu::noinline]] jfrw_result CommitEnabled(DynamicEvent event, int64_t start,
                                             const jfrw_value* values,
                                             size_t count) {
-  if (values == nullptr && count != 0) return JFRW_INVALID_ARGUMENT;
+  if (values == nullptr && count != 0)
+    return Refuse(event, "the values are null");
   return ToResult(event.CommitSince(start, Values(values, count)));
 }
 
@@ -68,9 +53,10 @@ jfrw_result jfrw_commit_with(jfrw_event* event, int64_t start,
                              const jfrw_value* values, size_t count) {
   const jfrw::DynamicEvent type = c::Unwrap(event);
   if (!type.enabled()) return JFRW_NOT_RECORDED;
-  const auto given = c::ToOptions(start, options);
-  if (!given) return JFRW_INVALID_ARGUMENT;
-  return c::ToResult(type.CommitWith(*given, c::Values(values, count)));
+  jfrw::CommitOptions given{.start = start};
+  if (const char* problem = c::ReadCommitOptions(options, given))
+    return c::Refuse(type, problem);
+  return c::ToResult(type.CommitWith(given, c::Values(values, count)));
 }
 
 jfrw_result jfrw_commit_named(jfrw_event* event, int64_t start,
@@ -78,11 +64,12 @@ jfrw_result jfrw_commit_named(jfrw_event* event, int64_t start,
                               const jfrw_named_value* values, size_t count) {
   const jfrw::DynamicEvent type = c::Unwrap(event);
   if (!type.enabled()) return JFRW_NOT_RECORDED;
-  const auto given = options == nullptr ? jfrw::CommitOptions{.start = start}
-                                        : c::ToOptions(start, options);
-  if (!given) return JFRW_INVALID_ARGUMENT;
+  jfrw::CommitOptions given{.start = start};
+  if (const char* problem =
+          options == nullptr ? nullptr : c::ReadCommitOptions(options, given))
+    return c::Refuse(type, problem);
   return c::ToResult(type.CommitNamed(
-      *given, {reinterpret_cast<const jfrw::NamedValue*>(values), count}));
+      given, {reinterpret_cast<const jfrw::NamedValue*>(values), count}));
 }
 
 jfrw_result jfrw_commit_to_every_chunk(jfrw_event* event, jfrw_value fields,
@@ -101,8 +88,9 @@ jfrw_result jfrw_on_period(jfrw_recorder* recorder, jfrw_event* event,
   const auto subscribe = [&] {
     *subscription = nullptr;
     JFRW_ASSIGN_OR_RETURN(
-        auto made, recorder->recorder->OnPeriod(c::Unwrap(event), period,
-                                                [=] { callback(context); }));
+        auto made, recorder->recorder->OnPeriod(c::Unwrap(event), period, [=] {
+          if (!c::IsGone(context)) callback(context);
+        }));
     *subscription = new jfrw_subscription{std::move(made)};
     return absl::OkStatus();
   };

@@ -8,6 +8,8 @@
  * - Text is UTF-8, and is copied before a call returns. Ill-formed text is
  *   mended, not refused.
  * - `error` may be null. It is written only on failure.
+ * - A call that misuses the interface is refused, counted in `mistakes`, and
+ * logged once with its cause.
  * - In a forked child, what the parent made fails or does nothing. */
 #ifndef JFRW_JFRW_H_
 #define JFRW_JFRW_H_
@@ -19,6 +21,12 @@
 #include <stdint.h>
 
 #define JFRW_API __attribute__((visibility("default")))
+
+/* The library also exports the functions that make values, under the same
+ * names, for languages that cannot use these definitions. */
+#ifndef JFRW_VALUE_API
+#define JFRW_VALUE_API static inline
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,7 +62,7 @@ typedef struct jfrw_error {
 /* ---- Frames */
 
 /* A position in your code, which only your resolver understands. Equal frames
- * must mean the same position for as long as the recorder runs. The top byte of
+ * must mean the same position until jfrw_retire_frames(). The top byte of
  * `detail` is reserved: keep it below 0xF0. */
 typedef struct jfrw_frame {
   uint64_t id;
@@ -73,7 +81,7 @@ typedef enum jfrw_frame_type {
  * must stay valid until the resolver's next call. */
 typedef struct jfrw_frame_info {
   size_t size;
-  const char* class_name; /* A class, script or library. */
+  const char* class_name; /* A class, a library or a script's path. */
   const char* method;
   const char* descriptor; /* A JVM method descriptor, or null. */
   int32_t line;
@@ -100,7 +108,7 @@ typedef enum jfrw_log_level {
   JFRW_LOG_INFO = 2
 } jfrw_log_level;
 
-/* No callback may flush, dump or stop its recorder. */
+/* No callback may flush, dump, stop or free its recorder, nor retire frames. */
 typedef struct jfrw_options {
   size_t size;
   void* context; /* The first argument of each callback. */
@@ -124,7 +132,9 @@ typedef struct jfrw_options {
   int64_t (*read_clock)(void* context);
   int64_t ticks_per_second;
 
-  /* On the recorder's writer thread, soon after a frame is first committed. */
+  /* On the recorder's writer thread, within some 50 ms of a frame's first
+   * commit. It is called again only for a later commit, once the frame is
+   * retired or the recorder has cleared its tables. */
   void (*resolve)(void* context, jfrw_frame frame, jfrw_frame_info* info);
   /* On any thread, never in a signal handler. The default is stderr. */
   void (*log)(void* context, jfrw_log_level level, const char* message);
@@ -148,12 +158,22 @@ JFRW_API jfrw_result jfrw_flush(jfrw_recorder* recorder, jfrw_error* error);
 JFRW_API jfrw_result jfrw_dump(jfrw_recorder* recorder, const char* path,
                                jfrw_error* error);
 
-/* Flushes, disables every event and closes the output. Stop samplers first. */
+/* Stops the samplers, flushes, disables every event and closes the output. A
+ * recorder that is still running at exit() is flushed. */
 JFRW_API jfrw_result jfrw_stop(jfrw_recorder* recorder, jfrw_error* error);
 
-/* Stops if need be. Nothing may still use the recorder, its events or its
- * samplers. Null is allowed, as in every function that frees. */
+/* Stops if need be. Nothing may still use the recorder or its events. Free its
+ * samplers before or after. Null is allowed, as in every function that frees.
+ */
 JFRW_API void jfrw_free(jfrw_recorder* recorder);
+
+/* Call it before code is freed. On return every earlier commit has the names of
+ * its frames, and the resolver will be asked afresh for those with these ids.
+ * It waits for the writer thread, but never for the output. A registered stack
+ * that has one of them must no longer be used. */
+JFRW_API jfrw_result jfrw_retire_frames(jfrw_recorder* recorder,
+                                        const uint64_t* ids, size_t count,
+                                        jfrw_error* error);
 
 /* The recorder's clock, in ticks. Signal-safe. */
 JFRW_API int64_t jfrw_now(const jfrw_recorder* recorder);
@@ -167,6 +187,7 @@ typedef struct jfrw_statistics {
   uint64_t output_errors;
   /* How often another program has removed, moved or truncated the output. */
   uint64_t output_restarts;
+  uint64_t mistakes; /* The log has their causes. */
 } jfrw_statistics;
 
 JFRW_API jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,
@@ -200,7 +221,7 @@ typedef struct jfrw_thread_info {
 /* An identity, for use with any recorder. It never changes. */
 JFRW_API jfrw_result jfrw_thread_new(const jfrw_thread_info* info,
                                      jfrw_thread** thread, jfrw_error* error);
-/* It must not be any OS thread's current one. */
+/* An OS thread whose current one it is keeps it until its next. */
 JFRW_API void jfrw_thread_free(jfrw_thread* thread);
 
 /* Names the calling OS thread in its events and samples, until the next call.
@@ -381,7 +402,8 @@ JFRW_API int64_t jfrw_configured_period(const jfrw_recorder* recorder,
 
 /* ---- Committing */
 
-/* Make these with the functions below. */
+/* Make these with the functions below, or fill in the three words as they do.
+ */
 typedef struct jfrw_value {
   uint64_t tag;
   union {
@@ -411,58 +433,58 @@ enum {
   JFRW_TAG_NONE = 11
 };
 
-static inline jfrw_value jfrw_int(int64_t integer) {
+JFRW_VALUE_API jfrw_value jfrw_int(int64_t integer) {
   const jfrw_value value = {JFRW_TAG_INT, {integer}, NULL};
   return value;
 }
-static inline jfrw_value jfrw_real(double real) {
+JFRW_VALUE_API jfrw_value jfrw_real(double real) {
   jfrw_value value = {JFRW_TAG_REAL, {0}, NULL};
   value.number.real = real;
   return value;
 }
 /* Text that ends in NUL, or null. */
-static inline jfrw_value jfrw_text(const char* text) {
+JFRW_VALUE_API jfrw_value jfrw_text(const char* text) {
   const jfrw_value value = {JFRW_TAG_TEXT, {0}, text};
   return value;
 }
-static inline jfrw_value jfrw_text_n(const char* text, size_t size) {
+JFRW_VALUE_API jfrw_value jfrw_text_n(const char* text, size_t size) {
   jfrw_value value = {JFRW_TAG_TEXT_N, {0}, text};
   value.number.size = size;
   return value;
 }
-static inline jfrw_value jfrw_registered(uint64_t handle) {
+JFRW_VALUE_API jfrw_value jfrw_registered(uint64_t handle) {
   const jfrw_value value = {JFRW_TAG_REGISTERED, {(int64_t)handle}, NULL};
   return value;
 }
-static inline jfrw_value jfrw_thread_value(const jfrw_thread* thread) {
+JFRW_VALUE_API jfrw_value jfrw_thread_value(const jfrw_thread* thread) {
   const jfrw_value value = {JFRW_TAG_THREAD, {0}, thread};
   return value;
 }
 /* From jfrw_register_constant(). 0 is null. */
-static inline jfrw_value jfrw_constant(uint64_t handle) {
+JFRW_VALUE_API jfrw_value jfrw_constant(uint64_t handle) {
   const jfrw_value value = {JFRW_TAG_CONSTANT, {(int64_t)handle}, NULL};
   return value;
 }
 /* The elements of an array, or all fields of a struct, constant or class. */
-static inline jfrw_value jfrw_list(const jfrw_value* values, size_t count) {
+JFRW_VALUE_API jfrw_value jfrw_list(const jfrw_value* values, size_t count) {
   const jfrw_value value = {JFRW_TAG_LIST, {(int64_t)count}, values};
   return value;
 }
 /* Any of those fields, in any order. The others get jfrw_none(). */
-static inline jfrw_value jfrw_named(const jfrw_named_value* values,
-                                    size_t count) {
+JFRW_VALUE_API jfrw_value jfrw_named(const jfrw_named_value* values,
+                                     size_t count) {
   const jfrw_value value = {JFRW_TAG_NAMED, {(int64_t)count}, values};
   return value;
 }
 /* Equal constants are one constant, unless their ids differ. Two class loaders
  * of one type and name need this. The id itself is not written. */
-static inline jfrw_value jfrw_distinct(uint64_t id, const jfrw_value* fields) {
+JFRW_VALUE_API jfrw_value jfrw_distinct(uint64_t id, const jfrw_value* fields) {
   const jfrw_value value = {JFRW_TAG_DISTINCT, {(int64_t)id}, fields};
   return value;
 }
 /* For any field that you have no value for. docs/event-types.md says what is
  * written. */
-static inline jfrw_value jfrw_none(void) {
+JFRW_VALUE_API jfrw_value jfrw_none(void) {
   const jfrw_value value = {JFRW_TAG_NONE, {0}, NULL};
   return value;
 }
@@ -482,13 +504,14 @@ JFRW_API jfrw_result jfrw_register_constant(jfrw_recorder* recorder,
 JFRW_API int64_t jfrw_begin(const jfrw_event* event);
 
 /* Commits an event that began at `start` and, if it is timed, ends now. Takes
- * one value for each field, or else returns JFRW_INVALID_ARGUMENT. It never
- * waits, allocates or changes errno; a loss is counted in the recording. */
+ * one value for each field, and returns JFRW_INVALID_ARGUMENT for a mistake. It
+ * never waits, allocates or changes errno; a loss is counted in the recording.
+ */
 JFRW_API jfrw_result jfrw_commit(jfrw_event* event, int64_t start,
                                  const jfrw_value* values, size_t count);
 
 enum {
-  JFRW_COMMIT_FROM_SIGNAL = 1, /* Required in a signal handler. */
+  JFRW_COMMIT_FROM_SIGNAL = 1, /* Uses the room that is kept for handlers. */
   JFRW_COMMIT_HAS_END = 2,     /* Use `end`, not the present. */
   JFRW_COMMIT_TRUNCATED = 4    /* You have left frames out. */
 };
@@ -543,6 +566,12 @@ JFRW_API void jfrw_subscription_free(jfrw_subscription* subscription);
 
 /* ---- The CPU sampler */
 
+/* A sample that you have taken over, to commit at your next safepoint. */
+typedef struct jfrw_sample {
+  int64_t time;
+  uint64_t weight; /* How many intervals it stands for. */
+} jfrw_sample;
+
 typedef struct jfrw_cpu_options {
   size_t size;
   int64_t interval_nanos;  /* Of a thread's CPU time per sample: 10 ms. */
@@ -555,9 +584,13 @@ typedef struct jfrw_cpu_options {
   size_t (*walk)(void* context, const void* ucontext, jfrw_frame* frames,
                  size_t capacity, bool* failed);
   void* context;
+  /* If set, it is called before `walk`, in the same signal handler. Return true
+   * to take the sample over, and give it to jfrw_cpu_commit() once. */
+  bool (*defer)(void* context, const void* ucontext, jfrw_sample sample);
 } jfrw_cpu_options;
 
-/* Samples every thread of the process by its own CPU time. */
+/* Samples every thread of the process by its own CPU time. A recorder can have
+ * one running. */
 JFRW_API jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
                                     const jfrw_cpu_options* options,
                                     jfrw_cpu_sampler** sampler,
@@ -567,6 +600,13 @@ JFRW_API jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
  * these as it starts and ends is sampled throughout, however short its life. */
 JFRW_API void jfrw_cpu_add_current_thread(jfrw_cpu_sampler* sampler);
 JFRW_API void jfrw_cpu_remove_current_thread(jfrw_cpu_sampler* sampler);
+
+/* Writes a deferred sample with its original time, and the stack and thread in
+ * `options`. Those that are still deferred at the stop are reported as lost.
+ * Signal-safe. */
+JFRW_API jfrw_result jfrw_cpu_commit(jfrw_cpu_sampler* sampler,
+                                     jfrw_sample sample,
+                                     const jfrw_commit_options* options);
 
 typedef struct jfrw_cpu_statistics {
   size_t size;

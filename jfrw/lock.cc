@@ -38,7 +38,13 @@ int64_t jfrw_lock_begin(jfrw_lock_sampler* sampler) {
 jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
                           const jfrw_lock_info* info) {
   const auto given = info == nullptr ? std::nullopt : c::CopyIn(*info);
-  if (!given) return JFRW_INVALID_ARGUMENT;
+  if (!given || (given->frames == nullptr && given->depth != 0)) {
+    if (sampler != nullptr)
+      Unwrap(sampler)->CountMistake(given ? c::kDepthWithoutFrames
+                                          : "the info is null, or its `size` "
+                                            "is not sizeof(jfrw_lock_info)");
+    return JFRW_INVALID_ARGUMENT;
+  }
   const auto wait = sampler == nullptr ? std::nullopt
                                        : Unwrap(sampler)->End(start, given->id);
   if (!wait) return JFRW_NOT_RECORDED;

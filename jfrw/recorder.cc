@@ -1,4 +1,4 @@
-// The C ABI's recorders and threads.
+// The C ABI's recorders.
 
 #include <bit>
 #include <chrono>
@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/version.h"
+#include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
 
 namespace jfrw::c {
@@ -28,7 +29,7 @@ class CallbackResolver : public FrameResolver {
   FrameInfo Resolve(Frame frame) override {
     if (NativeStacks::IsNative(frame)) return native_->Resolve(frame);
     jfrw_frame_info info{.size = sizeof info, .line = -1};
-    if (resolve_ != nullptr)
+    if (resolve_ != nullptr && !IsGone(context_))
       resolve_(context_, {frame.id, frame.detail}, &info);
     return {Text(info.class_name), Text(info.method),
             Text(info.descriptor), info.line,
@@ -103,6 +104,7 @@ absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given) {
   if (given.log != nullptr) {
     options.log = [log = given.log, context = given.context](
                       LogLevel level, std::string_view message) {
+      if (IsGone(context)) return;
       log(context, static_cast<jfrw_log_level>(level),
           std::string(message).c_str());
     };
@@ -132,6 +134,9 @@ jfrw_result jfrw_start(const jfrw_options* options, jfrw_recorder** recorder,
     converted.resolver =
         std::make_shared<c::CallbackResolver>(given, result->native);
     JFRW_ASSIGN_OR_RETURN(result->recorder, jfrw::Recorder::Start(converted));
+    if (given.read_clock != nullptr || given.output == JFRW_OUTPUT_CALLBACK)
+      result->vital_context = given.context;
+    c::FlushAtExit(*result);
     *recorder = result.release();
     return absl::OkStatus();
   };
@@ -149,10 +154,29 @@ jfrw_result jfrw_dump(jfrw_recorder* recorder, const char* path,
 }
 
 jfrw_result jfrw_stop(jfrw_recorder* recorder, jfrw_error* error) {
-  return c::Call(error, [&] { return recorder->recorder->Stop(); }, recorder);
+  const auto stop = [&] {
+    const absl::Status status = recorder->recorder->Stop();
+    // That error is a refusal, which leaves it running.
+    if (!absl::IsFailedPrecondition(status)) c::CancelFlushAtExit(*recorder);
+    return status;
+  };
+  return c::Call(error, stop, recorder);
 }
 
-void jfrw_free(jfrw_recorder* recorder) { delete recorder; }
+void jfrw_free(jfrw_recorder* recorder) {
+  if (recorder != nullptr) c::CancelFlushAtExit(*recorder);
+  delete recorder;
+}
+
+jfrw_result jfrw_retire_frames(jfrw_recorder* recorder, const uint64_t* ids,
+                               size_t count, jfrw_error* error) {
+  const auto retire = [&] {
+    if (ids == nullptr && count != 0)
+      return absl::InvalidArgumentError("the ids are null");
+    return recorder->recorder->RetireFrames({ids, count});
+  };
+  return c::Call(error, retire, recorder);
+}
 
 int64_t jfrw_now(const jfrw_recorder* recorder) {
   return recorder == nullptr ? JFRW_NOW : recorder->recorder->clock().Now();
@@ -164,10 +188,10 @@ jfrw_result jfrw_get_statistics(const jfrw_recorder* recorder,
                                 jfrw_statistics* statistics) {
   if (recorder == nullptr) return JFRW_INVALID_ARGUMENT;
   const jfrw::Statistics now = recorder->recorder->statistics();
-  return c::CopyOut(
-      {0, now.events_written, now.events_lost, now.bytes_written,
-       now.chunks_written, now.output_errors, now.output_restarts},
-      statistics);
+  return c::CopyOut({0, now.events_written, now.events_lost, now.bytes_written,
+                     now.chunks_written, now.output_errors, now.output_restarts,
+                     now.mistakes},
+                    statistics);
 }
 
 jfrw_result jfrw_register_string(jfrw_recorder* recorder, const char* text,
@@ -183,6 +207,8 @@ jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
                                 const jfrw_frame* frames, size_t depth,
                                 uint64_t* handle, jfrw_error* error) {
   const auto add = [&] {
+    if (frames == nullptr && depth != 0)
+      return absl::InvalidArgumentError(c::kDepthWithoutFrames);
     return c::Store(recorder->recorder->RegisterStack(c::Frames(frames, depth)),
                     handle);
   };
@@ -212,22 +238,4 @@ size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
   const size_t depth = recorder->native->WalkFromCaller(out, /*skip=*/1).depth;
   asm volatile("");  // No tail call, which would take away the frame to skip.
   return depth;
-}
-
-jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,
-                            jfrw_error* error) {
-  const auto make = [&] {
-    *thread = nullptr;
-    JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*info, "jfrw_thread_info"));
-    *thread = new jfrw_thread({c::Text(given.name), given.id, given.os_id,
-                               c::Text(given.group), given.is_virtual != 0});
-    return absl::OkStatus();
-  };
-  return c::Call(error, make, info, thread);
-}
-
-void jfrw_thread_free(jfrw_thread* thread) { delete thread; }
-
-void jfrw_set_current_thread(const jfrw_thread* thread) {
-  jfrw::SetCurrentThread(thread);
 }

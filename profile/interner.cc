@@ -4,6 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "jfr_format/reader/stable_name.h"
+#include "jfr_format/script_names.h"
 
 namespace jfrw::profile {
 namespace {
@@ -68,6 +69,7 @@ Profile::Name Interner::ClassName(const ReadValue& type) {
 }
 
 Interner::MethodConstant Interner::Method(const ReadValue& method) {
+  constexpr size_t kMaxScriptMethodBytes = 4096;  // All that we write.
   const auto [known, is_new] = method_ids_.try_emplace(method.id());
   if (is_new) {
     const ReadValue fields = method.Resolved();
@@ -76,6 +78,16 @@ Interner::MethodConstant Interner::Method(const ReadValue& method) {
         OrUnknown(InternNormalized(fields["name"].Text(), NameKind::kFunction)),
         // async-profiler's C functions are "Native" too, with this descriptor.
         fields["descriptor"].Text() == "()L;"};
+    const std::string_view name = fields["name"].Text();
+    if (name.size() <= kMaxScriptMethodBytes && name.ends_with(')')) {
+      if (const auto script =
+              format::FromScriptFrame(fields["type"]["name"].Text(), name)) {
+        known->second.class_name =
+            InternNormalized(script->path, NameKind::kAsIs);
+        known->second.name =
+            OrUnknown(InternNormalized(script->function, NameKind::kAsIs));
+      }
+    }
   }
   return known->second;
 }

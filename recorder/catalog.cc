@@ -96,6 +96,7 @@ absl::StatusOr<EventGate*> Catalog::Declare(const EventType& type) {
     if (!TakesValue(slot.kind)) continue;
     event.value_layout.slots.push_back(slot);
     event.value_kinds.push_back(PackedKind(slot));
+    event.scalar_rules.push_back({IsReal(slot.kind), RangeOf(slot.kind)});
   }
 
   EventGate& gate = event.gate;
@@ -106,6 +107,7 @@ absl::StatusOr<EventGate*> Catalog::Declare(const EventType& type) {
       event.Has(FieldKind::kStackTrace) ? max_stack_depth_ : 0);
   gate.clock = &clock_;
   gate.value_kinds = event.value_kinds;
+  gate.scalar_rules = event.scalar_rules;
   gate.value_layout = &event.value_layout;
   gate.catalog = this;
   lanes_.Connect(gate);

@@ -38,6 +38,7 @@ struct DeclaredEvent {
   std::vector<Slot> slots;  // One for each of type.fields.
   ValueLayout value_layout;
   std::vector<FieldKind> value_kinds;
+  std::vector<ScalarRule> scalar_rules;
   std::atomic<Period> period{kNoPeriod};  // Of its periodic callbacks.
 
   // By a setting. Unlike its gate, this does not change when the recorder

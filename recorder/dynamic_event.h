@@ -12,8 +12,6 @@
 
 namespace jfrw {
 
-enum class CommitResult : uint8_t { kRecorded, kNotRecorded, kWrongValues };
-
 // An event type that may have fields of any kind. It commits as Event does, but
 // checks its values at run time.
 class DynamicEvent : public EventBase {
@@ -28,11 +26,11 @@ class DynamicEvent : public EventBase {
   CommitResult CommitSince(int64_t start, Values values) const noexcept {
     if (!enabled()) return CommitResult::kNotRecorded;
     if (!AreFittingScalars(values)) return CommitWith({.start = start}, values);
-    const bool stored = internal::CommitScalars(
-        *gate_, start, values.size(), [values](uint64_t* out) {
-          for (const FieldValue& value : values) *out++ = value.word_;
-        });
-    return stored ? CommitResult::kRecorded : CommitResult::kNotRecorded;
+    return internal::CommitScalars(*gate_, start, values.size(),
+                                   [values](uint64_t* out) {
+                                     for (const FieldValue& value : values)
+                                       *out++ = value.word_;
+                                   });
   }
 
   CommitResult CommitWith(const CommitOptions& options,
@@ -53,11 +51,12 @@ class DynamicEvent : public EventBase {
 
  private:
   bool AreFittingScalars(Values values) const noexcept {
-    const std::span<const FieldKind> kinds = gate_->value_kinds;
-    if (!gate_->has_only_scalars || values.size() != kinds.size()) return false;
-    for (size_t i = 0; i < kinds.size(); ++i) {
-      if (values[i].tag_ != (internal::IsReal(kinds[i]) ? FieldValue::kReal
-                                                        : FieldValue::kInteger))
+    const std::span<const internal::ScalarRule> rules = gate_->scalar_rules;
+    if (!gate_->has_only_scalars || values.size() != rules.size()) return false;
+    for (size_t i = 0; i < rules.size(); ++i) {
+      if (values[i].tag_ !=
+              (rules[i].is_real ? FieldValue::kReal : FieldValue::kInteger) ||
+          !rules[i].range.Holds(values[i].word_))
         return false;
     }
     return true;

@@ -40,6 +40,10 @@ void EventBase::CountLost(uint64_t count) const noexcept {
     gate_->lanes->CountLost(*gate_, count, 2 + gate_->value_kinds.size());
 }
 
+void EventBase::CountMistake(const char* problem) const noexcept {
+  if (enabled()) gate_->lanes->Refuse({problem, gate_->value_layout->name});
+}
+
 absl::Status EventBase::SetSetting(std::string_view name,
                                    std::string_view value) const noexcept {
   return WithCatalog(*gate_, [&](Catalog& catalog) {

@@ -52,6 +52,10 @@ class EventBase {
   // those that it drops. Async-signal-safe.
   void CountLost(uint64_t count) const noexcept;
 
+  // Counts a misuse of this type and logs it once, as the recorder does those
+  // that it finds. `problem` is a literal. Async-signal-safe.
+  void CountMistake(const char* problem) const noexcept;
+
  private:
   template <FieldType... Fields>
   friend class Event;
@@ -65,10 +69,9 @@ class EventBase {
 
 // An event type whose value fields have the types `Fields` (field_types.h).
 //
-// A commit never waits, allocates or changes errno. It returns false if the
-// event is disabled, under its threshold, throttled or lost; a loss is also
-// counted in the recording. Only CommitWith() and `from_signal` is
-// async-signal-safe.
+// A commit never waits, allocates or changes errno. It returns false unless the
+// result is CommitResult::kRecorded. A loss is also counted in the recording.
+// In a signal handler, use CommitWith() and `from_signal`.
 template <FieldType... Fields>
 class Event : public EventBase {
  public:
@@ -84,12 +87,12 @@ class Event : public EventBase {
     requires(FitsField<Values, Fields> && ...)
   bool CommitSince(int64_t start, const Values&... values) const noexcept {
     if (!enabled()) return false;
-    if constexpr ((internal::kIsScalar<Fields> && ...)) {
+    if constexpr ((internal::kNeedsNoCheck<Fields> && ...)) {
       return internal::CommitScalars(
-          *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
-            ((*out++ = internal::ToValue<Fields>(values).word), ...);
-            return out;
-          });
+                 *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
+                   ((*out++ = internal::ToValue<Fields>(values).word), ...);
+                   return out;
+                 }) == CommitResult::kRecorded;
     } else {
       return CommitWith({.start = start}, values...);
     }
@@ -100,7 +103,8 @@ class Event : public EventBase {
   bool CommitWith(const CommitOptions& options,
                   const Values&... values) const noexcept {
     return enabled() &&
-           internal::Commit(*gate_, options, Pack(values...).data());
+           internal::Commit(*gate_, options, Pack(values...).data()) ==
+               CommitResult::kRecorded;
   }
 
   // Writes the event now and again in every later chunk, so that each chunk

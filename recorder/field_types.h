@@ -48,6 +48,11 @@ constexpr std::optional<FieldKind> KindOf() {
 template <typename T>
 inline constexpr bool kIsScalar = IsScalar(*KindOf<T>());
 
+// A scalar whose every value fits its field.
+template <typename T>
+inline constexpr bool kNeedsNoCheck =
+    kIsScalar<T> && !std::same_as<T, ThreadState>;
+
 template <typename T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
 

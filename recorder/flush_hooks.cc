@@ -9,7 +9,7 @@ namespace jfrw::internal {
 Subscription FlushHooks::Add(std::function<void(FlushReason)> hook) {
   const std::lock_guard lock(mutex_);
   hooks_.emplace(++last_id_, std::move(hook));
-  return Subscribe(last_id_);
+  return Subscribe(shared_from_this(), last_id_);
 }
 
 void FlushHooks::Remove(uint64_t id) noexcept {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "base/owning_process.h"
@@ -12,7 +13,8 @@
 namespace jfrw::internal {
 
 // The hooks of one recorder. Calls to them never overlap. Thread-safe.
-class FlushHooks : public Hooks {
+class FlushHooks : public Hooks,
+                   public std::enable_shared_from_this<FlushHooks> {
  public:
   Subscription Add(std::function<void(FlushReason)> hook);
   void Remove(uint64_t id) noexcept override;

@@ -13,7 +13,7 @@ namespace jfrw {
 // How a frame is shown. Any text is accepted: what a reader would choke on is
 // replaced.
 struct FrameInfo {
-  // A class ("java/util/List"), script or library. Readers show '/' as '.'.
+  // A class ("java/util/List"), library or script ("app/lib/work.lua").
   std::string_view class_name;
   std::string_view method;
   // A JVM method descriptor. Anything else is written as "()V".
@@ -27,7 +27,7 @@ struct FrameInfo {
 };
 
 // Names a runtime's frames. All calls come from the recorder's writer thread,
-// and must not call Flush(), Dump() or Stop(), which wait for that thread.
+// where Flush(), Dump(), Stop() and RetireFrames() are refused.
 class FrameResolver {
  public:
   virtual ~FrameResolver() = default;
@@ -36,9 +36,9 @@ class FrameResolver {
   // from `memory`, so that the recorder's limit covers it.
   virtual void Begin(MemoryBudget& /*memory*/) noexcept {}
 
-  // Called within some 50 ms of a frame's first commit, and again for the same
-  // frame only after the recorder has cleared its tables. The text must stay
-  // valid until the next call.
+  // Called within some 50 ms of a frame's first commit. It is called again only
+  // for a later commit, once the frame is retired or the recorder has cleared
+  // its tables. The text must stay valid until the next call.
   virtual FrameInfo Resolve(Frame frame) = 0;
 
   // True if frames can be named just as well at the next flush. That spares the

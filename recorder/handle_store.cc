@@ -35,10 +35,10 @@ absl::StatusOr<ConstantHandle> Handles::AddConstant(const ValueLayout& type,
                               ? FieldKind::kClass
                               : FieldKind::kConstant,
                   .type = &type};
-  ValuePacker measure;
+  ValuePacker measure(strings.tag());
   if (!measure.Pack(slot, fields)) {
-    ValueMistake mistake = measure.mistake();
-    if (mistake.type.empty()) mistake.type = type.name;
+    Mistake mistake = measure.mistake();
+    if (mistake.subject.empty()) mistake.subject = type.name;
     return absl::InvalidArgumentError(mistake.Describe());
   }
   // The padding pays for the registered strings that the writer copies into it.

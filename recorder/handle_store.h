@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "recorder/buffers/record.h"
 #include "recorder/buffers/value_layout.h"
 #include "recorder/field_value.h"
 #include "recorder/memory_budget.h"
@@ -25,12 +26,14 @@ class HandleStore {
   // Handles carry `tag`, so that one from another store is not mistaken for
   // ours. `what` is a literal that names a value in errors.
   HandleStore(uint32_t tag, MemoryBudget& budget, std::string_view what)
-      : tag_(tag & 0x7FFFFFFF), budget_(budget), what_(what) {}
+      : tag_(tag), budget_(budget), what_(what) {}
 
   // Equal bytes get the same handle, which is never 0 and lacks kHandleBit.
   absl::StatusOr<uint64_t> Add(std::string_view bytes);
 
   std::optional<std::string_view> Find(uint64_t handle) const;
+
+  uint32_t tag() const { return tag_; }
 
  private:
   const uint64_t tag_;
@@ -48,10 +51,13 @@ class HandleStore {
 struct Handles {
   // `retained_memory` is for the StackStore.
   Handles(uint32_t serial, MemoryBudget& budget, Mapping retained_memory)
-      : strings(3 * serial, budget, "another registered string"),
-        stacks(3 * serial + 1, budget, "another registered stack"),
+      : strings(HandleTag(serial, HandleKind::kString), budget,
+                "another registered string"),
+        stacks(HandleTag(serial, HandleKind::kStack), budget,
+               "another registered stack"),
         constants(0, budget, "another registered constant"),
-        retained(3 * serial + 2, budget, std::move(retained_memory)) {}
+        retained(HandleTag(serial, HandleKind::kRetainedStack), budget,
+                 std::move(retained_memory)) {}
 
   absl::StatusOr<ConstantHandle> AddConstant(const ValueLayout& type,
                                              const FieldValue& fields);

@@ -2,13 +2,14 @@
 #define JFRW_RECORDER_HOOKS_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "recorder/subscription.h"
 
 namespace jfrw::internal {
 
 // What a Subscription keeps a hook in.
-class Hooks : public std::enable_shared_from_this<Hooks> {
+class Hooks {
  public:
   virtual ~Hooks() = default;
 
@@ -16,9 +17,9 @@ class Hooks : public std::enable_shared_from_this<Hooks> {
   virtual void Remove(uint64_t id) noexcept = 0;
 
  protected:
-  Subscription Subscribe(uint64_t id) {
+  static Subscription Subscribe(std::shared_ptr<Hooks> self, uint64_t id) {
     Subscription subscription;
-    subscription.hooks_ = shared_from_this();
+    subscription.hooks_ = std::move(self);
     subscription.id_ = id;
     return subscription;
   }

@@ -14,7 +14,7 @@ Subscription PeriodicHooks::Add(const DeclaredEvent& event,
   const std::lock_guard lock(mutex_);
   hooks_.emplace(++last_id_,
                  std::make_shared<Hook>(event, std::move(callback)));
-  return Subscribe(last_id_);
+  return Subscribe(shared_from_this(), last_id_);
 }
 
 void PeriodicHooks::Remove(uint64_t id) noexcept {

@@ -17,7 +17,8 @@ namespace jfrw::internal {
 
 // The callbacks of periodic events. Any thread adds and removes them, and the
 // writer calls those whose event is enabled.
-class PeriodicHooks : public Hooks {
+class PeriodicHooks : public Hooks,
+                      public std::enable_shared_from_this<PeriodicHooks> {
  public:
   Subscription Add(const DeclaredEvent& event, std::function<void()> callback);
   void Remove(uint64_t id) noexcept override;

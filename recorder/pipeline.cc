@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <utility>
+#include <variant>
 
 #include "absl/hash/hash.h"
 #include "base/status.h"
@@ -13,9 +14,19 @@
 namespace jfrw::internal {
 namespace {
 
-RecorderOptions WithSafeLog(RecorderOptions options) {
-  options.log = [log = std::move(options.log)](LogLevel level,
-                                               std::string_view message) {
+RecorderOptions WithSafeCallbacks(RecorderOptions options,
+                                  CallbackScope::Owner owner) {
+  auto* const callback = std::get_if<CallbackOutput>(&options.output);
+  if (callback != nullptr && callback->write) {
+    callback->write =
+        [owner, write = std::move(callback->write)](std::string_view chunk) {
+          const CallbackScope scope(owner);
+          return write(chunk);
+        };
+  }
+  options.log = [owner, log = std::move(options.log)](
+                    LogLevel level, std::string_view message) {
+    const CallbackScope scope(owner);
     NoThrow([&] {
       if (log) {
         log(level, message);
@@ -39,9 +50,11 @@ ConstantId RandomFirstId() {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
-    const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
+absl::StatusOr<std::shared_ptr<Pipeline>> Pipeline::Start(
+    const RecorderOptions& given, const std::shared_ptr<FileSystem>& files,
     ConstantId first_id) {
+  const CallbackScope::Owner owner = CallbackScope::NewOwner();
+  const RecorderOptions options = WithSafeCallbacks(given, owner);
   JFRW_RETURN_IF_ERROR(CheckOptions(options));
   JFRW_ASSIGN_OR_RETURN(SinkAndTraits made, MakeSink(options, files));
   const SinkTraits& traits = made.traits;
@@ -55,9 +68,9 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
   JFRW_ASSIGN_OR_RETURN(
       auto retained_stacks,
       Mapping::Anonymous(StackStore::MappingBytes(options.memory_limit)));
-  std::unique_ptr<Pipeline> pipeline(
-      new Pipeline(options, plan, traits, std::move(made.sink), files,
-                   std::move(lanes), std::move(retained_stacks), first_id));
+  std::shared_ptr<Pipeline> pipeline(new Pipeline(
+      options, plan, traits, std::move(made.sink), files, std::move(lanes),
+      std::move(retained_stacks), first_id, owner));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
@@ -70,13 +83,15 @@ absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Start(
 Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    const SinkTraits& traits, std::unique_ptr<Sink> sink,
                    std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
-                   Mapping retained_stacks, ConstantId first_id)
-    : options_(WithSafeLog(options)),
+                   Mapping retained_stacks, ConstantId first_id,
+                   CallbackScope::Owner owner)
+    : owner_(owner),
+      options_(options),
       files_(std::move(files)),
       traits_(traits),
       zstd_effort_(ZstdEffort::Within(plan.zstd)),
       budget_(plan.budget),
-      lanes_(std::move(lanes)),
+      lanes_(std::move(lanes), options_.clock, mistakes_),
       catalog_(options_.clock, lanes_, budget_, options.max_stack_depth),
       handles_(lanes_.serial(), budget_, std::move(retained_stacks)),
       output_(std::make_shared<OutputQueue>(
@@ -98,10 +113,12 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               }),
       early_names_(handles_.retained, constants_, chunks_, lanes_),
       writer_({lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
-               budget_, options_.resolver.get()},
+               mistakes_, owner_, budget_, options_.resolver.get()},
               {options.flush_period, plan.chunk_time, traits.delivery}) {}
 
-Pipeline::~Pipeline() {
+Pipeline::~Pipeline() { StopAndLog(); }
+
+void Pipeline::StopAndLog() {
   if (stop_result_) return;
   const absl::Status status = NoThrow([this] { return Stop(); });
   // A failed Start() returns its error itself.
@@ -120,8 +137,29 @@ absl::Status Pipeline::FollowEarlierRecording() {
                                    (rebased ? ", rebased" : ""));
 }
 
+absl::Status Pipeline::RefuseInCallback(const char* call) {
+  if (!CallbackScope::IsOpenFor(owner_)) return absl::OkStatus();
+  const Mistake mistake{
+      "it was called from the recorder's resolver or another of its callbacks, "
+      "and would wait for itself",
+      call};
+  lanes_.Refuse(mistake);
+  return absl::FailedPreconditionError(mistake.Describe());
+}
+
+void Pipeline::CallHooks(FlushReason reason) {
+  const CallbackScope scope(owner_);
+  hooks_->Call(reason);
+}
+
+absl::Status Pipeline::RetireFrames(std::span<const uint64_t> ids) {
+  JFRW_RETURN_IF_ERROR(RefuseInCallback("retiring frames"));
+  return writer_.RetireFrames(ids, options_.output_timeout);
+}
+
 absl::Status Pipeline::Flush() {
-  hooks_->Call(FlushReason::kFlush);
+  JFRW_RETURN_IF_ERROR(RefuseInCallback("a flush"));
+  CallHooks(FlushReason::kFlush);
   return AwaitFlush();
 }
 
@@ -133,9 +171,10 @@ absl::Status Pipeline::AwaitFlush(bool ends_chunk) {
 }
 
 absl::Status Pipeline::Dump(const FileOutput& file) {
+  JFRW_RETURN_IF_ERROR(RefuseInCallback("a dump"));
   if (!traits_.can_copy) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
-  hooks_->Call(FlushReason::kDump);
+  CallHooks(FlushReason::kDump);
   // A dump has the events of a chunk's end too.
   JFRW_RETURN_IF_ERROR(AwaitFlush(/*ends_chunk=*/periodic_->FollowChunks()));
   return output_->WithSink([&](Sink& sink) {
@@ -145,15 +184,18 @@ absl::Status Pipeline::Dump(const FileOutput& file) {
 }
 
 absl::Status Pipeline::Stop() {
+  JFRW_RETURN_IF_ERROR(RefuseInCallback("a stop"));
   const std::lock_guard lock(stop_mutex_);
   if (!stop_result_) {
-    hooks_->Call(FlushReason::kStop);
+    samplers_.StopAll();
+    CallHooks(FlushReason::kStop);
     // Callbacks commit at the end of the last chunk.
     if (!periodic_->FollowChunks()) catalog_.Close();
     output_->BeginClose();
     stop_result_ = writer_started_ ? writer_.Stop() : absl::OkStatus();
     catalog_.Close();
     stop_result_->Update(output_->Close());
+    mistakes_.LogNew();
   }
   return *stop_result_;
 }

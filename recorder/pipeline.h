@@ -4,10 +4,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "base/owning_process.h"
+#include "recorder/attached_samplers.h"
 #include "recorder/catalog.h"
 #include "recorder/handle_store.h"
 #include "recorder/options.h"
@@ -22,7 +24,7 @@ namespace jfrw::internal {
 // Owns the parts of one recorder, and starts and stops them in order.
 class Pipeline {
  public:
-  static absl::StatusOr<std::unique_ptr<Pipeline>> Start(
+  static absl::StatusOr<std::shared_ptr<Pipeline>> Start(
       const RecorderOptions& options, const std::shared_ptr<FileSystem>& files,
       ConstantId first_id);
   ~Pipeline();
@@ -30,6 +32,12 @@ class Pipeline {
   absl::Status Flush();
   absl::Status Dump(const FileOutput& file);
   absl::Status Stop();
+  absl::Status RetireFrames(std::span<const uint64_t> ids);
+  // Stops, unless that is done, and logs any error.
+  void StopAndLog();
+
+  // Refuses `call`, a literal, from one of this recorder's callbacks.
+  absl::Status RefuseInCallback(const char* call);
 
   const OwningProcess& process() const { return process_; }
   // With a `log` that is set and never throws.
@@ -40,19 +48,26 @@ class Pipeline {
   Lanes& lanes() { return lanes_; }
   FlushHooks& hooks() { return *hooks_; }
   PeriodicHooks& periodic() { return *periodic_; }
+  AttachedSamplers& samplers() { return samplers_; }
+  Mistakes& mistakes() { return mistakes_; }
   OutputQueue& output() { return *output_; }
 
  private:
   Pipeline(const RecorderOptions& options, const Plan& plan,
            const SinkTraits& traits, std::unique_ptr<Sink> sink,
            std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
-           Mapping retained_stacks, ConstantId first_id);
+           Mapping retained_stacks, ConstantId first_id,
+           CallbackScope::Owner owner);
 
+  void CallHooks(FlushReason reason);
   absl::Status FollowEarlierRecording();
   absl::Status AwaitFlush(bool ends_chunk = false);
 
   const OwningProcess process_;
+  const CallbackScope::Owner owner_;
   const RecorderOptions options_;
+  Mistakes mistakes_{options_.log};
+  AttachedSamplers samplers_;
   const std::shared_ptr<FileSystem> files_;
   const SinkTraits traits_;
   const ZstdEffort zstd_effort_;

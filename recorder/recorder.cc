@@ -61,12 +61,23 @@ absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Start(
   });
 }
 
-Recorder::Recorder(std::unique_ptr<Pipeline> pipeline)
+Recorder::Recorder(std::shared_ptr<Pipeline> pipeline)
     : pipeline_(std::move(pipeline)) {}
 
 Recorder::~Recorder() {
-  // A forked child can neither join the threads nor lock the mutexes.
-  if (!pipeline_->process().IsCurrent()) std::ignore = pipeline_.release();
+  constexpr char kCall[] = "freeing the recorder";
+  const absl::Status allowed = UnlessForkedChild(
+      *pipeline_, [&] { return pipeline_->RefuseInCallback(kCall); });
+  if (!allowed.ok()) {
+    // A forked child can neither join the threads nor lock the mutexes, and a
+    // callback is on one of them. Ending this one's life leaks its share.
+    std::construct_at(&pipeline_);
+    return;
+  }
+  if (pipeline_->samplers().HasClaims())
+    pipeline_->mistakes().Note(
+        {"a sampler was still running, and has been stopped", kCall});
+  pipeline_->StopAndLog();
 }
 
 Recorder::Gate Recorder::DeclareChecked(const EventType& type) {
@@ -225,6 +236,31 @@ absl::StatusOr<Subscription> Recorder::OnFlush(
   });
 }
 
+absl::Status Recorder::RetireFrames(absl::Span<const uint64_t> ids) noexcept {
+  return UnlessForkedChild(*pipeline_,
+                           [&] { return pipeline_->RetireFrames(ids); });
+}
+
+absl::StatusOr<Subscription> Recorder::AttachSampler(
+    std::function<void()> stop) noexcept {
+  return UnlessForkedChild(*pipeline_, [&] {
+    return pipeline_->samplers().Add(pipeline_, "", std::move(stop));
+  });
+}
+
+absl::StatusOr<Subscription> Recorder::ClaimSampling(
+    std::string_view kind) noexcept {
+  return UnlessForkedChild(*pipeline_, [&] {
+    auto claim = pipeline_->samplers().Add(pipeline_, kind, nullptr);
+    if (!claim.ok())
+      pipeline_->lanes().Refuse(
+          {"one of its kind is running, and a second would count everything "
+           "twice",
+           "starting a sampler"});
+    return claim;
+  });
+}
+
 absl::Status Recorder::Flush() noexcept {
   return UnlessForkedChild(*pipeline_, [&] { return pipeline_->Flush(); });
 }
@@ -239,7 +275,8 @@ absl::Status Recorder::Stop() noexcept {
 }
 
 Statistics Recorder::statistics() const noexcept {
-  if (!pipeline_->process().IsCurrent()) return {};
+  const uint64_t mistakes = pipeline_->mistakes().count();
+  if (!pipeline_->process().IsCurrent()) return {.mistakes = mistakes};
   const auto counts = pipeline_->output().counts();
   return {.events_written = counts.events_written,
           .events_lost =
@@ -248,7 +285,8 @@ Statistics Recorder::statistics() const noexcept {
           .chunks_written = counts.chunks_written,
           .output_errors = counts.failures,
           .output_restarts = counts.interruptions,
-          .stacks_refused = pipeline_->handles().retained.refused()};
+          .stacks_refused = pipeline_->handles().retained.refused(),
+          .mistakes = mistakes};
 }
 
 const Clock& Recorder::clock() const noexcept {

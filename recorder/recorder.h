@@ -66,6 +66,8 @@ struct Statistics {
   // events that went with it count as lost, no longer as written.
   uint64_t output_restarts = 0;
   uint64_t stacks_refused = 0;  // By RetainStack().
+  uint64_t mistakes =
+      0;  // Calls that misused the API. The log has their causes.
 };
 
 // One recording. Any thread may call it; a signal handler may call only
@@ -78,7 +80,7 @@ class Recorder {
       const RecorderOptions& options) noexcept;
 
   // Stops, and logs any error. Nothing may still use the recorder or its
-  // events.
+  // events, but for its samplers.
   ~Recorder();
 
   // Declares an event type, at any time, with one FieldInfo for each type:
@@ -160,6 +162,19 @@ class Recorder {
   absl::StatusOr<Subscription> OnFlush(
       std::function<void(FlushReason)> hook) noexcept;
 
+  // Call it before code is freed. On return every earlier commit has the names
+  // of its frames, and the resolver will be asked afresh for those with these
+  // ids. It waits for the writer thread, but never for the output. A registered
+  // stack that has one of them must no longer be used.
+  absl::Status RetireFrames(absl::Span<const uint64_t> ids) noexcept;
+
+  // For a sampler. The recorder calls `stop` before it stops itself, and its
+  // events, clock and memory stay valid for as long as the result.
+  absl::StatusOr<Subscription> AttachSampler(
+      std::function<void()> stop) noexcept;
+  // Refused while another claim on `kind`, such as "CPU", is held.
+  absl::StatusOr<Subscription> ClaimSampling(std::string_view kind) noexcept;
+
   // Returns when the output has every event whose commit returned before.
   absl::Status Flush() noexcept;
 
@@ -167,8 +182,9 @@ class Recorder {
   // is compressed if its name ends in ".zst". `fd` is as in FileOutput.
   absl::Status Dump(const std::string& path, int fd = -1) noexcept;
 
-  // Flushes, disables every event and closes the output. Later calls return
-  // the same result. A commit that overlaps it may be dropped uncounted.
+  // Stops the samplers, flushes, disables every event and closes the output.
+  // Later calls return the same result. A commit that overlaps it may be
+  // dropped uncounted.
   absl::Status Stop() noexcept;
 
   Statistics statistics() const noexcept;
@@ -196,7 +212,7 @@ class Recorder {
     return event;
   }
 
-  explicit Recorder(std::unique_ptr<internal::Pipeline> pipeline);
+  explicit Recorder(std::shared_ptr<internal::Pipeline> pipeline);
 
   Gate DeclareChecked(const EventType& type);
   Gate DeclareCustom(const EventInfo& info, const FieldInfo* const* fields,
@@ -204,7 +220,7 @@ class Recorder {
   Gate DeclareStandardKinds(std::string_view name,
                             std::span<const FieldKind> kinds) noexcept;
 
-  std::unique_ptr<internal::Pipeline> pipeline_;
+  std::shared_ptr<internal::Pipeline> pipeline_;
 };
 
 }  // namespace jfrw

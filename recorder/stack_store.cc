@@ -31,7 +31,7 @@ size_t StackStore::MappingBytes(size_t memory_limit) {
 }
 
 StackStore::StackStore(uint32_t tag, MemoryBudget& budget, Mapping memory)
-    : tag_(tag & 0x7FFFFFFF),
+    : tag_(tag),
       memory_(std::move(memory)),
       slot_count_(std::bit_floor(memory_.size() / kSlotShare / sizeof(Slot))),
       account_(budget, "retained stacks", memory_.size() / kSlotShare,
@@ -153,8 +153,11 @@ bool StackStore::IsHeld(uint64_t handle) const {
   return (SlotOf(handle).state.load() & (kRecentlyHeld - 1)) != 0;
 }
 
-bool StackStore::ReadSlot(const Slot& slot, std::vector<Frame>& frames) {
+bool StackStore::ReadSlot(const Slot& slot, std::vector<Frame>& frames) const {
   frames.clear();
+  if (const auto other = replaced_.find(&slot); other != replaced_.end())
+    frames.assign(other->second.begin(),
+                  other->second.begin() + slot.named_depth);
   for (const Node* node = slot.nodes; frames.size() < slot.named_depth;
        node = node->next) {
     const size_t count =
@@ -175,6 +178,11 @@ void StackStore::Cut(uint64_t handle, size_t depth) {
   SlotOf(handle).hash.store(0, memory_order_relaxed);
 }
 
+void StackStore::Replace(uint64_t handle, std::vector<Frame> frames) {
+  replaced_[&SlotOf(handle)] = std::move(frames);
+  SlotOf(handle).hash.store(0, memory_order_relaxed);
+}
+
 bool StackStore::FreeIfUnused(uint64_t handle, std::vector<Frame>& frames) {
   Slot& slot = SlotOf(handle);
   uint32_t state = kLive | kRecentlyHeld;
@@ -183,6 +191,7 @@ bool StackStore::FreeIfUnused(uint64_t handle, std::vector<Frame>& frames) {
     return false;
   }
   ReadSlot(slot, frames);
+  replaced_.erase(&slot);
   FreeNodes(slot.nodes);
   slot.hash.store(0, memory_order_relaxed);
   slot.state.store(0);

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "base/free_list.h"
 #include "base/mapping.h"
 #include "recorder/memory_budget.h"
@@ -52,6 +53,10 @@ class StackStore {
   // Retain() makes a new stack for the same frames.
   void Cut(uint64_t handle, size_t depth);
 
+  // From now on Read() gives `frames`, which are as many as it gave, and
+  // Retain() makes a new stack for the old ones.
+  void Replace(uint64_t handle, std::vector<Frame> frames);
+
   // Frees the stack and returns true if nobody has held it since the last call.
   // Between two calls, drain every event that was committed before the first.
   // `frames` is then set as by Read().
@@ -91,7 +96,7 @@ class StackStore {
   static bool TryHold(Slot& slot) noexcept;
   static bool Equals(const Slot& slot, std::span<const Frame> frames,
                      bool truncated) noexcept;
-  static bool ReadSlot(const Slot& slot, std::vector<Frame>& frames);
+  bool ReadSlot(const Slot& slot, std::vector<Frame>& frames) const;
   // Null if there is no room.
   Node* Store(std::span<const Frame> frames) noexcept;
   Node* AllocateNode() noexcept;
@@ -106,6 +111,8 @@ class StackStore {
   std::atomic<uint32_t> touched_nodes_{0};
   std::atomic<Slot*> newest_{nullptr};
   std::atomic<uint64_t> refused_{0};
+  // The writer's. Producers may still be comparing the nodes.
+  absl::flat_hash_map<const Slot*, std::vector<Frame>> replaced_;
 };
 
 }  // namespace jfrw::internal

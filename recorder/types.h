@@ -24,7 +24,7 @@ inline constexpr size_t kMaxValueDepth = 512;
 inline constexpr size_t kMaxEventTypes = 4096;
 
 // A position in the runtime's code, which only its FrameResolver understands.
-// Equal frames must mean the same position for as long as the recorder runs.
+// Equal frames must mean the same position until Recorder::RetireFrames().
 // The top byte of `detail` is reserved for our samplers: keep it below 0xF0.
 struct Frame {
   uint64_t id = 0;      // A function, say.
@@ -47,7 +47,7 @@ struct Thread {
 };
 
 // From Recorder::RegisterString() and RegisterStack(). Valid with that recorder
-// for as long as it runs; with another one, or if 0, they read as null.
+// for as long as it runs; another one refuses them. 0 is null.
 struct StringHandle {
   uint64_t value = 0;
 };
@@ -79,7 +79,8 @@ struct CommitOptions {
   const Thread* thread = nullptr;
   // Writes the event this many times, for the cost of one commit.
   uint16_t repeat = 1;
-  // Must be set in a signal handler, and makes the commit async-signal-safe.
+  // Set it in a signal handler. The commit then uses room that is kept for
+  // those.
   bool from_signal = false;
 };
 

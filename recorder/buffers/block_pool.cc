@@ -97,6 +97,15 @@ void BlockPool::Preview(RecordVisitor visit) {
   }
 }
 
+void BlockPool::VisitPending(RecordVisitor visit) {
+  for (Block& block : TouchedBlocks()) {
+    if (block.state.load(memory_order_acquire) == State::kFree) continue;
+    const uint32_t end = block.committed.load(memory_order_acquire);
+    if (block.drained != end)
+      visit({block.words + block.drained, block.words + end});
+  }
+}
+
 size_t BlockPool::RetireOrphans() {
   size_t count = 0;
   for (Block& block : TouchedBlocks()) {

@@ -48,6 +48,9 @@ class BlockPool {
   // and leaves them in place. The writer only, also from within Drain().
   void Preview(RecordVisitor visit);
 
+  // The same for all that Drain() has not finished with.
+  void VisitPending(RecordVisitor visit);
+
   // Retires the blocks of threads that have exited, and returns their number.
   // The writer only.
   size_t RetireOrphans();

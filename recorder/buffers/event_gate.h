@@ -11,11 +11,27 @@
 #include "recorder/buffers/record.h"
 #include "recorder/buffers/throttle.h"
 
+namespace jfrw {
+
+enum class CommitResult : uint8_t {
+  kRecorded,
+  kNotRecorded,  // Disabled, under its threshold, throttled or lost.
+  kRefused,      // A mistake, which is counted and logged.
+};
+
+}  // namespace jfrw
+
 namespace jfrw::internal {
 
 class Catalog;
 class Lanes;
 struct ValueLayout;
+
+// What a FieldValue must be to take the inline path.
+struct ScalarRule {
+  bool is_real = false;
+  ScalarRange range;
+};
 
 // All that a producer needs to know about an event type. The atomics order no
 // other data; the rest is constant once the type is declared.
@@ -31,9 +47,14 @@ struct EventGate {
   std::atomic<uint32_t> inline_serial{0};
   std::atomic<int64_t> threshold_ticks{0};
   const Clock* clock = nullptr;
+  // A time in this span is known to be one of the clock's.
+  int64_t earliest_ticks = 0;
+  std::atomic<uint64_t> checked_ticks{0};
+  std::span<const ScalarRule> scalar_rules;
   // An array counts as a struct, and a constant of one string as a string.
   std::span<const FieldKind> value_kinds;
   const ValueLayout* value_layout = nullptr;
+  uint32_t recorder_serial = 0;
   Lanes* lanes = nullptr;
   Catalog* catalog = nullptr;
   alignas(64) mutable std::atomic<uint64_t> lost{0};

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "recorder/buffers/event_gate.h"
 #include "recorder/buffers/producer_state.h"
@@ -13,24 +14,38 @@
 namespace jfrw::internal {
 
 // Any event.
-bool Commit(EventGate& gate, const CommitOptions& options,
-            const EventValues& values) noexcept;
+CommitResult Commit(EventGate& gate, const CommitOptions& options,
+                    const EventValues& values) noexcept;
 
 // The slow path of CommitScalars().
-bool CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
-                         void (*fill)(const void*, uint64_t*),
-                         const void* context) noexcept;
+CommitResult CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
+                                 void (*fill)(const void*, uint64_t*),
+                                 const void* context) noexcept;
+
+// False, with a mistake noted, if `ticks` cannot be a reading of the clock.
+bool CheckTimeSlowly(EventGate& gate, int64_t ticks) noexcept;
+
+inline bool CheckTime(EventGate& gate, int64_t ticks) noexcept {
+  return ticks == kNow ||
+         static_cast<uint64_t>(ticks) - gate.earliest_ticks <
+             gate.checked_ticks.load(std::memory_order_relaxed) ||
+         CheckTimeSlowly(gate, ticks);
+}
 
 // An event of `count` scalars, which `fill` stores at the address it is given,
-// with no stack, from the calling thread, outside a signal handler.
+// with no stack, from the calling thread.
 template <typename Fill>
-[[gnu::always_inline]] inline bool CommitScalars(EventGate& gate, int64_t start,
-                                                 size_t count,
-                                                 Fill fill) noexcept {
+[[gnu::always_inline]] inline CommitResult CommitScalars(EventGate& gate,
+                                                         int64_t start,
+                                                         size_t count,
+                                                         Fill fill) noexcept {
+  if (!CheckTime(gate, start)) return CommitResult::kRefused;
   const EventTime time = TimeOf(gate, start, kNow);
-  if (IsUnderThreshold(gate, time)) return false;
+  if (IsUnderThreshold(gate, time)) return CommitResult::kNotRecorded;
   const Lease& lease = producer_state.leases[gate.lease_slot];
-  if (lease.ready_for == gate.inline_serial.load(std::memory_order_relaxed))
+  if (const CommitScope scope;
+      !scope.is_nested() &&
+      lease.ready_for == gate.inline_serial.load(std::memory_order_relaxed))
       [[likely]] {
     Block& block = *lease.block;
     const uint32_t used = block.committed.load(std::memory_order_relaxed);
@@ -39,7 +54,7 @@ template <typename Fill>
       fill(WriteRecordStart(gate, {words, gate.index}, time,
                             block.words + used));
       block.committed.store(used + words, std::memory_order_release);
-      return true;
+      return CommitResult::kRecorded;
     }
   }
   return CommitScalarsSlowly(

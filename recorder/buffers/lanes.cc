@@ -1,11 +1,15 @@
 #include "recorder/buffers/lanes.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "base/keep_errno.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
-#include "recorder/buffers/fast_commit.h"
+#include "recorder/buffers/value_layout.h"
 
 namespace jfrw::internal {
 namespace {
@@ -28,6 +32,23 @@ constexpr int64_t kNameLifetimeNanos = 100'000'000;
 // slot in it.
 constinit std::atomic<bool> slot_taken[kLeaseSlots] = {};
 constinit std::atomic<uint32_t> last_serial{0};
+
+// Spares each commit a call of getpid().
+constinit std::atomic<pid_t> current_process{0};
+
+// The one thread that a child has then takes the slow path, which refuses it.
+void AfterForkInChild() {
+  current_process.store(getpid());
+  for (Lease& lease : producer_state.leases) lease.ready_for = 0;
+}
+
+pid_t NoteProcess() {
+  static constinit std::atomic<bool> is_registered{false};
+  if (!is_registered.exchange(true))
+    pthread_atfork(nullptr, nullptr, AfterForkInChild);
+  current_process.store(getpid());
+  return getpid();
+}
 
 size_t TakeLeaseSlot() {
   size_t slot = 0;
@@ -94,8 +115,11 @@ Lanes::SharedLane::SharedLane(Mapping memory, Wakeup& writer)
     : pool(std::move(memory), kSharedBlockWords, writer),
       shard_count(std::min<size_t>(pool.block_count() / 2, 16)) {}
 
-Lanes::Lanes(Memory memory)
-    : leased_(std::move(memory.leased), kLeasedBlockWords, wakeup_),
+Lanes::Lanes(Memory memory, const Clock& clock, Mistakes& mistakes)
+    : process_(NoteProcess()),
+      time_check_(clock),
+      mistakes_(mistakes),
+      leased_(std::move(memory.leased), kLeasedBlockWords, wakeup_),
       shared_(std::move(memory.shared), wakeup_),
       signal_(std::move(memory.signal), wakeup_),
       serial_(++last_serial),
@@ -107,6 +131,8 @@ Lanes::~Lanes() {
 
 void Lanes::Connect(EventGate& gate) {
   gate.lanes = this;
+  gate.recorder_serial = serial_;
+  gate.earliest_ticks = time_check_.earliest();
   gate.inline_serial.store(serial_);
   // Without a slot of our own, another recorder's lease never matches our
   // serial.
@@ -119,15 +145,33 @@ void Lanes::SetThrottle(EventGate& gate, int64_t count,
   gate.inline_serial.store(period_ticks == 0 ? serial_ : UINT32_MAX);
 }
 
-bool Lanes::Append(EventGate& gate, const CommitOptions& options,
-                   EventTime time, const EventValues& values) noexcept {
-  if (gate.throttle.is_set() && !gate.throttle.Admit(gate.clock->Now()))
-    return false;
+CommitResult Lanes::Refuse(const Mistake& mistake) noexcept {
+  if (mistakes_.Note(mistake)) wakeup_.Notify();
+  return CommitResult::kRefused;
+}
+
+CommitResult Lanes::Append(EventGate& gate, const CommitOptions& options,
+                           EventTime time, const EventValues& values) noexcept {
+  const CommitScope scope;
+  const bool from_signal = options.from_signal || scope.is_nested();
+  if (current_process.load(memory_order_relaxed) != process_) {
+    mistakes_.Note(
+        {"the recorder belongs to the parent process; start a new one after "
+         "fork()",
+         "a commit"});
+    const KeepErrno keep_errno;
+    if (!from_signal) mistakes_.LogNew();  // A child has no writer.
+    return CommitResult::kNotRecorded;
+  }
   const EventRecord event(gate, options, time, values);
+  if (event.problem() != nullptr)
+    return Refuse({event.problem(), gate.value_layout->name});
+  if (gate.throttle.is_set() && !gate.throttle.Admit(gate.clock->Now()))
+    return CommitResult::kNotRecorded;
   bool stored = false;
   if (event.words() * 8 <= kMaxEventBytes) {
     const Thread* const thread = options.thread;
-    if (options.from_signal) {
+    if (from_signal) {
       KernelThreadName name;
       stored =
           signal_.Append(thread ? *thread : IdentifyCaller(name), event, 0);
@@ -147,7 +191,7 @@ bool Lanes::Append(EventGate& gate, const CommitOptions& options,
   } else if (event.has_frames()) {
     NotifyFramesAdded();
   }
-  return stored;
+  return stored ? CommitResult::kRecorded : CommitResult::kNotRecorded;
 }
 
 void Lanes::CountLost(const EventGate& gate, uint64_t count,
@@ -261,28 +305,14 @@ void Lanes::Drain(RunConsumer consume) {
     pool->Drain(consume);
 }
 
+void Lanes::VisitPending(RecordVisitor visit) {
+  for (BlockPool* pool : {&signal_.pool, &shared_.pool, &leased_})
+    pool->VisitPending(visit);
+}
+
 void Lanes::Preview(RecordVisitor visit) {
   for (BlockPool* pool : {&signal_.pool, &shared_.pool, &leased_})
     pool->Preview(visit);
-}
-
-bool Commit(EventGate& gate, const CommitOptions& options,
-            const EventValues& values) noexcept {
-  const EventTime time = TimeOf(gate, options.start, options.end);
-  return options.repeat != 0 && !IsUnderThreshold(gate, time) &&
-         gate.lanes->Append(gate, options, time, values);
-}
-
-bool CommitScalarsSlowly(EventGate& gate, EventTime time, size_t count,
-                         void (*fill)(const void*, uint64_t*),
-                         const void* context) noexcept {
-  // Sized to the event, not to kMaxFields: the caller's stack may be small.
-  auto* const words = static_cast<uint64_t*>(__builtin_alloca(8 * (count + 1)));
-  auto* const values =
-      static_cast<Value*>(__builtin_alloca(sizeof(Value) * (count + 1)));
-  fill(context, words);
-  for (size_t i = 0; i < count; ++i) values[i] = {words[i]};
-  return gate.lanes->Append(gate, {}, time, values);
 }
 
 }  // namespace jfrw::internal

@@ -11,8 +11,10 @@
 #include "base/mapping.h"
 #include "base/wakeup.h"
 #include "recorder/buffers/block_pool.h"
+#include "recorder/buffers/mistakes.h"
 #include "recorder/buffers/producer_state.h"
 #include "recorder/buffers/record_builder.h"
+#include "recorder/buffers/time_check.h"
 
 namespace jfrw::internal {
 
@@ -29,7 +31,7 @@ class Lanes {
     Mapping shared;
     Mapping signal;
   };
-  explicit Lanes(Memory memory);
+  Lanes(Memory memory, const Clock& clock, Mistakes& mistakes);
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
   ~Lanes();
@@ -38,8 +40,8 @@ class Lanes {
   void Connect(EventGate& gate);
 
   // Any thread; async-signal-safe with options.from_signal.
-  bool Append(EventGate& gate, const CommitOptions& options, EventTime time,
-              const EventValues& values) noexcept;
+  CommitResult Append(EventGate& gate, const CommitOptions& options,
+                      EventTime time, const EventValues& values) noexcept;
 
   // Limits the type to `count` events in each `period_ticks`, or with a period
   // of 0 ends that.
@@ -48,12 +50,18 @@ class Lanes {
   // Counts `count` events of `words` each as lost. Async-signal-safe.
   void CountLost(const EventGate& gate, uint64_t count, size_t words) noexcept;
 
+  // Notes a mistake for the writer to log. Async-signal-safe.
+  CommitResult Refuse(const Mistake& mistake) noexcept;
+  const TimeCheck& time_check() const { return time_check_; }
+
   // Wakes the writer if it has called WakeOnFrames(). Async-signal-safe.
   void NotifyFramesAdded() noexcept;
 
   // The rest is for the writer.
   void Drain(RunConsumer consume);
   void Preview(RecordVisitor visit);
+  // Shows every record that has not been drained, previewed or not.
+  void VisitPending(RecordVisitor visit);
   // Runs `body`, and returns the records of what the calling thread commits in
   // it, which bypass the lanes. Events past `limit` bytes are lost.
   std::vector<uint64_t> Capture(size_t limit, absl::FunctionRef<void()> body);
@@ -87,6 +95,9 @@ class Lanes {
   bool AppendLeased(Lease& lease, const Thread* thread,
                     const EventRecord& event) noexcept;
 
+  const pid_t process_;
+  const TimeCheck time_check_;
+  Mistakes& mistakes_;
   Wakeup wakeup_;
   BlockPool leased_;
   SharedLane shared_;

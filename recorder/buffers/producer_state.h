@@ -28,10 +28,13 @@ struct Lease {
   uint32_t shared_commits = 0;  // Commits made before getting a block.
 };
 
-// Signal handlers read only `identity`.
+// Signal handlers use only the atomics, unless they interrupt no commit.
 struct ProducerState {
   Lease leases[kLeaseSlots];
   std::atomic<const Thread*> identity{nullptr};
+  // Sends a commit that interrupts another to the signal lane.
+  std::atomic<bool> is_committing{false};
+  uint64_t callback_of = 0;  // See CallbackScope.
   pid_t os_id = 0;
   KernelThreadName name;
   int64_t name_expires = 0;  // On CLOCK_MONOTONIC_COARSE.
@@ -42,6 +45,29 @@ struct ProducerState {
 // threads.
 extern constinit thread_local ProducerState producer_state
     __attribute__((tls_model("initial-exec")));
+
+// Marks the calling thread as committing, for a scope. Async-signal-safe.
+class CommitScope {
+ public:
+  CommitScope() noexcept
+      : is_nested_(
+            producer_state.is_committing.load(std::memory_order_relaxed)) {
+    producer_state.is_committing.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  CommitScope(const CommitScope&) = delete;
+  CommitScope& operator=(const CommitScope&) = delete;
+  ~CommitScope() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    producer_state.is_committing.store(is_nested_, std::memory_order_relaxed);
+  }
+
+  // Whether this is a signal handler that has interrupted a commit.
+  bool is_nested() const noexcept { return is_nested_; }
+
+ private:
+  const bool is_nested_;
+};
 
 }  // namespace jfrw::internal
 

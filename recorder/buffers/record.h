@@ -40,6 +40,15 @@ inline constexpr uint64_t kHandleBit = uint64_t{1} << 63;
 inline constexpr uint64_t kNullValue = kHandleBit;  // The handle 0.
 inline constexpr uint64_t kCompoundBit = uint64_t{1} << 62;
 
+// The top half of a handle tells whose it is.
+enum class HandleKind : uint8_t { kString, kStack, kRetainedStack };
+constexpr uint32_t HandleTag(uint32_t recorder_serial, HandleKind kind) {
+  return (3 * recorder_serial + static_cast<uint32_t>(kind)) & 0x7FFFFFFF;
+}
+constexpr bool IsHandleOf(uint32_t tag, uint64_t handle) {
+  return handle == 0 || handle >> 32 == tag;
+}
+
 // The handle of a registered value has a rough measure of its size, above an
 // index that no memory limit lets reach these bits.
 inline constexpr uint64_t kSizeClassMask = uint64_t{15} << 28;
@@ -63,6 +72,40 @@ constexpr bool IsScalar(FieldKind kind) {
 constexpr bool IsReal(FieldKind kind) {
   return kind == FieldKind::kFloat || kind == FieldKind::kDouble;
 }
+
+// The words that fit a field.
+struct ScalarRange {
+  constexpr bool Holds(uint64_t word) const { return word - least <= span; }
+
+  uint64_t least = 0;
+  uint64_t span = UINT64_MAX;
+};
+
+constexpr ScalarRange RangeOf(FieldKind kind) {
+  switch (kind) {
+    case FieldKind::kInt8:
+      return {static_cast<uint64_t>(INT8_MIN), UINT8_MAX};
+    case FieldKind::kInt16:
+      return {static_cast<uint64_t>(INT16_MIN), UINT16_MAX};
+    case FieldKind::kInt32:
+      return {static_cast<uint64_t>(INT32_MIN), UINT32_MAX};
+    case FieldKind::kUint8:
+      return {0, UINT8_MAX};
+    case FieldKind::kUint16:
+    case FieldKind::kChar:
+      return {0, UINT16_MAX};
+    case FieldKind::kUint32:
+      return {0, UINT32_MAX};
+    case FieldKind::kThreadState:
+      return {1, 2};
+    default:
+      return {};
+  }
+}
+
+inline constexpr char kOutOfRange[] = "the number is out of the field's range";
+inline constexpr char kForeignHandle[] =
+    "the handle is of another kind or another recorder";
 
 // A field's value, before it is written to a record. Floating-point values are
 // the bits of a double; a thread is a `const Thread*` in `data`.

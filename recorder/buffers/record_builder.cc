@@ -87,13 +87,26 @@ EventRecord::EventRecord(const EventGate& gate, const CommitOptions& options,
       values_(values),
       time_(time),
       words_((gate.timed ? 3 : 2) + values.words) {
+  const auto is_own = [&](HandleKind kind, uint64_t handle) {
+    return IsHandleOf(HandleTag(gate.recorder_serial, kind), handle);
+  };
   for (size_t i = 0; values.typed != nullptr && i < gate.value_kinds.size();
        ++i) {
-    words_ += ValueWords(gate.value_kinds[i], values.typed[i]);
+    const FieldKind kind = gate.value_kinds[i];
+    const Value& value = values.typed[i];
+    words_ += ValueWords(kind, value);
+    if (kind == FieldKind::kString && !IsInlineText(value) &&
+        !is_own(HandleKind::kString, value.word - kHandleBit))
+      problem_ = kForeignHandle;
+    if (kind == FieldKind::kThreadState && !RangeOf(kind).Holds(value.word))
+      problem_ = kOutOfRange;
   }
   const size_t max_depth = gate.max_stack_depth.load(std::memory_order_relaxed);
   if (max_depth == 0) return;
-  if (options.stack_handle.value != 0) {
+  if (const uint64_t handle = options.stack_handle.value; handle != 0) {
+    if (!is_own(HandleKind::kStack, handle) &&
+        !is_own(HandleKind::kRetainedStack, handle))
+      problem_ = kForeignHandle;
     form_ = StackForm::kHandle;
     ++words_;
   } else if (!options.stack.empty()) {

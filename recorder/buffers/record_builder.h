@@ -41,6 +41,8 @@ class EventRecord {
               EventTime time, const EventValues& values) noexcept;
 
   size_t words() const noexcept { return words_; }
+  // A mistake of the caller's, or null.
+  const char* problem() const noexcept { return problem_; }
   bool has_frames() const noexcept { return form_ != StackForm::kNone; }
   uint64_t* Write(uint64_t* out) const noexcept;
 
@@ -54,6 +56,7 @@ class EventRecord {
   std::span<const Frame> frames_;
   StackForm form_ = StackForm::kNone;
   size_t words_;
+  const char* problem_ = nullptr;
 };
 
 }  // namespace jfrw::internal

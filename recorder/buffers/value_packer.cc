@@ -5,8 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/status.h"
 #include "jfr_format/utf8.h"
 #include "recorder/buffers/record_builder.h"
 
@@ -36,11 +34,6 @@ const char* StrayName(const ValueLayout& layout,
 
 }  // namespace
 
-std::string ValueMistake::Describe() const {
-  return absl::StrCat(type, field == nullptr ? "" : ", field " + Quote(field),
-                      ": ", problem);
-}
-
 bool ValuePacker::Reach(size_t depth) noexcept {
   deepest_ = std::max(deepest_, depth);
   return depth <= kMaxValueDepth || Refuse("the value nests too deeply");
@@ -50,7 +43,8 @@ bool ValuePacker::PackScalar(const Slot& slot,
                              const FieldValue& value) noexcept {
   const bool is_real = IsReal(slot.kind);
   if (value.tag_ == (is_real ? FieldValue::kReal : FieldValue::kInteger))
-    return Put(value.word_);
+    return RangeOf(slot.kind).Holds(value.word_) ? Put(value.word_)
+                                                 : Refuse(kOutOfRange);
   if (value.tag_ != FieldValue::kNone) return Refuse(kWrongType);
   if (slot.kind == FieldKind::kThreadState)
     return Put(static_cast<uint64_t>(ThreadState::kRunnable));
@@ -62,6 +56,8 @@ bool ValuePacker::PackScalar(const Slot& slot,
 bool ValuePacker::PackText(const FieldValue& value, size_t limit) noexcept {
   if (value.tag_ == FieldValue::kNone) return Put(0);
   if (value.tag_ == FieldValue::kRegisteredText) {
+    if (string_tag_ && !IsHandleOf(*string_tag_, value.word_))
+      return Refuse(kForeignHandle);
     if (open_constants_ != 0)
       copied_words_ += WordsFor(BytesBehind(value.word_));
     if (8 * (words_ + copied_words_) > kMaxEventBytes)
@@ -165,7 +161,7 @@ bool ValuePacker::Pack(const Slot& slot, const FieldValue& value) noexcept {
 inline bool ValuePacker::PackField(const ValueLayout& layout, const Slot& slot,
                                    const FieldValue& value) noexcept {
   if (is_too_large() || Pack(slot, value)) return true;
-  if (mistake_.type.empty())
+  if (mistake_.subject.empty())
     mistake_ = {mistake_.problem, layout.name, slot.name};
   return false;
 }

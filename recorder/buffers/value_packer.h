@@ -3,30 +3,23 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 
+#include "recorder/buffers/mistakes.h"
 #include "recorder/buffers/value_layout.h"
 #include "recorder/field_value.h"
 
 namespace jfrw::internal {
-
-// Why values do not fit their fields.
-struct ValueMistake {
-  std::string Describe() const;
-
-  const char* problem = "";
-  std::string_view type;        // Whose field it is.
-  const char* field = nullptr;  // Null if it is about all of them.
-};
 
 // Checks FieldValues against a layout, and turns them into the words of
 // record.h. A commit uses one to measure and then another to write.
 // Async-signal-safe.
 class ValuePacker {
  public:
-  ValuePacker() = default;
+  // Measures. A registered string must have `string_tag`.
+  explicit ValuePacker(uint32_t string_tag) noexcept
+      : string_tag_(string_tag) {}
   // Never writes outside `out`, even if the values have grown since.
   explicit ValuePacker(std::span<uint64_t> out) noexcept : out_(out) {}
 
@@ -39,7 +32,7 @@ class ValuePacker {
   // Of the registered strings in constants, which are not written as handles.
   size_t copied_words() const noexcept { return copied_words_; }
   size_t deepest() const noexcept { return deepest_; }
-  const ValueMistake& mistake() const noexcept { return mistake_; }
+  const Mistake& mistake() const noexcept { return mistake_; }
 
  private:
   bool PackOne(const Slot& slot, const FieldValue& value) noexcept;
@@ -70,13 +63,14 @@ class ValuePacker {
     return false;
   }
 
+  std::optional<uint32_t> string_tag_;
   std::span<uint64_t> out_;
   size_t words_ = 0;
   size_t copied_words_ = 0;
   size_t open_constants_ = 0;
   size_t depth_ = 0;
   size_t deepest_ = 0;
-  ValueMistake mistake_;
+  Mistake mistake_;
 };
 
 }  // namespace jfrw::internal

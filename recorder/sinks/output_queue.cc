@@ -29,7 +29,15 @@ bool OutputQueue::HasRoom() const {
 
 bool OutputQueue::AwaitRoom(std::chrono::nanoseconds timeout) {
   Lock lock(mutex_);
-  return changed_.wait_for(lock, timeout, [&] { return HasRoom(); });
+  changed_.wait_for(lock, timeout,
+                    [&] { return std::exchange(nudged_, false) || HasRoom(); });
+  return HasRoom();
+}
+
+void OutputQueue::Nudge() {
+  const Lock lock(mutex_);
+  nudged_ = true;
+  if (!HasRoom()) changed_.notify_all();
 }
 
 void OutputQueue::AwaitRoomOrGiveUp() {

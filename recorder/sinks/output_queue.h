@@ -82,6 +82,9 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Lends the sink to `use`, on the calling thread, between two segments.
   absl::Status WithSink(absl::FunctionRef<absl::Status(Sink&)> use);
 
+  // Ends a wait in AwaitRoom() early.
+  void Nudge();
+
   // Gives up on the output permanently, and logs why.
   void Fail(const absl::Status& cause);
 
@@ -132,6 +135,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool opened_ = false;
   bool failing_ = false;
   bool retry_now_ = false;
+  bool nudged_ = false;
   bool sync_ = true;
   bool closing_ = false;
   bool input_ended_ = false;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/java_names.h"
+#include "jfr_format/script_names.h"
 #include "jfr_format/utf8.h"
 #include "recorder/buffers/record.h"
 
@@ -27,8 +28,6 @@ struct NamedClass {
 };
 static_assert(sizeof(NamedClass) <= sizeof(Constants::EntryHeader) &&
               sizeof(format::MethodConstant) <= sizeof(Constants::EntryHeader));
-
-constexpr size_t kPinStep = 16 << 10;
 
 // Above every id that the kernel gives out.
 constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
@@ -84,10 +83,11 @@ void Constants::ClearIfFull() {
     restarted_ = restarted_ || restart;
   }
   locations_ = {};
+  if (details_) details_.emplace();
   stack_handles_ = {};
   string_handles_ = {};
   for (const auto& [frame, info] : kept)
-    locations_[frame] = InternLocation(info);
+    SetLocation(frame, InternLocation(info));
 }
 
 FrameInfo Constants::InfoOf(ConstantId location) const {
@@ -106,56 +106,13 @@ FrameInfo Constants::InfoOf(ConstantId location) const {
           .class_loader = type.loader};
 }
 
-// A pinned frame takes its bytes twice: in the tables, and in their copy. Pins
-// must leave room for events however the budget shrinks, so beyond a part of
-// what the tables always have, they are reserved.
-size_t Constants::PinCapacity() const {
-  return budget_.least_unreserved() / 4 + extra_pin_bytes_;
-}
-
-bool Constants::Pin(Frame frame) {
-  const FrameKey key{frame.id, frame.detail};
-  if (const auto pinned = pinned_.find(key); pinned != pinned_.end()) {
-    ++pinned->second.count;
-    return true;
-  }
-  if (pinned_bytes_ > PinCapacity()) {
-    if (extra_pin_bytes_ > budget_.least_unreserved() ||
-        !budget_.TryReserve(2 * kPinStep)) {
-      return false;
-    }
-    extra_pin_bytes_ += kPinStep;
-  }
-  const auto known = locations_.find(key);
-  const FrameInfo info =
-      InfoOf(known != locations_.end() ? known->second : Locate(frame));
-  constexpr size_t kOverhead = 160;
-  const auto bytes =
-      static_cast<uint32_t>(kOverhead + info.class_name.size() +
-                            info.method.size() + info.descriptor.size());
-  pinned_[key] = {.count = 1, .bytes = bytes};
-  pinned_bytes_ += bytes;
-  return true;
-}
-
-void Constants::Unpin(Frame frame) {
-  const auto pinned = pinned_.find({frame.id, frame.detail});
-  if (pinned == pinned_.end() || --pinned->second.count != 0) return;
-  pinned_bytes_ -= pinned->second.bytes;
-  pinned_.erase(pinned);
-  if (pinned_.empty()) pinned_ = {};
-  if (extra_pin_bytes_ != 0 && pinned_bytes_ + 2 * kPinStep < PinCapacity()) {
-    extra_pin_bytes_ -= kPinStep;
-    budget_.Release(2 * kPinStep);
-  }
-}
-
 size_t Constants::Memory() const {
   constexpr size_t kSlot = sizeof(decltype(locations_)::value_type) + 1;
   // While the map doubles, both the old and the new one exist.
   const size_t capacity = locations_.capacity();
   const bool about_to_grow = locations_.size() + 1024 > capacity / 8 * 7;
   size_t bytes = capacity * kSlot * (about_to_grow ? 3 : 1) + pinned_bytes_;
+  if (details_) bytes += 48 * details_->capacity() + 32 * locations_.size();
   for (const InternTable& table : tables_) bytes += table.memory();
   return bytes;
 }
@@ -302,7 +259,7 @@ ConstantId Constants::Locate(Frame frame) {
     info.method = number;
   }
   const ConstantId location = InternLocation(info);
-  locations_[{frame.id, frame.detail}] = location;
+  SetLocation({frame.id, frame.detail}, location);
   CheckBudget();
   return location;
 }
@@ -310,9 +267,16 @@ ConstantId Constants::Locate(Frame frame) {
 ConstantId Constants::InternLocation(const FrameInfo& info) {
   const bool has_descriptor = info.descriptor.size() <= kMaxSymbolBytes &&
                               format::IsMethodDescriptor(info.descriptor);
+  const bool is_script =
+      !has_descriptor && format::IsScriptPath(info.class_name);
+  const format::ScriptFrame script =
+      is_script ? format::ToScriptFrame(info.class_name, info.method)
+                : format::ScriptFrame{};
   const format::MethodConstant method{
-      .type = InternClass(FrameClassName(info.class_name), info.class_loader),
-      .name = InternSymbol(info.method),
+      .type = InternClass(
+          FrameClassName(is_script ? script.class_name : info.class_name),
+          info.class_loader),
+      .name = InternSymbol(is_script ? script.method : info.method),
       .descriptor = InternSymbol(has_descriptor ? info.descriptor : "()V"),
       .modifiers = info.modifiers};
   return tables_[kLocations].InternStruct(Location{

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -59,6 +61,12 @@ class Constants {
   bool Pin(Frame frame);
   void Unpin(Frame frame);
 
+  // Forgets the frames with these ids. Each that is pinned keeps its names and
+  // its pins under a new frame, which the result gives.
+  using FrameKey = std::pair<uint64_t, uint64_t>;
+  using Aliases = absl::flat_hash_map<FrameKey, Frame>;
+  Aliases Retire(std::span<const uint64_t> ids);
+
   // Call it when a retained stack is cut or freed.
   void ForgetStack(uint64_t handle) { stack_handles_.erase(handle); }
 
@@ -99,13 +107,14 @@ class Constants {
     kTableCount,
   };
 
-  using FrameKey = std::pair<uint64_t, uint64_t>;
   struct Pinned {
     uint32_t count;
     uint32_t bytes;  // Of its copy while the tables are cleared.
   };
 
   size_t PinCapacity() const;
+  void SetLocation(FrameKey frame, ConstantId location);
+  void IndexById(FrameKey frame);
   // The text is valid until the tables are cleared.
   FrameInfo InfoOf(ConstantId location) const;
   ConstantId InternStack(std::string_view frame_bytes, bool truncated);
@@ -139,6 +148,9 @@ class Constants {
   std::array<InternTable, kTableCount> tables_;
   absl::flat_hash_map<FrameKey, ConstantId> locations_;
   absl::flat_hash_map<FrameKey, Pinned> pinned_;  // Each is in `locations_`.
+  // The details of each of the runtime's ids, from the first Retire() on.
+  std::optional<absl::flat_hash_map<uint64_t, std::vector<uint64_t>>> details_;
+  uint64_t last_alias_ = 0;
   size_t pinned_bytes_ = 0;
   size_t extra_pin_bytes_ = 0;  // Twice this is reserved.
   std::vector<Frame> frames_;   // Of the retained stack being interned.

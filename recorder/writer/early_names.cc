@@ -8,6 +8,21 @@
 #include "recorder/writer/event_encoder.h"
 
 namespace jfrw::internal {
+namespace {
+
+// Returns whether it replaced one.
+bool Rename(const Constants::Aliases& aliases, std::span<Frame> frames) {
+  bool renamed = false;
+  for (Frame& frame : frames) {
+    const auto alias = aliases.find({frame.id, frame.detail});
+    if (alias == aliases.end()) continue;
+    frame = alias->second;
+    renamed = true;
+  }
+  return renamed;
+}
+
+}  // namespace
 
 void EarlyNames::NameRetainedStacks() {
   stacks_.TakeNew(unnamed_stacks_);
@@ -58,6 +73,42 @@ void EarlyNames::NameRecords(std::span<uint64_t> records) {
     lanes_.CountLost(event.gate, std::exchange(header.repeat, 0), header.words);
     *record = std::bit_cast<uint64_t>(header);
   }
+}
+
+void EarlyNames::RenameInRecords(const Constants::Aliases& aliases,
+                                 std::span<uint64_t> records) {
+  while (!records.empty()) {
+    const auto header = std::bit_cast<RecordHeader>(records[0]);
+    const std::span<uint64_t> record = records.first(header.words);
+    records = records.subspan(header.words);
+    if (header.stack == StackForm::kNone ||
+        header.stack == StackForm::kHandle || header.repeat == 0)
+      continue;
+    const size_t bytes =
+        FrameBytesOf(chunks_.TypeAt(header.type), record.data()).size();
+    Rename(aliases, {reinterpret_cast<Frame*>(record.last(bytes / 8).data()),
+                     bytes / sizeof(Frame)});
+  }
+}
+
+void EarlyNames::Retire(std::span<const uint64_t> ids) {
+  const Constants::Aliases aliases = constants_.Retire(ids);
+  if (aliases.empty()) return;
+  for (const auto& [frame, alias] : aliases) {
+    for (FrameSet* pinned : {&pinned_this_drain_, &pinned_last_drain_}) {
+      if (pinned->erase(frame) != 0) pinned->emplace(alias.id, alias.detail);
+    }
+  }
+  for (const std::vector<uint64_t>* handles :
+       {&named_stacks_, &unnamed_stacks_}) {
+    for (const uint64_t handle : *handles) {
+      if (!stacks_.Contains(handle)) continue;  // It is still being filled.
+      stacks_.Read(handle, frames_);
+      if (Rename(aliases, frames_)) stacks_.Replace(handle, frames_);
+    }
+  }
+  lanes_.VisitPending(
+      [&](std::span<uint64_t> records) { RenameInRecords(aliases, records); });
 }
 
 void EarlyNames::AfterDrain() {

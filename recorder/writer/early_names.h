@@ -35,12 +35,19 @@ class EarlyNames {
   // names do not fit is dropped, and counted as lost.
   void NameRecords(std::span<uint64_t> records);
 
+  // Forgets the frames with these ids, once every event that has one is encoded
+  // or has been through NameRecords(). Waiting events and retained stacks keep
+  // their names.
+  void Retire(std::span<const uint64_t> ids);
+
   // Frees the names and stacks that no event can need any more.
   void AfterDrain();
 
  private:
   using FrameSet = absl::flat_hash_set<std::pair<uint64_t, uint64_t>>;
 
+  void RenameInRecords(const Constants::Aliases& aliases,
+                       std::span<uint64_t> records);
   bool PinAll(std::string_view frame_bytes);
 
   StackStore& stacks_;

@@ -18,6 +18,7 @@ constexpr auto kResolveDelay = std::chrono::milliseconds(50);
 
 absl::Status WriterThread::Start() {
   JFRW_ASSIGN_OR_RETURN(thread_, StartThread("jfrw-writer", [this] {
+                          const CallbackScope scope(owner_);
                           if (resolver_ != nullptr) resolver_->Begin(budget_);
                           result_ = NoThrow([this] {
                             Run();
@@ -25,6 +26,7 @@ absl::Status WriterThread::Start() {
                           });
                           if (!result_.ok()) output_.Fail(result_);
                           if (resolver_ != nullptr) resolver_->Finish();
+                          retirements_.Close();
                         }));
   return absl::OkStatus();
 }
@@ -34,6 +36,21 @@ uint64_t WriterThread::RequestFlush(bool ends_chunk) {
   const uint64_t mark = ++flush_requests_;
   lanes_.wakeup().Notify();
   return mark;
+}
+
+absl::Status WriterThread::RetireFrames(std::span<const uint64_t> ids,
+                                        std::chrono::nanoseconds timeout) {
+  if (resolver_ == nullptr) return absl::OkStatus();
+  const auto wake = [this] {
+    lanes_.wakeup().Notify();
+    output_.Nudge();
+  };
+  return retirements_.Request(ids, wake, timeout);
+}
+
+void WriterThread::AnswerRetirements() {
+  retirements_.Answer(
+      [this](std::span<const uint64_t> ids) { early_names_.Retire(ids); });
 }
 
 absl::Status WriterThread::Stop() {
@@ -68,9 +85,11 @@ void WriterThread::AwaitOutput(std::span<uint64_t> rest) {
        timeout = kResolveDelay / 2) {
     const bool stopping = stopping_.load();
     if (resolver_ != nullptr) {
+      retirements_.Take();
       early_names_.NameRetainedStacks();
       name(std::exchange(rest, {}));
       lanes_.Preview(name);
+      AnswerRetirements();
     }
     if (stopping) output_.AwaitRoomOrGiveUp();
   }
@@ -78,11 +97,14 @@ void WriterThread::AwaitOutput(std::span<uint64_t> rest) {
 
 void WriterThread::Drain() {
   AwaitOutput({});
+  retirements_.Take();
   early_names_.NameRetainedStacks();
   lanes_.Drain([&](RecordRun& run) {
     while (chunks_.Add(run)) AwaitOutput(run.words);
   });
+  AnswerRetirements();
   early_names_.AfterDrain();
+  mistakes_.LogNew();
 }
 
 void WriterThread::Run() {

@@ -4,15 +4,18 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <span>
 #include <thread>
 
 #include "absl/status/status.h"
 #include "recorder/buffers/lanes.h"
+#include "recorder/callback_scope.h"
 #include "recorder/flush_hooks.h"
 #include "recorder/frame_resolver.h"
 #include "recorder/sinks/output_queue.h"
 #include "recorder/writer/chunk_writer.h"
 #include "recorder/writer/early_names.h"
+#include "recorder/writer/retirements.h"
 
 namespace jfrw::internal {
 
@@ -33,6 +36,8 @@ class WriterThread {
     OutputQueue& output;
     FlushHooks& hooks;
     PeriodicHooks& periodic;
+    Mistakes& mistakes;
+    CallbackScope::Owner owner;
     MemoryBudget& budget;
     FrameResolver* resolver;  // May be null.
   };
@@ -44,6 +49,8 @@ class WriterThread {
         output_(parts.output),
         hooks_(parts.hooks),
         periodic_(parts.periodic),
+        mistakes_(parts.mistakes),
+        owner_(parts.owner),
         resolver_(parts.resolver),
         budget_(parts.budget),
         schedule_(schedule) {}
@@ -54,6 +61,10 @@ class WriterThread {
   // Any thread.
   uint64_t RequestFlush(bool ends_chunk = false);
 
+  // See Recorder::RetireFrames(). Any thread.
+  absl::Status RetireFrames(std::span<const uint64_t> ids,
+                            std::chrono::nanoseconds timeout);
+
   // Drains once more, ends the recording and joins the thread. Once, after a
   // successful Start().
   absl::Status Stop();
@@ -61,6 +72,7 @@ class WriterThread {
  private:
   void Run();
   void Drain();
+  void AnswerRetirements();
   // Waits while the output's queue is full. Meanwhile it names the frames of
   // all that is committed, starting with the `rest` of the run being drained.
   void AwaitOutput(std::span<uint64_t> rest);
@@ -75,9 +87,12 @@ class WriterThread {
   OutputQueue& output_;
   FlushHooks& hooks_;
   PeriodicHooks& periodic_;
+  Mistakes& mistakes_;
+  const CallbackScope::Owner owner_;
   FrameResolver* const resolver_;
   MemoryBudget& budget_;
   const Schedule schedule_;
+  Retirements retirements_;
   std::atomic<uint64_t> flush_requests_{0};
   std::atomic<uint64_t> chunk_requests_{0};
   std::atomic<bool> stopping_{false};

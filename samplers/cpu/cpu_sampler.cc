@@ -38,10 +38,21 @@ struct CpuSampler::Parts {
     if (process.IsCurrent()) NoThrow(body);
   }
 
+  void Stop() {
+    const std::lock_guard lock(stop_mutex);
+    if (!std::exchange(is_running, false)) return;
+    sampler->Stop();
+    threads.Stop();
+    claim = {};
+  }
+
   const internal::OwningProcess process;
+  std::mutex stop_mutex;  // Guards the next two.
+  bool is_running = false;
+  Subscription claim;
+  Subscription attachment;  // It keeps the memory accounts of the rest valid.
   internal::ThreadRegistry threads;
   std::unique_ptr<internal::TimerSampler> sampler;
-  std::mutex stop_mutex;
 };
 
 absl::Status CpuSampler::Check(const CpuSamplerOptions& options) noexcept {
@@ -59,9 +70,15 @@ absl::StatusOr<std::unique_ptr<CpuSampler>> CpuSampler::Start(
                            .value_or(options.interval);
     JFRW_ASSIGN_OR_RETURN(settled.signal, CheckAndClaimSignal(settled));
     auto parts = std::make_unique<Parts>(recorder);
+    JFRW_ASSIGN_OR_RETURN(parts->claim, recorder.ClaimSampling("CPU"));
+    JFRW_ASSIGN_OR_RETURN(
+        parts->attachment,
+        recorder.AttachSampler([running = parts.get()] { running->Stop(); }));
     JFRW_ASSIGN_OR_RETURN(
         parts->sampler,
         internal::TimerSampler::Start(recorder, parts->threads, settled));
+    const std::lock_guard lock(parts->stop_mutex);
+    parts->is_running = true;
     return std::unique_ptr<CpuSampler>(new CpuSampler(std::move(parts)));
   });
 }
@@ -92,12 +109,17 @@ void CpuSampler::NameThread(const Thread& thread) noexcept {
   });
 }
 
+CommitResult CpuSampler::CommitDeferred(DeferredSample sample,
+                                        const CommitOptions& options) noexcept {
+  return parts_->sampler->samples().CommitDeferred(sample, options);
+}
+
+void CpuSampler::CountMistake(const char* problem) const noexcept {
+  parts_->sampler->samples().CountMistake(problem);
+}
+
 void CpuSampler::Stop() noexcept {
-  parts_->UnlessForkedChild([&] {
-    const std::lock_guard lock(parts_->stop_mutex);
-    parts_->sampler->Stop();
-    parts_->threads.Stop();
-  });
+  parts_->UnlessForkedChild([&] { parts_->Stop(); });
 }
 
 CpuSamplerStatistics CpuSampler::statistics() const noexcept {

@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
@@ -13,6 +15,12 @@ namespace jfrw {
 
 inline constexpr std::chrono::microseconds kMinCpuInterval{10};
 inline constexpr std::chrono::hours kMaxCpuInterval{1};
+
+// A sample that the runtime has taken over, to commit at its next safepoint.
+struct DeferredSample {
+  int64_t time = 0;     // In ticks.
+  uint64_t weight = 0;  // How many intervals it stands for.
+};
 
 struct CpuSamplerOptions {
   std::shared_ptr<StackWalker> walker;  // Required.
@@ -24,6 +32,10 @@ struct CpuSamplerOptions {
   // 0 picks a real-time signal that nothing else handles. Our handler stays for
   // good, and passes signals that are not ours to the one before.
   int signal = 0;
+  // If set, it is called before the walker, in the same signal handler. Return
+  // true to take the sample over, and give it to CommitDeferred() once.
+  std::function<bool(const ucontext_t&, DeferredSample)> defer =
+      {};  // NOLINT: may be left out.
 };
 
 struct CpuSamplerStatistics {
@@ -33,8 +45,8 @@ struct CpuSamplerStatistics {
 };
 
 // Samples every thread of the process by its own CPU time. Any thread may call
-// it, but no signal handler. It never throws, and does nothing in a forked
-// child.
+// it, but no signal handler unless it says so. It never throws, and does
+// nothing in a forked child.
 //
 // A sample must not land inside a handler of yours on a small alternate stack.
 // The sampler adds its signal to the masks of SA_ONSTACK handlers as it finds
@@ -45,7 +57,7 @@ class CpuSampler {
   // Call it before starting a recorder that replaces a file.
   static absl::Status Check(const CpuSamplerOptions& options) noexcept;
 
-  // `recorder` must outlive the sampler.
+  // A recorder can have one running. It stops with the recorder at the latest.
   static absl::StatusOr<std::unique_ptr<CpuSampler>> Start(
       Recorder& recorder, const CpuSamplerOptions& options) noexcept;
   ~CpuSampler();
@@ -59,6 +71,15 @@ class CpuSampler {
   // Copies `thread` as the identity of kernel thread `thread.os_id`, and adds
   // that if it is new. SetCurrentThread() takes precedence.
   void NameThread(const Thread& thread) noexcept;
+
+  // Writes a sample with its original time, for the calling thread unless
+  // `options` names another. It uses their stack too. Samples that are still
+  // deferred at Stop() are reported as lost. Async-signal-safe.
+  CommitResult CommitDeferred(DeferredSample sample,
+                              const CommitOptions& options) noexcept;
+
+  // As in EventBase, for the type of its samples.
+  void CountMistake(const char* problem) const noexcept;
 
   // On return no timer is left, and the walker is not running.
   void Stop() noexcept;

@@ -53,28 +53,61 @@ void SampleWriter::UpdatePeriod() {
 
 void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
                           uint16_t count) noexcept {
+  if (options_.defer && Defer(context, count)) return;
   const StackBuffers::Loan loan(buffers_);
   const std::span<Frame> frames = loan.frames();
   if (frames.empty()) return ReportLost(thread, count);
-  Commit(thread, frames, options_.walker->Walk(context, frames), count);
+  const WalkResult walk = options_.walker->Walk(context, frames);
+  Commit({.stack = frames.first(std::min(walk.depth, frames.size())),
+          .thread = &thread,
+          .repeat = count,
+          .from_signal = true},
+         walk.failed, /*biased=*/false);
 }
 
-void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
-                          WalkResult walk, uint16_t count) noexcept {
-  const CommitOptions options{
-      .stack = frames.first(std::min(walk.depth, frames.size())),
-      .thread = &thread,
-      .repeat = count,
-      .from_signal = true};
+bool SampleWriter::Defer(const ucontext_t& context, uint16_t count) noexcept {
+  deferred_.fetch_add(count);  // First: another thread may commit it at once.
+  if (options_.defer(context, {recorder_.clock().Now(), count})) return true;
+  deferred_.fetch_sub(count);
+  return false;
+}
+
+CommitResult SampleWriter::CommitDeferred(DeferredSample sample,
+                                          CommitOptions options) noexcept {
+  const auto weight = static_cast<uint16_t>(sample.weight);
+  int64_t deferred = deferred_.load();
+  do {
+    if (deferred == kAbandoned) return CommitResult::kNotRecorded;
+    if (weight == 0 || weight != sample.weight || weight > deferred) {
+      CountMistake("a sample was committed twice, or was never deferred");
+      return CommitResult::kRefused;
+    }
+  } while (!deferred_.compare_exchange_weak(deferred, deferred - weight));
+  options.start = sample.time;
+  options.repeat = weight;
+  options.from_signal = true;  // No flood of other events can displace it.
+  return Commit(options, /*failed=*/false, /*biased=*/true)
+             ? CommitResult::kRecorded
+             : CommitResult::kNotRecorded;
+}
+
+void SampleWriter::AbandonDeferred() noexcept {
+  if (const int64_t count = deferred_.exchange(kAbandoned); count > 0)
+    ReportLost({.name = "deferred samples"}, count);
+}
+
+bool SampleWriter::Commit(const CommitOptions& options, bool failed,
+                          bool biased) noexcept {
   const bool stored =
       options_.cpu_time_events
           ? cpu_time_sample_.CommitWith(
-                options, walk.failed, period_ticks_.load(memory_order_relaxed),
-                /*biased=*/false)
+                options, failed, period_ticks_.load(memory_order_relaxed),
+                biased)
           : execution_sample_.CommitWith(options, ThreadState::kDefault);
   // The recorder writes its own losses into the recording.
-  (stored ? samples_ : lost_).fetch_add(count, memory_order_relaxed);
-  if (stored && walk.failed) failed_.fetch_add(count, memory_order_relaxed);
+  (stored ? samples_ : lost_).fetch_add(options.repeat, memory_order_relaxed);
+  if (stored && failed) failed_.fetch_add(options.repeat, memory_order_relaxed);
+  return stored;
 }
 
 void SampleWriter::ReportLost(const Thread& thread, int64_t count) noexcept {

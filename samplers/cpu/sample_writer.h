@@ -22,6 +22,16 @@ class SampleWriter {
   void Sample(const Thread& thread, const ucontext_t& context,
               uint16_t count) noexcept;
 
+  // See CpuSampler. Async-signal-safe.
+  CommitResult CommitDeferred(DeferredSample sample,
+                              CommitOptions options) noexcept;
+  void CountMistake(const char* problem) const noexcept {
+    cpu_time_sample_.CountMistake(problem);  // Only one of these is declared.
+    execution_sample_.CountMistake(problem);
+  }
+  // Reports those that were never committed as lost, once no handler can run.
+  void AbandonDeferred() noexcept;
+
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
   void ReportLost(const Thread& thread, int64_t count) noexcept;
 
@@ -37,8 +47,8 @@ class SampleWriter {
   CpuSamplerStatistics statistics() const noexcept;
 
  private:
-  void Commit(const Thread& thread, std::span<const Frame> frames,
-              WalkResult walk, uint16_t count) noexcept;
+  bool Defer(const ucontext_t& context, uint16_t count) noexcept;
+  bool Commit(const CommitOptions& options, bool failed, bool biased) noexcept;
 
   Recorder& recorder_;
   const CpuSamplerOptions options_;
@@ -51,6 +61,8 @@ class SampleWriter {
   std::atomic<uint64_t> samples_{0};
   std::atomic<uint64_t> failed_{0};
   std::atomic<uint64_t> lost_{0};
+  static constexpr int64_t kAbandoned = -1;
+  std::atomic<int64_t> deferred_{0};  // The weight that is yet to be committed.
 };
 
 }  // namespace jfrw::internal

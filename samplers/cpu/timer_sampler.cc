@@ -94,6 +94,7 @@ void TimerSampler::Stop() noexcept {
   });
   on_dump_ = {};
   NoThrow([&] { threads_.Unobserve(*this); });
+  samples_.AbandonDeferred();
 }
 
 void TimerSampler::OnLeaving(KernelThread& thread) {

@@ -36,6 +36,7 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   void Stop() noexcept override;
 
   SamplerStatistics statistics() const override;
+  SampleWriter& samples() noexcept { return samples_; }
   CpuSamplerStatistics counts() const noexcept { return samples_.statistics(); }
 
  private:

@@ -34,7 +34,7 @@ struct LockSampler::State {
     return tallies[key * 0x9E3779B97F4A7C15 >> 56];
   }
 
-  Recorder& recorder;
+  Recorder& recorder;  // It may be gone once the sampler has stopped.
   const Clock& clock;
   const int64_t threshold;  // In ticks.
   const bool park_events;
@@ -44,6 +44,7 @@ struct LockSampler::State {
   std::atomic<bool> saw_wait{false};
   std::atomic<bool> recorded_wait{false};
   std::array<Tally, 256> tallies;
+  Subscription attachment;
 };
 
 absl::Status LockSampler::Check(const LockSamplerOptions& options) noexcept {
@@ -76,6 +77,10 @@ absl::StatusOr<std::unique_ptr<LockSampler>> LockSampler::Start(
               (recorder.DeclareStandard<ClassName, int64_t, int64_t, uint64_t>(
                   "jdk.ThreadPark")));
         }
+        JFRW_ASSIGN_OR_RETURN(state->attachment,
+                              recorder.AttachSampler([running = state.get()] {
+                                running->stopped.store(true);
+                              }));
         std::mt19937_64 random(internal::ReadNanos(CLOCK_REALTIME));
         for (Tally& tally : state->tallies) tally.total = random() >> 8;
         return std::unique_ptr<LockSampler>(new LockSampler(std::move(state)));
@@ -87,7 +92,9 @@ LockSampler::LockSampler(std::unique_ptr<State> state)
 
 LockSampler::~LockSampler() = default;
 
-int64_t LockSampler::Begin() const noexcept { return state_->clock.Now(); }
+int64_t LockSampler::Begin() const noexcept {
+  return state_->stopped.load(memory_order_relaxed) ? 0 : state_->clock.Now();
+}
 
 std::optional<LockWait> LockSampler::End(int64_t start, uint64_t key) noexcept {
   State& state = *state_;
@@ -133,6 +140,10 @@ void LockSampler::Record(LockWait wait, const LockInfo& info) const noexcept {
     state_->monitor_enter.CommitWith(options, ClassName{info.class_name},
                                      info.owner, info.id);
   }
+}
+
+void LockSampler::CountMistake(const char* problem) const noexcept {
+  state_->monitor_enter.CountMistake(problem);
 }
 
 void LockSampler::CountLost(uint64_t waits) const noexcept {

@@ -74,6 +74,8 @@ class LockSampler {
 
   // Counts waits that the runtime could not report, as lost events.
   void CountLost(uint64_t waits) const noexcept;
+  // As in EventBase.
+  void CountMistake(const char* problem) const noexcept;
 
   // Later waits are ignored. Tells the log if none was recorded.
   void Stop() noexcept;

@@ -39,5 +39,19 @@ TEST_CASE("Mission Control sees the functions and lines of a script") {
   CHECK(in_inner_loop > std::ssize(samples) / 2);
 }
 
+TEST_CASE(
+    "a program that ends without a stop loses nothing, and its dead stack is "
+    "left alone") {
+  const TempDir dir;
+  for (const std::string how : {"return", "exit"}) {
+    RunOrThrow({Runfile("tests/jfrw/leaves"), dir.Path(how + ".jfr"), how});
+    const auto events =
+        ReadWith(Reader::kJdk25, dir.Path(how + ".jfr")).OfType("test.Event");
+    REQUIRE(events.size() == 1000);
+    // After a return, the writer may have been in time to name the frame.
+    if (how == "exit") CHECK(events.back().stack.front().method == "named");
+  }
+}
+
 }  // namespace
 }  // namespace jfrw::test

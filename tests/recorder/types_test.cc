@@ -21,7 +21,7 @@ using enum FieldKind;
 using V = FieldValue;
 
 constexpr CommitResult kRecorded = CommitResult::kRecorded;
-constexpr CommitResult kWrong = CommitResult::kWrongValues;
+constexpr CommitResult kWrong = CommitResult::kRefused;
 
 Field Of(std::string name, FieldKind kind, std::string type = "",
          bool array = false) {
@@ -320,7 +320,7 @@ TEST_CASE(
   };
   for (size_t i = 0; i < kCount; ++i) {
     define.CommitWith(
-        {.start = static_cast<int64_t>(i)},
+        {.start = static_cast<int64_t>(i + 1)},
         {V::Named({{"classLoader", loader}, {"name", name(i)}}), loader});
     if (i % 200 == 0) Must(recorder->Flush());
   }

@@ -36,7 +36,7 @@ archive_repository = repository_rule(
         "headers": attr.string_list(mandatory = True),
         "pin": attr.string(mandatory = True),
     },
-    doc = "Defines a target of the repository's name, for one static library of a pin.",
+    doc = "Defines a target of the repository's name, for one library of a pin.",
 )
 
 def _catch2_repository_impl(ctx):
