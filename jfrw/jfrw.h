@@ -180,11 +180,81 @@ JFRW_API jfrw_result jfrw_register_stack(jfrw_recorder* recorder,
                                          const jfrw_frame* frames, size_t depth,
                                          uint64_t* handle, jfrw_error* error);
 
+/* ---- Native frames. docs/mixed-stacks.md is the guide. */
+
 /* Stores the calling thread's C, C++ and Rust frames, leaf first, and returns
  * how many. The recorder names them itself. It starts at the ucontext_t that a
  * signal handler was given, or if that is null at the caller. Signal-safe. */
 JFRW_API size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
                                   jfrw_frame* frames, size_t capacity);
+
+/* The numbers are 0 in the placeholder that ends a failed walk. */
+typedef struct jfrw_native_frame {
+  size_t size;
+  jfrw_frame frame;
+  uintptr_t address; /* Within the running instruction, or the call. */
+  uintptr_t stack_pointer;
+  uintptr_t frame_pointer; /* rbp, whatever it holds; 0 if it is not known. */
+} jfrw_native_frame;
+
+/* Shows the same frames to `visit`, until that returns false. Returns false if
+ * the walk failed before that or the root. Signal-safe. */
+JFRW_API bool jfrw_walk_native(jfrw_recorder* recorder, const void* ucontext,
+                               bool (*visit)(void* context,
+                                             const jfrw_native_frame* frame),
+                               void* context);
+
+/* Valid until its recorder is freed. A zeroed one has no frame in it. */
+typedef struct jfrw_function {
+  const void* opaque;
+} jfrw_function;
+
+/* Every loaded function with the symbol `name`, local or exported, or the one
+ * that holds `address`. Both include parts such as `name.cold`. */
+JFRW_API jfrw_result jfrw_find_function(jfrw_recorder* recorder,
+                                        const char* name,
+                                        jfrw_function* function,
+                                        jfrw_error* error);
+JFRW_API jfrw_result jfrw_function_at(jfrw_recorder* recorder,
+                                      const void* address,
+                                      jfrw_function* function,
+                                      jfrw_error* error);
+
+/* For a frame from the function's own recorder. Signal-safe. */
+JFRW_API bool jfrw_frame_is_in(jfrw_frame frame, const jfrw_function* function);
+
+/* Copies memory, or returns false if any of it cannot be read. Another thread
+ * may be unmapping it. Signal-safe; it makes system calls. */
+JFRW_API bool jfrw_read(void* to, const void* from, size_t size);
+
+/* How to find the caller from `offset` in generated code up to the next row's.
+ * The frame's top is the address just above its return address. */
+typedef struct jfrw_unwind_row {
+  uint32_t offset;
+  uint32_t frame_size; /* From rsp to the top: 8 at a function's entry. */
+  /* From the top down to the caller's rbp, or 0 if that is still in rbp. */
+  uint32_t saved_rbp;
+  uint32_t from_rbp; /* Not 0: `frame_size` counts from rbp. */
+} jfrw_unwind_row;
+
+typedef struct jfrw_code_info {
+  size_t size;
+  const void* start;
+  size_t length;
+  /* Its frames are {id, offset in the code}, and go to your resolver. */
+  uint64_t id;
+  /* By rising offset. Where none applies, the caller is inferred. */
+  const jfrw_unwind_row* rows;
+  size_t row_count;
+} jfrw_code_info;
+
+/* Call these before generated code first runs, and before its memory is reused.
+ * Code that overlaps registered code is refused. */
+JFRW_API jfrw_result jfrw_register_code(jfrw_recorder* recorder,
+                                        const jfrw_code_info* info,
+                                        jfrw_error* error);
+JFRW_API jfrw_result jfrw_unregister_code(jfrw_recorder* recorder,
+                                          const void* start, jfrw_error* error);
 
 /* ---- Threads */
 

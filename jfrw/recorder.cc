@@ -200,20 +200,6 @@ jfrw_result jfrw_register_constant(jfrw_recorder* recorder, const char* type,
   return c::Call(error, add, recorder, type, handle);
 }
 
-size_t jfrw_native_stack(jfrw_recorder* recorder, const void* ucontext,
-                         jfrw_frame* frames, size_t capacity) {
-  if (recorder == nullptr || frames == nullptr) return 0;
-  const std::span out(reinterpret_cast<jfrw::Frame*>(frames), capacity);
-  if (ucontext != nullptr) {
-    return recorder->native
-        ->Walk(*static_cast<const ucontext_t*>(ucontext), out)
-        .depth;
-  }
-  const size_t depth = recorder->native->WalkFromCaller(out, /*skip=*/1).depth;
-  asm volatile("");  // No tail call, which would take away the frame to skip.
-  return depth;
-}
-
 jfrw_result jfrw_thread_new(const jfrw_thread_info* info, jfrw_thread** thread,
                             jfrw_error* error) {
   const auto make = [&] {

@@ -8,7 +8,6 @@
 
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
-#include "samplers/native/loaded_objects.h"
 #include "samplers/readable.h"
 
 namespace jfrw::native {
@@ -186,6 +185,13 @@ std::optional<Module> Modules::FindCached(uintptr_t pc) const noexcept {
 std::optional<Module> Modules::FindByPc(uintptr_t pc) noexcept {
   if (const std::optional<Module> module = FindCached(pc)) return module;
   return Discover(pc);
+}
+
+std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
+  const std::optional<Module> module = Describe(object);
+  if (!module || module->code.end == 0) return std::nullopt;
+  if (const auto known = FindCached(module->code.begin)) return known;
+  return Add(*module, object.path);
 }
 
 // Out of line, so that its locals are not on the stack while rules are read.

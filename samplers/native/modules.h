@@ -9,6 +9,7 @@
 
 #include "base/mapping.h"
 #include "samplers/native/dwarf_reader.h"
+#include "samplers/native/loaded_objects.h"
 #include "samplers/native/module_file.h"
 
 namespace jfrw::native {
@@ -27,6 +28,7 @@ struct Module {
   Extent tables;  // The segment with .eh_frame.
   uintptr_t eh_frame_index = 0;
   uintptr_t dynamic = 0;
+  uintptr_t go_module = 0;  // Go's runtime.moduledata, or 0.
   Fingerprint fingerprint;
   // A word of the first page that other modules are unlikely to have.
   uint32_t marker_offset = 0;
@@ -48,6 +50,9 @@ class Modules {
   // These two are async-signal-safe.
   std::optional<Module> Get(uint32_t id) const noexcept;
   std::optional<Module> FindByPc(uintptr_t pc) noexcept;
+
+  // The caller keeps `object` from being unloaded.
+  std::optional<Module> Find(const LoadedObject& object) noexcept;
 
   std::optional<ModuleFile> FileOf(uint32_t id) const;
 

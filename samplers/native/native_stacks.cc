@@ -2,10 +2,14 @@
 
 #include <tuple>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "samplers/native/functions.h"
 #include "samplers/native/symbols/symbolizer.h"
 #include "samplers/native/unwinder.h"
+#include "samplers/native/walk.h"
 
 namespace jfrw {
 namespace {
@@ -13,19 +17,56 @@ namespace {
 using native::Cursor;
 using native::Unwinder;
 
-WalkResult WalkFrom(Unwinder& unwinder, Cursor& cursor,
-                    std::span<Frame> frames) {
+using Result = Unwinder::Result;
+
+constexpr Frame kCallerNotFound{native::kBrokenStack, native::kNativeFrame};
+
+WalkResult Collect(native::Walk walk, std::span<Frame> frames, size_t skip) {
+  Frame skipped;
+  while (skip > 0 && walk.Step(skipped) == Result::kMoved) --skip;
   for (size_t depth = 0; depth < frames.size(); ++depth) {
-    const Unwinder::Result result = unwinder.Step(cursor, frames[depth]);
-    if (result == Unwinder::Result::kMoved) continue;
-    if (result == Unwinder::Result::kRoot) return {.depth = depth + 1};
-    const bool foreign = result == Unwinder::Result::kForeign;
-    if (!foreign && ++depth == frames.size()) break;
-    frames[depth] = {foreign ? native::kUnknownCode : native::kBrokenStack,
-                     native::kNativeFrame};
+    const Result result = walk.Step(frames[depth]);
+    if (result == Result::kMoved) continue;
+    if (result == Result::kRoot) return {.depth = depth + 1};
+    if (result == Result::kStuck) {
+      if (++depth == frames.size()) break;
+      frames[depth] = kCallerNotFound;
+    }
     return {.depth = depth + 1, .failed = true};
   }
   return {.depth = frames.size()};
+}
+
+absl::StatusOr<std::vector<native::CodeMap::Row>> ToRules(
+    const GeneratedCode& code) {
+  constexpr size_t kMaxRows = 1 << 20;
+  if (code.rows.size() > kMaxRows)
+    return absl::InvalidArgumentError("code can have 1048576 rows at most");
+  std::vector<native::CodeMap::Row> rules;
+  rules.reserve(code.rows.size());
+  for (const UnwindRow& row : code.rows) {
+    const auto refuse = [&](std::string_view why) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("row ", rules.size(), ": ", why));
+    };
+    if (row.offset >= code.length ||
+        (!rules.empty() && row.offset <= rules.back().offset)) {
+      return refuse("offsets must rise, and lie within the code");
+    }
+    if (row.frame_size % 8 != 0 || row.frame_size == 0 ||
+        row.frame_size > INT32_MAX) {
+      return refuse("frame_size must be a multiple of 8, from 8 to 2 GiB");
+    }
+    if (row.saved_rbp % 8 != 0 || row.saved_rbp == 8 || row.saved_rbp > 32768)
+      return refuse("saved_rbp must be 0, or a multiple of 8 from 16 to 32768");
+    rules.push_back({row.offset,
+                     {.offset = static_cast<int32_t>(row.frame_size),
+                      .rbp = static_cast<int16_t>(-int64_t{row.saved_rbp}),
+                      .rbx = native::UnwindRule::kLost,
+                      .base = row.from_rbp != 0 ? native::kRbp : native::kRsp,
+                      .kind = native::UnwindRule::kOffset}});
+  }
+  return rules;
 }
 
 }  // namespace
@@ -41,29 +82,87 @@ absl::StatusOr<std::shared_ptr<NativeStacks>> NativeStacks::Create() noexcept {
 }
 
 NativeStacks::NativeStacks(std::unique_ptr<Unwinder> unwinder)
-    : unwinder_(std::move(unwinder)) {}
+    : unwinder_(std::move(unwinder)),
+      registered_(std::make_unique<native::CodeMap>()),
+      functions_(std::make_unique<native::Functions>(unwinder_->modules())) {}
 
 NativeStacks::~NativeStacks() { Finish(); }
 
 WalkResult NativeStacks::Walk(const ucontext_t& context,
                               std::span<Frame> frames) noexcept {
   Cursor cursor(context);
-  return WalkFrom(*unwinder_, cursor, frames);
+  return Collect({*unwinder_, *registered_, cursor}, frames, 0);
 }
 
 [[gnu::noinline]] WalkResult NativeStacks::WalkFromCaller(
     std::span<Frame> frames, size_t skip) noexcept {
   Cursor cursor = Cursor::Here();
+  return Collect({*unwinder_, *registered_, cursor}, frames, skip + 1);
+}
+
+[[gnu::noinline]] bool NativeStacks::Visit(
+    const ucontext_t* context,
+    absl::FunctionRef<bool(const NativeFrame&)> visit, size_t skip) noexcept {
+  Cursor cursor = context != nullptr ? Cursor(*context) : Cursor::Here();
+  native::Walk walk(*unwinder_, *registered_, cursor);
   Frame skipped;
-  for (size_t i = 0; i <= skip; ++i) {
-    if (unwinder_->Step(cursor, skipped) != Unwinder::Result::kMoved) break;
+  skip = context != nullptr ? 0 : skip + 1;
+  while (skip > 0 && walk.Step(skipped) == Result::kMoved) --skip;
+  for (;;) {
+    NativeFrame each{{}, cursor.Instruction(), cursor.sp, cursor.fp};
+    const Result result = walk.Step(each.frame);
+    if (!visit(each) || result == Result::kRoot) return true;
+    if (result == Result::kStuck) visit({kCallerNotFound});
+    if (result != Result::kMoved) return false;
   }
-  return WalkFrom(*unwinder_, cursor, frames);
+}
+
+bool NativeFunction::Contains(Frame frame) const noexcept {
+  return function_ != nullptr && function_->Contains(frame);
+}
+
+absl::StatusOr<NativeFunction> NativeStacks::FindFunction(
+    std::string_view symbol) noexcept {
+  return internal::NoThrow([&]() -> absl::StatusOr<NativeFunction> {
+    NativeFunction found;
+    JFRW_ASSIGN_OR_RETURN(found.function_, functions_->Named(symbol));
+    return found;
+  });
+}
+
+absl::StatusOr<NativeFunction> NativeStacks::FunctionAt(
+    const void* address) noexcept {
+  return internal::NoThrow([&]() -> absl::StatusOr<NativeFunction> {
+    NativeFunction found;
+    JFRW_ASSIGN_OR_RETURN(found.function_,
+                          functions_->At(reinterpret_cast<uintptr_t>(address)));
+    return found;
+  });
+}
+
+absl::Status NativeStacks::RegisterCode(const GeneratedCode& code) noexcept {
+  return internal::NoThrow([&] {
+    const auto start = reinterpret_cast<uintptr_t>(code.start);
+    if (start == 0 || code.length == 0 || code.length > UINT32_MAX ||
+        start + code.length < start) {
+      return absl::InvalidArgumentError(
+          "code needs an address, and a length from 1 byte to 4 GiB");
+    }
+    JFRW_ASSIGN_OR_RETURN(const auto rules, ToRules(code));
+    return registered_->Add(
+        {start, static_cast<uint32_t>(code.length), code.id}, rules);
+  });
+}
+
+absl::Status NativeStacks::UnregisterCode(const void* start) noexcept {
+  return internal::NoThrow(
+      [&] { return registered_->Remove(reinterpret_cast<uintptr_t>(start)); });
 }
 
 void NativeStacks::Begin(MemoryBudget& memory) noexcept {
   Finish();
   memory_ = &memory;
+  registered_->SetBudget(&memory);
   memory.Charge(unwinder_->cache_bytes());
 }
 
@@ -77,6 +176,7 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
                  .method = "[unknown code]",
                  .line = 0,
                  .type = FrameType::kNativeCode};
+  if (!IsNative(frame)) return info;
   const auto module = static_cast<uint32_t>(frame.detail);
   if (module == 0 && frame.id == native::kBrokenStack)
     info.method = "[caller not found]";
@@ -97,6 +197,7 @@ void NativeStacks::Finish() noexcept {
   if (symbols_ != nullptr && symbols_->IsInherited())
     std::ignore = symbols_.release();
   symbols_.reset();
+  registered_->SetBudget(nullptr);
   memory_ = nullptr;
 }
 

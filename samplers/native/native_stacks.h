@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "recorder/frame_resolver.h"
 #include "samplers/stack_walker.h"
@@ -12,10 +15,53 @@
 namespace jfrw {
 
 namespace native {
+class CodeMap;
+class Functions;
 class Symbolizer;
 class Unwinder;
 struct Access;
+struct Function;
 }  // namespace native
+
+// One frame of NativeStacks::Visit(). The numbers are 0 in the placeholder that
+// ends a failed walk.
+struct NativeFrame {
+  Frame frame;
+  uintptr_t address = 0;  // Within the running instruction, or the call.
+  uintptr_t stack_pointer = 0;
+  uintptr_t frame_pointer = 0;  // rbp, whatever it holds; 0 if it is not known.
+};
+
+// A function, valid as long as the NativeStacks that found it. One that is made
+// by default contains no frame.
+class NativeFunction {
+ public:
+  // Async-signal-safe.
+  bool Contains(Frame frame) const noexcept;
+
+ private:
+  friend class NativeStacks;
+  const native::Function* function_ = nullptr;
+};
+
+// How to find the caller from `offset` in generated code up to the next row's.
+// The frame's top is the address just above its return address.
+struct UnwindRow {
+  uint32_t offset = 0;
+  uint32_t frame_size = 8;  // From rsp to the top.
+  // From the top down to the caller's rbp, or 0 if that is still in rbp.
+  uint32_t saved_rbp = 0;
+  uint32_t from_rbp = 0;  // Not 0: `frame_size` counts from rbp.
+};
+
+struct GeneratedCode {
+  const void* start = nullptr;
+  size_t length = 0;
+  // Its frames are {id, offset in the code}, for the runtime's resolver.
+  uint64_t id = 0;
+  // By rising offset. Where none applies, the caller is inferred.
+  std::span<const UnwindRow> rows;
+};
 
 // Walks and names the stacks of C, C++ and Rust code, which needs no frame
 // pointers. Give it to one recorder as its resolver, and to its samplers as
@@ -33,6 +79,27 @@ class NativeStacks final : public StackWalker, public FrameResolver {
   // Async-signal-safe.
   WalkResult WalkFromCaller(std::span<Frame> frames, size_t skip = 0) noexcept;
 
+  // Shows each frame to `visit`, leaf first, until that returns false. It
+  // starts at `context`, or if that is null `skip` frames above the calling
+  // function. Returns false if the walk failed. Async-signal-safe.
+  bool Visit(const ucontext_t* context,
+             absl::FunctionRef<bool(const NativeFrame&)> visit,
+             size_t skip = 0) noexcept;
+
+  // Every loaded function with that symbol, local or exported, or the one that
+  // holds an address. Both include parts such as `name.cold`. They read files.
+  absl::StatusOr<NativeFunction> FindFunction(std::string_view symbol) noexcept;
+  absl::StatusOr<NativeFunction> FunctionAt(const void* address) noexcept;
+
+  // Call these before the code first runs, and before its memory is reused.
+  // Thread-safe, beside any walk. Not signal-safe.
+  absl::Status RegisterCode(const GeneratedCode& code) noexcept;
+  absl::Status UnregisterCode(const void* start) noexcept;
+
+  // Copies memory, or returns false if any of it cannot be read. Another thread
+  // may be unmapping it. Async-signal-safe.
+  static bool Read(void* to, const void* from, size_t size) noexcept;
+
   // Whether a frame is one for Resolve().
   static bool IsNative(Frame frame) noexcept {
     return frame.detail >> 56 == 0xFF;
@@ -47,6 +114,8 @@ class NativeStacks final : public StackWalker, public FrameResolver {
   explicit NativeStacks(std::unique_ptr<native::Unwinder> unwinder);
 
   const std::unique_ptr<native::Unwinder> unwinder_;
+  const std::unique_ptr<native::CodeMap> registered_;
+  const std::unique_ptr<native::Functions> functions_;
   // The writer thread's.
   MemoryBudget* memory_ = nullptr;
   std::unique_ptr<native::Symbolizer> symbols_;

@@ -17,7 +17,9 @@ uintptr_t CallerRegister(UnwindRule::Saved where, uintptr_t present,
   return value;
 }
 
-Result ApplyRule(const UnwindRule& rule, Cursor& cursor) {
+}  // namespace
+
+Result Unwinder::Apply(const UnwindRule& rule, Cursor& cursor) noexcept {
   if (rule.kind == UnwindRule::kRoot) return Result::kRoot;
   if (rule.kind == UnwindRule::kNone) return Result::kStuck;
   uintptr_t word = 0;
@@ -43,8 +45,6 @@ Result ApplyRule(const UnwindRule& rule, Cursor& cursor) {
   cursor.context = nullptr;
   return Result::kMoved;
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Unwinder>> Unwinder::Create(
     std::span<const uintptr_t> pinned) {
@@ -95,7 +95,7 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   frame = {site.function, kNativeFrame |
                               (site.is_start != 0 ? 0 : kWithinFunction) |
                               site.module};
-  return ApplyRule(site.rule, cursor);
+  return Apply(site.rule, cursor);
 }
 
 }  // namespace jfrw::native

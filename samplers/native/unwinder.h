@@ -19,6 +19,10 @@ inline constexpr uint64_t kNativeFrame = uint64_t{0xFF} << 56;
 // In the detail: no unwind rule says where the function starts, so the id is
 // the address of the instruction.
 inline constexpr uint64_t kWithinFunction = uint64_t{1} << 32;
+// In the detail: Go's tables name the function.
+inline constexpr uint64_t kGoFunction = uint64_t{1} << 33;
+// In the detail: the frame is a PerfMapReader's, as are its other bits.
+inline constexpr uint64_t kInPerfMap = uint64_t{1} << 55;
 enum Placeholder : uint8_t { kUnknownCode, kBrokenStack };
 
 // Steps from a frame to its caller by .eh_frame. Any number of threads may use
@@ -38,7 +42,10 @@ class Unwinder {
   // Sets `frame` to the function at the cursor, and moves on.
   Result Step(Cursor& cursor, Frame& frame) noexcept;
 
-  const Modules& modules() const { return modules_; }
+  // Moves on by a rule from elsewhere.
+  static Result Apply(const UnwindRule& rule, Cursor& cursor) noexcept;
+
+  Modules& modules() { return modules_; }
   size_t cache_bytes() const { return rules_.bytes(); }
 
  private:

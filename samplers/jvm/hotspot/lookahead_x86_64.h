@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "samplers/jvm/hotspot/instruction_x86_64.h"
 #include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::jvm {
+
+using native::Instruction;
 
 // Finds out where generated code keeps its return address, by emulating the
 // instructions that come next. HotSpot describes its frames only at calls, but

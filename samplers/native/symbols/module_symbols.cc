@@ -71,6 +71,13 @@ std::string ModuleSymbols::NameAt(uint64_t address, bool starts_function) {
   return std::move(match.name);
 }
 
+std::vector<const SymbolTable*> ModuleSymbols::tables() const {
+  std::vector<const SymbolTable*> tables;
+  if (table_) tables.push_back(&*table_);
+  if (debug_table_) tables.push_back(&*debug_table_);
+  return tables;
+}
+
 void ModuleSymbols::Release() const {
   if (table_) table_->file().Release();
 }

@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "recorder/memory_budget.h"
 #include "samplers/native/module_file.h"
 #include "samplers/native/symbols/symbol_table.h"
 
 namespace jfrw::native {
+
+inline constexpr char kDebugDirectory[] = "/usr/lib/debug";
 
 // The best symbol tables that can be found for one module. Inside a host, use
 // it only on a DescriptorThread.
@@ -30,6 +33,8 @@ class ModuleSymbols {
 
   // Mangled, or "". See SymbolTable::At().
   std::string NameAt(uint64_t address, bool starts_function);
+
+  std::vector<const SymbolTable*> tables() const;
 
   // Holds no descriptor after this, until the next call above.
   void Release() const;

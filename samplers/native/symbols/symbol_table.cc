@@ -69,8 +69,8 @@ std::optional<SymbolTable::Function> SymbolTable::AsFunction(
                   ELF64_ST_BIND(symbol.st_info) == STB_LOCAL, symbol.st_name};
 }
 
-template <typename Visit>
-void SymbolTable::ForEachFunction(Visit visit) const {
+void SymbolTable::ForEachSymbol(
+    absl::FunctionRef<void(const Elf64_Sym&)> visit) const {
   std::vector<Elf64_Sym> batch(2048);
   const uint64_t count =
       std::min<uint64_t>(symbols_.sh_size / sizeof(Elf64_Sym), UINT32_MAX);
@@ -82,10 +82,15 @@ void SymbolTable::ForEachFunction(Visit visit) const {
         sizeof(Elf64_Sym);
     if (read == 0) return;
     number += read;
-    for (const Elf64_Sym& symbol : std::span(batch).first(read)) {
-      if (const auto function = AsFunction(symbol)) visit(*function);
-    }
+    for (const Elf64_Sym& symbol : std::span(batch).first(read)) visit(symbol);
   }
+}
+
+template <typename Visit>
+void SymbolTable::ForEachFunction(Visit visit) const {
+  ForEachSymbol([&](const Elf64_Sym& symbol) {
+    if (const auto function = AsFunction(symbol)) visit(*function);
+  });
 }
 
 SymbolTable::SymbolTable(ElfFile file, uint32_t type, MemoryBudget* memory)
@@ -146,13 +151,31 @@ void SymbolTable::Search(Aliases& aliases) const {
   }
 }
 
-std::string SymbolTable::NameOf(const Function& function) const {
+std::vector<uint32_t> SymbolTable::FindNames(std::string_view prefix) const {
+  constexpr uint64_t kPiece = 256 << 10;
+  const uint64_t end = std::min<uint64_t>(names_.sh_size, UINT32_MAX);
+  std::vector<uint32_t> offsets;
+  for (uint64_t start = 0; start < end; start += kPiece) {
+    const std::string text =
+        file_.Read(names_.sh_offset + start,
+                   std::min(end - start, kPiece + prefix.size()));
+    if (text.empty()) break;
+    // A name may be stored as the end of a longer one.
+    for (size_t at = text.find(prefix); at < kPiece;
+         at = text.find(prefix, at + 1)) {
+      offsets.push_back(start + at);
+    }
+  }
+  return offsets;
+}
+
+std::string SymbolTable::NameAt(uint32_t offset) const {
   constexpr size_t kLongest = 4096;
-  if (function.name >= names_.sh_size) return {};
+  if (offset >= names_.sh_size) return {};
   std::string name;
   for (const size_t size : {size_t{256}, kLongest}) {
-    name = file_.Read(names_.sh_offset + function.name,
-                      std::min(names_.sh_size - function.name, size));
+    name = file_.Read(names_.sh_offset + offset,
+                      std::min(names_.sh_size - offset, size));
     // A version may follow, as in "write@@GLIBC_2.2.5".
     const size_t end = std::min(name.find('\0'), name.find('@'));
     if (end != std::string::npos) return name.substr(0, end);
@@ -171,7 +194,7 @@ SymbolTable::Match SymbolTable::At(uint64_t address, bool starts_function) {
   std::string best;
   std::tuple<bool, size_t, size_t> best_rank;
   for (const Function& function : aliases.Best(starts_function)) {
-    std::string name = NameOf(function);
+    std::string name = NameAt(function.name);
     // The public name is exported, has the fewest underscores, and is short.
     const std::tuple rank(function.is_local != 0, name.find_first_not_of('_'),
                           name.size());

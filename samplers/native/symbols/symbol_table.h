@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "recorder/memory_budget.h"
 #include "samplers/native/symbols/elf_file.h"
 
@@ -30,6 +32,13 @@ class SymbolTable {
   // its first byte if some function is known to start at `address`.
   Match At(uint64_t address, bool starts_function);
 
+  // Shows every entry, in the table's order.
+  void ForEachSymbol(absl::FunctionRef<void(const Elf64_Sym&)> visit) const;
+  // The name at an offset in the string table, without its version.
+  std::string NameAt(uint32_t offset) const;
+  // The offsets there, in order, of the names that start with `prefix`.
+  std::vector<uint32_t> FindNames(std::string_view prefix) const;
+
   const ElfFile& file() const { return file_; }
 
  private:
@@ -49,7 +58,6 @@ class SymbolTable {
   size_t IndexBytes() const;
   bool TryToIndex();
   void Search(Aliases& aliases) const;
-  std::string NameOf(const Function& function) const;
 
   const ElfFile file_;
   MemoryBudget* const memory_;

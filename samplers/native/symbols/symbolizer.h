@@ -24,7 +24,7 @@ class Symbolizer {
 
   // Its indexes are reserved from `memory`, which may be null.
   explicit Symbolizer(MemoryBudget* memory,
-                      std::string debug_directory = "/usr/lib/debug");
+                      std::string debug_directory = kDebugDirectory);
 
   struct Name {
     std::string_view module;    // The file's base name.

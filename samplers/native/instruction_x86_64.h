@@ -1,9 +1,9 @@
-#ifndef JFRW_SAMPLERS_JVM_HOTSPOT_INSTRUCTION_X86_64_H_
-#define JFRW_SAMPLERS_JVM_HOTSPOT_INSTRUCTION_X86_64_H_
+#ifndef JFRW_SAMPLERS_NATIVE_INSTRUCTION_X86_64_H_
+#define JFRW_SAMPLERS_NATIVE_INSTRUCTION_X86_64_H_
 
 #include <cstdint>
 
-namespace jfrw::jvm {
+namespace jfrw::native {
 
 // As much of an instruction as following the stack needs.
 struct Instruction {
@@ -27,6 +27,6 @@ struct Instruction {
   uint8_t base = kNoRegister;
 };
 
-}  // namespace jfrw::jvm
+}  // namespace jfrw::native
 
-#endif  // JFRW_SAMPLERS_JVM_HOTSPOT_INSTRUCTION_X86_64_H_
+#endif  // JFRW_SAMPLERS_NATIVE_INSTRUCTION_X86_64_H_

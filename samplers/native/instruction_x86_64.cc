@@ -1,15 +1,15 @@
-#include "samplers/jvm/hotspot/instruction_x86_64.h"
+#include "samplers/native/instruction_x86_64.h"
 
 #include <cstring>
 
-namespace jfrw::jvm {
+namespace jfrw::native {
 namespace {
 
 // What follows each opcode, 16 to a row:
 //   . nothing    m ModRM    b, w, z a byte, word or 16/32-bit immediate
 //   B, Z ModRM and b or z    v as z, or 64 bits    o an address
 //   t, T as B and Z for `test`, else as m          p it is a prefix
-//   x nothing that a JVM generates
+//   x nothing that a compiler generates
 constexpr char kOneByte[] =
     "mmmmbzxxmmmmbzx."
     "mmmmbzxxmmmmbzxx"
@@ -125,4 +125,4 @@ Instruction Instruction::Decode(const uint8_t* code) noexcept {
   return out;
 }
 
-}  // namespace jfrw::jvm
+}  // namespace jfrw::native

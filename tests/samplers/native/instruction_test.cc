@@ -4,9 +4,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
-#include "samplers/jvm/hotspot/instruction_x86_64.h"
+#include "samplers/native/instruction_x86_64.h"
 
-namespace jfrw::jvm {
+namespace jfrw::native {
 namespace {
 
 std::string Bytes(const char* hex) {
@@ -84,4 +84,4 @@ TEST_CASE("bytes that no JVM generates are refused") {
 }
 
 }  // namespace
-}  // namespace jfrw::jvm
+}  // namespace jfrw::native

@@ -1,0 +1,27 @@
+#ifndef JFRW_SAMPLERS_NATIVE_INFERRED_RULE_H_
+#define JFRW_SAMPLERS_NATIVE_INFERRED_RULE_H_
+
+#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/frame_program.h"
+
+namespace jfrw::native {
+
+// The rule for a frame of a function that keeps rbp as its frame pointer.
+inline constexpr UnwindRule kFramePointerRule{.offset = 16,
+                                              .rbp = -16,
+                                              .rbx = UnwindRule::kLost,
+                                              .base = kRbp,
+                                              .kind = UnwindRule::kOffset};
+
+// A rule for code that has none, or kNone. rbp may belong to any caller, or to
+// none, so it is not followed without evidence. The rule comes from the first
+// of these, and must lead to an address that follows a call instruction:
+//  1. The instructions ahead, up to an epilogue or a prologue.
+//  2. A tail call ahead, in a frame that was interrupted.
+//  3. The frame pointer, if no return address lies between it and rsp.
+// Async-signal-safe.
+UnwindRule InferRule(Cursor& cursor) noexcept;
+
+}  // namespace jfrw::native
+
+#endif  // JFRW_SAMPLERS_NATIVE_INFERRED_RULE_H_

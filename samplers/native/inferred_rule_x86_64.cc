@@ -1,0 +1,265 @@
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "samplers/native/inferred_rule.h"
+#include "samplers/native/instruction_x86_64.h"
+#include "samplers/readable.h"
+
+namespace jfrw::native {
+
+namespace {
+
+using internal::kPageBytes;
+
+// As instructions encode them.
+constexpr uint8_t kEncodedRsp = 4;
+constexpr uint8_t kEncodedRbp = 5;
+
+// Reads memory that may be unmapped, with one system call for each new page.
+class CodeReader {
+ public:
+  // Bytes that cannot be read are `int3`.
+  [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void Copy(
+      uintptr_t from, std::span<uint8_t> to) {
+    using Bytes = uint64_t [[gnu::aligned(1), gnu::may_alias]];
+    size_t i = 0;
+    // Volatile, because a sanitizer would check a call of memcpy().
+    if (from % kPageBytes + to.size() <= kPageBytes && IsReadable(from)) {
+      for (; i + 8 <= to.size(); i += 8) {
+        const uint64_t word = *reinterpret_cast<volatile Bytes*>(from + i);
+        std::memcpy(&to[i], &word, sizeof word);
+      }
+    }
+    for (; i < to.size(); ++i) {
+      to[i] = IsReadable(from + i)
+                  ? *reinterpret_cast<volatile uint8_t*>(from + i)
+                  : 0xCC;
+    }
+  }
+
+  Instruction Decode(uintptr_t pc) {
+    uint8_t bytes[32];  // The longest that Decode() reads.
+    Copy(pc, bytes);
+    return Instruction::Decode(bytes);
+  }
+
+  bool FollowsCall(uintptr_t address) {
+    constexpr size_t kLongest = 8;
+    if (address < 16 * kPageBytes || address >> 47 != 0) return false;
+    uint8_t bytes[kLongest + 8] = {};
+    Copy(address - kLongest, {bytes, kLongest});
+    if (bytes[kLongest - 5] == 0xE8) return true;
+    for (size_t size = 2; size < kLongest; ++size) {
+      const uint8_t* const call = bytes + kLongest - size;
+      if (call[0] == 0xFF && (call[1] >> 3 & 7) == 2 &&
+          Instruction::Decode(call).size == size) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  bool IsReadable(uintptr_t address) {
+    const uintptr_t page = address / kPageBytes;
+    uintptr_t& known = pages_[page % 2];
+    if (known >> 1 != page)
+      known = page << 1 | (internal::IsReadable(address) ? 1 : 0);
+    return (known & 1) != 0;
+  }
+
+  uintptr_t pages_[2] = {};  // A page's number, then whether it is readable.
+};
+
+// One way through the code. Offsets are from the cursor's stack pointer.
+struct Path {
+  static constexpr int32_t kNowhere = INT32_MIN;
+
+  uintptr_t pc = 0;
+  int32_t sp = 0;
+  int32_t rbp_slot = kNowhere;  // Where rbp was last restored from.
+  bool knows_sp = true;
+  bool pushed_rbp = false;
+  // It may have run past a call that never returns, into another function.
+  bool after_call = false;
+};
+
+bool Writes(const Instruction& next, uint8_t number) {
+  const int op = next.opcode;
+  const bool is_arithmetic = op < 0x38 && (op & 5) == 1;
+  const bool to_reg = (is_arithmetic && (op & 2) != 0) || op == 0x8B ||
+                      op == 0x8D || op == 0x87 || op == 0x63 ||
+                      op >> 4 == (Instruction::kTwoByte + 0x40) >> 4;
+  const bool to_base = (is_arithmetic && (op & 2) == 0) || op == 0x89 ||
+                       op == 0x87 || op == 0xC7 || op >> 3 == 0xB8 >> 3 ||
+                       ((op == 0x81 || op == 0x83) && (next.reg & 7) != 7);
+  return (to_reg && next.reg == number) ||
+         (to_base && !next.in_memory && next.base == number);
+}
+
+bool IsMove(const Instruction& next, uint8_t to, uint8_t from) {
+  return next.wide && !next.in_memory &&
+         ((next.opcode == 0x89 && next.base == to && next.reg == from) ||
+          (next.opcode == 0x8B && next.reg == to && next.base == from));
+}
+
+// Follows the instructions ahead of a cursor, depth first.
+class Inference {
+ public:
+  explicit Inference(Cursor& cursor) : cursor_(cursor) {}
+
+  UnwindRule Run() {
+    pending_[waiting_++] = {.pc = cursor_.pc};
+    while (waiting_ > 0 && rule_.kind == UnwindRule::kNone) {
+      Path path = pending_[--waiting_];
+      while (--instructions_ > 0 && Advance(path)) {
+      }
+    }
+    if (rule_.kind == UnwindRule::kNone) Offer(tail_call_);
+    if (rule_.kind == UnwindRule::kNone && HasNoCallerBelowFramePointer())
+      Offer(kFramePointerRule);
+    return rule_;
+  }
+
+ private:
+  // For a path that has the return address `above` its stack pointer.
+  static UnwindRule RuleOf(const Path& path, int32_t above) {
+    const int32_t frame = path.sp + above + 8;
+    if (!path.knows_sp || frame < 8) return {};
+    UnwindRule rule{
+        .offset = frame, .rbx = UnwindRule::kLost, .kind = UnwindRule::kOffset};
+    if (path.rbp_slot == Path::kNowhere) return rule;
+    const int32_t slot = path.rbp_slot - frame;
+    if (slot >= -8 || slot < INT16_MIN) return {};
+    rule.rbp = static_cast<UnwindRule::Saved>(slot);
+    return rule;
+  }
+
+  // Returns false, which ends the path.
+  bool Offer(const UnwindRule& rule) {
+    if (rule.kind == UnwindRule::kNone) return false;
+    const uintptr_t frame = cursor_.Get(rule.base) + rule.offset;
+    uintptr_t caller = 0;
+    if (frame > cursor_.sp && cursor_.Read(frame - 8, caller) &&
+        code_.FollowsCall(caller)) {
+      rule_ = rule;
+    }
+    return false;
+  }
+
+  bool IsNew(uintptr_t target) {
+    const size_t bit = target * 0x9E3779B97F4A7C15 >> 54;
+    const bool is_new = !targets_[bit];
+    targets_[bit] = true;
+    return is_new;
+  }
+
+  // Runs one instruction. False if the path ends there.
+  bool Advance(Path& path) {
+    const Instruction next = code_.Decode(path.pc);
+    const int op = next.opcode;
+    const int extension = op == 0xFF ? next.reg & 7 : -1;
+    path.pc += next.size;
+    const uintptr_t target = path.pc + next.immediate;
+    // hlt, ud2, and zeros, which are padding or data.
+    if (next.size == 0 || op == 0xF4 || op == Instruction::kTwoByte + 0x0B ||
+        (op == 0 && next.reg == 0 && next.base == 0) || op == 0xCC) {
+      return false;
+    }
+    if (op == 0xC3 || op == 0xC2) return Offer(RuleOf(path, 0));
+    if (op == 0xC9 || IsMove(next, kEncodedRsp, kEncodedRbp) ||
+        (op == 0x8D && next.reg == kEncodedRsp && next.base == kEncodedRbp)) {
+      return path.rbp_slot == Path::kNowhere && Offer(kFramePointerRule);
+    }
+    if (IsMove(next, kEncodedRbp, kEncodedRsp)) {
+      return cursor_.context != nullptr && !path.after_call &&
+             Offer(RuleOf(path, 8));
+    }
+    if (op == 0xEB || op == 0xE9) {
+      path.pc = target;
+      return IsNew(target);
+    }
+    if (extension == 4) {
+      if (cursor_.context != nullptr && !path.after_call &&
+          tail_call_.kind == UnwindRule::kNone) {
+        tail_call_ = RuleOf(path, 0);
+      }
+      return false;
+    }
+    if (op >> 4 == 7 || op >> 4 == (Instruction::kTwoByte + 0x80) >> 4) {
+      if (waiting_ < std::size(pending_) && IsNew(target)) {
+        pending_[waiting_] = path;
+        pending_[waiting_++].pc = target;
+      }
+    } else if (op == 0xE8 || extension == 2) {
+      path.after_call = true;
+    } else {
+      MoveStack(next, path);
+    }
+    return true;
+  }
+
+  static void MoveStack(const Instruction& next, Path& path) {
+    constexpr int64_t kLargestFrame = 1 << 28;
+    const int op = next.opcode;
+    const bool on_rsp = next.base == kEncodedRsp;
+    const bool adds = (op == 0x81 || op == 0x83) && on_rsp && !next.in_memory;
+    const auto restore_rbp = [&](int64_t slot) {
+      // What the path itself has pushed is not on the stack yet.
+      if (std::exchange(path.pushed_rbp, false)) return;
+      path.rbp_slot = static_cast<int32_t>(slot);
+    };
+    int64_t sp = path.sp;
+    if (op >> 3 == 0x50 >> 3 || op == 0x68 || op == 0x6A || op == 0x9C ||
+        (op == 0xFF && (next.reg & 7) == 6)) {
+      path.pushed_rbp |= op == 0x55 && next.base == kEncodedRbp;
+      sp -= 8;
+    } else if (op >> 3 == 0x58 >> 3 || op == 0x8F || op == 0x9D) {
+      if (op == 0x5D && next.base == kEncodedRbp) restore_rbp(sp);
+      if (op == 0x5C && on_rsp) path.knows_sp = false;
+      sp += 8;
+    } else if (op == 0x8B && next.reg == kEncodedRbp && on_rsp) {
+      restore_rbp(sp + next.displacement);
+    } else if (adds && ((next.reg & 7) == 0 || (next.reg & 7) == 5)) {
+      sp += (next.reg & 7) == 0 ? next.immediate : -next.immediate;
+    } else if (op == 0x8D && next.reg == kEncodedRsp && on_rsp) {
+      sp += next.displacement;
+    } else if (Writes(next, kEncodedRsp)) {
+      path.knows_sp = false;
+    }
+    if (sp < -kLargestFrame || sp > kLargestFrame) path.knows_sp = false;
+    path.sp = path.knows_sp ? static_cast<int32_t>(sp) : 0;
+  }
+
+  // If rbp were a caller's, this frame's return address would lie below it.
+  bool HasNoCallerBelowFramePointer() {
+    constexpr uintptr_t kMaxBytes = 2048;
+    if (cursor_.fp - cursor_.sp > kMaxBytes) return false;
+    for (uintptr_t slot = cursor_.sp; slot <= cursor_.fp; slot += 8) {
+      uintptr_t word = 0;
+      if (!cursor_.Read(slot, word) || code_.FollowsCall(word)) return false;
+    }
+    return true;
+  }
+
+  Cursor& cursor_;
+  CodeReader code_;
+  UnwindRule rule_;
+  UnwindRule tail_call_;
+  int instructions_ = 2000;  // That may still be run.
+  size_t waiting_ = 0;
+  Path pending_[16];
+  std::bitset<1024> targets_;  // Hashes of the jumps' targets that were taken.
+};
+
+}  // namespace
+
+UnwindRule InferRule(Cursor& cursor) noexcept {
+  return Inference(cursor).Run();
+}
+
+}  // namespace jfrw::native

@@ -1,0 +1,36 @@
+#ifndef JFRW_SAMPLERS_NATIVE_WALK_H_
+#define JFRW_SAMPLERS_NATIVE_WALK_H_
+
+#include "recorder/types.h"
+#include "samplers/native/code_map.h"
+#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/unwinder.h"
+
+namespace jfrw::native {
+
+// One walk of the calling thread's stack, through code of every kind. A frame's
+// rule comes from .eh_frame, or else from its runtime, or else is inferred.
+// Async-signal-safe.
+class Walk {
+ public:
+  Walk(Unwinder& unwinder, const CodeMap& registered, Cursor& cursor)
+      : unwinder_(unwinder), registered_(registered), cursor_(cursor) {}
+
+  // Sets `frame` to the function at the cursor, and moves on. The result is
+  // kForeign if that frame is [unknown code] and its caller cannot be found.
+  Unwinder::Result Step(Frame& frame) noexcept;
+
+ private:
+  Unwinder::Result StepInAnyCode(Frame& frame);
+  Unwinder::Result Infer();
+
+  Unwinder& unwinder_;
+  const CodeMap& registered_;
+  Cursor& cursor_;
+  // Steps to a lower stack that may still be taken. A corrupt one could loop.
+  int descents_ = 64;
+};
+
+}  // namespace jfrw::native
+
+#endif  // JFRW_SAMPLERS_NATIVE_WALK_H_
