@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -134,6 +135,8 @@ absl::StatusOr<uint64_t> Joiner::Write(const rewrite::Input& own,
     return offset / kBytesPerSync == size / kBytesPerSync ? absl::OkStatus()
                                                           : file.Sync();
   };
+  if (!HasZstdName(path_))
+    request.options.overwrite = std::bind_front(&File::WriteAt, &file);
   const auto join = [&](ByteConsumer consume) {
     return rewrite::Rewrite(inputs, request.options, consume).status();
   };

@@ -22,7 +22,7 @@ public final class Phases {
     long after;
   }
 
-  private static final long PHASE_NANOS = 30_000_000;
+  private static final long PHASE_NANOS = 100_000_000;
   private static Recording other;
 
   private Phases() {}

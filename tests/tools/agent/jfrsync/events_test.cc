@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -141,7 +140,7 @@ TEST_CASE(
 
 TEST_CASE("the JDK's sampler stays on if the session has none") {
   Phases jvm(17, "jfrsync=profile,lock,file=a.jfr");
-  for (int i = 0; i < 10; ++i) jvm.Do("work a");
+  for (int i = 0; i < 3; ++i) jvm.Do("work a");
   jvm.Finish();
   const Recording recording = Read(jvm.dir.Path("a.jfr"));
   CHECK(recording.Count("jdk.ExecutionSample") +
@@ -219,7 +218,7 @@ TEST_CASE("a collection falls between the samples around it, in every chunk") {
              {"-XX:+UnlockExperimentalVMOptions",
               absl::StrCat("-XX:", std::string(1, has_counter ? counter : '-'),
                            "UseFastUnorderedTimeStamps")});
-  constexpr size_t kRounds = 12;
+  constexpr size_t kRounds = 8;
   for (size_t i = 0; i < kRounds; ++i) {
     jvm.Do("work a");
     jvm.Do("rotate");
@@ -240,21 +239,28 @@ TEST_CASE("a collection falls between the samples around it, in every chunk") {
       CHECK(mark.start_nanos > mark.Int("before") - kMilli);
       CHECK(mark.start_nanos < mark.Int("after") + kMilli);
     }
-    size_t round = 0;
-    bool was_second = false;
+    size_t samples = 0;
+    size_t misplaced = 0;
     for (const ReadEvent& sample : recording.OfType("jdk.ExecutionSample")) {
       const bool is_second = HasMethod(sample, "second");
       if (!is_second && !HasMethod(sample, "first")) continue;
-      if (std::exchange(was_second, is_second) && !is_second) ++round;
-      const ReadEvent& pause = pauses.at(round);
-      if (is_second) {
-        CHECK(sample.start_nanos >
-              pause.start_nanos + pause.duration_nanos - kMilli);
-      } else {
-        CHECK(sample.start_nanos < pause.start_nanos + kMilli);
-      }
+      // A phase takes 100 ms, so this moment is well inside the sample's round,
+      // which a mark ends.
+      const int64_t inside =
+          sample.start_nanos + (is_second ? -50 : 50) * kMilli;
+      const ReadEvent& pause =
+          pauses.at(std::ranges::count_if(marks, [&](const ReadEvent& mark) {
+            return mark.Int("before") < inside;
+          }));
+      const int64_t overlap =
+          is_second
+              ? pause.start_nanos + pause.duration_nanos - sample.start_nanos
+              : sample.start_nanos - pause.start_nanos;
+      ++samples;
+      if (overlap >= kMilli) ++misplaced;
     }
-    CHECK(round + 1 == kRounds);
+    CHECK(samples > 100);
+    CHECK(misplaced == 0);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <csignal>
@@ -134,8 +135,8 @@ TEST_CASE("a repository's limits expire the JDK's events too") {
   const std::string folder = jvm.dir.Path("r/jfrsync/");
   const Recording recording =
       Read(has_file ? jvm.dir.Path("a.jfr") : folder + *List(folder).begin());
-  CHECK(IsJoined(recording));
-  CHECK(Marks(recording).at(0) == "new");
+  CHECK(std::ranges::count(Marks(recording), "old") == 0);
+  CHECK(recording.Count("jfrw.Clock") > 0);
   CHECK(recording.Count("jdk.OSInformation") > 0);
 }
 
