@@ -43,8 +43,7 @@ bool IsTimespan(Text text) {
 // The JDK ignores a value that it cannot parse. Returns `value` as the JDK
 // spells it, or an error that says what it should be.
 absl::StatusOr<std::string> Normalize(Text setting, Text value) {
-  const std::string lower =
-      absl::AsciiStrToLower(absl::StripAsciiWhitespace(value));
+  std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(value));
   if (setting == "enabled" || setting == "stackTrace") {
     if (lower == "true" || lower == "false") return lower;
     return absl::InvalidArgumentError("true or false");
@@ -72,8 +71,10 @@ absl::StatusOr<JfrSettings> SettingsOf(JavaCalls& java, jobject configuration,
                  settings.emplace(get("getKey"), get("getValue"));
                });
   if (!java.status().ok()) {
-    return Mistake(config, absl::StrCat("is not a valid .jfc file: ",
-                                        absl::StripAsciiWhitespace(Explain(java.status()))));
+    return Mistake(
+        config,
+        absl::StrCat("is not a valid .jfc file: ",
+                     absl::StripAsciiWhitespace(Explain(java.status()))));
   }
   if (settings.empty()) return Mistake(config, "has no settings of events");
   for (auto& [key, value] : settings) {
