@@ -16,6 +16,10 @@ namespace jfrw::format {
 // async-profiler's converter drops samples.
 using ConstantId = uint32_t;
 
+// A thread without an OS id gets this plus its Java id, which is above every id
+// that the kernel gives out.
+inline constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
+
 struct ThreadConstant {
   std::string_view name;
   int64_t os_id = 0;

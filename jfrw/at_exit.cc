@@ -30,18 +30,21 @@ void MarkReturnedFrames(NativeStacks& native) {
   size_t size = 0;
   pthread_attr_getstack(&attributes, &stack, &size);
   pthread_attr_destroy(&attributes);
-  // The whole stack, until the caller of exit() is found.
-  gone_begin.store(reinterpret_cast<uintptr_t>(stack));
-  gone_end.store(reinterpret_cast<uintptr_t>(stack) + size);
-  const auto exit_function =
-      native.FunctionAt(reinterpret_cast<const void*>(&std::exit));
-  if (!exit_function.ok()) return;
+  // exit() is this short. Its symbol would take milliseconds to look up, while
+  // the writer went on using the dead frames.
+  constexpr uintptr_t kExitBytes = 128;
+  uintptr_t end =
+      reinterpret_cast<uintptr_t>(stack) + size;  // If it is not found.
   bool is_caller = false;
   native.Visit(nullptr, [&](const NativeFrame& frame) {
     if (is_caller && frame.stack_pointer != 0)
-      gone_end.store(std::min(gone_end.load(), frame.stack_pointer));
-    return !std::exchange(is_caller, exit_function->Contains(frame.frame));
+      end = std::min(end, frame.stack_pointer);
+    return !std::exchange(
+        is_caller,
+        frame.address - reinterpret_cast<uintptr_t>(&std::exit) < kExitBytes);
   });
+  gone_begin.store(reinterpret_cast<uintptr_t>(stack));
+  gone_end.store(end);
 }
 
 void FlushAll() {

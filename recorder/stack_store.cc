@@ -68,8 +68,9 @@ RetainedStack StackStore::Retain(std::span<const Frame> frames,
   const uint64_t full_hash = absl::HashOf(std::string_view(
       reinterpret_cast<const char*>(frames.data()), frames.size_bytes()));
   const auto hash = static_cast<uint32_t>(full_hash >> 32) | 1;
+  const uint64_t first = full_hash + ShiftOf(hash).load(memory_order_relaxed);
   const auto probe = [&](size_t i) -> Slot& {
-    return slots()[(full_hash + i) & (slot_count_ - 1)];
+    return slots()[(first + i) & (slot_count_ - 1)];
   };
   for (size_t i = 0; i < kProbes; ++i) {
     Slot& slot = probe(i);
@@ -180,7 +181,9 @@ void StackStore::Cut(uint64_t handle, size_t depth) {
 
 void StackStore::Replace(uint64_t handle, std::vector<Frame> frames) {
   replaced_[&SlotOf(handle)] = std::move(frames);
-  SlotOf(handle).hash.store(0, memory_order_relaxed);
+  if (const uint32_t hash =
+          SlotOf(handle).hash.exchange(0, memory_order_relaxed))
+    ShiftOf(hash).fetch_add(kProbes, memory_order_relaxed);
 }
 
 bool StackStore::FreeIfUnused(uint64_t handle, std::vector<Frame>& frames) {

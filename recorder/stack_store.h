@@ -1,6 +1,7 @@
 #ifndef JFRW_RECORDER_STACK_STORE_H_
 #define JFRW_RECORDER_STACK_STORE_H_
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -91,6 +92,7 @@ class StackStore {
   Slot& SlotOf(uint64_t handle) const {
     return slots()[static_cast<uint32_t>(handle) - 1];
   }
+  std::atomic<uint32_t>& ShiftOf(uint32_t hash) { return shifts_[hash >> 24]; }
   RetainedStack Adopt(const Slot& slot) noexcept;
 
   static bool TryHold(Slot& slot) noexcept;
@@ -111,6 +113,8 @@ class StackStore {
   std::atomic<uint32_t> touched_nodes_{0};
   std::atomic<Slot*> newest_{nullptr};
   std::atomic<uint64_t> refused_{0};
+  // Moves a hash on to other slots, which its replaced stacks do not fill.
+  std::array<std::atomic<uint32_t>, 256> shifts_{};
   // The writer's. Producers may still be comparing the nodes.
   absl::flat_hash_map<const Slot*, std::vector<Frame>> replaced_;
 };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "jfr_format/checkpoint.h"
 #include "jfr_format/utf8.h"
 #include "profile/rewrite/time_map.h"
 
@@ -17,8 +18,6 @@ constexpr size_t kMaxNameBytes = 1024;
 constexpr size_t kMaxFullIdentities = 50'000;
 
 constexpr int64_t kTidStride = 10'000'000;
-// jfrw's recorder gives a thread without an OS id this plus its Java id.
-constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
 constexpr int64_t kGreenThreadStride = 1'000'000'000'000'000;
 
 }  // namespace
@@ -72,7 +71,8 @@ ThreadIdentity ThreadDirectory::Resolve(ThreadIdentity thread,
     return thread;
   }
   if (has_jfrw_input_ && thread.is_virtual && thread.os_id == 0)
-    thread.os_id = Saturated(__int128_t{kGreenThreadBase} + thread.java_id);
+    thread.os_id =
+        Saturated(__int128_t{format::kGreenThreadBase} + thread.java_id);
   if (thread.os_id != 0 && first_green_process_.value_or(process) != process) {
     thread.os_id = Saturated(thread.os_id +
                              __int128_t{kGreenThreadStride} * (process + 1));

@@ -29,9 +29,6 @@ struct NamedClass {
 static_assert(sizeof(NamedClass) <= sizeof(Constants::EntryHeader) &&
               sizeof(format::MethodConstant) <= sizeof(Constants::EntryHeader));
 
-// Above every id that the kernel gives out.
-constexpr int64_t kGreenThreadBase = int64_t{1} << 32;
-
 // JMC shows nothing for a frame whose class looks like an array, as "[vdso]"
 // does, and `jfr` throws on a missing name.
 std::string_view FrameClassName(std::string_view name) {
@@ -148,8 +145,8 @@ ConstantId Constants::Thread(std::string_view packed_thread) {
   }
   // Without any id, only the name tells this thread from others.
   const int64_t green_id =
-      thread.id > 0 ? kGreenThreadBase + thread.id % (int64_t{1} << 62)
-                    : kGreenThreadBase - id;
+      thread.id > 0 ? format::kGreenThreadBase + thread.id % (int64_t{1} << 62)
+                    : format::kGreenThreadBase - id;
   checkpoint_.AddThread(id,
                         {.name = thread.name,
                          .os_id = thread.os_id != 0 ? thread.os_id : green_id,
