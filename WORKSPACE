@@ -3,6 +3,7 @@ workspace(name = "jfrw")
 # Each repository installs its part of tools/toolchain/pins.txt when a target
 # first needs it. A workspace that embeds jfrw brings its own instead.
 
+load("//tools/package:notices.bzl", "notices_repository")
 load("//tools/toolchain:compiler.bzl", "compiler_repository")
 load("//tools/toolchain:go.bzl", "go_program_repository")
 load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
@@ -72,6 +73,9 @@ archive_repository(
     headers = ["include/lz4frame.h"],
     pin = "archives",
 )
+
+# The licences that the installed tree carries.
+notices_repository(name = "notices")
 
 # The rest is for tests and the demo.
 

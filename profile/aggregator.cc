@@ -38,7 +38,8 @@ void Aggregator::Add(const Event& event) {
 }
 
 void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
-                                  uint64_t period_nanos) const {
+                                  uint64_t period_nanos,
+                                  std::optional<uint32_t> process) const {
   const auto timed = [&](Weight weight) {
     if (weight.nanos == 0) weight.nanos = Product(weight.count, period_nanos);
     return weight;
@@ -46,6 +47,7 @@ void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
   for (const auto& [stack, weight] : by_stack) {
     totals.total += timed(weight);
     totals.by_stack[stack] += timed(weight);
+    if (process) totals.by_process[*process][stack] += timed(weight);
   }
   for (const auto& [thread, weight] : by_thread)
     totals.by_thread[thread] += timed(weight);
@@ -58,10 +60,10 @@ void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
     totals.by_group[key.first].by_owner[key.second] += timed(weight);
 }
 
-void Aggregator::EndChunk() {
+void Aggregator::EndChunk(std::optional<uint32_t> process) {
   for (const auto& [key, sums] : chunk_) {
     const SampleRouter::Destination to = router_.Route(*key.first, key.second);
-    sums.AddTo(routed_[{to.view, to.event}], to.period_nanos);
+    sums.AddTo(routed_[{to.view, to.event}], to.period_nanos, process);
   }
   chunk_.clear();
   last_key_ = {};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,7 +24,8 @@ class Aggregator {
   explicit Aggregator(SampleRouter& router) : router_(router) {}
 
   void Add(const Event& event);
-  void EndChunk();
+  // `process` is the one that the chunk names, if any.
+  void EndChunk(std::optional<uint32_t> process);
 
   // The value of Profile::views.
   std::vector<Profile::View> Finish() &&;
@@ -32,7 +34,8 @@ class Aggregator {
   struct ChunkSums {
     using InGroup = std::pair<Profile::Name, uint32_t>;
 
-    void AddTo(Profile::Totals& totals, uint64_t period_nanos) const;
+    void AddTo(Profile::Totals& totals, uint64_t period_nanos,
+               std::optional<uint32_t> process) const;
 
     absl::flat_hash_map<uint32_t, Weight> by_stack;
     absl::flat_hash_map<uint32_t, Weight> by_thread;

@@ -24,7 +24,7 @@ void Builder::Add(const format::Chunk& chunk) {
       ++filtered_out_[event.source];
     }
   });
-  aggregator_.EndChunk();
+  aggregator_.EndChunk(stream_.process());
   UpdateCutShort(chunk, profile_.losses.cut_short);
 }
 

@@ -82,6 +82,7 @@ struct TypeHandler {
   explicit TypeHandler(const Type& type)
       : read_diagnostic(FindDiagnosticReader(type.name)),
         is_setting(SampleRouter::IsSetting(type.name)),
+        is_process(type.name == "jfrw.Process"),
         is_sample(type.name.ends_with("Sample")),
         stack_field(type.IndexOf("stackTrace")) {
     if (const EventSource* const source = FindSource(type.name))
@@ -91,6 +92,7 @@ struct TypeHandler {
   std::optional<EventDecoder> decoder;
   DiagnosticReader read_diagnostic;
   bool is_setting;
+  bool is_process;
   bool is_sample;
   int stack_field;
   uint64_t count = 0;
@@ -99,10 +101,21 @@ struct TypeHandler {
 
 }  // namespace
 
+void EventStream::ReadProcess(const ReadValue& event) {
+  const Profile::Process process{event["pid"].Int(),
+                                 interner_.Text(event["program"]),
+                                 interner_.Text(event["command"])};
+  const auto [entry, added] = processes_.try_emplace(
+      {process.pid, process.command}, profile_.processes.size());
+  if (added) profile_.processes.push_back(process);
+  process_ = entry->second;
+}
+
 void EventStream::Read(const format::Chunk& chunk,
                        absl::FunctionRef<void(const Event&)> consume) {
   interner_.StartChunk(chunk);
   router_.StartChunk(chunk);
+  process_.reset();
   absl::flat_hash_map<const Type*, TypeHandler> handlers;
   const Type* last_type = nullptr;
   TypeHandler* handler = nullptr;
@@ -114,6 +127,8 @@ void EventStream::Read(const format::Chunk& chunk,
       consume(handler->decoder->Decode(chunk, value, interner_));
     } else if (handler->is_setting) {
       router_.ReadSetting(chunk, type.name, value);
+    } else if (handler->is_process) {
+      ReadProcess(value);
     } else if (handler->read_diagnostic != nullptr) {
       handler->read_diagnostic(value, interner_, profile_);
     } else if (handler->is_sample || value.At(handler->stack_field).id() != 0) {

@@ -1,6 +1,11 @@
 #ifndef JFRW_PROFILE_EVENT_STREAM_H_
 #define JFRW_PROFILE_EVENT_STREAM_H_
 
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+
 #include "absl/functional/function_ref.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/event.h"
@@ -24,10 +29,17 @@ class EventStream {
   void Read(const format::Chunk& chunk,
             absl::FunctionRef<void(const Event&)> consume);
 
+  // The index of the process that the last chunk named, if it did.
+  std::optional<uint32_t> process() const { return process_; }
+
  private:
+  void ReadProcess(const format::ReadValue& event);
+
   Profile& profile_;
   SampleRouter& router_;
   Interner interner_;
+  std::map<std::pair<int64_t, Profile::Name>, uint32_t> processes_;
+  std::optional<uint32_t> process_;
 };
 
 }  // namespace jfrw::profile

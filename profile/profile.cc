@@ -32,6 +32,8 @@ Profile::Totals& Profile::Totals::operator+=(const Totals& other) {
     AddAll(group.by_stack, more.by_stack);
     AddAll(group.by_owner, more.by_owner);
   }
+  for (const auto& [process, more] : other.by_process)
+    AddAll(by_process[process], more);
   return *this;
 }
 

@@ -60,6 +60,13 @@ struct Profile {
     int64_t os_id = 0;
   };
 
+  // From jfrw.Process. A process that calls exec is one for each command.
+  struct Process {
+    int64_t pid = 0;
+    Name program = 0;
+    Name command = 0;
+  };
+
   // By an index of `stacks`, `threads` or `names`.
   using Weights = std::map<uint32_t, Weight>;
 
@@ -80,6 +87,9 @@ struct Profile {
     Weights by_stack;
     Weights by_thread;
     std::map<Name, Group> by_group;
+    // By an index of `processes`, and then by stack. Leaves out the chunks that
+    // name no process.
+    std::map<uint32_t, Weights> by_process;
   };
 
   // A row of the table of views, as it applies to this recording.
@@ -123,6 +133,7 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Stack> stacks;
   std::vector<Thread> threads;
+  std::vector<Process> processes;
 
   // In the order of the table: each named row, even if it is empty, and a view
   // for each other kind of sample that occurs.

@@ -156,6 +156,10 @@ constexpr Option kOptions[] = {
        return Set(draft.perf_map, ParseSwitch(value));
      }},
     {"jfrsync", Takes::kOptionalValue, "default", SetJfrSync},
+    {"children", Takes::kValue, "no",
+     [](Draft& draft, Text value) {
+       return Set(draft.children, ParseSwitch(value));
+     }},
     {"signal", Takes::kValue, "SIGPROF",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.signal, ParseSignal(value));

@@ -30,6 +30,7 @@ struct Options {
   std::optional<std::chrono::nanoseconds> timeout;
   bool native_frames = true;
   bool virtual_threads = false;
+  bool children = true;  // The descendants of a native program record too.
   bool perf_map = false;
   bool perf_map_only = false;  // No event and no output was asked for.
   // "default", a path or "+event+event". Empty if it is off.

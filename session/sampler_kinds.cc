@@ -1,5 +1,7 @@
 #include "session/sampler_kinds.h"
 
+#include <utility>
+
 #include "base/status.h"
 #include "samplers/cpu/timer_sampler.h"
 #include "samplers/lock/open_waits.h"
@@ -8,9 +10,11 @@ namespace jfrw::session {
 namespace {
 
 using internal::Host;
+using internal::Sampler;
 using internal::Sources;
+using Early = std::unique_ptr<internal::EarlyTimer>;
 using Context = std::shared_ptr<internal::SamplerContext>;
-using Started = absl::StatusOr<std::shared_ptr<internal::Sampler>>;
+using Started = absl::StatusOr<std::shared_ptr<Sampler>>;
 
 constexpr SamplerKind kKinds[] = {
     {.is_wanted =
@@ -23,13 +27,19 @@ constexpr SamplerKind kKinds[] = {
            return CpuSampler::Check(cpu);
          },
      .planned_memory = internal::TimerSampler::PlannedMemory,
-     .start = [](const Options& options, Sources&,
-                 const Context& context) -> Started {
+     .start = [](const Options& options, Sources&, const Context& context,
+                 Early& early) -> Started {
        CpuSamplerOptions cpu = options.cpu.value();
        cpu.walker = context->stacks.walker;
-       return internal::TimerSampler::Start(*context->recorder,
-                                            context->threads, cpu);
-     }},
+       return internal::TimerSampler::Start(
+           *context->recorder, context->threads, cpu, std::move(early));
+     },
+     .has_written =
+         [](const Sampler& sampler) {
+           const CpuSamplerStatistics counts =
+               static_cast<const internal::TimerSampler&>(sampler).counts();
+           return counts.samples + counts.lost_samples > 0;
+         }},
     {.is_wanted =
          [](const Options& options) { return options.locks.has_value(); },
      .samples_in_handlers = false,
@@ -37,8 +47,13 @@ constexpr SamplerKind kKinds[] = {
                  Host&) { return LockSampler::Check(options.locks.value()); },
      .planned_memory = internal::OpenWaitsBase::PlannedMemory,
      .start =
-         [](const Options& options, Sources& sources, const Context& context) {
+         [](const Options& options, Sources& sources, const Context& context,
+            Early&) {
            return sources.StartLockSampler(context, options.locks.value());
+         },
+     .has_written =
+         [](const Sampler& sampler) {
+           return sampler.statistics().events > 0;
          }},
 };
 

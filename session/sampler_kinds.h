@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "samplers/core/host.h"
+#include "samplers/cpu/early_timer.h"
 #include "session/options.h"
 
 namespace jfrw::session {
@@ -22,7 +23,10 @@ struct SamplerKind {
   size_t (*planned_memory)(size_t memory_limit);
   absl::StatusOr<std::shared_ptr<internal::Sampler>> (*start)(
       const Options& options, internal::Sources& sources,
-      const std::shared_ptr<internal::SamplerContext>& context);
+      const std::shared_ptr<internal::SamplerContext>& context,
+      std::unique_ptr<internal::EarlyTimer>& early);
+  // Whether a sampler from start() has written a stack or a loss.
+  bool (*has_written)(const internal::Sampler& sampler);
 };
 
 // Those that `options` asks for, in the order in which they start.

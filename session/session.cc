@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "recorder/recorder_access.h"
 #include "recorder/sinks/zstd_codec.h"
+#include "samplers/cpu/early_timer.h"
 #include "session/sampler_kinds.h"
 #include "session/values.h"
 
@@ -50,15 +51,51 @@ absl::StatusOr<std::unique_ptr<JfrSync>> StartJfrSync(const Command& command) {
 absl::StatusOr<std::unique_ptr<Session>> Session::Start(const Command& command,
                                                         internal::Host& host,
                                                         IfEmpty if_empty) {
-  std::unique_ptr<Session> session(new Session(command, if_empty));
-  JFRW_RETURN_IF_ERROR(session->Open(command, host));
-  JFRW_RETURN_IF_ERROR(session->StartSamplers());
-  JFRW_RETURN_IF_ERROR(session->sources_->Subscribe(session->context_));
-  command.log(LogLevel::kInfo, "recording to " + session->destination());
+  JFRW_ASSIGN_OR_RETURN(auto session, Prepare(command, host, if_empty));
+  JFRW_RETURN_IF_ERROR(session->Begin(command));
   return session;
 }
 
-absl::Status Session::Open(const Command& command, internal::Host& host) {
+Session::Session(const Command& command, IfEmpty if_empty)
+    : options_(command.options),
+      log_(command.log),
+      if_empty_(if_empty),
+      has_open_file_(command.open_file) {}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Prepare(
+    const Command& command, internal::Host& host, IfEmpty if_empty) {
+  std::unique_ptr<Session> session(new Session(command, if_empty));
+  JFRW_RETURN_IF_ERROR(session->Plan(host, command));
+  return session;
+}
+
+absl::Status Session::Begin(const Command& command) {
+  JFRW_RETURN_IF_ERROR(Open(command));
+  JFRW_RETURN_IF_ERROR(StartSamplers());
+  JFRW_RETURN_IF_ERROR(sources_->Subscribe(context_));
+  log_(LogLevel::kInfo, "recording to " + destination());
+  return absl::OkStatus();
+}
+
+absl::Status Session::SampleEarly(pid_t thread,
+                                  std::function<void()> on_expiry) {
+  if (!options_.cpu)
+    return absl::FailedPreconditionError("no CPU samples were asked for");
+  CpuSamplerOptions sampler = *options_.cpu;
+  sampler.walker = sources_->stacks().walker;
+  JFRW_ASSIGN_OR_RETURN(
+      early_, internal::EarlyTimer::Start(
+                  {thread, std::move(sampler), options_.recorder.clock,
+                   options_.recorder.max_stack_depth, std::move(on_expiry)}));
+  return absl::OkStatus();
+}
+
+bool Session::NeedsToBegin(bool is_final) {
+  if (is_final) early_->Stop();
+  return early_->NeedsRecording();
+}
+
+absl::Status Session::Plan(internal::Host& host, const Command& command) {
   // What can be refused comes before the recorder, which replaces the output.
   const size_t limit = options_.recorder.memory_limit;
   const bool compressed = internal::HasZstdName(
@@ -68,13 +105,16 @@ absl::Status Session::Open(const Command& command, internal::Host& host) {
       .stack_memory = limit / (compressed ? 9 : 6),
       .native_frames = options_.native_frames,
       .virtual_threads = options_.virtual_threads};
-  size_t planned_memory = 0;
   for (const SamplerKind& kind : WantedSamplers(options_)) {
     JFRW_RETURN_IF_ERROR(kind.check(options_, host));
-    planned_memory += kind.planned_memory(limit);
+    planned_memory_ += kind.planned_memory(limit);
     host_options.samples_in_handlers |= kind.samples_in_handlers;
   }
   JFRW_ASSIGN_OR_RETURN(sources_, host.Prepare(host_options));
+  return absl::OkStatus();
+}
+
+absl::Status Session::Open(const Command& command) {
   if (!options_.jfrsync.empty()) {
     JFRW_ASSIGN_OR_RETURN(jfrsync_, StartJfrSync(command));
   }
@@ -87,7 +127,7 @@ absl::Status Session::Open(const Command& command, internal::Host& host) {
   RecorderOptions recorder = MakeRecorderOptions(options_, outputs_, log_);
   if (command.open_file) recorder.output = *command.open_file;
   recorder.resolver = sources_->stacks().resolver;
-  recorder.planned_memory = planned_memory + sources_->planned_memory();
+  recorder.planned_memory = planned_memory_ + sources_->planned_memory();
   JFRW_ASSIGN_OR_RETURN(auto started, Recorder::Start(recorder));
   outputs_.Keep();
   context_ = std::make_shared<internal::SamplerContext>(sources_->stacks(),
@@ -108,7 +148,7 @@ absl::Status Session::StartSamplers() {
   samplers_.clear();
   for (const SamplerKind& kind : WantedSamplers(options_)) {
     JFRW_ASSIGN_OR_RETURN(auto sampler,
-                          kind.start(options_, *sources_, context_));
+                          kind.start(options_, *sources_, context_, early_));
     samplers_.push_back(std::move(sampler));
   }
   return absl::OkStatus();
@@ -185,19 +225,34 @@ absl::Status Session::Stop(const Command& command) {
   return absl::OkStatus();
 }
 
+bool Session::IsEmpty() const {
+  return std::ranges::all_of(samplers_, [](const auto& sampler) {
+    return sampler->statistics().events == 0;
+  });
+}
+
+bool Session::HasWritten() const {
+  const std::vector<SamplerKind> kinds = WantedSamplers(options_);
+  for (size_t i = 0; i < samplers_.size(); ++i) {
+    if (kinds[i].has_written(*samplers_[i])) return true;
+  }
+  return false;
+}
+
 absl::Status Session::CloseOutput() {
   is_running_ = false;
   sources_->Unsubscribe();
   context_->threads.Stop();
-  const bool is_replaceable =
-      if_empty_ == IfEmpty::kLetReplace &&
-      std::ranges::all_of(samplers_, [](const auto& sampler) {
-        return sampler->statistics().events == 0;
-      });
+  const bool is_replaceable = if_empty_ != IfEmpty::kKeep && IsEmpty();
   if (is_replaceable) internal::RecorderAccess::SkipSync(*context_->recorder);
   const std::unique_ptr<JfrSync> jfrsync = std::move(jfrsync_);
   JFRW_RETURN_IF_ERROR(jfrsync != nullptr ? StopAndJoin(*jfrsync)
                                           : context_->recorder->Stop());
+  if (if_empty_ == IfEmpty::kRemove && outputs_.repository.empty() &&
+      !HasWritten()) {
+    unlink(outputs_.file.c_str());
+    return absl::OkStatus();
+  }
   for (const std::string* path : {&outputs_.repository, &outputs_.file}) {
     if (!path->empty()) log_(LogLevel::kInfo, "wrote " + *path);
   }

@@ -1,6 +1,8 @@
 #ifndef JFRW_SESSION_SESSION_H_
 #define JFRW_SESSION_SESSION_H_
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -14,6 +16,10 @@
 #include "session/jfr_sync.h"
 #include "session/options.h"
 #include "session/setup.h"
+
+namespace jfrw::internal {
+class EarlyTimer;
+}  // namespace jfrw::internal
 
 namespace jfrw::session {
 
@@ -37,6 +43,7 @@ class Session {
   enum class IfEmpty : uint8_t {
     kKeep,
     kLetReplace,  // It is not synced, and a later one does not move it aside.
+    kRemove,      // Its file is removed, unless it reports lost samples.
   };
 
   // Checks the options, plans the memory, opens the output and starts the
@@ -44,6 +51,19 @@ class Session {
   static absl::StatusOr<std::unique_ptr<Session>> Start(
       const Command& command, internal::Host& host,
       IfEmpty if_empty = IfEmpty::kKeep);
+
+  // Start() in two steps, for a process that may never need its output. This
+  // one starts no thread and touches no file.
+  static absl::StatusOr<std::unique_ptr<Session>> Prepare(
+      const Command& command, internal::Host& host, IfEmpty if_empty);
+  absl::Status Begin(const Command& command);
+
+  // Between the two steps, if the options ask for CPU samples: samples `thread`
+  // alone, for Begin() to write. The signal handler calls `on_expiry`.
+  absl::Status SampleEarly(pid_t thread, std::function<void()> on_expiry);
+  // After SampleEarly(): whether there is CPU time to write. If there is none,
+  // destroying the session loses nothing. `is_final` first stops the sampling.
+  bool NeedsToBegin(bool is_final);
 
   // Stops, and logs any error.
   ~Session();
@@ -62,6 +82,11 @@ class Session {
   // The repository, or else the file.
   const std::string& destination() const { return outputs_.destination(); }
 
+  // These need a session that has begun.
+  Recorder& recorder() const { return *context_->recorder; }
+  // Whether no sampler has written a stack.
+  bool IsEmpty() const;
+
   // One line, with the counts of the recorder and of every sampler.
   std::string Describe() const;
 
@@ -75,16 +100,14 @@ class Session {
     std::unique_ptr<OutputClaim> claim;
   };
 
-  Session(const Command& command, IfEmpty if_empty)
-      : options_(command.options),
-        log_(command.log),
-        if_empty_(if_empty),
-        has_open_file_(command.open_file) {}
+  Session(const Command& command, IfEmpty if_empty);
 
-  absl::Status Open(const Command& command, internal::Host& host);
+  absl::Status Plan(internal::Host& host, const Command& command);
+  absl::Status Open(const Command& command);
   absl::Status StartSamplers();
   void StopSamplers();
   absl::Status CloseOutput();
+  bool HasWritten() const;
   absl::Status StopAndJoin(JfrSync& jfrsync);
   absl::Status JoinInNewFile(JfrSync& jfrsync);
 
@@ -99,11 +122,13 @@ class Session {
   const bool has_open_file_;
   const internal::SteadyClock::time_point started_ =
       internal::SteadyClock::now();
+  size_t planned_memory_ = 0;
   Outputs outputs_;
   std::shared_ptr<internal::Sources> sources_;
   std::shared_ptr<internal::SamplerContext> context_;
   std::vector<std::shared_ptr<internal::Sampler>> samplers_;
-  std::unique_ptr<JfrSync> jfrsync_;  // May be null.
+  std::unique_ptr<JfrSync> jfrsync_;  // May be null, like the next.
+  std::unique_ptr<internal::EarlyTimer> early_;
   bool is_running_ = false;
 };
 

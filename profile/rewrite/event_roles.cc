@@ -45,6 +45,7 @@ constexpr std::string_view kDescriptions[] = {
     "jdk.VirtualizationInformation",
     "jdk.YoungGenerationConfiguration",
     "jfrw.Clock",
+    "jfrw.Process",
     "jfrw.UnsampledThreads",
     "jfrw.Version",
 };
@@ -58,6 +59,7 @@ constexpr std::string_view kBookkeeping[] = {
     "jfrw.Clock",
     "jfrw.EventsLost",
     "jfrw.OutputLost",
+    "jfrw.Process",
     "jfrw.SafepointBias",
     "jfrw.UnsampledThreads",
 };

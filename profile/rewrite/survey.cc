@@ -35,6 +35,8 @@ void ReadDescription(const Type& type, const ReadValue& event,
   if (type.name == "jfrw.Clock") {
     input.writer = Writer::kJfrw;
     input.is_monotonic = event["name"].Text() == "monotonic";
+  } else if (type.name == "jfrw.Process" && input.pid == 0) {
+    input.pid = event["pid"].Int();
   } else if (type.name == "jdk.JVMInformation" && input.jvm_start_millis == 0) {
     input.pid = event["pid"].Int();
     input.jvm_start_millis = event["jvmStartTime"].Int();

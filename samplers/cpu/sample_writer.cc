@@ -60,8 +60,10 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
 }
 
 void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
-                          WalkResult walk, uint16_t count) noexcept {
+                          WalkResult walk, uint16_t count,
+                          int64_t ticks) noexcept {
   const CommitOptions options{
+      .start = ticks,
       .stack = frames.first(std::min(walk.depth, frames.size())),
       .thread = &thread,
       .repeat = count,

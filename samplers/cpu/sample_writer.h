@@ -22,6 +22,10 @@ class SampleWriter {
   void Sample(const Thread& thread, const ucontext_t& context,
               uint16_t count) noexcept;
 
+  // The same for a stack that was walked at `ticks`.
+  void Commit(const Thread& thread, std::span<const Frame> frames,
+              WalkResult walk, uint16_t count, int64_t ticks = kNow) noexcept;
+
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
   void ReportLost(const Thread& thread, int64_t count) noexcept;
 
@@ -37,9 +41,6 @@ class SampleWriter {
   CpuSamplerStatistics statistics() const noexcept;
 
  private:
-  void Commit(const Thread& thread, std::span<const Frame> frames,
-              WalkResult walk, uint16_t count) noexcept;
-
   Recorder& recorder_;
   const CpuSamplerOptions options_;
   StackBuffers buffers_;

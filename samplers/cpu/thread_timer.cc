@@ -17,6 +17,28 @@ absl::Status Exited() { return {absl::StatusCode::kNotFound, ""}; }
 
 }  // namespace
 
+int64_t KernelTickNanos() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return ToNanos(resolution);
+}
+
+absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
+                                       sigval cookie) {
+  sigevent event{};
+  event.sigev_value = cookie;
+  event.sigev_signo = signal;
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event._sigev_un._tid = thread;
+  timer_t timer{};
+  const clockid_t clock = ThreadCpuClock::OfKernelThread(thread).id();
+  if (timer_create(clock, &event, &timer) == 0) return timer;
+  if (errno == EINVAL && !ThreadExists(thread)) return Exited();
+  if (errno != EAGAIN) return SystemError("cannot create a timer");
+  return absl::ResourceExhaustedError(
+      "the limit on timers is reached; raise RLIMIT_SIGPENDING (ulimit -i)");
+}
+
 ThreadTimer::ThreadTimer(KernelThread& thread, SampleWriter& samples,
                          const TimerSettings& settings, uint64_t random)
     : thread_(thread),
@@ -31,23 +53,23 @@ ThreadTimer::~ThreadTimer() {
   if (timer_) timer_delete(*timer_);
 }
 
+void ThreadTimer::Resume(const TimerProgress& earlier) {
+  is_resumed_ = true;
+  origin_ = earlier.origin;
+  claimed_.store(earlier.claimed);
+  expiries_before_start_.store(earlier.expiries_before_start.value_or(0));
+  is_first_signal_ = !earlier.expiries_before_start;
+  on_grid_ = false;
+}
+
 absl::Status ThreadTimer::Arm() {
-  sigevent event{};
-  JFRW_ASSIGN_OR_RETURN(event.sigev_value, route_.Open(*this));
-  event.sigev_signo = settings_.signal;
-  event.sigev_notify = SIGEV_THREAD_ID;
-  event._sigev_un._tid = thread_.id();
-  timer_t timer{};
-  if (timer_create(clock().id(), &event, &timer) != 0) {
-    if (errno == EINVAL && !ThreadExists(thread_.id())) return Exited();
-    if (errno != EAGAIN) return SystemError("cannot create a timer");
-    return absl::ResourceExhaustedError(
-        "the limit on timers is reached; raise RLIMIT_SIGPENDING (ulimit -i)");
-  }
+  JFRW_ASSIGN_OR_RETURN(const sigval cookie, route_.Open(*this));
+  JFRW_ASSIGN_OR_RETURN(const timer_t timer,
+                        CreateCpuTimer(thread_.id(), settings_.signal, cookie));
   timer_ = timer;
   const auto now = clock().Read();
   if (!now) return Exited();
-  origin_ = now->count();
+  if (!is_resumed_) origin_ = now->count();
   // An expiry in the past would fire now and not on a tick. So fire on the
   // first tick, and rearm for the next ExpiryGrid point there. IsAlive() needs
   // a period either way, and the period repeats a first signal that was
@@ -107,8 +129,10 @@ void ThreadTimer::OnSignal(Expiries expiries,
     is_late = expiries.overruns > 0 || expiries.skipped > 0;
     const int64_t used = ReadNanos(CLOCK_THREAD_CPUTIME_ID) - origin_;
     delivered_ = grid_.Due(used);
-    count = grid_.ExpiriesBeforeStart(used);
-    expiries_before_start_.store(count);
+    if (is_first_signal_) {
+      count = grid_.ExpiriesBeforeStart(used);
+      expiries_before_start_.store(count);
+    }
     const itimerspec when{ToTimespec(settings_.interval),
                           ToTimespec(origin_ + grid_.Expiry(delivered_))};
     timer_settime(*timer_, TIMER_ABSTIME, &when, nullptr);

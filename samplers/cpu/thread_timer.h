@@ -23,6 +23,20 @@ struct TimerSettings {
   int64_t tick;
 };
 
+// How far a timer has come on its ExpiryGrid.
+struct TimerProgress {
+  int64_t origin = 0;   // The thread's clock at time 0 of the grid.
+  int64_t claimed = 0;  // The expiries that are accounted for.
+  std::optional<int64_t> expiries_before_start;  // Known at the first signal.
+};
+
+// How often the kernel looks at CPU timers.
+int64_t KernelTickNanos();
+
+// A timer on the CPU clock of `thread` that signals it. NotFound if the thread
+// has exited.
+absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal, sigval cookie);
+
 // The timer on one thread's CPU clock. Invariant: each expiry is written once
 // at most, as a sample or as lost. One caller at a time, alongside the handler.
 class ThreadTimer final : private SignalReceiver {
@@ -31,6 +45,9 @@ class ThreadTimer final : private SignalReceiver {
               const TimerSettings& settings, uint64_t random);
   // Waits for a handler that is running.
   ~ThreadTimer();
+
+  // Before Arm(): continues from an earlier timer that had the same `random`.
+  void Resume(const TimerProgress& earlier);
 
   // NotFound if the thread has exited.
   absl::Status Arm();
@@ -65,6 +82,7 @@ class ThreadTimer final : private SignalReceiver {
   const ExpiryGrid grid_;
   SignalRoute route_;
   std::optional<timer_t> timer_;
+  bool is_resumed_ = false;
   int64_t origin_ = 0;              // The thread's clock at Arm().
   std::atomic<bool> armed_{false};  // Publishes the two above to the handler.
   std::atomic<int64_t> claimed_;
@@ -73,6 +91,7 @@ class ThreadTimer final : private SignalReceiver {
 
   // Used only by the signal handler.
   bool on_grid_;
+  bool is_first_signal_ = true;
   int64_t delivered_ = 0;
 };
 

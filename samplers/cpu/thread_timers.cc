@@ -26,9 +26,23 @@ ThreadTimers::ThreadTimers(Recorder& recorder, SampleWriter& samples,
                PlannedMemory(recorder.memory_limit())),
       random_(ReadNanos(CLOCK_REALTIME)) {}
 
+ThreadTimer& ThreadTimers::MakeTimer(KernelThread& thread, Entry& entry) {
+  if (early_ == nullptr || early_->thread() != thread.id())
+    return entry.timer.emplace(thread, samples_, settings_, random_());
+  const OwnedThread identity = thread.Identity();
+  const std::unique_ptr<EarlyTimer> early = std::move(early_);
+  early->Stop();
+  for (const auto& [ticks, frames, walk, count] : early->samples())
+    samples_.Commit(identity.get(), frames, walk, count, ticks);
+  samples_.ReportLost(identity.get(), early->lost());
+  ThreadTimer& timer =
+      entry.timer.emplace(thread, samples_, settings_, early->random());
+  timer.Resume(early->progress());
+  return timer;
+}
+
 bool ThreadTimers::Arm(KernelThread& thread, Entry& entry) {
-  absl::Status status =
-      entry.timer.emplace(thread, samples_, settings_, random_()).Arm();
+  absl::Status status = MakeTimer(thread, entry).Arm();
   if (status.ok()) return true;
   entry.timer.reset();
   if (absl::IsNotFound(status)) return true;

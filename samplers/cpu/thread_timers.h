@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <random>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "recorder/recorder.h"
 #include "samplers/core/thread_registry.h"
 #include "samplers/cpu/cpu_load.h"
+#include "samplers/cpu/early_timer.h"
 #include "samplers/cpu/thread_timer.h"
 
 namespace jfrw::internal {
@@ -24,6 +27,12 @@ class ThreadTimers {
 
   // The floor of its account.
   static size_t PlannedMemory(size_t memory_limit);
+
+  // Not while threads are added. When the thread of `early` is added, this
+  // writes its samples and continues its timer.
+  void TakeOver(std::unique_ptr<EarlyTimer> early) {
+    early_ = std::move(early);
+  }
 
   // These need the registry's lock.
   void Add(KernelThread& thread);
@@ -55,6 +64,8 @@ class ThreadTimers {
     CpuLoad::ThreadUsage usage;
   };
 
+  // Makes the timer of `thread`, without arming it.
+  ThreadTimer& MakeTimer(KernelThread& thread, Entry& entry);
   // Returns false if the timer was refused.
   bool Arm(KernelThread& thread, Entry& entry);
 
@@ -63,6 +74,7 @@ class ThreadTimers {
   MemoryAccount account_;
   std::map<pid_t, Entry> entries_;
   std::mt19937_64 random_;
+  std::unique_ptr<EarlyTimer> early_;  // May be null.
 
   mutable std::mutex mutex_;  // Guards what follows.
   Coverage totals_;  // All but the CPU time of the threads in `entries_`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,18 +13,8 @@
 #include "samplers/core/pacing.h"
 
 namespace jfrw::internal {
-namespace {
 
 using namespace std::chrono_literals;
-
-// How often the kernel looks at CPU timers.
-int64_t KernelTickNanos() {
-  timespec resolution{};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-  return ToNanos(resolution);
-}
-
-}  // namespace
 
 size_t TimerSampler::PlannedMemory(size_t memory_limit) {
   return ThreadRegistry::PlannedMemory(memory_limit) +
@@ -33,10 +24,10 @@ size_t TimerSampler::PlannedMemory(size_t memory_limit) {
 
 absl::StatusOr<std::unique_ptr<TimerSampler>> TimerSampler::Start(
     Recorder& recorder, ThreadRegistry& threads,
-    const CpuSamplerOptions& options) {
+    const CpuSamplerOptions& options, std::unique_ptr<EarlyTimer> early) {
   std::unique_ptr<TimerSampler> sampler(
       new TimerSampler(recorder, threads, options));
-  JFRW_RETURN_IF_ERROR(sampler->Prepare());
+  JFRW_RETURN_IF_ERROR(sampler->Prepare(std::move(early)));
   return sampler;
 }
 
@@ -49,7 +40,7 @@ TimerSampler::TimerSampler(Recorder& recorder, ThreadRegistry& threads,
       load_(recorder),
       timers_(recorder, samples_, settings_) {}
 
-absl::Status TimerSampler::Prepare() {
+absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early) {
   JFRW_RETURN_IF_ERROR(samples_.Prepare());
   JFRW_RETURN_IF_ERROR(load_.Prepare());
   JFRW_ASSIGN_OR_RETURN(
@@ -67,6 +58,9 @@ absl::Status TimerSampler::Prepare() {
         [&] { Audit(/*is_final=*/false, /*with_thread_loads=*/true); });
   }));
   BlockInAlternateStackHandlers(settings_.signal);
+  const std::optional<int64_t> early_cpu =
+      early ? std::optional(early->process_cpu_at_start()) : std::nullopt;
+  timers_.TakeOver(std::move(early));
   JFRW_RETURN_IF_ERROR(threads_.Observe(*this));
   if (settings_.interval < settings_.tick) {
     recorder_.Log(LogLevel::kWarning,
@@ -76,7 +70,8 @@ absl::Status TimerSampler::Prepare() {
   }
   const std::lock_guard lock(mutex_);
   running_ = true;
-  explained_cpu_ = cpu_at_audit_ = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+  explained_cpu_ = cpu_at_audit_ =
+      early_cpu.value_or(ReadNanos(CLOCK_PROCESS_CPUTIME_ID));
   next_second_ = SteadyClock::now() + 1s;
   next_thread_loads_ = SteadyClock::now() + 10s;
   return absl::OkStatus();
@@ -94,6 +89,7 @@ void TimerSampler::Stop() noexcept {
   });
   on_dump_ = {};
   NoThrow([&] { threads_.Unobserve(*this); });
+  timers_.TakeOver(nullptr);
 }
 
 void TimerSampler::OnLeaving(KernelThread& thread) {

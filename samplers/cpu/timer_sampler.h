@@ -25,10 +25,11 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   static size_t PlannedMemory(size_t memory_limit);
 
   // `options` has a walker, and a signal from ClaimSignal(). `recorder` and
-  // `threads` must outlive the result.
+  // `threads` must outlive the result. `early` may be null.
   static absl::StatusOr<std::unique_ptr<TimerSampler>> Start(
       Recorder& recorder, ThreadRegistry& threads,
-      const CpuSamplerOptions& options);
+      const CpuSamplerOptions& options,
+      std::unique_ptr<EarlyTimer> early = nullptr);
 
   ~TimerSampler() override { Stop(); }
 
@@ -41,7 +42,7 @@ class TimerSampler final : public Sampler, private ThreadObserver {
  private:
   TimerSampler(Recorder& recorder, ThreadRegistry& threads,
                const CpuSamplerOptions& options);
-  absl::Status Prepare();
+  absl::Status Prepare(std::unique_ptr<EarlyTimer> early);
 
   void OnAdded(KernelThread& thread) override { timers_.Add(thread); }
   void OnRemoved(KernelThread& thread) override { timers_.Remove(thread); }

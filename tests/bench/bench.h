@@ -41,6 +41,7 @@ void Locks(int rounds);
 void VirtualThreads(int rounds);
 void Report(int rounds);
 void Cut(int rounds);
+void Processes(int rounds);
 
 }  // namespace jfrw::bench
 

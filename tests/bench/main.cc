@@ -30,6 +30,7 @@ constexpr Part kParts[] = {
     {"vthreads", jfrw::bench::VirtualThreads, 1},
     {"report", jfrw::bench::Report, 1},
     {"cut", jfrw::bench::Cut, 1},
+    {"processes", jfrw::bench::Processes, 5},
 };
 
 }  // namespace

@@ -65,7 +65,7 @@ shared_libraries_export_only_their_interface() {
   for file in "$prefix"/lib/*.so; do
     exports='jfrw_\w+|Agent_On(Load|Attach|Unload)'
     if [[ $file == */libjfrw_preload.so ]]; then
-      exports='_[eE]xit|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
+      exports='_[eE]xit|chroot|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
       exports+='|set\w*[ug]id|(set|init)groups'
     fi
     "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
@@ -147,6 +147,20 @@ command_records_with_nothing_beside_it() {
   grep -q jdk.ExecutionSample printed || fail "the command recorded no profile"
 }
 
+tree_has_the_notices_of_what_it_links() {
+  local name folder=$prefix/share/doc/jfrw/third-party
+  local -A marks=(
+    [abseil]='Apache License' [expat]='Expat maintainers'
+    [gcc-runtime]='GCC RUNTIME LIBRARY EXCEPTION' [liblzma]='with or without fee'
+    [lz4]='LZ4 Library' [zlib]='Jean-loup Gailly' [zstd]='Zstandard'
+  )
+  for name in "${!marks[@]}"; do
+    [[ ! -L $folder/$name.txt ]] || fail "the notice of $name is a link"
+    grep -qF -- "${marks[$name]}" "$folder/$name.txt" || fail "no notice of $name"
+  done
+  [[ $(find "$folder" -type f | wc -l) == "${#marks[@]}" ]] || fail "a notice is unchecked"
+}
+
 tarball_records_no_time_or_user() {
   TZ=UTC tar -tvzf "$runfiles/tools/package/jfrw.tar.gz" |
     expect_only "entry" '\S+ 0/0 +[0-9]+ 2000-01-01 00:00 jfrw-.*'
@@ -160,6 +174,7 @@ for check in \
   shared_libraries_export_only_their_interface \
   static_library_shares_only_the_c_abi \
   command_records_with_nothing_beside_it \
+  tree_has_the_notices_of_what_it_links \
   tarball_records_no_time_or_user \
   install_gives_the_same_tree_and_spares_open_files \
   links_through_pkg_config \

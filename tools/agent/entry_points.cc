@@ -165,6 +165,10 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
     return WithJcmdAdvice(options.status(), text);
   }
   JFRW_RETURN_IF_ERROR(options.status());
+  if (!options->children) {
+    return absl::InvalidArgumentError(
+        "option children is for native programs; leave it out");
+  }
   if (!attaching && options->action != session::Action::kStart) {
     return absl::InvalidArgumentError(
         "stop, dump and status are for a running JVM; at launch, write start");

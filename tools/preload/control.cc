@@ -1,13 +1,14 @@
 #include "tools/preload/control.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-
+#include <algorithm>
 #include <atomic>
-#include <climits>
+#include <ctime>
 #include <memory>
 #include <optional>
+#include <thread>
 
+#include "absl/strings/str_cat.h"
+#include "base/after_fork.h"
 #include "base/owning_process.h"
 #include "base/status.h"
 #include "base/thread.h"
@@ -15,9 +16,12 @@
 #include "session/session.h"
 #include "session/setup.h"
 #include "tools/preload/interpose.h"
+#include "tools/preload/latch.h"
 #include "tools/preload/lineage.h"
 #include "tools/preload/native_host.h"
+#include "tools/preload/process_event.h"
 #include "tools/preload/signals.h"
+#include "tools/preload/threads.h"
 
 namespace jfrw::preload {
 namespace {
@@ -25,40 +29,26 @@ namespace {
 using internal::SteadyClock;
 constexpr auto kNever = SteadyClock::time_point::max();
 
-// Opens once, for any number of waiters. Async-signal-safe, and no
-// cancellation point.
-class Latch {
- public:
-  // False if it was open already.
-  bool Open() {
-    const bool was_open = open_.exchange(1) != 0;
-    syscall(SYS_futex, &open_, FUTEX_WAKE_PRIVATE, INT_MAX);
-    return !was_open;
-  }
-
-  void WaitUntil(SteadyClock::time_point deadline) {
-    const int64_t nanos = deadline.time_since_epoch().count();
-    const timespec until{nanos / 1'000'000'000, nanos % 1'000'000'000};
-    while (open_.load() == 0 && SteadyClock::now() < deadline) {
-      syscall(SYS_futex, &open_, FUTEX_WAIT_BITSET_PRIVATE, 0, &until, nullptr,
-              FUTEX_BITSET_MATCH_ANY);
-    }
-  }
-
- private:
-  std::atomic<uint32_t> open_{0};
-};
-
 // Never destroyed, since any thread may be about to use it.
 struct Control {
   const Lineage& lineage;
   const int attempt;
+  const pid_t first_thread = internal::CurrentThreadId();
   const internal::OwningProcess process;
   std::atomic<pid_t> thread_id{0};
   NativeHost host;
   std::unique_ptr<session::Session> session;  // Control thread only.
   std::atomic<bool> has_bad_options{false};
-  Latch started;  // Or failed to.
+  std::atomic<bool> has_successor{
+      false};  // It was stopped for an exec or a pause.
+  // Sequentially consistent: either a fork sees the session beginning, or the
+  // control thread sees the fork.
+  std::atomic<int> forks_under_way{0};
+  std::atomic<bool> is_beginning{false};
+  // Each of these opens on a failure too.
+  Latch sampling;  // The program may go on.
+  Latch wanted;    // A deferred session is to begin, or to end.
+  Latch begun;
   Latch stop;
   Latch finished;
 };
@@ -70,30 +60,101 @@ Control* ControlOfThisProcess() {
   return control != nullptr && control->process.IsCurrent() ? control : nullptr;
 }
 
+// Returns false if the process ends, or the time is up, with nothing to write.
+bool AwaitNeedForOutput(Control& control, SteadyClock::time_point deadline) {
+  // Only polling notices a thread that pthread_create() did not start.
+  std::chrono::milliseconds pause(100);
+  while (true) {
+    control.wanted.WaitUntil(std::min(deadline, SteadyClock::now() + pause));
+    const bool is_wanted = control.wanted.is_open();
+    if (control.stop.is_open() || SteadyClock::now() >= deadline)
+      return control.session->NeedsToBegin(/*is_final=*/true);
+    if (is_wanted || control.session->NeedsToBegin(/*is_final=*/false))
+      return true;
+    pause = std::min(2 * pause, std::chrono::milliseconds(2000));
+  }
+}
+
+// A child that was forked meanwhile could inherit a lock that is held, such as
+// that of a static variable's initialization.
+absl::Status BeginBetweenForks(Control& control,
+                               const session::Command& command) {
+  for (control.is_beginning.store(true);
+       control.forks_under_way.load() > 0 && !control.stop.is_open();
+       control.is_beginning.store(true)) {
+    control.is_beginning.store(false);
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  absl::Status status =
+      internal::NoThrow([&] { return control.session->Begin(command); });
+  if (status.ok()) {
+    const absl::Status written = internal::NoThrow(
+        [&] { return WriteProcessEvent(control.session->recorder()); });
+    if (!written.ok())
+      command.log(LogLevel::kWarning, internal::Explain(written));
+  }
+  control.is_beginning.store(false);
+  return status;
+}
+
+// Returns false if the session must begin at once. Lock waits and other threads
+// need all of it.
+bool Defer(Control& control, const session::Options& options) {
+  if (options.locks || !IsOnlyProgramThread()) return false;
+  // Its first call reads the environment and opens a file, which must not
+  // overlap the program's setenv() or close().
+  internal::LocalTime(time(nullptr));
+  return control.session
+      ->SampleEarly(control.first_thread, [&control] { control.wanted.Open(); })
+      .ok();
+}
+
 absl::Status Record(Control& control) {
+  using IfEmpty = session::Session::IfEmpty;
   control.has_bad_options.store(true);
-  JFRW_ASSIGN_OR_RETURN(const std::optional<session::Options> options,
-                        control.lineage.OptionsHere(control.attempt));
+  JFRW_ASSIGN_OR_RETURN(const std::optional<Lineage::Role> role,
+                        control.lineage.RoleHere(control.attempt));
   control.has_bad_options.store(false);
-  if (!options) return absl::OkStatus();
-  LogFunction log;
+  if (!role) return absl::OkStatus();
+  session::Command command{role->options};
+  bool is_deferred = false;
   const absl::Status started = [&] {
-    JFRW_ASSIGN_OR_RETURN(log, session::OpenLog(*options, /*at_launch=*/true));
+    JFRW_ASSIGN_OR_RETURN(command.log,
+                          session::OpenLog(role->options, /*at_launch=*/true));
     // Most wrappers, and most children between fork and exec, have no samples.
     JFRW_ASSIGN_OR_RETURN(
         control.session,
-        session::Session::Start({*options, log}, control.host,
-                                session::Session::IfEmpty::kLetReplace));
-    return absl::OkStatus();
+        session::Session::Prepare(
+            command, control.host,
+            role->is_owner ? IfEmpty::kLetReplace : IfEmpty::kRemove));
+    is_deferred = !role->is_owner && Defer(control, role->options);
+    return is_deferred ? absl::OkStatus() : BeginBetweenForks(control, command);
   }();
   control.has_bad_options.store(session::IsUsageError(started));
+  if (!started.ok()) control.session.reset();
   JFRW_RETURN_IF_ERROR(started);
-  control.started.Open();
-  control.stop.WaitUntil(
-      options->timeout ? SteadyClock::now() + *options->timeout : kNever);
+  const SteadyClock::time_point deadline = role->Deadline();
+  control.sampling.Open();
+  if (is_deferred) {
+    if (!AwaitNeedForOutput(control, deadline)) return absl::OkStatus();
+    // By now the number of stderr may be a file of data, which the log checks.
+    if (const auto begun = BeginBetweenForks(control, command); !begun.ok()) {
+      command.log(LogLevel::kError,
+                  absl::StrCat(internal::Explain(begun),
+                               "; running without a recording"));
+      control.session.reset();
+      return absl::OkStatus();
+    }
+  }
+  control.begun.Open();
+  control.stop.WaitUntil(deadline);
   control.stop.Open();
   if (const absl::Status status = control.session->Stop(); !status.ok())
-    log(LogLevel::kError, internal::Explain(status));
+    command.log(LogLevel::kError, internal::Explain(status));
+  if (role->is_owner && control.has_successor.load() &&
+      !control.session->IsEmpty()) {
+    control.lineage.MakeWayForNextProgram(control.session->destination());
+  }
   return absl::OkStatus();
 }
 
@@ -104,7 +165,8 @@ void ReportAndReleaseWaiters(Control& control, const absl::Status& status) {
     session::ReportNoRecording(status);
   }
   control.stop.Open();
-  control.started.Open();
+  control.sampling.Open();
+  control.begun.Open();
   control.finished.Open();
 }
 
@@ -127,9 +189,14 @@ Control& Start(const Lineage& lineage, int attempt,
   } else {
     ReportAndReleaseWaiters(*control, thread.status());
   }
-  control->started.WaitUntil(deadline);
+  control->sampling.WaitUntil(deadline);
   UnblockReservedSignal();
   return *control;
+}
+
+void ExpectSuccessor() {
+  Control* const control = ControlOfThisProcess();
+  if (control != nullptr && !in_own_code) control->has_successor.store(true);
 }
 
 void StartAfter(const Control& earlier, int attempt) {
@@ -161,18 +228,52 @@ void StartAgain() {
     StartAfter(*last, last->attempt + 1);
 }
 
+void RequestOutput() {
+  const internal::KeepErrno keep_errno;
+  if (Control* const control = ControlOfThisProcess()) control->wanted.Open();
+}
+
+void AwaitOutput(std::chrono::milliseconds timeout) {
+  const internal::KeepErrno keep_errno;
+  if (Control* const control = ControlOfThisProcess())
+    control->begun.WaitUntil(SteadyClock::now() + timeout);
+}
+
+pid_t ForkUnlessBeginning() {
+  Control* const control = ControlOfThisProcess();
+  if (control == nullptr || in_own_code) return Next().fork();
+  ++control->forks_under_way;
+  {
+    const internal::KeepErrno keep_errno;
+    const auto deadline = SteadyClock::now() + kShortTimeout;
+    while (control->is_beginning.load() && SteadyClock::now() < deadline)
+      control->begun.WaitUntil(SteadyClock::now() +
+                               std::chrono::milliseconds(1));
+  }
+  const pid_t child = Next().fork();
+  --control->forks_under_way;
+  return child;
+}
+
+bool FinishBeforeExec() {
+  ExpectSuccessor();
+  return FinishRecording(kShortTimeout);
+}
+
 bool FinishRecording(std::chrono::seconds timeout) {
   const internal::KeepErrno keep_errno;
   Control* const control = ControlOfThisProcess();
   // A handler that has interrupted our code would wait for itself.
   if (control == nullptr || in_own_code) return false;
   const bool was_running = control->stop.Open();
+  control->wanted.Open();
   control->finished.WaitUntil(SteadyClock::now() + timeout);
   return was_running;
 }
 
 bool EndOwnThreads() {
   const auto deadline = SteadyClock::now() + kLongTimeout;
+  ExpectSuccessor();
   if (!FinishRecording(kLongTimeout)) return false;
   const pid_t last = current.load()->thread_id.load();
   while (internal::ThreadExists(last) && SteadyClock::now() < deadline)

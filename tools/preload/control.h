@@ -2,8 +2,13 @@
 // finishes it, and the program's threads only wait for that, for a limited
 // time: in a signal handler or a forked child, a lock that the work needs may
 // never be released.
+//
+// A descendant with one thread defers its session: until its first sample it
+// has only a timer and that thread of ours, and no output.
 #ifndef JFRW_TOOLS_PRELOAD_CONTROL_H_
 #define JFRW_TOOLS_PRELOAD_CONTROL_H_
+
+#include <sys/types.h>
 
 #include <chrono>
 
@@ -22,9 +27,21 @@ void StartInForkedChild();
 // after one was finished, as after a failed exec.
 void StartAgain();
 
+// Lets a deferred session begin, and returns at once. Async-signal-safe, like
+// the next.
+void RequestOutput();
+// Waits until the session has begun, or has failed to.
+void AwaitOutput(std::chrono::milliseconds timeout);
+
+// libc's fork(), at a time when no session is beginning.
+pid_t ForkUnlessBeginning();
+
 // Returns whether this call ended a recording. Async-signal-safe, and does
 // nothing in the child of a vfork.
 bool FinishRecording(std::chrono::seconds timeout);
+
+// The same, for a process that is about to run another program.
+bool FinishBeforeExec();
 
 // The same, and waits until no thread of ours is left.
 bool EndOwnThreads();

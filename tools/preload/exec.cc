@@ -36,7 +36,7 @@ bool IsOnPath(const char* file) {
 // not end the recording.
 template <typename Exec>
 int FinishAndExec(bool may_succeed, Exec exec) {
-  const bool was_running = may_succeed && FinishRecording(kShortTimeout);
+  const bool was_running = may_succeed && FinishBeforeExec();
   const int result = exec();
   if (was_running) StartAgain();
   return result;

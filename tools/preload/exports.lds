@@ -3,6 +3,7 @@
     _Exit;
     __sysv_signal;
     _exit;
+    chroot;
     daemon;
     execl;
     execle;

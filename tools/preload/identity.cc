@@ -1,7 +1,7 @@
-// Changes the user or group ids. glibc repeats the call on every thread
-// (SIGSETXID), and aborts if it fails on only some. That happens to a program
-// that has given up root and kept its capabilities, as setpriv does, since our
-// threads have not kept theirs.
+// Changes the root folder, or the user or group ids. glibc repeats the latter
+// on every thread (SIGSETXID), and aborts if it fails on only some. That
+// happens to a program that has given up root and kept its capabilities, as
+// setpriv does, since our threads have not kept theirs.
 
 #include <grp.h>
 #include <sys/prctl.h>
@@ -13,8 +13,16 @@
 namespace jfrw::preload {
 namespace {
 
+// Afterwards the output's folder may be out of reach.
+void OpenOutputNow() {
+  if (in_own_code) return;
+  RequestOutput();
+  AwaitOutput(kShortTimeout);
+}
+
 template <typename Function, typename... Arguments>
 int ChangeCredentials(Function function, Arguments... arguments) {
+  if (geteuid() == 0 || geteuid() != getuid()) OpenOutputNow();
   const bool paused =
       geteuid() != 0 && prctl(PR_GET_KEEPCAPS) == 1 && EndOwnThreads();
   const int result = function(arguments...);
@@ -57,6 +65,11 @@ JFRW_INTERPOSE int setgroups(size_t count, const gid_t* groups) noexcept {
 }
 JFRW_INTERPOSE int initgroups(const char* user, gid_t group) {
   return ChangeCredentials(Next().initgroups, user, group);
+}
+
+JFRW_INTERPOSE int chroot(const char* path) noexcept {
+  OpenOutputNow();
+  return Next().chroot(path);
 }
 // NOLINTEND(readability-*)
 

@@ -27,6 +27,7 @@ struct NextFunctions {
       reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name))
   // NOLINTEND(bugprone-macro-parentheses)
   JFRW_NEXT(_exit);
+  JFRW_NEXT(chroot);
   JFRW_NEXT(daemon);
   JFRW_NEXT(execve);
   JFRW_NEXT(execvpe);

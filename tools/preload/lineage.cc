@@ -1,6 +1,10 @@
 #include "tools/preload/lineage.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <climits>
+#include <cstdio>
 #include <vector>
 
 #include "absl/strings/escaping.h"
@@ -14,12 +18,15 @@
 #include "base/path.h"
 #include "base/process_start.h"
 #include "base/status.h"
+#include "base/wakeup.h"
 #include "session/setup.h"
 #include "session/values.h"
 #include "tools/preload/interpose.h"
 
 namespace jfrw::preload {
 namespace {
+
+using internal::SteadyClock;
 
 constexpr char kVariable[] = "JFRW_OPTIONS";
 constexpr char kOwnerPrefix[] = "owner=";
@@ -29,6 +36,12 @@ std::string ThisProcess() {
   return absl::StrCat(
       getpid(), "-",
       internal::ProcessStart().value_or(std::chrono::nanoseconds(0)).count());
+}
+
+// A name with the time gets a number if it is taken, so no program's recording
+// moves another's aside.
+std::string PartPattern(const session::ProcessTree& tree) {
+  return absl::StrReplaceAll(tree.folder, {{"%", "%%"}}) + "/%p-%t.jfr";
 }
 
 // Null if there is none.
@@ -56,20 +69,32 @@ Lineage Lineage::FromEnvironment() {
     lineage.owner_ = parts[0];
     return lineage.inherited_ = true;
   });
+  const std::string passed_on = absl::StrJoin(items, ",");
+  std::erase_if(items, [&](const std::string& item) {
+    auto tree = session::ProcessTree::FromItem(item);
+    if (tree) lineage.tree_ = tree;
+    return tree.has_value();
+  });
   lineage.text_ = absl::StrJoin(items, ",");
   if (lineage.inherited_) return lineage;
 
   lineage.owner_ = ThisProcess();
   lineage.folder_ = session::AbsolutePath(".").value_or(".");
   lineage.folder_.pop_back();
-  const std::string with_owner = absl::StrCat(
-      kOwnerPrefix, lineage.owner_, ":",
-      absl::WebSafeBase64Escape(lineage.folder_), ",", lineage.text_);
+  const std::string with_owner =
+      absl::StrCat(kOwnerPrefix, lineage.owner_, ":",
+                   absl::WebSafeBase64Escape(lineage.folder_), ",", passed_on);
   Next().setenv(kVariable, with_owner.c_str(), 1);
   return lineage;
 }
 
-absl::StatusOr<std::optional<session::Options>> Lineage::OptionsHere(
+SteadyClock::time_point Lineage::Role::Deadline() const {
+  return options.timeout
+             ? std::min(tree_deadline, SteadyClock::now() + *options.timeout)
+             : tree_deadline;
+}
+
+absl::StatusOr<std::optional<Lineage::Role>> Lineage::RoleHere(
     int attempt) const {
   JFRW_ASSIGN_OR_RETURN(session::Options options, session::ParseOptions(text_));
   if (options.action != session::Action::kStart) {
@@ -91,7 +116,18 @@ absl::StatusOr<std::optional<session::Options>> Lineage::OptionsHere(
   // The pid first, since reading the start time takes a thread.
   const bool is_owner = owner_.starts_with(absl::StrCat(getpid(), "-")) &&
                         owner_ == ThisProcess();
-  if (is_owner && attempt == 1) return options;
+  const auto deadline =
+      tree_ ? tree_->deadline : SteadyClock::time_point::max();
+  // The first program records however late it starts, so that there is a file.
+  if (SteadyClock::now() >= deadline &&
+      (inherited_ || !is_owner || attempt > 1))
+    return std::nullopt;
+  if (is_owner && attempt == 1) return Role{options, true, deadline};
+  if (!is_owner && !options.children) return std::nullopt;
+  if (tree_) {
+    options.file = PartPattern(*tree_);
+    return Role{options, false, deadline};
+  }
   if (internal::IsStream(options.file)) return std::nullopt;
   for (std::string* const path : {&options.file, &repository}) {
     if (path->empty()) continue;
@@ -100,7 +136,21 @@ absl::StatusOr<std::optional<session::Options>> Lineage::OptionsHere(
     if (attempt > 1)
       *path = internal::WithTag(*path, absl::StrCat("-", attempt));
   }
-  return options;
+  return Role{options, false, deadline};
+}
+
+void Lineage::MakeWayForNextProgram(const std::string& file) const {
+  if (!tree_) return;
+  const auto part = session::AbsolutePath(PartPattern(*tree_));
+  char real[PATH_MAX];
+  struct stat status{};
+  if (!part.ok() || realpath(file.c_str(), real) == nullptr ||
+      stat(real, &status) != 0 ||
+      rename(real, internal::UnusedPath(*part).c_str()) != 0) {
+    return;
+  }
+  // The next recording takes its permissions from the file that it replaces.
+  mknod(real, status.st_mode, 0);
 }
 
 }  // namespace jfrw::preload

@@ -34,7 +34,7 @@ JFRW_INTERPOSE void _exit(int status) {
 JFRW_INTERPOSE void _Exit(int status) noexcept { _exit(status); }
 
 JFRW_INTERPOSE pid_t fork() noexcept {
-  const pid_t child = Next().fork();
+  const pid_t child = ForkUnlessBeginning();
   if (child == 0 && !in_own_code) OnForkedChild();
   return child;
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <new>
 
 #include "base/status.h"
@@ -63,6 +64,8 @@ Routine Take(void* routine) {
   const OwnCode own_code;
   pthread_setspecific(EndKey(), &kRunning);
   UnblockReservedSignal();
+  // Not in pthread_create(), whose caller may hold the loader's lock.
+  AwaitOutput(std::chrono::milliseconds(200));
   if (internal::ThreadRegistry* const threads = CurrentThreadRegistry())
     internal::NoThrow([&] { threads->Add(internal::CurrentThreadId()); });
   return Take(routine);
@@ -84,6 +87,8 @@ void* RunOwnThread(void* routine) {
 
 void AdoptMainThread() { pthread_setspecific(EndKey(), &kRunning); }
 
+bool IsOnlyProgramThread() { return program_threads.load() == 1; }
+
 void AdoptForkedThread() {
   program_threads.store(1);
   AdoptMainThread();
@@ -97,7 +102,10 @@ JFRW_INTERPOSE int pthread_create(pthread_t* thread,
   auto* const routine = new (std::nothrow) Routine{function, argument};
   if (routine == nullptr) return EAGAIN;
   const bool is_own = in_own_code;
-  if (!is_own) ++program_threads;
+  if (!is_own) {
+    ++program_threads;
+    RequestOutput();
+  }
   const int error = Next().pthread_create(
       thread, attributes, is_own ? RunOwnThread : RunProgramThread, routine);
   if (error != 0) {

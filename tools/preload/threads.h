@@ -10,6 +10,9 @@ void AdoptMainThread();
 // For the only thread of a forked child.
 void AdoptForkedThread();
 
+// Whether the program has started no other thread that is still running.
+bool IsOnlyProgramThread();
+
 }  // namespace jfrw::preload
 
 #endif  // JFRW_TOOLS_PRELOAD_THREADS_H_

@@ -334,5 +334,25 @@ TEST_CASE("gzip is profiled with no options at all") {
       [](const ReadEvent& event) { return Has(event, "__libc_start_main"); }));
 }
 
+TEST_CASE("a descendant without a sample leaves no file") {
+  const TempDir dir;
+  // The last has a second thread, and so a whole session.
+  const std::string script =
+      R"(for i in 1 2 3 4 5; do /bin/true; (:); done; "$0" main-leaves; :)";
+  for (const std::string events : {"event=cpu", "event=cpu,lock=1s"}) {
+    Profile(dir, events + ",interval=1h,file=a.jfr",
+            {"sh", "-c", script, Program()});
+    CHECK(List(dir.Path()) == Names{"a.jfr"});
+  }
+}
+
+TEST_CASE("a descendant's other threads are sampled from their start") {
+  const TempDir dir;
+  const std::string pid =
+      Profile(dir, "file=a.jfr",
+              {"sh", "-c", R"("$0" block & printf $!; wait)", Program()});
+  CheckWork(dir, {{"a." + pid + ".jfr", 2}});
+}
+
 }  // namespace
 }  // namespace jfrw::test

@@ -178,6 +178,11 @@ static void Exec(void) {
   abort();
 }
 
+static void WorkAndExec(void) {
+  Work();
+  Exec();
+}
+
 static void Workers(void) {
   const pthread_t busy = Spawn(Allocate, NULL);
   for (int i = 0; i < 5; ++i) {
@@ -189,6 +194,19 @@ static void Workers(void) {
   pthread_cancel(busy);
   pthread_join(busy, NULL);
   Work();
+}
+
+// Prints the CPU time that they spend in Burn().
+static void BriefChildren(void) {
+  long long total = 0;
+  for (int i = 0; i < 200; ++i) {
+    const long long micros = 500 + i * 7919 % 19000;
+    const pid_t child = fork();
+    if (child == 0) Burn(micros), _exit(0);
+    Reap(child);
+    total += micros;
+  }
+  printf("%lld\n", total);
 }
 
 static void Daemon(void) {
@@ -223,6 +241,8 @@ int main(int argc, char** argv) {
   MODE("failed-exec", FailedExec);
   MODE("exec", Exec);
   MODE("workers", Workers);
+  MODE("brief-children", BriefChildren);
+  MODE("work-exec", WorkAndExec);
   MODE("daemon", Daemon);
   MODE("idle", Idle);
   return 2;

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "profile/process_roots.h"
 #include "profile/profile.h"
 #include "tools/cli/flame/graph.h"
 #include "tools/cli/flame/page.h"
@@ -20,6 +21,7 @@
 namespace jfrw::cli {
 namespace {
 
+using profile::ProcessRoots;
 using profile::Profile;
 using View = Profile::View;
 using Write = absl::FunctionRef<absl::Status(std::string_view)>;
@@ -30,6 +32,7 @@ struct Request {
   FileKind kind = FileKind::kPage;
   std::optional<std::string> view;  // Nothing for the first that the file has.
   double min_percent = 0;
+  ProcessRoots roots = ProcessRoots::kProgram;
 };
 
 FileKind KindFor(std::string_view output) {
@@ -47,12 +50,28 @@ absl::StatusOr<double> ParseMinWidth(std::string_view text) {
       "--minwidth is a percentage from 0 to 100, not " + internal::Quote(text));
 }
 
+absl::StatusOr<ProcessRoots> ParseSplit(std::string_view text) {
+  if (text == "program") return ProcessRoots::kProgram;
+  if (text == "process") return ProcessRoots::kProcess;
+  if (text == "no") return ProcessRoots::kNone;
+  return absl::InvalidArgumentError("--split is program, process or no, not " +
+                                    internal::Quote(text));
+}
+
+absl::StatusOr<Profile> Read(const Request& request) {
+  JFRW_ASSIGN_OR_RETURN(Profile profile, ReadProfile(request.input));
+  profile::AddProcessRoots(profile, request.roots);
+  return profile;
+}
+
 absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
   Request request;
   JFRW_ASSIGN_OR_RETURN(const auto output,
                         arguments.TakeValue({"-o", "--output"}));
   JFRW_ASSIGN_OR_RETURN(request.view, arguments.TakeValue({"--view"}));
   JFRW_ASSIGN_OR_RETURN(const auto width, arguments.TakeValue({"--minwidth"}));
+  JFRW_ASSIGN_OR_RETURN(const auto split, arguments.TakeValue({"--split"}));
+  JFRW_ASSIGN_OR_RETURN(request.roots, ParseSplit(split.value_or("program")));
   const bool collapsed = arguments.TakeFlag({"--collapsed"});
   JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("a recording"));
   if (!output) {
@@ -152,7 +171,7 @@ absl::Status Save(const Request& request, const Profile& profile) {
 
 absl::StatusOr<int> Flame(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const Request request, ParseRequest(arguments));
-  JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(request.input));
+  JFRW_ASSIGN_OR_RETURN(const Profile profile, Read(request));
   if (profile.losses.cut_short) Say(profile::kCutShort);
   JFRW_RETURN_IF_ERROR(request.output == "-"
                            ? Render(request, profile, WriteToStdout)
@@ -172,8 +191,9 @@ absl::Status CheckFlameOutput(const std::string& path) {
 
 absl::Status WriteFlame(const std::string& recording,
                         const std::string& output) {
-  JFRW_ASSIGN_OR_RETURN(const Profile profile, ReadProfile(recording));
-  return Save({recording, output, KindFor(output)}, profile);
+  const Request request{recording, output, KindFor(output)};
+  JFRW_ASSIGN_OR_RETURN(const Profile profile, Read(request));
+  return Save(request, profile);
 }
 
 const Command kFlame = {"flame",
@@ -187,6 +207,8 @@ Writes one offline HTML page with every view that FILE has.
                        jdk.NativeMethodSample: the view to open on, or to
                        collapse. By default, the first of them that FILE has.
   --minwidth PERCENT   Leave narrower frames out of the page.
+  --split HOW          If FILE has several processes, start each stack with its
+                       program (the default) or its process, or with no frame.
   --collapsed          Write a line for each stack, with its nanoseconds (wall,
                        lock, offcpu) or samples. Implied if OUT ends in
                        .collapsed, .folded or .txt.

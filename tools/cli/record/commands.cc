@@ -80,6 +80,8 @@ absl::StatusOr<ReplyAndSocket> StartRecording(pid_t pid,
                                               const RecordFlags& flags,
                                               const Output& output,
                                               bool follow) {
+  if (!flags.options.children)
+    return absl::InvalidArgumentError("--children goes with a native command");
   const bool has_repository = !flags.options.repository.directory.empty();
   if (has_repository && !flags.file.empty()) {
     return absl::InvalidArgumentError(
@@ -252,6 +254,8 @@ container or another user's. Or runs a command, and passes on its exit status.
   -f FILE       jfrw-%p-%t.jfr by default; a name ending in .zst is compressed,
                 and one in .html or .collapsed gets a flame graph or its stacks
   --java        The command is a script: profile the JVMs that it starts
+  --children no Leave out the processes that a native command starts. They are
+                joined into FILE, unless %p in its name gives each its own
 
 Every other option of the agent is a flag too: --vthreads, --perfmap, --cputime,
 --cstack no, --memlimit 64m.

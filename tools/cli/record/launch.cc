@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -14,6 +15,8 @@
 #include "base/descriptor.h"
 #include "base/status.h"
 #include "session/setup.h"
+#include "session/values.h"
+#include "tools/cli/flame/command.h"
 #include "tools/cli/read_profile.h"
 #include "tools/cli/record/children.h"
 #include "tools/cli/record/launch_socket.h"
@@ -21,6 +24,7 @@
 #include "tools/cli/record/new_files.h"
 #include "tools/cli/record/outputs.h"
 #include "tools/cli/record/target.h"
+#include "tools/cli/record/tree_recording.h"
 #include "tools/cli/record/unpack.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
@@ -124,16 +128,18 @@ std::string FileOption(std::string pattern) {
 
 // Returns the command's exit status. Processes that it leaves running get a
 // moment to begin their recording, or to finish it if a signal has ended the
-// command.
+// command. A native one may never begin.
 int AwaitCommand(Children& children, LaunchSocket& socket,
-                 const NewFiles& files) {
+                 const NewFiles& files, Injection injection) {
   const auto wait = [&](int millis) {
     children.Wait(socket.descriptor(), millis);
     socket.Serve();
   };
   while (!children.exit_status()) wait(-1);
   const int status = children.exit_status().value_or(0);
-  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  const bool is_brief = injection == Injection::kPreload && status <= 128;
+  const auto deadline =
+      std::chrono::steady_clock::now() + (is_brief ? 300ms : 2s);
   while (children.any_running() &&
          std::chrono::steady_clock::now() < deadline &&
          (status > 128 ||
@@ -141,6 +147,38 @@ int AwaitCommand(Children& children, LaunchSocket& socket,
     wait(50);
   }
   return status;
+}
+
+// Null if it fails, since a failed output must not stop a launch.
+std::unique_ptr<TreeRecording> PlanTree(const std::string& pattern,
+                                        const session::Options& options) {
+  auto tree = TreeRecording::Create(pattern, options);
+  if (tree.ok()) return *std::move(tree);
+  Say(absl::StrCat(internal::Explain(tree.status()),
+                   "; no recordings will be joined"));
+  return nullptr;
+}
+
+constexpr char kNotPreloaded[] =
+    "nothing was recorded; a static or set-user-ID program cannot be preloaded";
+
+absl::Status ReportTree(TreeRecording& tree, const Output& output,
+                        bool any_running) {
+  absl::Status result = tree.Join(any_running);
+  if (!tree.HasOutput()) {
+    if (result.ok() && !any_running) Say(kNotPreloaded);
+    return result;
+  }
+  // What Join() has told the user to merge must stay.
+  const bool is_whole = result.ok() && !tree.is_in_use();
+  if (!is_whole && !output.flame.empty() && result.ok()) {
+    result = WriteFlame(tree.path(), output.flame);
+    if (result.ok())
+      Say(absl::StrCat("wrote ", output.flame, ", without them"));
+    return result;
+  }
+  result.Update(FinishOutputs({tree.path()}, is_whole ? output.flame : ""));
+  return result;
 }
 
 absl::Status Report(const NewFiles& files, const Output& output,
@@ -155,10 +193,8 @@ absl::Status Report(const NewFiles& files, const Output& output,
     }
   }
   if (paths.empty() && !any_running) {
-    Say(injection == Injection::kPreload
-            ? "nothing was recorded; a static or set-user-ID program cannot be "
-              "preloaded"
-            : "nothing was recorded");
+    Say(injection == Injection::kPreload ? kNotPreloaded
+                                         : "nothing was recorded");
   }
   if (!output.flame.empty() && any_running)
     Say("draw their recordings with jfrw flame");
@@ -183,7 +219,11 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
     return absl::InvalidArgumentError(
         "--jfrsync needs a JVM; if the command starts one, add --java");
   }
-  const std::string pattern = FilePattern(output, flags, every_jvm);
+  if (injection != Injection::kPreload && !flags.options.children) {
+    return absl::InvalidArgumentError(
+        "--children is for native programs, not JVMs");
+  }
+  std::string pattern = FilePattern(output, flags, every_jvm);
   const bool writes_files = !pattern.empty() && !internal::IsStream(pattern);
   const std::string& repository = flags.options.repository.directory;
   JFRW_ASSIGN_OR_RETURN(
@@ -191,9 +231,19 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
       injection == Injection::kPreload
           ? UnpackLibrary("libjfrw_preload", PreloadLibrary())
           : UnpackLibrary(control::kAgentLibrary, AgentLibrary()));
-  AddLibrary(injection, library, flags.text + FileOption(pattern), command);
+  std::string options = flags.text;
+  std::unique_ptr<TreeRecording> tree;
+  if (injection == Injection::kPreload && writes_files && repository.empty() &&
+      (!output.flame.empty() || !session::HasPid(pattern))) {
+    tree = PlanTree(pattern, flags.options);
+  }
+  if (tree != nullptr) {
+    pattern = LiteralPattern(tree->path());
+    absl::StrAppend(&options, ",", tree->tree().ToItem());
+  }
+  AddLibrary(injection, library, options + FileOption(pattern), command);
 
-  const NewFiles files(writes_files ? pattern : "");
+  const NewFiles files(writes_files && !tree ? pattern : "");
   const NewFiles repositories(AbsolutePattern(repository));
   Children children;
   LaunchSocket socket(flags.text, pattern);
@@ -205,11 +255,13 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
     Say(run.message());
     return absl::IsNotFound(run) ? 127 : 126;
   }
-  const int status = AwaitCommand(children, socket, files);
+  const int status = AwaitCommand(children, socket, files, injection);
   if (children.any_running()) {
     socket.ServeInBackground();
-    Say("the command has left processes running; each is recorded until it "
-        "ends");
+    if (!tree && flags.options.children) {
+      Say("the command has left processes running; each is recorded until it "
+          "ends");
+    }
   } else {
     for (const std::string& folder : repositories.List()) {
       if (WasCutShort(folder).value_or(false))
@@ -218,7 +270,8 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
   }
   if (!writes_files) return status;
   const absl::Status reported =
-      Report(files, output, injection, children.any_running());
+      tree ? ReportTree(*tree, output, children.any_running())
+           : Report(files, output, injection, children.any_running());
   if (reported.ok()) return status;
   Say(reported.message());
   return status == 0 ? 1 : status;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +18,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "base/status.h"
+#include "jfr_format/utf8.h"
 #include "profile/lock_parks.h"
 #include "profile/profile.h"
 #include "profile/views.h"
@@ -196,6 +199,8 @@ class Report {
       clocks.push_back(profile_.names[clock]);
     Line("Clock:    " +
          (clocks.empty() ? "not stated" : absl::StrJoin(clocks, ", ")));
+    if (profile_.processes.size() == 1)
+      Line("Command:  " + profile_.names[profile_.processes[0].command]);
     Line("Events:   " + Counts());
     if (!profile_.left_out.empty())
       Line("Left out: " + profile::ListEvents(profile_.left_out));
@@ -228,6 +233,7 @@ class Report {
     // Samples can have different periods, so time ranks them if all have one.
     const Measure by =
         view.timed || view.HasAllTimes() ? &Weight::nanos : &Weight::count;
+    if (profile_.processes.size() > 1) ProcessTables(view, by);
     for (const profile::ReportTable& table : view.spec->tables) {
       Columns(view.spec->count_column,
               absl::StrReplaceAll(table.heading, {{"{title}", view.title}}));
@@ -250,6 +256,32 @@ class Report {
           break;
       }
     }
+  }
+
+  void ProcessTables(const View& view, Measure by) {
+    constexpr size_t kCommandBytes = 160;
+    std::map<Profile::Name, Weight> by_program;
+    std::deque<std::string> labels;
+    std::vector<Row> processes;
+    for (const auto& [index, weights] : view.by_process) {
+      const Profile::Process& process = profile_.processes[index];
+      Weight sum;
+      for (const auto& [stack, weight] : weights) sum += weight;
+      by_program[process.program] += sum;
+      const std::string& command = profile_.names[process.command];
+      labels.push_back(absl::StrCat(
+          process.pid, " ", format::CutUtf8(command, kCommandBytes),
+          command.size() > kCommandBytes ? "..." : ""));
+      processes.push_back({sum, profile_.names[0], labels.back()});
+    }
+    std::vector<Row> programs;
+    programs.reserve(by_program.size());
+    for (const auto& [name, sum] : by_program)
+      programs.push_back(NameRow(name, sum));
+    Columns(view.spec->count_column, view.title + ", by program");
+    Table(std::move(programs), by, view.total, top_);
+    Columns(view.spec->count_column, view.title + ", by process");
+    Table(std::move(processes), by, view.total, top_);
   }
 
   void TruncatedShare(const View& view, Measure by) {
@@ -321,8 +353,9 @@ absl::StatusOr<int> Run(Arguments& arguments) {
 const Command kReport = {"report", "List hot methods, threads and locks",
                          R"(Usage: jfrw report [-n ROWS] FILE
 
-Lists a recording's hot methods, threads, contended locks with their owners, its
-clock and what was lost. FILE may be any writer's, plain or compressed.
+Lists a recording's hot methods, threads, processes, contended locks with their
+owners, its clock and what was lost. FILE may be any writer's, plain or
+compressed.
 
   -n, --top ROWS   How many rows each table has. The default is 15.
 
