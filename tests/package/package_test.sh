@@ -60,6 +60,11 @@ binaries_need_only_old_glibc() {
   done
 }
 
+preloaded_library_spares_brief_processes_libm() {
+  needed "$prefix/lib/libjfrw_preload.so" >libraries
+  if grep libm.so libraries; then fail "see tools/preload/without_libm.cc"; fi
+}
+
 shared_libraries_export_only_their_interface() {
   local file exports
   for file in "$prefix"/lib/*.so; do
@@ -171,6 +176,7 @@ mapfile -t binaries < <(find "$prefix" -type f -executable)
 
 for check in \
   binaries_need_only_old_glibc \
+  preloaded_library_spares_brief_processes_libm \
   shared_libraries_export_only_their_interface \
   static_library_shares_only_the_c_abi \
   command_records_with_nothing_beside_it \

@@ -124,6 +124,11 @@ absl::StatusOr<std::optional<Lineage::Role>> Lineage::RoleHere(
     return std::nullopt;
   if (is_owner && attempt == 1) return Role{options, true, deadline};
   if (!is_owner && !options.children) return std::nullopt;
+  // A build would repeat each warning for thousands of processes.
+  if (!is_owner && options.log.empty() &&
+      options.log_level == LogLevel::kWarning) {
+    options.log_level = LogLevel::kError;
+  }
   if (tree_) {
     options.file = PartPattern(*tree_);
     return Role{options, false, deadline};

@@ -340,8 +340,11 @@ TEST_CASE("a descendant without a sample leaves no file") {
   const std::string script =
       R"(for i in 1 2 3 4 5; do /bin/true; (:); done; "$0" main-leaves; :)";
   for (const std::string events : {"event=cpu", "event=cpu,lock=1s"}) {
-    Profile(dir, events + ",interval=1h,file=a.jfr",
-            {"sh", "-c", script, Program()});
+    const ProcessResult run =
+        RunOrThrow({"sh", "-c", script, Program()},
+                   Profiled(dir, events + ",interval=1h,file=a.jfr"));
+    // Only the first process says that it saw no contention.
+    CHECK(std::ranges::count(run.err, '\n') == (events == "event=cpu" ? 0 : 1));
     CHECK(List(dir.Path()) == Names{"a.jfr"});
   }
 }
