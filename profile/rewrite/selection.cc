@@ -34,6 +34,8 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
         chunk.event_ticks.Overlaps(TicksIn(range, chunk.time));
     if (!overlaps && !has_events) continue;
     selections[i].is_read = true;
+    // No other chunk can say whose events these are.
+    selections[i].descriptions = DescriptionBit("jfrw.Process");
     if (overlaps || !first) {
       selections[i].descriptions = chunk.descriptions;
       first = first.value_or(i);

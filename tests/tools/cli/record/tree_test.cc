@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "tests/support/jdks.h"
@@ -122,6 +123,20 @@ TEST_CASE("the samples of brief processes add up to their CPU time") {
   CHECK(sampled > 0.5 * intervals);
   CHECK(accounted >= intervals - 1);
   CHECK(accounted < 1.15 * run.cpu_seconds * 100);
+
+  // A child's first sample is earlier than its chunk, and a cut still names it.
+  const ReadEvent first = Burns(recording).at(0);
+  const auto time = [&](int64_t offset) {
+    return absl::FormatTime(absl::FromUnixNanos(first.start_nanos + offset));
+  };
+  Expect(0,
+         {"cut", "a.jfr", "--from", time(-50'000), "--to", time(50'000), "-o",
+          "cut.jfr"},
+         {.cwd = dir.Path()});
+  CHECK(std::ranges::any_of(
+      Read(dir, "cut.jfr").OfType("jfrw.Process"), [&](const ReadEvent& event) {
+        return event.Int("pid") == first.thread.value_or(ReadThread{}).os_id;
+      }));
 }
 
 TEST_CASE("every kind of output gets the tree") {
