@@ -272,7 +272,7 @@ absl::Status Session::StopAndJoin(JfrSync& jfrsync) {
   if (IsLiveRecording(outputs_.file))
     return jfrsync.Stop(recorder, outputs_.file);
   if (has_open_file_) return jfrsync.Stop(recorder, "");
-  const absl::Status joined = JoinInNewFile(jfrsync);
+  absl::Status joined = JoinInNewFile(jfrsync);
   JFRW_RETURN_IF_ERROR(recorder.Stop());
   return joined;
 }

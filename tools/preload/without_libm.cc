@@ -1,5 +1,5 @@
 // The functions of libm that our code and Abseil call, private to this library.
-// Loading libm would add a fifth to what a brief process costs. None sets
+// Loading libm would add a third to what a brief process costs. None sets
 // errno.
 #include <emmintrin.h>
 
