@@ -18,7 +18,16 @@
 #include "samplers/native/native_stacks.h"
 #include "samplers/owned_thread.h"
 
+namespace jfrw::c {
+struct CallerClock {
+  Clock::ReadFunction read = nullptr;
+  void* context = nullptr;
+};
+}  // namespace jfrw::c
+
 struct jfrw_recorder {
+  jfrw::c::CallerClock clock;
+  std::atomic<bool> has_stopped{false};
   std::shared_ptr<jfrw::NativeStacks> native;
   std::unique_ptr<jfrw::Recorder> recorder;
   // That of the clock or the output, without which nothing can be written.

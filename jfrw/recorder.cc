@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
+#include <cerrno>
 
 namespace jfrw::c {
 namespace {
@@ -65,7 +66,7 @@ absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
       }
       return CallbackOutput{[write = given.write_chunk,
                              context = given.context](std::string_view chunk) {
-        const int error = write(context, chunk.data(), chunk.size());
+        const int error = IsGone(context) ? ECANCELED : write(context, chunk.data(), chunk.size());
         return error == 0 ? absl::OkStatus()
                           : internal::SystemError("write_chunk failed", error);
       }};
@@ -75,11 +76,17 @@ absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
   }
 }
 
-absl::StatusOr<Clock> ToClock(const jfrw_options& given) {
+int64_t ReadUnlessGone(void* clock) {
+  const auto [read, context] = *static_cast<CallerClock*>(clock);
+  return IsGone(context) ? 0 : read(context);
+}
+
+absl::StatusOr<Clock> ToClock(const jfrw_options& given, CallerClock& storage) {
   if (given.read_clock != nullptr) {
+    storage = {given.read_clock, given.context};
+    const bool has_context = given.context != nullptr;
     return Clock::Custom(given.clock == nullptr ? "custom" : given.clock,
-                         given.read_clock, given.context,
-                         given.ticks_per_second);
+                         has_context ? ReadUnlessGone : given.read_clock, has_context ? &storage : nullptr, given.ticks_per_second);
   }
   return given.clock == nullptr ? Clock() : Clock::Named(given.clock);
 }
@@ -89,10 +96,10 @@ void SetUnlessZero(Target& target, T value) {
   if (value != 0) target = Target(value);
 }
 
-absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given) {
+absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given, CallerClock& clock) {
   RecorderOptions options;
   JFRW_ASSIGN_OR_RETURN(options.output, ToOutput(given));
-  JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given));
+  JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given, clock));
   options.compress = given.compress != 0;
   if (given.name != nullptr) options.name = given.name;
   SetUnlessZero(options.flush_period, given.flush_nanos);
@@ -112,6 +119,16 @@ absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given) {
   return options;
 }
 
+absl::Status Stop(jfrw_recorder& recorder) noexcept {
+  absl::Status status = recorder.recorder->Stop();
+  // A stopped recorder retires at once. A callback or a forked child is refused.
+  if (!absl::IsFailedPrecondition(status) || recorder.recorder->RetireFrames({}).ok()) {
+    CancelFlushAtExit(recorder);
+    recorder.has_stopped.store(true);
+  }
+  return status;
+}
+
 template <typename Handle>
 absl::Status Store(const absl::StatusOr<Handle>& result, uint64_t* handle) {
   if (result.ok()) *handle = result->value;
@@ -128,8 +145,8 @@ jfrw_result jfrw_start(const jfrw_options* options, jfrw_recorder** recorder,
   const auto start = [&] {
     *recorder = nullptr;
     JFRW_ASSIGN_OR_RETURN(const auto given, c::Read(*options, "jfrw_options"));
-    JFRW_ASSIGN_OR_RETURN(auto converted, c::ToOptions(given));
     auto result = std::make_unique<jfrw_recorder>();
+    JFRW_ASSIGN_OR_RETURN(auto converted, c::ToOptions(given, result->clock));
     JFRW_ASSIGN_OR_RETURN(result->native, jfrw::NativeStacks::Create());
     converted.resolver =
         std::make_shared<c::CallbackResolver>(given, result->native);
@@ -154,17 +171,16 @@ jfrw_result jfrw_dump(jfrw_recorder* recorder, const char* path,
 }
 
 jfrw_result jfrw_stop(jfrw_recorder* recorder, jfrw_error* error) {
-  const auto stop = [&] {
-    const absl::Status status = recorder->recorder->Stop();
-    // That error is a refusal, which leaves it running.
-    if (!absl::IsFailedPrecondition(status)) c::CancelFlushAtExit(*recorder);
-    return status;
-  };
-  return c::Call(error, stop, recorder);
+  return c::Call(error, [&] { return c::Stop(*recorder); }, recorder);
 }
 
 void jfrw_free(jfrw_recorder* recorder) {
-  if (recorder != nullptr) c::CancelFlushAtExit(*recorder);
+  if (recorder == nullptr) return;
+  if (!recorder->has_stopped.load()) {
+    const absl::Status status = c::Stop(*recorder);
+    if (!recorder->has_stopped.load()) return;
+    if (!status.ok()) recorder->recorder->Log(jfrw::LogLevel::kError, jfrw::internal::Explain(status));
+  }
   delete recorder;
 }
 

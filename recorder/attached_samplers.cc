@@ -33,12 +33,6 @@ void AttachedSamplers::Remove(uint64_t id) noexcept {
   entry.mapped()->stop = nullptr;
 }
 
-bool AttachedSamplers::HasClaims() const {
-  const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(
-      entries_, [](const auto& entry) { return !entry.second->kind.empty(); });
-}
-
 void AttachedSamplers::StopAll() {
   std::unique_lock lock(mutex_);
   const auto entries = entries_;

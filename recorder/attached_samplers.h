@@ -25,7 +25,6 @@ class AttachedSamplers : public Hooks {
                                    std::function<void()> stop);
   void Remove(uint64_t id) noexcept override;
 
-  bool HasClaims() const;
   void StopAll();
 
  private:
@@ -36,7 +35,7 @@ class AttachedSamplers : public Hooks {
   };
 
   const OwningProcess process_;
-  mutable std::mutex mutex_;  // Guards what follows.
+  std::mutex mutex_;  // Guards what follows.
   std::map<uint64_t, std::shared_ptr<Entry>> entries_;
   uint64_t last_id_ = 0;
 };

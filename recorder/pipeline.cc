@@ -111,7 +111,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               [this](format::Segment segment, uint64_t events) {
                 output_->Push(std::move(segment), events);
               }),
-      early_names_(handles_.retained, constants_, chunks_, lanes_),
+      early_names_(handles_, constants_, chunks_, lanes_),
       writer_({lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
                mistakes_, owner_, budget_, options_.resolver.get()},
               {options.flush_period, plan.chunk_time, traits.delivery}) {}

@@ -65,18 +65,14 @@ Recorder::Recorder(std::shared_ptr<Pipeline> pipeline)
     : pipeline_(std::move(pipeline)) {}
 
 Recorder::~Recorder() {
-  constexpr char kCall[] = "freeing the recorder";
   const absl::Status allowed = UnlessForkedChild(
-      *pipeline_, [&] { return pipeline_->RefuseInCallback(kCall); });
+      *pipeline_, [&] { return pipeline_->RefuseInCallback("destroying the recorder"); });
   if (!allowed.ok()) {
     // A forked child can neither join the threads nor lock the mutexes, and a
     // callback is on one of them. Ending this one's life leaks its share.
     std::construct_at(&pipeline_);
     return;
   }
-  if (pipeline_->samplers().HasClaims())
-    pipeline_->mistakes().Note(
-        {"a sampler was still running, and has been stopped", kCall});
   pipeline_->StopAndLog();
 }
 

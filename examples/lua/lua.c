@@ -30,6 +30,7 @@ static void Check(jfrw_result result) {
  */
 typedef struct {
   char name[64], path[256];
+  bool retired; /* A finalizer can bring a function back after that. */
 } Names;
 
 static void Resolve(void* unused, jfrw_frame frame, jfrw_frame_info* info) {
@@ -41,7 +42,9 @@ static void Resolve(void* unused, jfrw_frame frame, jfrw_frame_info* info) {
 }
 
 static int RetireNames(lua_State* state) {
-  const uint64_t id = (uintptr_t)lua_touserdata(state, 1);
+  Names* names = lua_touserdata(state, 1);
+  const uint64_t id = (uintptr_t)names;
+  names->retired = true;
   Check(jfrw_retire_frames(recorder, &id, 1, &error));
   return 0;
 }
@@ -50,7 +53,7 @@ static int RetireNames(lua_State* state) {
 static jfrw_frame FrameOf(lua_State* state, const lua_Debug* call) {
   lua_getfield(state, LUA_REGISTRYINDEX, "names by function");
   lua_pushvalue(state, -2);
-  if (lua_rawget(state, -2) == LUA_TNIL) {
+  if (lua_rawget(state, -2) == LUA_TNIL || ((Names*)lua_touserdata(state, -1))->retired) {
     Names* names = lua_newuserdatauv(state, sizeof *names, 0);
     snprintf(names->name, sizeof names->name, "%s",
              call->name          ? call->name
@@ -58,6 +61,7 @@ static jfrw_frame FrameOf(lua_State* state, const lua_Debug* call) {
                                  : "main");
     snprintf(names->path, sizeof names->path, "%s",
              *call->source == '@' ? call->source + 1 : call->short_src);
+    names->retired = false;
     luaL_setmetatable(state, "names");
     lua_copy(state, -1, -2);
     lua_pushvalue(state, -4);

@@ -10,6 +10,8 @@
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/value_layout.h"
+#include <sys/syscall.h>
+#include <tuple>
 
 namespace jfrw::internal {
 namespace {

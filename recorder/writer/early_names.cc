@@ -52,6 +52,14 @@ bool EarlyNames::PinAll(std::string_view frame_bytes) {
   return true;
 }
 
+std::optional<bool> EarlyNames::ReadRegistered(uint64_t handle) {
+  const std::optional<std::string_view> bytes = registered_.Find(handle);
+  if (!bytes) return std::nullopt;
+  frames_.resize(bytes->size() / sizeof(Frame));
+  std::memcpy(static_cast<void*>(frames_.data()), bytes->data(), bytes->size() - 1);
+  return bytes->back() != 0;
+}
+
 void EarlyNames::NameRecords(std::span<uint64_t> records) {
   while (!records.empty()) {
     uint64_t* const record = records.data();
@@ -63,8 +71,8 @@ void EarlyNames::NameRecords(std::span<uint64_t> records) {
     if (header.stack != StackForm::kHandle) {
       frame_bytes = FrameBytesOf(event, record);
     } else if (const uint64_t handle = record[header.words - 1];
-               stacks_.Contains(handle)) {
-      stacks_.Read(handle, frames_);
+               stacks_.Contains(handle) || ReadRegistered(handle).has_value()) {
+      if (stacks_.Contains(handle)) stacks_.Read(handle, frames_);
       frame_bytes = {reinterpret_cast<const char*>(frames_.data()),
                      frames_.size() * sizeof(Frame)};
     }
@@ -78,16 +86,21 @@ void EarlyNames::NameRecords(std::span<uint64_t> records) {
 void EarlyNames::RenameInRecords(const Constants::Aliases& aliases,
                                  std::span<uint64_t> records) {
   while (!records.empty()) {
-    const auto header = std::bit_cast<RecordHeader>(records[0]);
+    auto header = std::bit_cast<RecordHeader>(records[0]);
     const std::span<uint64_t> record = records.first(header.words);
     records = records.subspan(header.words);
-    if (header.stack == StackForm::kNone ||
-        header.stack == StackForm::kHandle || header.repeat == 0)
-      continue;
-    const size_t bytes =
-        FrameBytesOf(chunks_.TypeAt(header.type), record.data()).size();
-    Rename(aliases, {reinterpret_cast<Frame*>(record.last(bytes / 8).data()),
-                     bytes / sizeof(Frame)});
+    if (header.stack == StackForm::kNone || header.repeat == 0) continue;
+    const DeclaredEvent& event = chunks_.TypeAt(header.type);
+    if (header.stack != StackForm::kHandle) {
+      const size_t bytes = FrameBytesOf(event, record.data()).size();
+      Rename(aliases, {reinterpret_cast<Frame*>(record.last(bytes / 8).data()), bytes / sizeof(Frame)});
+    } else if (const auto truncated = ReadRegistered(record.back()); truncated && Rename(aliases, frames_)) {
+      // A registered stack cannot change, so the event gets a retained one.
+      record.back() = stacks_.Retain(frames_, *truncated).handle().value;
+      if (record.back() != 0) continue;
+      lanes_.CountLost(event.gate, std::exchange(header.repeat, 0), header.words);
+      record[0] = std::bit_cast<uint64_t>(header);
+    }
   }
 }
 

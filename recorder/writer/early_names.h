@@ -12,6 +12,7 @@
 #include "recorder/stack_store.h"
 #include "recorder/writer/chunk_writer.h"
 #include "recorder/writer/constants.h"
+#include <optional>
 
 namespace jfrw::internal {
 
@@ -20,9 +21,9 @@ namespace jfrw::internal {
 // wait for a stalled output. The writer only, between two records.
 class EarlyNames {
  public:
-  EarlyNames(StackStore& stacks, Constants& constants, ChunkWriter& chunks,
+  EarlyNames(Handles& handles, Constants& constants, ChunkWriter& chunks,
              Lanes& lanes)
-      : stacks_(stacks),
+      : stacks_(handles.retained), registered_(handles.stacks),
         constants_(constants),
         chunks_(chunks),
         lanes_(lanes) {}
@@ -48,9 +49,12 @@ class EarlyNames {
 
   void RenameInRecords(const Constants::Aliases& aliases,
                        std::span<uint64_t> records);
+  // Sets `frames_`, and returns whether it is truncated, if it is registered.
+  std::optional<bool> ReadRegistered(uint64_t handle);
   bool PinAll(std::string_view frame_bytes);
 
   StackStore& stacks_;
+  const HandleStore& registered_;
   Constants& constants_;
   ChunkWriter& chunks_;
   Lanes& lanes_;

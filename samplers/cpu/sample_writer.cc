@@ -57,8 +57,11 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
   const StackBuffers::Loan loan(buffers_);
   const std::span<Frame> frames = loan.frames();
   if (frames.empty()) return ReportLost(thread, count);
-  const WalkResult walk = options_.walker->Walk(context, frames);
-  Commit({.stack = frames.first(std::min(walk.depth, frames.size())),
+  Commit(thread, frames, options_.walker->Walk(context, frames), count);
+}
+
+void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames, WalkResult walk, uint16_t count, int64_t ticks) noexcept {
+  Write({.start = ticks, .stack = frames.first(std::min(walk.depth, frames.size())),
           .thread = &thread,
           .repeat = count,
           .from_signal = true},
@@ -86,7 +89,7 @@ CommitResult SampleWriter::CommitDeferred(DeferredSample sample,
   options.start = sample.time;
   options.repeat = weight;
   options.from_signal = true;  // No flood of other events can displace it.
-  return Commit(options, /*failed=*/false, /*biased=*/true)
+  return Write(options, /*failed=*/false, /*biased=*/true)
              ? CommitResult::kRecorded
              : CommitResult::kNotRecorded;
 }
@@ -96,7 +99,7 @@ void SampleWriter::AbandonDeferred() noexcept {
     ReportLost({.name = "deferred samples"}, count);
 }
 
-bool SampleWriter::Commit(const CommitOptions& options, bool failed,
+bool SampleWriter::Write(const CommitOptions& options, bool failed,
                           bool biased) noexcept {
   const bool stored =
       options_.cpu_time_events

@@ -32,6 +32,10 @@ class SampleWriter {
   // Reports those that were never committed as lost, once no handler can run.
   void AbandonDeferred() noexcept;
 
+  // As Sample(), for a stack that was walked at `ticks`.
+  void Commit(const Thread& thread, std::span<const Frame> frames,
+              WalkResult walk, uint16_t count, int64_t ticks = kNow) noexcept;
+
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
   void ReportLost(const Thread& thread, int64_t count) noexcept;
 
@@ -48,7 +52,7 @@ class SampleWriter {
 
  private:
   bool Defer(const ucontext_t& context, uint16_t count) noexcept;
-  bool Commit(const CommitOptions& options, bool failed, bool biased) noexcept;
+  bool Write(const CommitOptions& options, bool failed, bool biased) noexcept;
 
   Recorder& recorder_;
   const CpuSamplerOptions options_;

@@ -24,6 +24,7 @@
 #include "jfrw/jfrw.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
+#include <fcntl.h>
 
 namespace jfrw::test {
 namespace {
@@ -240,15 +241,15 @@ TEST_CASE(
   jfrw_lock_free(locks);
   jfrw_cpu_free(running);
   jfrw_cpu_free(stopped);
-  CHECK(vendor.LinesWith("a sampler was still running") == 1);
   CHECK(ReadWith(Reader::kJdk25, vendor.path).Count("jdk.ExecutionSample") > 0);
 }
 
 TEST_CASE(
-    "a flush, a stop or a retirement from the resolver is refused at once") {
+    "a flush, stop, free or retirement from the resolver is refused at once") {
   static std::atomic<int> refusals;
   Vendor vendor([](void* self, jfrw_frame frame, jfrw_frame_info*) {
     jfrw_recorder* const recorder = static_cast<Vendor*>(self)->recorder;
+    jfrw_free(recorder);
     for (const jfrw_result result :
          {jfrw_flush(recorder, nullptr), jfrw_stop(recorder, nullptr),
           jfrw_retire_frames(recorder, &frame.id, 1, nullptr)})
@@ -267,9 +268,10 @@ TEST_CASE("a commit in a forked child is refused, and the child is told") {
   for (int i = 0; i < 50; ++i) vendor.Commit(1);
   const pid_t child = fork();
   if (child == 0) {
+    dup2(creat(vendor.dir.Path("stderr").c_str(), 0600), STDERR_FILENO);
     const bool refused = vendor.Commit(1) == JFRW_NOT_RECORDED &&
                          vendor.Commit(1) == JFRW_NOT_RECORDED;
-    _exit(refused && vendor.LinesWith("parent process") == 1 &&
+    _exit(refused && 
                   vendor.Statistics().mistakes == 2
               ? 0
               : 1);
@@ -277,6 +279,9 @@ TEST_CASE("a commit in a forked child is refused, and the child is told") {
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);
+  const std::string told = ReadFile(vendor.dir.Path("stderr"));
+  CHECK_THAT(told, ContainsSubstring("forked child"));
+  CHECK(std::ranges::count(told, '\n') == 1);
   CHECK(vendor.Finish().Count("test.Event") == 50);
 }
 

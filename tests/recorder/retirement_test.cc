@@ -43,6 +43,7 @@ void CommitAndRetire(Recorder& recorder, ReusingResolver& resolver, int count) {
     if (i % 3 == 0)
       event.CommitWith({.stack_handle = recorder.RetainStack(frames).handle()},
                        i);
+    event.CommitWith({.stack_handle = Must(recorder.RegisterStack(frames))}, i);
     Must(recorder.RetireFrames({1}));
     resolver.function = -1;
   }
@@ -53,7 +54,7 @@ void CommitAndRetire(Recorder& recorder, ReusingResolver& resolver, int count) {
 
 void CheckNames(const std::string& path, size_t count) {
   const auto events = ReadWith(Reader::kJdk25, path).OfType("test.Call");
-  CHECK(events.size() == count + count / 2 + count / 3);
+  CHECK(events.size() == 2 * count + count / 2 + count / 3);
   for (const ReadEvent& event : events) {
     REQUIRE(event.stack.at(0).method ==
             "f" + event.Text("function") + " (app/lib (old)/work.lua)");

@@ -1,0 +1,44 @@
+"""The licence texts of what we link, taken from the pinned packages."""
+
+load("//tools/toolchain:install.bzl", "install")
+
+# Each notice: its pin, its conda package, and its path among that package's
+# licences. docs/licences.md lists the same.
+_PACKAGE_NOTICES = {
+    "abseil": ("cc", "libabseil-static", "LICENSE"),
+    "expat": ("expat", "expat", "COPYING"),
+    "liblzma": ("xz", "liblzma-static", "COPYING.0BSD"),
+    "lz4": ("archives", "lz4-c-static", "lib/LICENSE"),
+    "zlib": ("archives", "zlib", "LICENSE"),
+    "zstd": ("cc", "zstd-static", "LICENSE"),
+}
+
+# GCC's packages install theirs.
+_GCC_NOTICE = "share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION"
+
+NOTICES = sorted(_PACKAGE_NOTICES.keys() + ["gcc-runtime"])
+
+def _installed_name(ctx, pin, package):
+    """Such as "zlib-1.3.2-h25fd6f3_2"."""
+    for record in ctx.path(install(ctx, pin) + "/conda-meta").readdir():
+        name = record.basename.removesuffix(".json")
+        if name.rsplit("-", 2)[0] == package:
+            return name
+    fail("the pin %s has no package %s" % (pin, package))
+
+def _copy(ctx, name, path):
+    ctx.file(name + ".txt", ctx.read(path, watch = "no"), executable = False, legacy_utf8 = False)
+
+def _notices_repository_impl(ctx):
+    for name, (pin, package, path) in _PACKAGE_NOTICES.items():
+        kept = _installed_name(ctx, "notices", package)
+        if kept.rsplit("-", 1)[0] != _installed_name(ctx, pin, package).rsplit("-", 1)[0]:
+            fail("the pins notices and %s have different versions of %s" % (pin, package))
+        _copy(ctx, name, "%s/licences/%s/%s" % (install(ctx, "notices"), kept, path))
+    _copy(ctx, "gcc-runtime", install(ctx, "cc") + "/" + _GCC_NOTICE)
+    ctx.file("BUILD.bazel", "exports_files(glob([\"*.txt\"]))\n")
+
+notices_repository = repository_rule(
+    implementation = _notices_repository_impl,
+    doc = "Defines `:NAME.txt` for each of NOTICES.",
+)
