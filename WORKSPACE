@@ -94,6 +94,16 @@ jars_repository(
     pin = "graal",
 )
 
+go_program_repository(
+    name = "go_workload",
+    module = "//tests/samplers/native:go/go.mod",
+)
+
+prefix_repository(
+    name = "native_programs",
+    pin = "programs",
+)
+
 prefix_repository(
     name = "cc_tools",
     pin = "cc",

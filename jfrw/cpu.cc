@@ -47,6 +47,11 @@ jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
       converted.interval = std::chrono::nanoseconds(given.interval_nanos);
     }
     converted.walker = recorder->native;
+    if (!jfrw::native::Access::ProgramHasUnwindIndex(*recorder->native)) {
+      recorder->recorder->Log(jfrw::LogLevel::kWarning,
+                              "native stacks will be incomplete: link the "
+                              "program with -Wl,--eh-frame-hdr");
+    }
     if (given.walk != nullptr)
       converted.walker = std::make_shared<c::CallbackWalker>(given);
     JFRW_ASSIGN_OR_RETURN(

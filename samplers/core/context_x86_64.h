@@ -6,17 +6,28 @@
 #include <csignal>
 #include <cstdint>
 
+#include "samplers/readable.h"
+
 namespace jfrw::internal {
 
-// Whether a signal arrived just as rt_sigprocmask() unblocked it. `syscall`
+// Whether `signal` arrived just as rt_sigprocmask() unblocked it. `syscall`
 // leaves the return address in rcx, and the arguments in their registers.
-inline bool IsAtUnmask(const ucontext_t& context) noexcept {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline bool IsAtUnmask(
+    const ucontext_t& context, int signal) noexcept {
   const greg_t* const registers = context.uc_mcontext.gregs;
   constexpr greg_t kKernelMaskBytes = 8;
   const auto how = static_cast<int>(registers[REG_RDI]);
-  return registers[REG_RCX] == registers[REG_RIP] && registers[REG_RAX] == 0 &&
-         registers[REG_R10] == kKernelMaskBytes &&
-         (how == SIG_UNBLOCK || how == SIG_SETMASK);
+  if (registers[REG_RCX] != registers[REG_RIP] || registers[REG_RAX] != 0 ||
+      registers[REG_R10] != kKernelMaskBytes ||
+      (how != SIG_UNBLOCK && how != SIG_SETMASK)) {
+    return false;
+  }
+  // A timer that expires during the call is delivered here too. Only the
+  // previous mask, if the caller asked for it, tells the two apart.
+  const uintptr_t previous = registers[REG_RDX];
+  return previous % kKernelMaskBytes != 0 || !IsReadable(previous) ||
+         (*reinterpret_cast<const uint64_t*>(previous) >> (signal - 1) & 1) !=
+             0;
 }
 
 inline uintptr_t StackPointerOf(const ucontext_t& context) noexcept {

@@ -117,7 +117,7 @@ void ThreadTimer::OnSignal(Expiries expiries,
   count += Claim(delivered_);
   if (count + skipped == 0) return;
 
-  if (is_late || IsAtUnmask(context) ||
+  if (is_late || IsAtUnmask(context, settings_.signal) ||
       (count - 1) * settings_.interval > kMaxDelay) {
     skipped += std::exchange(count, 0);
   }

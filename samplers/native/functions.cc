@@ -13,6 +13,7 @@
 #include "base/descriptor_thread.h"
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
+#include "samplers/native/go_tables.h"
 #include "samplers/native/instruction_x86_64.h"
 #include "samplers/native/native_stacks.h"
 #include "samplers/native/symbols/function_parts.h"
@@ -129,6 +130,8 @@ absl::Status AddAt(std::span<const Loaded> modules, uintptr_t address,
     if (const auto rule =
             FindRule(module.tables, module.eh_frame_index, address))
       found.parts.push_back({rule->function - module.bias, 1});
+    if (const auto go = FindGoFunction(TablesOf(module.go_module), address))
+      found.parts.push_back({go->start - module.bias, 1});
     AddParts(module, found, to);
     break;
   }

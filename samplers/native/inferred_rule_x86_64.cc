@@ -78,12 +78,24 @@ class CodeReader {
 // One way through the code. Offsets are from the cursor's stack pointer.
 struct Path {
   static constexpr int32_t kNowhere = INT32_MIN;
+  static constexpr int32_t kOverwritten = INT32_MIN + 1;
+
+  void Save(int64_t slot) {
+    if (rbp_slot == kNowhere) saved_slot = static_cast<int32_t>(slot);
+  }
+  // What the path itself has saved is not on the stack yet.
+  void Restore(int64_t slot) {
+    rbp_slot = !knows_sp            ? kOverwritten
+               : slot == saved_slot ? kNowhere
+                                    : static_cast<int32_t>(slot);
+  }
 
   uintptr_t pc = 0;
   int32_t sp = 0;
-  int32_t rbp_slot = kNowhere;  // Where rbp was last restored from.
+  // Where rbp was last loaded from; kNowhere while it has the cursor's value.
+  int32_t rbp_slot = kNowhere;
+  int32_t saved_slot = kNowhere;  // Where the path has stored that value.
   bool knows_sp = true;
-  bool pushed_rbp = false;
   // It may have run past a call that never returns, into another function.
   bool after_call = false;
 };
@@ -107,6 +119,15 @@ bool IsMove(const Instruction& next, uint8_t to, uint8_t from) {
           (next.opcode == 0x8B && next.reg == to && next.base == from));
 }
 
+// leave; mov rsp, rbp; lea rsp, [rbp + n]; or V8's mov rbp, [rbp].
+bool LeavesFrame(const Instruction& next) {
+  const bool at_rbp = next.in_memory && next.base == kEncodedRbp;
+  return next.opcode == 0xC9 || IsMove(next, kEncodedRsp, kEncodedRbp) ||
+         (next.opcode == 0x8D && at_rbp && next.reg == kEncodedRsp) ||
+         (next.opcode == 0x8B && at_rbp && next.reg == kEncodedRbp &&
+          next.displacement == 0 && next.wide);
+}
+
 // Follows the instructions ahead of a cursor, depth first.
 class Inference {
  public:
@@ -120,7 +141,8 @@ class Inference {
       }
     }
     if (rule_.kind == UnwindRule::kNone) Offer(tail_call_);
-    if (rule_.kind == UnwindRule::kNone && HasNoCallerBelowFramePointer())
+    if (rule_.kind == UnwindRule::kNone && !is_frameless_ &&
+        HasNoCallerBelowFramePointer())
       Offer(kFramePointerRule);
     return rule_;
   }
@@ -133,7 +155,7 @@ class Inference {
     UnwindRule rule{
         .offset = frame, .rbx = UnwindRule::kLost, .kind = UnwindRule::kOffset};
     if (path.rbp_slot == Path::kNowhere) return rule;
-    const int32_t slot = path.rbp_slot - frame;
+    const int64_t slot = int64_t{path.rbp_slot} - frame;
     if (slot >= -8 || slot < INT16_MIN) return {};
     rule.rbp = static_cast<UnwindRule::Saved>(slot);
     return rule;
@@ -170,11 +192,12 @@ class Inference {
         (op == 0 && next.reg == 0 && next.base == 0) || op == 0xCC) {
       return false;
     }
-    if (op == 0xC3 || op == 0xC2) return Offer(RuleOf(path, 0));
-    if (op == 0xC9 || IsMove(next, kEncodedRsp, kEncodedRbp) ||
-        (op == 0x8D && next.reg == kEncodedRsp && next.base == kEncodedRbp)) {
-      return path.rbp_slot == Path::kNowhere && Offer(kFramePointerRule);
+    if (op == 0xC3 || op == 0xC2) {
+      is_frameless_ |= path.rbp_slot == Path::kNowhere;
+      return Offer(RuleOf(path, 0));
     }
+    if (LeavesFrame(next))
+      return path.rbp_slot == Path::kNowhere && Offer(kFramePointerRule);
     if (IsMove(next, kEncodedRbp, kEncodedRsp)) {
       return cursor_.context != nullptr && !path.after_call &&
              Offer(RuleOf(path, 8));
@@ -208,22 +231,21 @@ class Inference {
     const int op = next.opcode;
     const bool on_rsp = next.base == kEncodedRsp;
     const bool adds = (op == 0x81 || op == 0x83) && on_rsp && !next.in_memory;
-    const auto restore_rbp = [&](int64_t slot) {
-      // What the path itself has pushed is not on the stack yet.
-      if (std::exchange(path.pushed_rbp, false)) return;
-      path.rbp_slot = static_cast<int32_t>(slot);
-    };
     int64_t sp = path.sp;
     if (op >> 3 == 0x50 >> 3 || op == 0x68 || op == 0x6A || op == 0x9C ||
         (op == 0xFF && (next.reg & 7) == 6)) {
-      path.pushed_rbp |= op == 0x55 && next.base == kEncodedRbp;
       sp -= 8;
+      if (op == 0x55 && next.base == kEncodedRbp) path.Save(sp);
     } else if (op >> 3 == 0x58 >> 3 || op == 0x8F || op == 0x9D) {
-      if (op == 0x5D && next.base == kEncodedRbp) restore_rbp(sp);
+      if (op == 0x5D && next.base == kEncodedRbp) path.Restore(sp);
       if (op == 0x5C && on_rsp) path.knows_sp = false;
       sp += 8;
+    } else if (op == 0x89 && next.reg == kEncodedRbp && on_rsp) {
+      path.Save(sp + next.displacement);
     } else if (op == 0x8B && next.reg == kEncodedRbp && on_rsp) {
-      restore_rbp(sp + next.displacement);
+      path.Restore(sp + next.displacement);
+    } else if (Writes(next, kEncodedRbp)) {
+      path.rbp_slot = Path::kOverwritten;
     } else if (adds && ((next.reg & 7) == 0 || (next.reg & 7) == 5)) {
       sp += (next.reg & 7) == 0 ? next.immediate : -next.immediate;
     } else if (op == 0x8D && next.reg == kEncodedRsp && on_rsp) {
@@ -250,7 +272,8 @@ class Inference {
   CodeReader code_;
   UnwindRule rule_;
   UnwindRule tail_call_;
-  int instructions_ = 2000;  // That may still be run.
+  bool is_frameless_ = false;  // Some path returns with rbp as it is.
+  int instructions_ = 2000;    // That may still be run.
   size_t waiting_ = 0;
   Path pending_[16];
   std::bitset<1024> targets_;  // Hashes of the jumps' targets that were taken.

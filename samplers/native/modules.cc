@@ -8,6 +8,7 @@
 
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "samplers/native/go_tables.h"
 #include "samplers/readable.h"
 
 namespace jfrw::native {
@@ -43,6 +44,14 @@ Fingerprint TakeFingerprint(const char* page,
   return {Fingerprint::Hash(page + offset, size), offset, size};
 }
 
+// Go's linker writes a note, and without a C linker no .eh_frame_hdr.
+bool MayHoldGo(const Module& module) {
+  constexpr std::string_view kNote("\4\0\0\0Go\0\0", 8);  // Type and owner.
+  const std::string_view page(reinterpret_cast<const char*>(module.header),
+                              kPageBytes);
+  return module.eh_frame_index == 0 || page.find(kNote) != page.npos;
+}
+
 // All but the id. Nothing if the file's first page is not in memory.
 std::optional<Module> Describe(const LoadedObject& object) {
   const uintptr_t bias = object.bias;
@@ -76,6 +85,7 @@ std::optional<Module> Describe(const LoadedObject& object) {
                              : offsetof(Elf64_Ehdr, e_shoff);
   std::memcpy(&module.marker, page + module.marker_offset,
               sizeof module.marker);
+  if (MayHoldGo(module)) module.go_module = FindGoModule(bias, segments);
   return module;
 }
 

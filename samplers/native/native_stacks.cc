@@ -1,5 +1,6 @@
 #include "samplers/native/native_stacks.h"
 
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "samplers/native/functions.h"
+#include "samplers/native/go_tables.h"
 #include "samplers/native/symbols/symbolizer.h"
 #include "samplers/native/unwinder.h"
 #include "samplers/native/walk.h"
@@ -35,6 +37,16 @@ WalkResult Collect(native::Walk walk, std::span<Frame> frames, size_t skip) {
     return {.depth = depth + 1, .failed = true};
   }
   return {.depth = frames.size()};
+}
+
+// Go's libraries are never unloaded.
+std::string_view GoName(const native::Modules& modules, Frame frame) {
+  const auto module = modules.Get(static_cast<uint32_t>(frame.detail));
+  if (!module || !module->IsLoaded()) return "";
+  return FindGoFunction(native::TablesOf(module->go_module),
+                        frame.id + module->bias)
+      .value_or(native::GoFunction())
+      .name;
 }
 
 absl::StatusOr<std::vector<native::CodeMap::Row>> ToRules(
@@ -91,20 +103,22 @@ NativeStacks::~NativeStacks() { Finish(); }
 WalkResult NativeStacks::Walk(const ucontext_t& context,
                               std::span<Frame> frames) noexcept {
   Cursor cursor(context);
-  return Collect({*unwinder_, *registered_, cursor}, frames, 0);
+  return Collect({*unwinder_, *registered_, perf_map_.get(), cursor}, frames,
+                 0);
 }
 
 [[gnu::noinline]] WalkResult NativeStacks::WalkFromCaller(
     std::span<Frame> frames, size_t skip) noexcept {
   Cursor cursor = Cursor::Here();
-  return Collect({*unwinder_, *registered_, cursor}, frames, skip + 1);
+  return Collect({*unwinder_, *registered_, perf_map_.get(), cursor}, frames,
+                 skip + 1);
 }
 
 [[gnu::noinline]] bool NativeStacks::Visit(
     const ucontext_t* context,
     absl::FunctionRef<bool(const NativeFrame&)> visit, size_t skip) noexcept {
   Cursor cursor = context != nullptr ? Cursor(*context) : Cursor::Here();
-  native::Walk walk(*unwinder_, *registered_, cursor);
+  native::Walk walk(*unwinder_, *registered_, perf_map_.get(), cursor);
   Frame skipped;
   skip = context != nullptr ? 0 : skip + 1;
   while (skip > 0 && walk.Step(skipped) == Result::kMoved) --skip;
@@ -163,7 +177,19 @@ void NativeStacks::Begin(MemoryBudget& memory) noexcept {
   Finish();
   memory_ = &memory;
   registered_->SetBudget(&memory);
+  if (perf_map_ != nullptr) perf_map_->SetBudget(&memory);
   memory.Charge(unwinder_->cache_bytes());
+}
+
+void native::Access::ReadPerfMap(NativeStacks& stacks, std::string path,
+                                 int64_t not_before) {
+  stacks.perf_map_ =
+      std::make_unique<PerfMapReader>(std::move(path), not_before);
+}
+
+bool native::Access::ProgramHasUnwindIndex(NativeStacks& stacks) {
+  const auto program = stacks.unwinder_->modules().Find(MainProgram());
+  return !program || program->eh_frame_index != 0 || program->go_module != 0;
 }
 
 size_t native::Access::FixedBytes(const NativeStacks& stacks) {
@@ -177,17 +203,28 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
                  .line = 0,
                  .type = FrameType::kNativeCode};
   if (!IsNative(frame)) return info;
+  if (symbols_ == nullptr)
+    symbols_ = std::make_unique<native::Symbolizer>(memory_);
+  if ((frame.detail & native::kInPerfMap) != 0) {
+    if (perf_map_ == nullptr || symbols_->thread() == nullptr) return info;
+    name_ = symbols_->thread()->Run([&] { return perf_map_->NameOf(frame); });
+    if (name_.empty()) return info;
+    return {.class_name = "jit",
+            .method = name_,
+            .line = 0,
+            .type = FrameType::kCompiled};
+  }
   const auto module = static_cast<uint32_t>(frame.detail);
   if (module == 0 && frame.id == native::kBrokenStack)
     info.method = "[caller not found]";
   if (const auto file = unwinder_->modules().FileOf(module)) {
-    if (symbols_ == nullptr)
-      symbols_ = std::make_unique<native::Symbolizer>(memory_);
     const native::Symbolizer::Name name = symbols_->Find(
         *file, frame.id,
         /*starts_function=*/(frame.detail & native::kWithinFunction) == 0);
     info.class_name = name.module;
-    info.method = name.function;
+    info.method = (frame.detail & native::kGoFunction) != 0
+                      ? GoName(unwinder_->modules(), frame)
+                      : name.function;
   }
   return info;
 }
@@ -198,6 +235,7 @@ void NativeStacks::Finish() noexcept {
     std::ignore = symbols_.release();
   symbols_.reset();
   registered_->SetBudget(nullptr);
+  if (perf_map_ != nullptr) perf_map_->SetBudget(nullptr);
   memory_ = nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -17,6 +18,7 @@ namespace jfrw {
 namespace native {
 class CodeMap;
 class Functions;
+class PerfMapReader;
 class Symbolizer;
 class Unwinder;
 struct Access;
@@ -116,17 +118,26 @@ class NativeStacks final : public StackWalker, public FrameResolver {
   const std::unique_ptr<native::Unwinder> unwinder_;
   const std::unique_ptr<native::CodeMap> registered_;
   const std::unique_ptr<native::Functions> functions_;
+  std::unique_ptr<native::PerfMapReader> perf_map_;  // May be null.
   // The writer thread's.
   MemoryBudget* memory_ = nullptr;
   std::unique_ptr<native::Symbolizer> symbols_;
+  std::string name_;
 };
 
 namespace native {
 
-// For the JVM's walker, which steps through native frames among its own.
+// For our own hosts. The JVM's walker steps through native frames among its
+// own.
 struct Access {
   static absl::StatusOr<std::shared_ptr<NativeStacks>> Create(
       std::span<const uintptr_t> pinned);
+  // Names generated code from a perf map; see PerfMapReader. Only before the
+  // first walk and Begin().
+  static void ReadPerfMap(NativeStacks& stacks, std::string path,
+                          int64_t not_before);
+  // False if the program has no .eh_frame_hdr, as after a plain `gcc -static`.
+  static bool ProgramHasUnwindIndex(NativeStacks& stacks);
   // What Begin() charges.
   static size_t FixedBytes(const NativeStacks& stacks);
   static Unwinder& UnwinderOf(NativeStacks& stacks) {

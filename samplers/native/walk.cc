@@ -2,11 +2,52 @@
 
 #include <cstdint>
 
+#include "samplers/native/go_tables.h"
 #include "samplers/native/inferred_rule.h"
 
 namespace jfrw::native {
 
+namespace {
+
 using Result = Unwinder::Result;
+
+// A Go function that switches stacks keeps its frame pointer on the first one.
+// It clears that if the goroutine may go on without this thread.
+Result LeaveGoStackSwitch(const GoFunction& function, Cursor& cursor) {
+  if (cursor.fp == 0) return Result::kRoot;
+  if (function.frame_bytes == 0) return Result::kStuck;
+  cursor.sp = cursor.fp;
+  return Unwinder::Apply(kFramePointerRule, cursor);
+}
+
+// Whether an interrupted function is at its first or last instructions, where
+// it is on its caller's stack and has no frame pointer.
+bool IsEnteringOrLeaving(const GoFunction& function, const Cursor& cursor) {
+  constexpr uint8_t kRet = 0xC3;
+  if (cursor.context == nullptr) return false;
+  return cursor.pc - function.start <= 1 ||
+         *reinterpret_cast<const uint8_t*>(cursor.pc) == kRet;
+}
+
+Result LeaveGoFunction(const GoFunction& function, Cursor& cursor) {
+  if (function.is_root) return Result::kRoot;
+  if (function.switches_stack && !IsEnteringOrLeaving(function, cursor))
+    return LeaveGoStackSwitch(function, cursor);
+  UnwindRule rule = kFramePointerRule;
+  rule.base = kRsp;
+  rule.offset = function.frame_bytes + 8;
+  if (function.frame_bytes == 0) rule.rbp = UnwindRule::kUnchanged;
+  const Result result = Unwinder::Apply(rule, cursor);
+  // Go's signal handler fakes calls of these, from an instruction that has not
+  // run, so the address is not one after a call.
+  if (function.name == "runtime.asyncPreempt" ||
+      function.name == "runtime.sigpanic") {
+    ++cursor.pc;
+  }
+  return result;
+}
+
+}  // namespace
 
 Result Walk::Step(Frame& frame) noexcept {
   const uintptr_t sp = cursor_.sp;
@@ -25,13 +66,35 @@ Result Walk::StepInAnyCode(Frame& frame) {
                : Unwinder::Apply(found->rule, cursor_);
   }
   const Result result = unwinder_.Step(cursor_, frame);
-  if (result == Result::kForeign) {
-    frame = {kUnknownCode, kNativeFrame};
-    return Infer() == Result::kMoved ? Result::kMoved : Result::kForeign;
+  if (result == Result::kForeign) return StepOutsideModules(frame);
+  if (result == Result::kStuck && (frame.detail & kWithinFunction) != 0)
+    return StepWithoutEhFrame(frame);
+  return result;
+}
+
+// Out of line, as is the next, so that their locals are not on the stack while
+// .eh_frame is read.
+[[gnu::noinline]] Result Walk::StepOutsideModules(Frame& frame) {
+  std::optional<Frame> mapped;
+  if (perf_map_ != nullptr) {
+    if (!perf_map_version_) perf_map_version_ = perf_map_->CurrentVersion();
+    mapped = perf_map_->FrameAt(cursor_.Instruction(), *perf_map_version_);
   }
-  if (result != Result::kStuck || (frame.detail & kWithinFunction) == 0)
-    return result;
-  return Infer();
+  frame = mapped.value_or(Frame{kUnknownCode, kNativeFrame});
+  const Result result = Infer();
+  return result == Result::kMoved || mapped ? result : Result::kForeign;
+}
+
+[[gnu::noinline]] Result Walk::StepWithoutEhFrame(Frame& frame) {
+  const auto module =
+      unwinder_.modules().Get(static_cast<uint32_t>(frame.detail));
+  if (!module) return Result::kStuck;
+  const auto function =
+      FindGoFunction(TablesOf(module->go_module), cursor_.Instruction());
+  if (!function) return Infer();
+  frame = {function->start - module->bias,
+           kNativeFrame | kGoFunction | module->id};
+  return LeaveGoFunction(*function, cursor_);
 }
 
 Result Walk::Infer() { return Unwinder::Apply(InferRule(cursor_), cursor_); }

@@ -1,9 +1,12 @@
 #ifndef JFRW_SAMPLERS_NATIVE_WALK_H_
 #define JFRW_SAMPLERS_NATIVE_WALK_H_
 
+#include <optional>
+
 #include "recorder/types.h"
 #include "samplers/native/code_map.h"
 #include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/perf_map_reader.h"
 #include "samplers/native/unwinder.h"
 
 namespace jfrw::native {
@@ -13,8 +16,13 @@ namespace jfrw::native {
 // Async-signal-safe.
 class Walk {
  public:
-  Walk(Unwinder& unwinder, const CodeMap& registered, Cursor& cursor)
-      : unwinder_(unwinder), registered_(registered), cursor_(cursor) {}
+  // `perf_map` may be null.
+  Walk(Unwinder& unwinder, const CodeMap& registered,
+       const PerfMapReader* perf_map, Cursor& cursor)
+      : unwinder_(unwinder),
+        registered_(registered),
+        perf_map_(perf_map),
+        cursor_(cursor) {}
 
   // Sets `frame` to the function at the cursor, and moves on. The result is
   // kForeign if that frame is [unknown code] and its caller cannot be found.
@@ -22,10 +30,14 @@ class Walk {
 
  private:
   Unwinder::Result StepInAnyCode(Frame& frame);
+  Unwinder::Result StepOutsideModules(Frame& frame);
+  Unwinder::Result StepWithoutEhFrame(Frame& frame);
   Unwinder::Result Infer();
 
   Unwinder& unwinder_;
   const CodeMap& registered_;
+  const PerfMapReader* const perf_map_;
+  std::optional<PerfMapReader::Version> perf_map_version_;
   Cursor& cursor_;
   // Steps to a lower stack that may still be taken. A corrupt one could loop.
   int descents_ = 64;

@@ -6,9 +6,14 @@
 
 #include "jfr_format/utf8.h"
 #include "samplers/native/eh_frame.h"
+#include "samplers/native/go_tables.h"
+#include "samplers/native/inferred_rule.h"
+#include "samplers/native/perf_map_reader.h"
 #include "samplers/native/symbols/demangle.h"
+#include "samplers/native/symbols/function_parts.h"
 #include "samplers/native/symbols/symbolizer.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/files.h"
 
 namespace jfrw::fuzz {
 namespace {
@@ -54,6 +59,9 @@ bool NameFunctions(std::string_view image) {
             "a name does not depend on the memory limit");
     named = named || !name.empty();
   }
+  const native::ModuleSymbols symbols(file, "/nonexistent", nullptr);
+  native::PartsNamed(symbols, "f");
+  native::PartsAt(symbols, 0x185);
   return named;
 }
 
@@ -101,8 +109,77 @@ bool FindRules(std::string_view tables) {
   return found;
 }
 
+// An index of one function of 0x40 bytes, its record, its name and its sizes.
+std::vector<std::string> GoTables() {
+  const uint32_t record[11] = {0, 60, 0, 0, 62};
+  return {BytesOf(0, 16, 0x40, 0, record) + "f\0\x02\x01\x10\x3F\0"s};
+}
+
+bool FindGoFunctions(std::string_view bytes) {
+  const auto begin = reinterpret_cast<uintptr_t>(bytes.data());
+  const native::Extent all{begin, begin + bytes.size()};
+  bool found = false;
+  for (const uint32_t count : {1U, 5U, ~0U}) {
+    const auto function =
+        native::FindGoFunction({0x1000, all, all, all, count, 41}, 0x1020);
+    if (!function) continue;
+    Require(all.Holds(reinterpret_cast<uintptr_t>(function->name.data()),
+                      function->name.size()),
+            "a name lies in the table");
+    found = true;
+  }
+  return found;
+}
+
+std::vector<std::string> MachineCode() {
+  return {"\x55\x48\x89\xE5\xC9\xC3", "\x74\x01\xCC\x48\x83\xC4\x10\x5D\xC3"};
+}
+
+// Only the start of the input is code, and `int3` surrounds it. Every word of
+// the stack is a return address.
+bool InferRules(std::string_view bytes) {
+  std::string code(4096, '\xCC');
+  code.replace(0, 5, "\xE8\0\0\0\0", 5);
+  bytes.copy(&code[64], 2048);
+  const auto start = reinterpret_cast<uintptr_t>(code.data());
+  const std::vector<uintptr_t> stack(64, start + 5);
+  ucontext_t context{};
+  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(start + 64);
+  context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack.data());
+  context.uc_mcontext.gregs[REG_RBP] = reinterpret_cast<greg_t>(&stack[8]);
+  native::Cursor cursor(context);
+  const native::UnwindRule rule = native::InferRule(cursor);
+  if (rule.kind == native::UnwindRule::kNone) return false;
+  Require(cursor.Get(rule.base) + rule.offset > cursor.sp,
+          "a caller's frame is higher");
+  return true;
+}
+
+std::vector<std::string> PerfMaps() {
+  return {"1000 20 f\n0x1008 0x4 g h\r\n1010 100 JS:*f /a.js:1\n"};
+}
+
+bool NameGeneratedCode(std::string_view text) {
+  static const test::TempDir dir;
+  const std::string path = dir.Path("perf.map");
+  test::WriteFile(path, "");
+  native::PerfMapReader reader(path, 0);
+  std::string name;
+  for (const size_t size : {text.size() / 2, text.size(), text.size()}) {
+    test::WriteFile(path, text.substr(0, size));
+    const auto frame = reader.FrameAt(0x1010, reader.CurrentVersion());
+    name = frame ? reader.NameOf(*frame) : "";
+    Require(name.find_first_of("\n\x1B") == std::string::npos,
+            "a name has no control character");
+  }
+  return !name.empty();
+}
+
 }  // namespace
 
+const Target kGoTables = {"go_tables", GoTables, FindGoFunctions};
+const Target kMachineCode = {"machine_code", MachineCode, InferRules};
+const Target kPerfMap = {"perf_map", PerfMaps, NameGeneratedCode};
 const Target kElf = {
     "elf",
     [] { return std::vector{SmallElf(SHT_SYMTAB), SmallElf(SHT_DYNSYM)}; },

@@ -25,13 +25,17 @@ extern const Target kOptions;
 extern const Target kElf;
 extern const Target kDemangle;
 extern const Target kEhFrame;
+extern const Target kGoTables;
+extern const Target kMachineCode;
+extern const Target kPerfMap;
 extern const Target kCAbi;
 extern const Target kTypes;
 extern const Target kJfc;
 
 inline constexpr const Target* kTargets[] = {
-    &kReader,   &kRewriter, &kPerfText, &kOptions, &kElf,
-    &kDemangle, &kEhFrame,  &kCAbi,     &kTypes,   &kJfc};
+    &kReader,   &kRewriter, &kPerfText, &kOptions,     &kElf,
+    &kDemangle, &kEhFrame,  &kGoTables, &kMachineCode, &kPerfMap,
+    &kCAbi,     &kTypes,    &kJfc};
 
 inline void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);

@@ -13,3 +13,6 @@ target_link_libraries(shared PRIVATE jfrw::jfrw)
 
 add_executable(static events.c)
 target_link_libraries(static PRIVATE jfrw::jfrw_static)
+
+add_executable(all_static stacks.c)
+target_link_libraries(all_static PRIVATE jfrw::jfrw_static -static)

@@ -12,7 +12,7 @@ gcc=("$tool-gcc" -specs=builtin.specs -std=c99)
 
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
-cp examples/events.c tests/package/{CMakeLists.txt,host.cc} "$work"
+cp examples/events.c tests/package/{CMakeLists.txt,host.cc,stacks.c} "$work"
 cd -- "$work"
 tar -xpzf "$runfiles/tools/package/jfrw.tar.gz"
 prefix=$work/moved
@@ -94,6 +94,19 @@ links_through_pkg_config() {
   expect_records static ./static
 }
 
+# shellcheck disable=SC2046 # pkg-config prints words.
+walks_programs_without_pie() {
+  "${gcc[@]}" stacks.c -fno-pie -no-pie -Wl,-z,lazy -o no_pie \
+    $(pkg_config --cflags --libs jfrw) "-Wl,-rpath,$prefix/lib"
+  ./no_pie || fail "a program without PIE has a wrong stack"
+  "${gcc[@]}" stacks.c -static -o all_static $(pkg_config --static --cflags --libs jfrw)
+  ./all_static || fail "a static program has a wrong stack"
+  "${gcc[@]}" stacks.c -static -o no_index \
+    $(pkg_config --static --cflags --libs jfrw | sed s/-Wl,--eh-frame-hdr/-Wl,--no-eh-frame-hdr/)
+  ./no_index 2>err || true
+  grep -q eh-frame-hdr err || fail "a program without unwind rules got no warning"
+}
+
 links_through_cmake() {
   "$vendor/bin/cmake" -S . -B cmake -G Ninja "-DCMAKE_MAKE_PROGRAM=$vendor/bin/ninja" \
     "-DCMAKE_C_COMPILER=$tool-gcc" -DCMAKE_C_FLAGS=-specs=builtin.specs \
@@ -101,6 +114,7 @@ links_through_cmake() {
   "$vendor/bin/cmake" --build cmake
   expect_records shared cmake/shared
   expect_records static cmake/static
+  cmake/all_static || fail "a static program has a wrong stack"
 }
 
 # Usage: expect_host_works PREFIX_OF_ITS_LIBRARIES LINK_OPTION...
@@ -163,6 +177,7 @@ for check in \
   tarball_records_no_time_or_user \
   install_gives_the_same_tree_and_spares_open_files \
   links_through_pkg_config \
+  walks_programs_without_pie \
   links_through_cmake \
   links_beside_the_same_static_libraries \
   links_beside_newer_shared_libraries; do

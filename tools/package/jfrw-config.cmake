@@ -17,7 +17,8 @@ add_library(jfrw::jfrw_static STATIC IMPORTED)
 set_target_properties(jfrw::jfrw_static PROPERTIES
   IMPORTED_LOCATION "${_jfrw_prefix}/lib/libjfrw.a"
   INTERFACE_INCLUDE_DIRECTORIES "${_jfrw_prefix}/include"
-  INTERFACE_LINK_LIBRARIES "pthread;dl;rt;m")
+  # GCC leaves the index of unwind rules out of a -static program.
+  INTERFACE_LINK_LIBRARIES "pthread;dl;rt;m;-Wl,--eh-frame-hdr")
 
 unset(_jfrw_here)
 unset(_jfrw_prefix)

@@ -1,9 +1,14 @@
 #include "tools/preload/native_host.h"
 
+#include <unistd.h>
+
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "clocks/posix_clock.h"
 #include "samplers/native/native_stacks.h"
 #include "tools/preload/lock_waits.h"
 #include "tools/preload/locks.h"
@@ -11,7 +16,20 @@
 
 namespace jfrw::preload {
 
+namespace {
+
 using internal::SamplerContext;
+
+// On the clock that dates files. An older perf map is that of an earlier
+// process with this id, or of this one before an exec.
+constinit int64_t loaded_at = 0;
+
+// Before the constructor that starts a recording.
+[[gnu::constructor(101)]] void NoteLoadTime() {
+  loaded_at = internal::ReadNanos(CLOCK_REALTIME_COARSE);
+}
+
+}  // namespace
 
 class NativeHost::NativeSources final : public internal::Sources {
  public:
@@ -56,6 +74,8 @@ absl::StatusOr<int> NativeHost::ReserveSignal(int wanted) {
 absl::StatusOr<std::shared_ptr<internal::Sources>> NativeHost::Prepare(
     const Options& /*options*/) {
   JFRW_ASSIGN_OR_RETURN(auto stacks, NativeStacks::Create());
+  native::Access::ReadPerfMap(
+      *stacks, absl::StrCat("/tmp/perf-", getpid(), ".map"), loaded_at);
   return std::make_shared<NativeSources>(*this, std::move(stacks));
 }
 

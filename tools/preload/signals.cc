@@ -71,6 +71,17 @@ class WithoutReserved {
   bool is_copy_ = false;
 };
 
+// It always asks for the previous mask, from which a sample that lands in the
+// call learns that it was not held back. libunwind spends most of its time
+// here.
+int SetMask(decltype(&::sigprocmask) next, int how, const sigset_t* set,
+            sigset_t* previous) {
+  sigset_t unwanted;
+  if (previous == nullptr) previous = &unwanted;
+  if (KeepsHandlerMasked(how, set)) return next(how, set, previous);
+  return next(how, WithoutReserved(set).get(), previous);
+}
+
 }  // namespace
 
 absl::StatusOr<int> ReserveSignal(int wanted) {
@@ -133,16 +144,12 @@ JFRW_INTERPOSE sighandler_t __sysv_signal(int number,
 
 JFRW_INTERPOSE int pthread_sigmask(int how, const sigset_t* set,
                                    sigset_t* previous) noexcept {
-  if (KeepsHandlerMasked(how, set))
-    return Next().pthread_sigmask(how, set, previous);
-  return Next().pthread_sigmask(how, WithoutReserved(set).get(), previous);
+  return SetMask(Next().pthread_sigmask, how, set, previous);
 }
 
 JFRW_INTERPOSE int sigprocmask(int how, const sigset_t* set,
                                sigset_t* previous) noexcept {
-  if (KeepsHandlerMasked(how, set))
-    return Next().sigprocmask(how, set, previous);
-  return Next().sigprocmask(how, WithoutReserved(set).get(), previous);
+  return SetMask(Next().sigprocmask, how, set, previous);
 }
 
 // A thread that waits for any signal must not be handed a sample.

@@ -36,14 +36,18 @@ ModuleSymbols& Symbolizer::SymbolsOf(const ModuleFile& module) {
   return modules_.emplace_front(module, debug_directory_, memory_);
 }
 
+internal::DescriptorThread* Symbolizer::thread() {
+  if (thread_ == nullptr) {
+    auto started = internal::DescriptorThread::Start("jfrw-symbols");
+    if (started.ok()) thread_ = *std::move(started);
+  }
+  return thread_.get();
+}
+
 Symbolizer::Name Symbolizer::Find(const ModuleFile& file, uint64_t address,
                                   bool starts_function) {
   module_ = BaseName(file.path);
-  if (thread_ == nullptr) {
-    auto started = internal::DescriptorThread::Start("jfrw-symbols");
-    if (!started.ok()) return {module_, ""};
-    thread_ = *std::move(started);
-  }
+  if (thread() == nullptr) return {module_, ""};
   function_ = Demangle(thread_->Run([&] {
     const absl::Cleanup release = [&] {
       if (!modules_.empty()) modules_.front().Release();

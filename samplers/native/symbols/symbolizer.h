@@ -35,6 +35,9 @@ class Symbolizer {
   Name Find(const ModuleFile& file, uint64_t address,
             bool starts_function = false);
 
+  // The thread, for other files. Null if it cannot be started.
+  internal::DescriptorThread* thread();
+
   // True in a forked child, which may neither use nor destroy it.
   bool IsInherited() const { return !process_.IsCurrent(); }
 

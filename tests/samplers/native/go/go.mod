@@ -1,0 +1,3 @@
+module jfrw/tests/workload
+
+go 1.26
