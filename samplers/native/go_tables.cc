@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "samplers/readable.h"
+
 namespace jfrw::native {
 
 namespace {
@@ -61,8 +63,14 @@ uintptr_t FindGoModule(uintptr_t bias,
     if (segment.p_type != PT_LOAD || (~segment.p_flags & (PF_R | PF_W)) != 0)
       continue;
     const uintptr_t start = bias + segment.p_vaddr;
+    uintptr_t checked = start & ~(internal::kPageBytes - 1);
     for (uintptr_t at = (start + 7) / 8 * 8;
          at + sizeof(ModuleData) <= start + segment.p_filesz; at += 8) {
+      // A program may have made a guard page of some of its data.
+      for (; checked < at + sizeof(ModuleData);
+           checked += internal::kPageBytes) {
+        if (!internal::IsReadable(checked)) return 0;
+      }
       // The names follow the header closely.
       const uintptr_t header = WordAt(at);
       if (WordAt(at + 8) - header - 64 > 192 || header % 8 != 0 ||

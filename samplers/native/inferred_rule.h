@@ -1,6 +1,9 @@
 #ifndef JFRW_SAMPLERS_NATIVE_INFERRED_RULE_H_
 #define JFRW_SAMPLERS_NATIVE_INFERRED_RULE_H_
 
+#include <cstdint>
+
+#include "samplers/native/code_reader_x86_64.h"
 #include "samplers/native/cursor_x86_64.h"
 #include "samplers/native/frame_program.h"
 
@@ -13,6 +16,20 @@ inline constexpr UnwindRule kFramePointerRule{.offset = 16,
                                               .base = kRbp,
                                               .kind = UnwindRule::kOffset};
 
+// What the frames of one walk share.
+struct InferenceState {
+  struct Known {
+    uintptr_t return_address = 0;
+    UnwindRule rule;
+  };
+
+  CodeReader code;
+  Known known[8];  // By a hash of the address, for recursion.
+  // Instructions that may still be read. It bounds a walk to a few
+  // milliseconds.
+  int budget = 200'000;
+};
+
 // A rule for code that has none, or kNone. rbp may belong to any caller, or to
 // none, so it is not followed without evidence. The rule comes from the first
 // of these, and must lead to an address that follows a call instruction:
@@ -20,7 +37,7 @@ inline constexpr UnwindRule kFramePointerRule{.offset = 16,
 //  2. A tail call ahead, in a frame that was interrupted.
 //  3. The frame pointer, if no return address lies between it and rsp.
 // Async-signal-safe.
-UnwindRule InferRule(Cursor& cursor) noexcept;
+UnwindRule InferRule(Cursor& cursor, InferenceState& state) noexcept;
 
 }  // namespace jfrw::native
 

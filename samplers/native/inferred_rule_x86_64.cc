@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
@@ -7,73 +8,14 @@
 
 #include "samplers/native/inferred_rule.h"
 #include "samplers/native/instruction_x86_64.h"
-#include "samplers/readable.h"
 
 namespace jfrw::native {
 
 namespace {
 
-using internal::kPageBytes;
-
 // As instructions encode them.
 constexpr uint8_t kEncodedRsp = 4;
 constexpr uint8_t kEncodedRbp = 5;
-
-// Reads memory that may be unmapped, with one system call for each new page.
-class CodeReader {
- public:
-  // Bytes that cannot be read are `int3`.
-  [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void Copy(
-      uintptr_t from, std::span<uint8_t> to) {
-    using Bytes = uint64_t [[gnu::aligned(1), gnu::may_alias]];
-    size_t i = 0;
-    // Volatile, because a sanitizer would check a call of memcpy().
-    if (from % kPageBytes + to.size() <= kPageBytes && IsReadable(from)) {
-      for (; i + 8 <= to.size(); i += 8) {
-        const uint64_t word = *reinterpret_cast<volatile Bytes*>(from + i);
-        std::memcpy(&to[i], &word, sizeof word);
-      }
-    }
-    for (; i < to.size(); ++i) {
-      to[i] = IsReadable(from + i)
-                  ? *reinterpret_cast<volatile uint8_t*>(from + i)
-                  : 0xCC;
-    }
-  }
-
-  Instruction Decode(uintptr_t pc) {
-    uint8_t bytes[32];  // The longest that Decode() reads.
-    Copy(pc, bytes);
-    return Instruction::Decode(bytes);
-  }
-
-  bool FollowsCall(uintptr_t address) {
-    constexpr size_t kLongest = 8;
-    if (address < 16 * kPageBytes || address >> 47 != 0) return false;
-    uint8_t bytes[kLongest + 8] = {};
-    Copy(address - kLongest, {bytes, kLongest});
-    if (bytes[kLongest - 5] == 0xE8) return true;
-    for (size_t size = 2; size < kLongest; ++size) {
-      const uint8_t* const call = bytes + kLongest - size;
-      if (call[0] == 0xFF && (call[1] >> 3 & 7) == 2 &&
-          Instruction::Decode(call).size == size) {
-        return true;
-      }
-    }
-    return false;
-  }
-
- private:
-  bool IsReadable(uintptr_t address) {
-    const uintptr_t page = address / kPageBytes;
-    uintptr_t& known = pages_[page % 2];
-    if (known >> 1 != page)
-      known = page << 1 | (internal::IsReadable(address) ? 1 : 0);
-    return (known & 1) != 0;
-  }
-
-  uintptr_t pages_[2] = {};  // A page's number, then whether it is readable.
-};
 
 // One way through the code. Offsets are from the cursor's stack pointer.
 struct Path {
@@ -131,16 +73,20 @@ bool LeavesFrame(const Instruction& next) {
 // Follows the instructions ahead of a cursor, depth first.
 class Inference {
  public:
-  explicit Inference(Cursor& cursor) : cursor_(cursor) {}
+  Inference(Cursor& cursor, InferenceState& state)
+      : cursor_(cursor), state_(state), code_(state.code) {}
 
   UnwindRule Run() {
-    pending_[waiting_++] = {.pc = cursor_.pc};
-    while (waiting_ > 0 && rule_.kind == UnwindRule::kNone) {
-      Path path = pending_[--waiting_];
-      while (--instructions_ > 0 && Advance(path)) {
-      }
-    }
-    if (rule_.kind == UnwindRule::kNone) Offer(tail_call_);
+    const bool is_call = cursor_.context == nullptr;
+    InferenceState::Known& known =
+        state_.known[Hash(cursor_.pc) % std::size(state_.known)];
+    if (is_call && known.return_address == cursor_.pc) Offer(known.rule);
+    if (rule_.kind == UnwindRule::kNone) Explore();
+    if (is_call && rule_.kind != UnwindRule::kNone) known = {cursor_.pc, rule_};
+    // In a function that has a frame, a jump that frees none is a switch.
+    if (rule_.kind == UnwindRule::kNone &&
+        (!has_frame_ || tail_call_.offset > 8))
+      Offer(tail_call_);
     if (rule_.kind == UnwindRule::kNone && !is_frameless_ &&
         HasNoCallerBelowFramePointer())
       Offer(kFramePointerRule);
@@ -148,6 +94,32 @@ class Inference {
   }
 
  private:
+  static size_t Hash(uintptr_t address) {
+    return address * 0x9E3779B97F4A7C15 >> 53;
+  }
+
+  void Explore() {
+    constexpr int kMaxInstructions = 8000;
+    const int limit = std::max(state_.budget - kMaxInstructions, 0);
+    pending_[waiting_++] = {.pc = cursor_.pc};
+    while (waiting_ > 0 && rule_.kind == UnwindRule::kNone) {
+      Path path = pending_[--waiting_];
+      if (!IsNew(path.pc)) continue;
+      while (state_.budget > limit && Advance(path)) --state_.budget;
+    }
+  }
+
+  // When there is no room, the highest target goes: compilers put slow paths
+  // and failures after the epilogue.
+  void Postpone(Path path, uintptr_t target) {
+    if (targets_[Hash(target)]) return;
+    path.pc = target;
+    Path& slot = waiting_ < std::size(pending_)
+                     ? pending_[waiting_++] = path
+                     : *std::ranges::max_element(pending_, {}, &Path::pc);
+    if (target < slot.pc) slot = path;
+  }
+
   // For a path that has the return address `above` its stack pointer.
   static UnwindRule RuleOf(const Path& path, int32_t above) {
     const int32_t frame = path.sp + above + 8;
@@ -174,7 +146,7 @@ class Inference {
   }
 
   bool IsNew(uintptr_t target) {
-    const size_t bit = target * 0x9E3779B97F4A7C15 >> 54;
+    const size_t bit = Hash(target);
     const bool is_new = !targets_[bit];
     targets_[bit] = true;
     return is_new;
@@ -214,11 +186,9 @@ class Inference {
       return false;
     }
     if (op >> 4 == 7 || op >> 4 == (Instruction::kTwoByte + 0x80) >> 4) {
-      if (waiting_ < std::size(pending_) && IsNew(target)) {
-        pending_[waiting_] = path;
-        pending_[waiting_++].pc = target;
-      }
+      Postpone(path, target);
     } else if (op == 0xE8 || extension == 2) {
+      has_frame_ |= path.sp >= 0;
       path.after_call = true;
     } else {
       MoveStack(next, path);
@@ -260,29 +230,35 @@ class Inference {
   // If rbp were a caller's, this frame's return address would lie below it.
   bool HasNoCallerBelowFramePointer() {
     constexpr uintptr_t kMaxBytes = 2048;
+    constexpr int kCostOfSystemCall = 50;
     if (cursor_.fp - cursor_.sp > kMaxBytes) return false;
     for (uintptr_t slot = cursor_.sp; slot <= cursor_.fp; slot += 8) {
       uintptr_t word = 0;
-      if (!cursor_.Read(slot, word) || code_.FollowsCall(word)) return false;
+      state_.budget -= kCostOfSystemCall;
+      if (state_.budget < 0 || !cursor_.Read(slot, word) ||
+          code_.FollowsCall(word))
+        return false;
     }
     return true;
   }
 
   Cursor& cursor_;
-  CodeReader code_;
+  InferenceState& state_;
+  CodeReader& code_;
   UnwindRule rule_;
   UnwindRule tail_call_;
+  bool has_frame_ = false;     // Some path calls without making one.
   bool is_frameless_ = false;  // Some path returns with rbp as it is.
-  int instructions_ = 2000;    // That may still be run.
+
   size_t waiting_ = 0;
   Path pending_[16];
-  std::bitset<1024> targets_;  // Hashes of the jumps' targets that were taken.
+  std::bitset<2048> targets_;  // Hashes of the jumps' targets that were taken.
 };
 
 }  // namespace
 
-UnwindRule InferRule(Cursor& cursor) noexcept {
-  return Inference(cursor).Run();
+UnwindRule InferRule(Cursor& cursor, InferenceState& state) noexcept {
+  return Inference(cursor, state).Run();
 }
 
 }  // namespace jfrw::native

@@ -23,7 +23,7 @@ using Result = Unwinder::Result;
 
 constexpr Frame kCallerNotFound{native::kBrokenStack, native::kNativeFrame};
 
-WalkResult Collect(native::Walk walk, std::span<Frame> frames, size_t skip) {
+WalkResult Collect(native::Walk&& walk, std::span<Frame> frames, size_t skip) {
   Frame skipped;
   while (skip > 0 && walk.Step(skipped) == Result::kMoved) --skip;
   for (size_t depth = 0; depth < frames.size(); ++depth) {

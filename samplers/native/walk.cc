@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "samplers/native/go_tables.h"
-#include "samplers/native/inferred_rule.h"
 
 namespace jfrw::native {
 
@@ -97,6 +96,8 @@ Result Walk::StepInAnyCode(Frame& frame) {
   return LeaveGoFunction(*function, cursor_);
 }
 
-Result Walk::Infer() { return Unwinder::Apply(InferRule(cursor_), cursor_); }
+Result Walk::Infer() {
+  return Unwinder::Apply(InferRule(cursor_, inference_), cursor_);
+}
 
 }  // namespace jfrw::native

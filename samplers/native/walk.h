@@ -6,6 +6,7 @@
 #include "recorder/types.h"
 #include "samplers/native/code_map.h"
 #include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/inferred_rule.h"
 #include "samplers/native/perf_map_reader.h"
 #include "samplers/native/unwinder.h"
 
@@ -39,6 +40,7 @@ class Walk {
   const PerfMapReader* const perf_map_;
   std::optional<PerfMapReader::Version> perf_map_version_;
   Cursor& cursor_;
+  InferenceState inference_;
   // Steps to a lower stack that may still be taken. A corrupt one could loop.
   int descents_ = 64;
 };

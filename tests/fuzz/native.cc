@@ -148,7 +148,8 @@ bool InferRules(std::string_view bytes) {
   context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack.data());
   context.uc_mcontext.gregs[REG_RBP] = reinterpret_cast<greg_t>(&stack[8]);
   native::Cursor cursor(context);
-  const native::UnwindRule rule = native::InferRule(cursor);
+  native::InferenceState state;
+  const native::UnwindRule rule = native::InferRule(cursor, state);
   if (rule.kind == native::UnwindRule::kNone) return false;
   Require(cursor.Get(rule.base) + rule.offset > cursor.sp,
           "a caller's frame is higher");

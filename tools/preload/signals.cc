@@ -1,5 +1,7 @@
 #include "tools/preload/signals.h"
 
+#include <link.h>
+
 #include <atomic>
 
 #include "base/status.h"
@@ -18,6 +20,10 @@ constinit std::atomic<pid_t> reserved_in{0};
 constinit std::atomic<sighandler_t> program_handler{nullptr};
 constinit std::atomic<int> program_flags{0};
 
+// Until the program sets an SA_ONSTACK handler, no mask needs the system call
+// in KeepsHandlerMasked().
+constinit std::atomic<bool> has_alternate_handler{false};
+
 void CallProgramHandler(int signal, siginfo_t* info, void* context) {
   const sighandler_t handler = program_handler.load();
   if (handler == SIG_DFL || handler == SIG_IGN) return;
@@ -25,6 +31,17 @@ void CallProgramHandler(int signal, siginfo_t* info, void* context) {
   struct sigaction action{};
   action.sa_handler = handler;
   action.sa_sigaction(signal, info, context);
+}
+
+// Go's runtime without cgo sets handlers and thread pointers by system call,
+// and dies when its handler gets a signal on a thread of ours.
+bool ProgramNeedsLibraries() {
+  if (_r_debug.r_map == nullptr) return true;
+  for (const ElfW(Dyn)* entry = _r_debug.r_map->l_ld;
+       entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED) return true;
+  }
+  return false;
 }
 
 bool IsReserved(int signal) {
@@ -36,9 +53,11 @@ bool IsReserved(int signal) {
 int SetOtherAction(int signal, const struct sigaction* action,
                    struct sigaction* previous) {
   const int ours = reserved.load();
-  if (action == nullptr || ours == 0 || (action->sa_flags & SA_ONSTACK) == 0) {
+  const bool is_alternate =
+      action != nullptr && (action->sa_flags & SA_ONSTACK) != 0;
+  if (is_alternate && !in_own_code) has_alternate_handler.store(true);
+  if (ours == 0 || !is_alternate)
     return Next().sigaction(signal, action, previous);
-  }
   struct sigaction masked = *action;
   sigaddset(&masked.sa_mask, ours);
   return Next().sigaction(signal, &masked, previous);
@@ -49,7 +68,8 @@ bool KeepsHandlerMasked(int how, const sigset_t* set) {
   const int ours = reserved.load();
   stack_t stack{};
   return how == SIG_SETMASK && set != nullptr && ours != 0 &&
-         sigismember(set, ours) == 1 && sigaltstack(nullptr, &stack) == 0 &&
+         has_alternate_handler.load() && sigismember(set, ours) == 1 &&
+         sigaltstack(nullptr, &stack) == 0 &&
          (stack.ss_flags & SS_ONSTACK) != 0;
 }
 
@@ -74,8 +94,9 @@ class WithoutReserved {
 // It always asks for the previous mask, from which a sample that lands in the
 // call learns that it was not held back. libunwind spends most of its time
 // here.
-int SetMask(decltype(&::sigprocmask) next, int how, const sigset_t* set,
-            sigset_t* previous) {
+[[gnu::always_inline]] inline int SetMask(decltype(&::sigprocmask) next,
+                                          int how, const sigset_t* set,
+                                          sigset_t* previous) {
   sigset_t unwanted;
   if (previous == nullptr) previous = &unwanted;
   if (KeepsHandlerMasked(how, set)) return next(how, set, previous);
@@ -85,6 +106,11 @@ int SetMask(decltype(&::sigprocmask) next, int how, const sigset_t* set,
 }  // namespace
 
 absl::StatusOr<int> ReserveSignal(int wanted) {
+  if (!ProgramNeedsLibraries()) {
+    return absl::FailedPreconditionError(
+        "a program that does not use the C library cannot be sampled; build a "
+        "Go program with -ldflags=-linkmode=external");
+  }
   // One below the agent's first choice, which may be in the same process.
   const int signal = wanted != 0 ? wanted : SIGRTMAX - 5;
   if (reserved.load() == 0) {

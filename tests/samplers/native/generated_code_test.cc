@@ -136,6 +136,20 @@ TEST_CASE("rows unwind code whose callers cannot be inferred") {
                     {WithoutFramePointer()}}) == 0);
 }
 
+TEST_CASE("deep recursion in long generated code is walked to its root") {
+  stacks = Must(NativeStacks::Create());
+  const Generated code(JFRW_ASSEMBLE("sub $8, %rsp;" JFRW_CALL_NEXT
+                                     ".fill 3000, 1, 0x90; add $8, %rsp; ret"));
+  static Frame frames[2048];
+  static WalkResult result;
+  chain.assign(2000, code.start());
+  chain.push_back(reinterpret_cast<void*>(
+      +[] { result = stacks->WalkFromCaller(frames); }));
+  CallChain(chain.data());
+  CHECK(!result.failed);
+  CHECK(std::ranges::count(frames, frames[100]) == 2000);
+}
+
 TEST_CASE("ill-formed and overlapping code is refused") {
   stacks = Must(NativeStacks::Create());
   const char text[100] = {};

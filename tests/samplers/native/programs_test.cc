@@ -121,6 +121,14 @@ TEST_CASE("95% of a stripped Go program's stacks are whole and named") {
   CHECK(called_back > 0);
 }
 
+TEST_CASE("a program without the C library runs unprofiled") {
+  const TempDir dir;
+  const ProcessResult result =
+      Run({Runfile("tests/samplers/native/no_libc")}, Profiled(dir));
+  CHECK(result.exit_code == 7);
+  CHECK(absl::StrContains(result.err, "does not use the C library"));
+}
+
 TEST_CASE("tcmalloc's heap sampling through libunwind loses no CPU time") {
   const TempDir dir;
   ProcessOptions options =
@@ -135,7 +143,7 @@ TEST_CASE("tcmalloc's heap sampling through libunwind loses no CPU time") {
   const Paths paths = PathsIn(recording);
   CAPTURE(lost, paths.size());
   CHECK(lost * 10 < std::ssize(paths));
-  CHECK(Count(paths, "sigprocmask;") > 0);
+  CHECK(Count(paths, "mask;") > 0);
   CHECK(Count(paths, "Allocate;main;") * 10 > paths.size() * 8);
 }
 

@@ -42,6 +42,7 @@ func grow(depth int) int {
 }
 
 //export calledBack
+//go:noinline
 func calledBack() C.long { return C.long(outer(200000)) }
 
 type record struct {
