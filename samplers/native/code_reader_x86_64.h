@@ -18,7 +18,7 @@ class CodeReader {
   // Bytes that cannot be read are `int3`.
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void Copy(
       uintptr_t from, std::span<uint8_t> to) {
-    using Bytes = uint64_t [[gnu::aligned(1), gnu::may_alias]];
+    using Bytes [[gnu::aligned(1), gnu::may_alias]] = uint64_t;
     size_t i = 0;
     // Volatile, because a sanitizer would check a call of memcpy().
     if (from % internal::kPageBytes + to.size() <= internal::kPageBytes &&

@@ -144,7 +144,7 @@ bool InferRules(std::string_view bytes) {
   const auto start = reinterpret_cast<uintptr_t>(code.data());
   const std::vector<uintptr_t> stack(64, start + 5);
   ucontext_t context{};
-  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(start + 64);
+  context.uc_mcontext.gregs[REG_RIP] = reinterpret_cast<greg_t>(&code[64]);
   context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack.data());
   context.uc_mcontext.gregs[REG_RBP] = reinterpret_cast<greg_t>(&stack[8]);
   native::Cursor cursor(context);

@@ -112,7 +112,7 @@ TEST_CASE("95% of a stripped Go program's stacks are whole and named") {
   // Through C, and back to the goroutine that called it.
   size_t called_back = 0;
   for (const std::string& path : paths) {
-    if (!absl::StrContains(path, "main.outer;main.calledBack;")) continue;
+    if (!absl::StrContains(path, "main.outer;main.CalledBack;")) continue;
     ++called_back;
     CAPTURE(path);
     CHECK(absl::StrContains(path, "main._Cfunc_Visit;"));

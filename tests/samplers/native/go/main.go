@@ -41,9 +41,9 @@ func grow(depth int) int {
 	return grow(depth-1) + locals[3]
 }
 
-//export calledBack
+//export CalledBack
 //go:noinline
-func calledBack() C.long { return C.long(outer(200000)) }
+func CalledBack() C.long { return C.long(outer(200000)) }
 
 type record struct {
 	Name  string
