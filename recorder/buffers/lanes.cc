@@ -1,17 +1,17 @@
 #include "recorder/buffers/lanes.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/keep_errno.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/value_layout.h"
-#include <sys/syscall.h>
-#include <tuple>
 
 namespace jfrw::internal {
 namespace {
@@ -157,12 +157,15 @@ CommitResult Lanes::Append(EventGate& gate, const CommitOptions& options,
   const CommitScope scope;
   const bool from_signal = options.from_signal || scope.is_nested();
   if (current_process.load(memory_order_relaxed) != process_) {
-    mistakes_.Note(
-        {"the recorder belongs to the parent process; start a new one after "
-         "fork()",
-         "a commit"});
+    // A child has no writer, and the lock of the caller's log may be held for
+    // ever.
+    static constexpr std::string_view kLine =
+        "jfrw: a commit in a forked child is not recorded; start a new "
+        "recorder after fork() (logged once)\n";
     const KeepErrno keep_errno;
-    if (!from_signal) mistakes_.LogNew();  // A child has no writer.
+    if (mistakes_.Note({"a commit in a forked child"}))
+      std::ignore =
+          syscall(SYS_write, STDERR_FILENO, kLine.data(), kLine.size());
     return CommitResult::kNotRecorded;
   }
   const EventRecord event(gate, options, time, values);

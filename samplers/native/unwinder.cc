@@ -51,7 +51,7 @@ absl::StatusOr<std::unique_ptr<Unwinder>> Unwinder::Create(
   JFRW_ASSIGN_OR_RETURN(internal::Mapping modules,
                         internal::Mapping::Anonymous(Modules::MemorySize()));
   JFRW_ASSIGN_OR_RETURN(internal::Mapping rules,
-                        internal::Mapping::Resident(size_t{256} << 10));
+                        internal::Mapping::Anonymous(size_t{256} << 10));
   return std::unique_ptr<Unwinder>(
       new Unwinder(std::move(modules), std::move(rules), pinned));
 }

@@ -155,8 +155,8 @@ TEST_CASE("frames with missing or odd names are shown by every reader") {
        "libc.so.6.ns::f<T>(int)()V"},
       {{"[vdso]", "time", "("}, "vdso.time()V"},
       {{"[]", "f", "(L;)V"}, "unknown.f()V"},
-      {{"/usr/lib/x.so", "f"}, ".usr.lib.x.so.f()V"},
-      {{"/main.py", "<module>"}, ".main.py.<module>()V"},
+      {{"/usr/lib/x.so", "f"}, "x.so.f (/usr/lib/x.so)()V"},
+      {{"/main.py", "<module>"}, "main.py.<module> (/main.py)()V"},
       {{"dir/", "f"}, "dir..f()V"},
       {{"I", "say \"\\\t"}, "I.say \"\\\t()V"},
       {{"a/\xFF", "\xC0\x80\xE2\x82"}, "a.\uFFFD.\0\uFFFD()V"s}};

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "jfr_format/standard_events.h"
 #include "profile/name_pattern.h"
 #include "profile/profile.h"
 #include "profile/rewrite/event_roles.h"
@@ -49,7 +50,13 @@ absl::StatusOr<Counts> MatchingAny(const EventCounts& counts,
   Counts all;
   for (const std::string& pattern : patterns) {
     const Counts found = Matching(counts, pattern);
-    if (found.empty()) return NoMatch(counts, flag, pattern);
+    // One command then serves recordings of older JDKs too.
+    const auto is_match = [&](const std::string& type) {
+      return profile::MatchesEventType(pattern, type);
+    };
+    if (found.empty() && (flag != "--drop" ||
+                          std::ranges::none_of(StandardEventNames(), is_match)))
+      return NoMatch(counts, flag, pattern);
     if (WithEvents(found).empty()) {
       notes.push_back(absl::StrCat(flag, " ", Quote(pattern),
                                    " matches only types that have no events"));
