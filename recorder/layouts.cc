@@ -76,11 +76,13 @@ const ValueLayout& Layouts::LayoutOf(const format::Type& type) {
             .handle_tag = NewHandleTag()};
   for (const format::Member& field : type.fields) {
     Slot slot = SlotFor(field);
-    if (type.id == format::kClassType || type.id == format::kMethodType) {
+    if (type.id == format::kMethodType) {
       if (field.name == "name" || field.name == "type")
         slot.meaning = Meaning::kRequiredName;
       if (field.name == "descriptor") slot.meaning = Meaning::kMethodDescriptor;
     }
+    if (type.id == format::kClassType && field.name == "name")
+      slot.meaning = Meaning::kClassName;
     layout.has_reals |=
         IsReal(slot.kind) || (slot.kind == kStruct && slot.type->has_reals);
     layout.slots.push_back(slot);

@@ -23,6 +23,7 @@ struct Slot {
     kEpochTime,
     // Readers fail on a class or a method without these.
     kRequiredName,
+    kClassName,
     kMethodDescriptor,
   };
 

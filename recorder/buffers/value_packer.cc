@@ -112,7 +112,16 @@ bool ValuePacker::PackCompound(const Slot& slot, const FieldValue& value,
     if (elements == nullptr && count != 0) return Refuse("the values are null");
     Put(count);
     for (size_t i = 0; i < count && !is_too_large(); ++i) {
-      if (!PackOne(slot, elements[i])) return false;
+      const FieldValue& element = elements[i];
+      // The JDK's parser fails on a null among constants that have fields.
+      const bool is_null = element.tag_ == FieldValue::kNone ||
+                           (element.tag_ == FieldValue::kRegisteredConstant &&
+                            element.word_ == 0);
+      const bool is_filled_in =
+          is_null && slot.kind == FieldKind::kConstant && !slot.type->is_text;
+      if (!(is_filled_in ? PackCompound(slot, {}, false)
+                         : PackOne(slot, element)))
+        return false;
     }
   } else {
     const bool has_id =

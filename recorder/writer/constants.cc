@@ -41,6 +41,13 @@ std::string_view FrameClassName(std::string_view name) {
 
 }  // namespace
 
+std::string_view Constants::ReadableClassName(std::string_view name) {
+  if (!name.starts_with('[')) return name;
+  const bool is_array = name.size() <= kMaxSymbolBytes &&
+                        format::IsMethodDescriptor(absl::StrCat("()", name));
+  return is_array ? name : FrameClassName(name);
+}
+
 Constants::Constants(FrameResolver* resolver, const Handles& handles,
                      MemoryBudget& budget, ConstantId first_id)
     : resolver_(resolver), handles_(handles), budget_(budget) {
@@ -157,7 +164,7 @@ ConstantId Constants::Thread(std::string_view packed_thread) {
 }
 
 ConstantId Constants::Class(std::string_view name) {
-  return name.empty() ? 0 : UseClass(InternClass(name));
+  return name.empty() ? 0 : UseClass(InternClass(ReadableClassName(name)));
 }
 
 ConstantId Constants::Symbol(std::string_view text) {

@@ -35,6 +35,9 @@ class Constants {
   Constants(FrameResolver* resolver, const Handles& handles,
             MemoryBudget& budget, ConstantId first_id = 1);
 
+  // JMC fails on a name that starts as an array's does, and is not one.
+  static std::string_view ReadableClassName(std::string_view name);
+
   // Each returns 0 for null.
   ConstantId Thread(std::string_view packed_thread);
   ConstantId Class(std::string_view name);

@@ -356,5 +356,20 @@ TEST_CASE("registered strings in a constant count toward the event's size") {
   CHECK(recorder->statistics().events_lost == 1);
 }
 
+TEST_CASE(
+    "a class that only looks like an array does not break Mission Control") {
+  TestRecorder recorder;
+  const DynamicEvent define =
+      Must(recorder->DeclareStandard("jdk.ClassDefine"));
+  define.Commit({"[table]", {}});
+  define.Commit({V::Named({{"name", "[closure]"}}), {}});
+  define.Commit({"[[I", {}});
+  std::vector<std::string> names;
+  for (const ReadEvent& event :
+       ReadWith(Reader::kJmc, recorder.Finish()).OfType("jdk.ClassDefine"))
+    names.push_back(event.Text("definedClass"));
+  CHECK(names == std::vector<std::string>{"table", "closure", "int[][]"});
+}
+
 }  // namespace
 }  // namespace jfrw::test
