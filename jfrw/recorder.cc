@@ -1,6 +1,7 @@
 // The C ABI's recorders.
 
 #include <bit>
+#include <cerrno>
 #include <chrono>
 #include <string>
 
@@ -8,7 +9,6 @@
 #include "base/version.h"
 #include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
-#include <cerrno>
 
 namespace jfrw::c {
 namespace {
@@ -66,7 +66,9 @@ absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
       }
       return CallbackOutput{[write = given.write_chunk,
                              context = given.context](std::string_view chunk) {
-        const int error = IsGone(context) ? ECANCELED : write(context, chunk.data(), chunk.size());
+        const int error = IsGone(context)
+                              ? ECANCELED
+                              : write(context, chunk.data(), chunk.size());
         return error == 0 ? absl::OkStatus()
                           : internal::SystemError("write_chunk failed", error);
       }};
@@ -86,7 +88,9 @@ absl::StatusOr<Clock> ToClock(const jfrw_options& given, CallerClock& storage) {
     storage = {given.read_clock, given.context};
     const bool has_context = given.context != nullptr;
     return Clock::Custom(given.clock == nullptr ? "custom" : given.clock,
-                         has_context ? ReadUnlessGone : given.read_clock, has_context ? &storage : nullptr, given.ticks_per_second);
+                         has_context ? ReadUnlessGone : given.read_clock,
+                         has_context ? &storage : nullptr,
+                         given.ticks_per_second);
   }
   return given.clock == nullptr ? Clock() : Clock::Named(given.clock);
 }
@@ -96,7 +100,8 @@ void SetUnlessZero(Target& target, T value) {
   if (value != 0) target = Target(value);
 }
 
-absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given, CallerClock& clock) {
+absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given,
+                                          CallerClock& clock) {
   RecorderOptions options;
   JFRW_ASSIGN_OR_RETURN(options.output, ToOutput(given));
   JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given, clock));
@@ -121,8 +126,10 @@ absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given, CallerClock
 
 absl::Status Stop(jfrw_recorder& recorder) noexcept {
   absl::Status status = recorder.recorder->Stop();
-  // A stopped recorder retires at once. A callback or a forked child is refused.
-  if (!absl::IsFailedPrecondition(status) || recorder.recorder->RetireFrames({}).ok()) {
+  // A stopped recorder retires at once. A callback or a forked child is
+  // refused.
+  if (!absl::IsFailedPrecondition(status) ||
+      recorder.recorder->RetireFrames({}).ok()) {
     CancelFlushAtExit(recorder);
     recorder.has_stopped.store(true);
   }
@@ -179,7 +186,9 @@ void jfrw_free(jfrw_recorder* recorder) {
   if (!recorder->has_stopped.load()) {
     const absl::Status status = c::Stop(*recorder);
     if (!recorder->has_stopped.load()) return;
-    if (!status.ok()) recorder->recorder->Log(jfrw::LogLevel::kError, jfrw::internal::Explain(status));
+    if (!status.ok())
+      recorder->recorder->Log(jfrw::LogLevel::kError,
+                              jfrw::internal::Explain(status));
   }
   delete recorder;
 }

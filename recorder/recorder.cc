@@ -65,8 +65,9 @@ Recorder::Recorder(std::shared_ptr<Pipeline> pipeline)
     : pipeline_(std::move(pipeline)) {}
 
 Recorder::~Recorder() {
-  const absl::Status allowed = UnlessForkedChild(
-      *pipeline_, [&] { return pipeline_->RefuseInCallback("destroying the recorder"); });
+  const absl::Status allowed = UnlessForkedChild(*pipeline_, [&] {
+    return pipeline_->RefuseInCallback("destroying the recorder");
+  });
   if (!allowed.ok()) {
     // A forked child can neither join the threads nor lock the mutexes, and a
     // callback is on one of them. Ending this one's life leaks its share.

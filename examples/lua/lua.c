@@ -53,7 +53,8 @@ static int RetireNames(lua_State* state) {
 static jfrw_frame FrameOf(lua_State* state, const lua_Debug* call) {
   lua_getfield(state, LUA_REGISTRYINDEX, "names by function");
   lua_pushvalue(state, -2);
-  if (lua_rawget(state, -2) == LUA_TNIL || ((Names*)lua_touserdata(state, -1))->retired) {
+  if (lua_rawget(state, -2) == LUA_TNIL ||
+      ((Names*)lua_touserdata(state, -1))->retired) {
     Names* names = lua_newuserdatauv(state, sizeof *names, 0);
     snprintf(names->name, sizeof names->name, "%s",
              call->name          ? call->name

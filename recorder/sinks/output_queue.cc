@@ -307,7 +307,9 @@ absl::Status OutputQueue::StallError() const {
   const auto waited =
       duration_cast<std::chrono::milliseconds>(options_.timeout);
   if (opened_ && items_.empty() && !sink_busy_ && !closing_) {
-    return absl::DeadlineExceededError(absl::StrCat("the resolver or a callback has held up the recorder's writer for ", waited.count(), " ms"));
+    return absl::DeadlineExceededError(absl::StrCat(
+        "the resolver or a callback has held up the recorder's writer for ",
+        waited.count(), " ms"));
   }
   return absl::DeadlineExceededError(
       absl::StrCat("the output ", Quote(options_.destination),

@@ -56,7 +56,8 @@ std::optional<bool> EarlyNames::ReadRegistered(uint64_t handle) {
   const std::optional<std::string_view> bytes = registered_.Find(handle);
   if (!bytes) return std::nullopt;
   frames_.resize(bytes->size() / sizeof(Frame));
-  std::memcpy(static_cast<void*>(frames_.data()), bytes->data(), bytes->size() - 1);
+  std::memcpy(static_cast<void*>(frames_.data()), bytes->data(),
+              bytes->size() - 1);
   return bytes->back() != 0;
 }
 
@@ -93,12 +94,15 @@ void EarlyNames::RenameInRecords(const Constants::Aliases& aliases,
     const DeclaredEvent& event = chunks_.TypeAt(header.type);
     if (header.stack != StackForm::kHandle) {
       const size_t bytes = FrameBytesOf(event, record.data()).size();
-      Rename(aliases, {reinterpret_cast<Frame*>(record.last(bytes / 8).data()), bytes / sizeof(Frame)});
-    } else if (const auto truncated = ReadRegistered(record.back()); truncated && Rename(aliases, frames_)) {
+      Rename(aliases, {reinterpret_cast<Frame*>(record.last(bytes / 8).data()),
+                       bytes / sizeof(Frame)});
+    } else if (const auto truncated = ReadRegistered(record.back());
+               truncated && Rename(aliases, frames_)) {
       // A registered stack cannot change, so the event gets a retained one.
       record.back() = stacks_.Retain(frames_, *truncated).handle().value;
       if (record.back() != 0) continue;
-      lanes_.CountLost(event.gate, std::exchange(header.repeat, 0), header.words);
+      lanes_.CountLost(event.gate, std::exchange(header.repeat, 0),
+                       header.words);
       record[0] = std::bit_cast<uint64_t>(header);
     }
   }

@@ -2,6 +2,7 @@
 #define JFRW_RECORDER_WRITER_EARLY_NAMES_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -12,7 +13,6 @@
 #include "recorder/stack_store.h"
 #include "recorder/writer/chunk_writer.h"
 #include "recorder/writer/constants.h"
-#include <optional>
 
 namespace jfrw::internal {
 
@@ -23,7 +23,8 @@ class EarlyNames {
  public:
   EarlyNames(Handles& handles, Constants& constants, ChunkWriter& chunks,
              Lanes& lanes)
-      : stacks_(handles.retained), registered_(handles.stacks),
+      : stacks_(handles.retained),
+        registered_(handles.stacks),
         constants_(constants),
         chunks_(chunks),
         lanes_(lanes) {}

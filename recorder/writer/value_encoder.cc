@@ -74,6 +74,9 @@ ConstantId ValueEncoder::TakeTextConstant(const Slot& slot,
   if (slot.meaning == Meaning::kMethodDescriptor &&
       (text.size() > kMaxSymbolBytes || !format::IsMethodDescriptor(text)))
     return constants_.Symbol("()V");
+  if (slot.meaning == Meaning::kClassName)
+    return constants_.Symbol(text.empty() ? kUnknownName
+                                          : Constants::ReadableClassName(text));
   return constants_.Symbol(
       text.empty() && slot.meaning == Meaning::kRequiredName ? kUnknownName
                                                              : text);

@@ -60,12 +60,15 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
   Commit(thread, frames, options_.walker->Walk(context, frames), count);
 }
 
-void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames, WalkResult walk, uint16_t count, int64_t ticks) noexcept {
-  Write({.start = ticks, .stack = frames.first(std::min(walk.depth, frames.size())),
-          .thread = &thread,
-          .repeat = count,
-          .from_signal = true},
-         walk.failed, /*biased=*/false);
+void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
+                          WalkResult walk, uint16_t count,
+                          int64_t ticks) noexcept {
+  Write({.start = ticks,
+         .stack = frames.first(std::min(walk.depth, frames.size())),
+         .thread = &thread,
+         .repeat = count,
+         .from_signal = true},
+        walk.failed, /*biased=*/false);
 }
 
 bool SampleWriter::Defer(const ucontext_t& context, uint16_t count) noexcept {
@@ -100,7 +103,7 @@ void SampleWriter::AbandonDeferred() noexcept {
 }
 
 bool SampleWriter::Write(const CommitOptions& options, bool failed,
-                          bool biased) noexcept {
+                         bool biased) noexcept {
   const bool stored =
       options_.cpu_time_events
           ? cpu_time_sample_.CommitWith(

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,7 +25,6 @@
 #include "jfrw/jfrw.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
-#include <fcntl.h>
 
 namespace jfrw::test {
 namespace {
@@ -271,10 +271,7 @@ TEST_CASE("a commit in a forked child is refused, and the child is told") {
     dup2(creat(vendor.dir.Path("stderr").c_str(), 0600), STDERR_FILENO);
     const bool refused = vendor.Commit(1) == JFRW_NOT_RECORDED &&
                          vendor.Commit(1) == JFRW_NOT_RECORDED;
-    _exit(refused && 
-                  vendor.Statistics().mistakes == 2
-              ? 0
-              : 1);
+    _exit(refused && vendor.Statistics().mistakes == 2 ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);

@@ -272,6 +272,14 @@ TEST_CASE("the report of a cut has the interval, the losses and the lost end") {
   CHECK(StrContains(files.Report(), "cut short"));
 }
 
+TEST_CASE(
+    "--drop takes one of the JDK's types that the file lacks, and no "
+    "misspelling of it") {
+  const Files files(FortySeconds());
+  CHECK(files.Cut({"--drop", "JavaAgent"}).exit_code == 0);
+  CHECK(files.Cut({"--drop", "JavaAgnet"}).exit_code != 0);
+}
+
 }  // namespace
 
 }  // namespace jfrw::test
