@@ -78,8 +78,8 @@ void EarlyTimer::OnSignal(Expiries /*expiries*/,
   timer_settime(*timer_, TIMER_ABSTIME, &when, nullptr);
   if (count == 0) return;
 
-  const bool is_late =
-      IsAtUnmask(context) || (count - 1) * interval > ThreadTimer::kMaxDelay;
+  const bool is_late = IsAtUnmask(context, options_.sampler.signal) ||
+                       (count - 1) * interval > ThreadTimer::kMaxDelay;
   if (is_late || !Hold(context, static_cast<uint16_t>(count))) lost_ += count;
   has_expired_.store(true);
   options_.on_expiry();
