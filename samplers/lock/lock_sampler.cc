@@ -41,6 +41,8 @@ struct LockSampler::State {
   Event<ClassName, const Thread*, uint64_t> monitor_enter;
   Event<ClassName, int64_t, int64_t, uint64_t> thread_park;
   std::atomic<bool> stopped{false};
+  // The recorder has stopped, so a custom clock's context may have been freed.
+  std::atomic<bool> is_clock_gone{false};
   std::atomic<bool> saw_wait{false};
   std::atomic<bool> recorded_wait{false};
   std::array<Tally, 256> tallies;
@@ -80,6 +82,7 @@ absl::StatusOr<std::unique_ptr<LockSampler>> LockSampler::Start(
         JFRW_ASSIGN_OR_RETURN(state->attachment,
                               recorder.AttachSampler([running = state.get()] {
                                 running->stopped.store(true);
+                                running->is_clock_gone.store(true);
                               }));
         std::mt19937_64 random(internal::ReadNanos(CLOCK_REALTIME));
         for (Tally& tally : state->tallies) tally.total = random() >> 8;
@@ -93,7 +96,8 @@ LockSampler::LockSampler(std::unique_ptr<State> state)
 LockSampler::~LockSampler() = default;
 
 int64_t LockSampler::Begin() const noexcept {
-  return state_->stopped.load(memory_order_relaxed) ? 0 : state_->clock.Now();
+  return state_->is_clock_gone.load(memory_order_relaxed) ? 0
+                                                          : state_->clock.Now();
 }
 
 std::optional<LockWait> LockSampler::End(int64_t start, uint64_t key) noexcept {
