@@ -171,7 +171,7 @@ std::string Schema::FieldProblem(const Field& field, std::string_view owner) {
     if (type == nullptr)
       return Quote(field.type) +
              " is not a standard or declared type of struct or constant";
-    if (field.kind == kStruct && type->id < kFirstEventType)
+    if (field.kind == kStruct && (type->id < kFirstEventType || type->simple))
       return Quote(field.type) + " can only be a constant";
   }
   return AnnotationsProblem(field.annotations);

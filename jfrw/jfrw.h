@@ -14,7 +14,8 @@
 #ifndef JFRW_JFRW_H_
 #define JFRW_JFRW_H_
 
-/* NOLINTBEGIN(modernize-*,performance-enum-size): this is C. */
+/* NOLINTBEGIN(modernize-*,performance-enum-size,misc-definitions-*): this is C.
+ */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -747,6 +748,6 @@ JFRW_API void jfrw_perf_map_free(jfrw_perf_map* map);
 }
 #endif
 
-/* NOLINTEND(modernize-*,performance-enum-size) */
+/* NOLINTEND(modernize-*,performance-enum-size,misc-definitions-*) */
 
 #endif /* JFRW_JFRW_H_ */

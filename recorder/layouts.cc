@@ -55,12 +55,9 @@ Meaning MeaningOf(const format::Member& field) {
 }  // namespace
 
 Slot Layouts::SlotFor(const format::Member& field) {
-  Slot slot{.kind = KindOf(field),
-            .array = field.array,
-            .meaning = MeaningOf(field),
-            // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a
-            // whole string's.
-            .name = field.name.data()};
+  Slot slot{
+      .kind = KindOf(field), .array = field.array, .meaning = MeaningOf(field)};
+  slot.name = field.name.data();  // NOLINT: it views a whole string.
   if (slot.kind == kStruct || slot.kind == kConstant || slot.kind == kClass)
     slot.type = &LayoutOf(*field.type);
   return slot;

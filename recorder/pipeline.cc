@@ -70,7 +70,7 @@ absl::StatusOr<std::shared_ptr<Pipeline>> Pipeline::Start(
       Mapping::Anonymous(StackStore::MappingBytes(options.memory_limit)));
   std::shared_ptr<Pipeline> pipeline(new Pipeline(
       options, plan, traits, std::move(made.sink), files, std::move(lanes),
-      std::move(retained_stacks), first_id, owner));
+      std::move(retained_stacks), first_id, owner, given.log != nullptr));
   JFRW_RETURN_IF_ERROR(pipeline->own_events_.Declare(
       options, traits, pipeline->timeline_.start_epoch_nanos()));
   JFRW_RETURN_IF_ERROR(pipeline->output_->Open(pipeline->chunks_.Opening()));
@@ -84,9 +84,10 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                    const SinkTraits& traits, std::unique_ptr<Sink> sink,
                    std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
                    Mapping retained_stacks, ConstantId first_id,
-                   CallbackScope::Owner owner)
+                   CallbackScope::Owner owner, bool has_callers_log)
     : owner_(owner),
       options_(options),
+      mistakes_(options_.log, has_callers_log),
       files_(std::move(files)),
       traits_(traits),
       zstd_effort_(ZstdEffort::Within(plan.zstd)),

@@ -57,7 +57,7 @@ class Pipeline {
            const SinkTraits& traits, std::unique_ptr<Sink> sink,
            std::shared_ptr<FileSystem> files, Lanes::Memory lanes,
            Mapping retained_stacks, ConstantId first_id,
-           CallbackScope::Owner owner);
+           CallbackScope::Owner owner, bool has_callers_log);
 
   void CallHooks(FlushReason reason);
   absl::Status FollowEarlierRecording();
@@ -66,7 +66,7 @@ class Pipeline {
   const OwningProcess process_;
   const CallbackScope::Owner owner_;
   const RecorderOptions options_;
-  Mistakes mistakes_{options_.log};
+  Mistakes mistakes_;
   AttachedSamplers samplers_;
   const std::shared_ptr<FileSystem> files_;
   const SinkTraits traits_;

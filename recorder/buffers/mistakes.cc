@@ -41,10 +41,16 @@ bool Mistakes::Note(const Mistake& mistake) noexcept {
 void Mistakes::LogNew() noexcept {
   if (!has_unlogged_.exchange(false)) return;
   for (Kind& kind : kinds_) {
-    if (kind.is_unlogged.exchange(false))
-      NoThrow([&] {
-        log_(LogLevel::kError, kind.first.Describe() + " (logged once)");
-      });
+    if (!kind.is_unlogged.exchange(false)) continue;
+    // A program may rely on the result alone for these two, and end on any
+    // error in its log.
+    const bool is_expected =
+        is_callers_log_ &&
+        (kind.first.problem == kWrongType || kind.first.problem == kWrongCount);
+    NoThrow([&] {
+      log_(is_expected ? LogLevel::kInfo : LogLevel::kError,
+           kind.first.Describe() + " (logged once)");
+    });
   }
 }
 

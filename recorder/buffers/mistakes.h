@@ -21,11 +21,16 @@ struct Mistake {
   const char* field = nullptr;
 };
 
+inline constexpr char kWrongType[] = "the value is of another type";
+inline constexpr char kWrongCount[] =
+    "the number of values is not that of its fields";
+
 // Counts the caller's mistakes, and logs each kind once.
 class Mistakes {
  public:
   // `log` is set, and never throws.
-  explicit Mistakes(const LogFunction& log) : log_(log) {}
+  Mistakes(const LogFunction& log, bool is_callers_log)
+      : log_(log), is_callers_log_(is_callers_log) {}
 
   // Returns whether there is something new to log. Any thread;
   // async-signal-safe.
@@ -45,6 +50,7 @@ class Mistakes {
   };
 
   const LogFunction& log_;
+  const bool is_callers_log_;
   std::atomic<uint64_t> count_{0};
   std::atomic<bool> has_unlogged_{false};
   std::array<Kind, 64> kinds_;  // Further kinds are only counted.

@@ -11,8 +11,6 @@
 namespace jfrw::internal {
 namespace {
 
-constexpr char kWrongType[] = "the value is of another type";
-
 bool Names(const NamedValue& value, const Slot& slot) {
   return value.name != nullptr && std::strcmp(value.name, slot.name) == 0;
 }
@@ -211,7 +209,7 @@ bool ValuePacker::PackFields(const ValueLayout& layout,
     return PackNamed(layout, {static_cast<const NamedValue*>(fields.data_),
                               std::min(count, kMaxFields + 1)});
   } else if (count != layout.slots.size()) {
-    mistake_ = {"the number of values is not that of its fields", layout.name};
+    mistake_ = {kWrongCount, layout.name};
   } else {
     const auto* value = static_cast<const FieldValue*>(fields.data_);
     return std::ranges::all_of(layout.slots, [&](const Slot& slot) {

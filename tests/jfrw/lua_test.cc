@@ -84,7 +84,8 @@ TEST_CASE(
   CHECK_THAT(RunOrThrow({Runfile("tools/cli/jfrw"), "report", path}).out,
              ContainsSubstring("examples/lua/work.lua.arithmetic"));
   const auto rules = JmcRules(path);
-  for (const char* rule : {"MethodProfiling", "IncreasingLiveSet"})
+  for (const char* rule :
+       {"MethodProfiling", "GarbageCollectionInfoRule", "SystemGc"})
     CHECK(rules.at(rule).severity != "NA");
 }
 

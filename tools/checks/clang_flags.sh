@@ -4,12 +4,15 @@
 cc=$(tools/toolchain/install cc)
 archives=$(tools/toolchain/install archives)
 xz=$(tools/toolchain/install xz)
+expat=$(tools/toolchain/install expat)
+lua=$(tools/toolchain/install lua)
 jdk=$(tools/toolchain/install jdk25)/lib/jvm
 gcc=("$cc"/lib/gcc/x86_64-conda-linux-gnu/*/)
 clang_flags=(--target=x86_64-conda-linux-gnu "--gcc-install-dir=${gcc[0]}"
   "--sysroot=$cc/x86_64-conda-linux-gnu/sysroot" -iquote . -iquote bazel-bin
   -isystem "$cc/include" -isystem "$jdk/include" -isystem "$jdk/include/linux"
-  -isystem "$archives/include" -isystem "$xz/include")
+  -isystem "$archives/include" -isystem "$xz/include"
+  -isystem "$expat/include" -isystem "$lua/include")
 # Conda keeps the C++ library where Clang does not look for it.
 clang_cxx_flags=(-std=c++20 -isystem "${gcc[0]}include/c++"
   -isystem "${gcc[0]}include/c++/x86_64-conda-linux-gnu")

@@ -109,9 +109,16 @@ public final class SameValues {
       for (int i = 0; i < a.length; i++) {
         compare(place, a[i], b[i]);
       }
-    } else if (!Objects.equals(given, written) && !isWidened(given, written)) {
+    } else if (!Objects.equals(given, written) && !isWidened(given, written)
+               && !isFullName(place, given, written)) {
       throw new AssertionError(place + " is " + written + " instead of " + given);
     }
+  }
+
+  // A thread that was first known by the kernel's 15-byte name gets its whole one.
+  private static boolean isFullName(String place, Object given, Object written) {
+    return place.endsWith("osName") && given instanceof String cut && cut.length() == 15
+        && written instanceof String whole && whole.startsWith(cut);
   }
 
   private static boolean isSpecial(long time) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 #include <map>
@@ -182,7 +183,8 @@ TEST_CASE("the C ABI records the same, and refuses mistakes") {
   jfrw_thread_free(owner);
   jfrw_free(recorder);
 
-  CHECK(log == Lines{"no lock contention was seen"});
+  CHECK(log.size() == 2);  // The other is about the null.
+  CHECK(std::ranges::count(log, "no lock contention was seen") == 1);
   const Recording recording = ReadWith(Reader::kJdk25, path);
   CHECK(MicrosByLock(recording) == std::map<int64_t, int64_t>{{5, 1077}});
   const ReadEvent first = recording.OfType(kEnter).at(0);

@@ -155,10 +155,8 @@ TEST_CASE_METHOD(StuckJvm, "a blocked thread keeps no stopped recording") {
 
 TEST_CASE_METHOD(StuckJvm, "a failed final dump leaves the waits open") {
   Process& jvm = Launch(25, {AgentFlag(Options("event=cpu,lock"))});
-  // Only the recorder refuses this name for its own file.
-  const std::string alias = path() + ".link.jfr";
-  REQUIRE(link(path().c_str(), alias.c_str()) == 0);
-  CHECK_FALSE(Attach(25, jvm, "stop,file=" + alias));
+  // Only the recorder refuses a device, once the samplers have stopped.
+  CHECK_FALSE(Attach(25, jvm, "stop,file=/dev/null"));
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
   const std::string dump = path() + ".dump.jfr";
   REQUIRE(Attach(25, jvm, "stop,file=" + dump));
