@@ -88,11 +88,12 @@ class Event : public EventBase {
   bool CommitSince(int64_t start, const Values&... values) const noexcept {
     if (!enabled()) return false;
     if constexpr ((internal::kNeedsNoCheck<Fields> && ...)) {
-      return internal::CommitScalars(
-                 *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
-                   ((*out++ = internal::ToValue<Fields>(values).word), ...);
-                   return out;
-                 }) == CommitResult::kRecorded;
+      const CommitResult result = internal::CommitScalars(
+          *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
+            ((*out++ = internal::ToValue<Fields>(values).word), ...);
+            return out;
+          });
+      return result == CommitResult::kRecorded;
     } else {
       return CommitWith({.start = start}, values...);
     }
