@@ -86,6 +86,9 @@ class ByteBuffer {
     Advance(PutInt(Reserve(kMaxVarintSize), value));
   }
   void AddBytes(std::string_view bytes);
+  void SetByte(size_t at, uint8_t value) {
+    data_[at] = static_cast<char>(value);
+  }
 
   // Takes any bytes: they are converted as by ToValidUtf8().
   void AddString(std::string_view text);

@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "jfr_format/context_fields.h"
 #include "jfr_format/validation.h"
 
 namespace jfrw::internal {
@@ -45,6 +46,16 @@ FieldKind PackedKind(const Slot& slot) {
              : slot.kind;
 }
 
+// A type that has one of the fields already is left as it is.
+EventType WithContext(EventType type) {
+  const std::vector<Field> added = format::ContextFields();
+  if (format::TakesContext(type.name) &&
+      std::ranges::find_first_of(type.fields, added, {}, &Field::name,
+                                 &Field::name) == type.fields.end())
+    type.fields.insert(type.fields.end(), added.begin(), added.end());
+  return type;
+}
+
 absl::Status DeclaredDifferently(std::string_view what) {
   return absl::AlreadyExistsError(
       absl::StrCat(what, " is already declared differently; use another name"));
@@ -52,12 +63,13 @@ absl::Status DeclaredDifferently(std::string_view what) {
 
 }  // namespace
 
-Catalog::Catalog(const Clock& clock, Lanes& lanes, MemoryBudget& budget,
-                 size_t max_stack_depth)
-    : clock_(clock),
+Catalog::Catalog(Lanes& lanes, MemoryBudget& budget,
+                 const RecorderOptions& options)
+    : clock_(options.clock),
       lanes_(lanes),
       budget_(budget),
-      max_stack_depth_(max_stack_depth) {}
+      max_stack_depth_(options.max_stack_depth),
+      trace_context_(options.trace_context) {}
 
 absl::StatusOr<Catalog::Lock> Catalog::LockForChange() const {
   JFRW_RETURN_IF_ERROR(process_.Check());
@@ -79,34 +91,39 @@ absl::StatusOr<EventGate*> Catalog::Declare(const EventType& type) {
     return absl::ResourceExhaustedError(absl::StrCat(
         what, ": a recorder has at most ", kMaxEventTypes, " event types"));
   }
-  JFRW_RETURN_IF_ERROR(budget_.Reserve(MemoryCost(type), what));
+  const EventType written = trace_context_ ? WithContext(type) : type;
+  JFRW_RETURN_IF_ERROR(budget_.Reserve(MemoryCost(written), what));
 
   // The schema numbers the types as `events_` does, so if memory runs out, the
   // entry stays, disabled, only if the schema has the type.
   DeclaredEvent& event = events_.emplace_back();
   absl::Cleanup remove = [&] { events_.pop_back(); };
   event.type = type;
-  const format::Type& added = schema_.Add(type);
+  const format::Type& added = schema_.Add(written);
   std::move(remove).Cancel();
   event.value_layout.name = added.name;
-  for (size_t i = 0; i < type.fields.size(); ++i) {
+  for (size_t i = 0; i < written.fields.size(); ++i) {
     Slot& slot =
         event.slots.emplace_back(layouts_.SlotFor(added.fields[i + 1]));
-    slot.kind = type.fields[i].kind;
+    slot.kind = written.fields[i].kind;
     if (!TakesValue(slot.kind)) continue;
-    event.value_layout.slots.push_back(slot);
     event.value_kinds.push_back(PackedKind(slot));
+    if (i >= type.fields.size()) continue;
+    event.value_layout.slots.push_back(slot);
     event.scalar_rules.push_back({IsReal(slot.kind), RangeOf(slot.kind)});
   }
 
   EventGate& gate = event.gate;
   gate.timed = event.Has(FieldKind::kDuration);
   gate.index = events_.size() - 1;
-  gate.has_only_scalars = std::ranges::all_of(event.value_kinds, IsScalar);
+  gate.has_context = written.fields.size() > type.fields.size();
+  if (gate.has_context) event.context_size = &event.slots[type.fields.size()];
+  gate.value_kinds =
+      std::span(event.value_kinds).first(event.scalar_rules.size());
+  gate.has_only_scalars = std::ranges::all_of(gate.value_kinds, IsScalar);
   gate.max_stack_depth.store(
       event.Has(FieldKind::kStackTrace) ? max_stack_depth_ : 0);
   gate.clock = &clock_;
-  gate.value_kinds = event.value_kinds;
   gate.scalar_rules = event.scalar_rules;
   gate.value_layout = &event.value_layout;
   gate.catalog = this;

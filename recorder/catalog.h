@@ -24,6 +24,7 @@
 #include "recorder/buffers/lanes.h"
 #include "recorder/layouts.h"
 #include "recorder/memory_budget.h"
+#include "recorder/options.h"
 #include "recorder/setting_values.h"
 
 namespace jfrw::internal {
@@ -35,9 +36,10 @@ struct DeclaredEvent {
 
   EventGate gate;
   EventType type;
-  std::vector<Slot> slots;  // One for each of type.fields.
+  std::vector<Slot> slots;  // One for each of type.fields, then a context's.
   ValueLayout value_layout;
-  std::vector<FieldKind> value_kinds;
+  std::vector<FieldKind> value_kinds;  // With those of a context.
+  const Slot* context_size = nullptr;  // The first slot of a context.
   std::vector<ScalarRule> scalar_rules;
   std::atomic<Period> period{kNoPeriod};  // Of its periodic callbacks.
 
@@ -55,8 +57,7 @@ struct DeclaredEvent {
 // so pointers to them stay valid. Thread-safe; not async-signal-safe.
 class Catalog {
  public:
-  Catalog(const Clock& clock, Lanes& lanes, MemoryBudget& budget,
-          size_t max_stack_depth);
+  Catalog(Lanes& lanes, MemoryBudget& budget, const RecorderOptions& options);
 
   // Declaring an equal type again returns the same gate.
   absl::StatusOr<EventGate*> Declare(const EventType& type);
@@ -124,6 +125,7 @@ class Catalog {
   Lanes& lanes_;
   MemoryBudget& budget_;
   const size_t max_stack_depth_;
+  const bool trace_context_;
 
   mutable std::mutex mutex_;  // Guards what follows.
   bool closed_ = false;

@@ -1,6 +1,8 @@
 #ifndef JFRW_RECORDER_CURRENT_THREAD_H_
 #define JFRW_RECORDER_CURRENT_THREAD_H_
 
+#include <sys/types.h>
+
 #include "recorder/types.h"
 
 namespace jfrw {
@@ -16,6 +18,13 @@ void SetCurrentThread(const Thread* thread) noexcept;
 
 // What SetCurrentThread() was last given on this thread. Async-signal-safe.
 const Thread* CurrentThread() noexcept;
+
+namespace internal {
+
+// Whether CurrentThread() is not null on `thread`. Async-signal-safe.
+bool HasSetIdentity(pid_t thread) noexcept;
+
+}  // namespace internal
 
 }  // namespace jfrw
 

@@ -86,6 +86,10 @@ struct RecorderOptions {
   // What the resolver and the floors of memory accounts will take. The buffers
   // for commits shrink, down to a 16th of the limit, to make room for it.
   size_t planned_memory = 0;
+
+  // Adds the thread's TraceContext to the types of CPU, wall-clock, lock and
+  // allocation events, whoever declares them.
+  bool trace_context = false;
 };
 
 }  // namespace jfrw

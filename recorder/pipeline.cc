@@ -93,7 +93,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
       zstd_effort_(ZstdEffort::Within(plan.zstd)),
       budget_(plan.budget),
       lanes_(std::move(lanes), options_.clock, mistakes_),
-      catalog_(options_.clock, lanes_, budget_, options.max_stack_depth),
+      catalog_(lanes_, budget_, options_),
       handles_(lanes_.serial(), budget_, std::move(retained_stacks)),
       output_(std::make_shared<OutputQueue>(
           std::move(sink),

@@ -298,6 +298,10 @@ size_t Recorder::memory_limit() const noexcept {
   return pipeline_->options().memory_limit;
 }
 
+bool Recorder::writes_trace_context() const noexcept {
+  return pipeline_->options().trace_context;
+}
+
 MemoryBudget& Recorder::memory() noexcept { return pipeline_->budget(); }
 
 void Recorder::Log(LogLevel level, std::string_view message) const noexcept {

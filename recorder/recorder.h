@@ -26,6 +26,7 @@
 #include "recorder/retained_stack.h"
 #include "recorder/setting.h"
 #include "recorder/subscription.h"
+#include "recorder/trace_context.h"
 
 namespace jfrw {
 
@@ -191,6 +192,7 @@ class Recorder {
   const Clock& clock() const noexcept;
   size_t max_stack_depth() const noexcept;
   size_t memory_limit() const noexcept;
+  bool writes_trace_context() const noexcept;
 
   // For samplers: the recording's memory limit and its log.
   MemoryBudget& memory() noexcept;

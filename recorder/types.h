@@ -9,6 +9,8 @@
 
 namespace jfrw {
 
+class TraceContext;
+
 // Longer text is cut at a character boundary.
 inline constexpr size_t kMaxStringBytes = size_t{32} << 10;
 inline constexpr size_t kMaxSymbolBytes = size_t{4} << 10;  // Class, method.
@@ -82,6 +84,8 @@ struct CommitOptions {
   // Set it in a signal handler. The commit then uses room that is kept for
   // those.
   bool from_signal = false;
+  // Null means the calling thread's, or none if `thread` is set.
+  const TraceContext* context = nullptr;
 };
 
 enum class LogLevel : uint8_t { kError, kWarning, kInfo };

@@ -23,6 +23,8 @@ using namespace std::chrono_literals;
 struct Draft : Options {
   CpuSamplerOptions sampler;
   LockSamplerOptions lock_sampler;
+  WallSamplerOptions wall_sampler;
+  bool wall_event = false;
   bool cpu_event = false;
   bool lock_event = false;
   std::optional<Action> chosen_action;
@@ -67,11 +69,24 @@ absl::Status SetAction(Draft& draft, Text /*value*/) {
 
 absl::Status SetEvent(Draft& draft, Text value) {
   const std::string event = absl::AsciiStrToLower(value);
-  if (event != "cpu" && event != "ctimer" && event != "lock") {
-    return absl::InvalidArgumentError("is not supported; write cpu or lock");
+  if (event == "cpu" || event == "ctimer") {
+    draft.cpu_event = true;
+  } else if (event == "wall") {
+    draft.wall_event = true;
+  } else if (event == "lock") {
+    draft.lock_event = true;
+  } else {
+    return absl::InvalidArgumentError(
+        "is not supported; write cpu, wall or lock");
   }
-  (event == "lock" ? draft.lock_event : draft.cpu_event) = true;
   return absl::OkStatus();
+}
+
+// 0 is async-profiler's way to ask for the default.
+absl::Status SetWallInterval(Draft& draft, Text value) {
+  if (value == "0") return absl::OkStatus();
+  return Set(draft.wall_sampler.interval,
+             ParseTime(value, 1ns, kMinWallInterval, kMaxWallInterval));
 }
 
 absl::Status SetNativeFrames(Draft& draft, Text value) {
@@ -137,6 +152,7 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.sampler.cpu_time_events, ParseSwitch(value));
      }},
+    {"wall", Takes::kOptionalValue, "50ms", SetWallInterval},
     {"lock", Takes::kOptionalValue, "10us",
      [](Draft& draft, Text value) {
        return Set(draft.lock_sampler.threshold,
@@ -145,6 +161,10 @@ constexpr Option kOptions[] = {
     {"parkevents", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.lock_sampler.park_events, ParseSwitch(value));
+     }},
+    {"context", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.trace_context, ParseSwitch(value));
      }},
     {"cstack", Takes::kValue, "no", SetNativeFrames},
     {"vthreads", Takes::kOptionalValue, "true",
@@ -286,6 +306,41 @@ absl::Status Apply(Text item, bool is_last, Draft& draft,
       name, value.empty() ? "" : "=" + Quote(value), " ", status.message()));
 }
 
+// As in async-profiler, `interval` is that of the wall clock if that is the
+// main event.
+absl::Status ChooseSamplers(Draft& draft, const std::map<Text, Text>& given) {
+  if (draft.lock_event || given.contains("lock")) {
+    draft.locks = draft.lock_sampler;
+  } else if (draft.lock_sampler.park_events) {
+    return absl::InvalidArgumentError("option parkevents needs lock as well");
+  }
+  bool wants_cpu = draft.cpu_event || draft.sampler.cpu_time_events;
+  if (const auto interval = given.find("interval"); interval != given.end()) {
+    if (wants_cpu || !draft.wall_event) {
+      wants_cpu = true;
+    } else if (given.contains("wall")) {
+      return absl::InvalidArgumentError(
+          "with event=wall, options interval and wall say the same; keep one, "
+          "or add event=cpu");
+    } else if (const absl::Status status =
+                   SetWallInterval(draft, interval->second);
+               !status.ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "interval=", Quote(interval->second), " ", status.message()));
+    }
+  }
+  if (draft.wall_event || given.contains("wall")) {
+    draft.wall = draft.wall_sampler;
+    draft.wall->signal = draft.sampler.signal;
+  }
+  const bool wants_other = draft.locks || draft.wall;
+  if (wants_cpu || !wants_other) draft.cpu = draft.sampler;
+  draft.perf_map_only = draft.perf_map && !wants_cpu && !wants_other &&
+                        draft.jfrsync.empty() && !given.contains("file") &&
+                        !given.contains("repository");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 bool NeedsValue(std::string_view name) {
@@ -320,20 +375,10 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
         "option repository goes with start; to copy a recording, give "
         "file=PATH");
   }
-  if (draft.lock_event || given.contains("lock")) {
-    draft.locks = draft.lock_sampler;
-  } else if (draft.lock_sampler.park_events) {
-    return absl::InvalidArgumentError("option parkevents needs lock as well");
-  }
   // The joining holds a chunk in memory. This is the size of the JDK's.
   if (!draft.jfrsync.empty() && !given.contains("chunksize"))
     draft.recorder.chunk_size = size_t{12} << 20;
-  const bool wants_cpu = draft.cpu_event || given.contains("interval") ||
-                         draft.sampler.cpu_time_events;
-  if (!draft.locks || wants_cpu) draft.cpu = draft.sampler;
-  draft.perf_map_only = draft.perf_map && !wants_cpu && !draft.locks &&
-                        draft.jfrsync.empty() && !given.contains("file") &&
-                        !given.contains("repository");
+  JFRW_RETURN_IF_ERROR(ChooseSamplers(draft, given));
   return static_cast<const Options&>(draft);
 }
 

@@ -14,6 +14,7 @@
 #include "recorder/options.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/lock/lock_sampler.h"
+#include "samplers/wall/wall_sampler.h"
 
 namespace jfrw::session {
 
@@ -25,7 +26,8 @@ struct Options {
   Action action = Action::kStart;
   // Without an output, a log or a resolver.
   RecorderOptions recorder;
-  std::optional<CpuSamplerOptions> cpu;  // Without a walker.
+  std::optional<CpuSamplerOptions> cpu;    // Without a walker.
+  std::optional<WallSamplerOptions> wall;  // The same.
   std::optional<LockSamplerOptions> locks;
   std::optional<std::chrono::nanoseconds> timeout;
   bool native_frames = true;

@@ -104,7 +104,9 @@ absl::Status Session::Plan(internal::Host& host, const Command& command) {
       .memory_limit = limit,
       .stack_memory = limit / (compressed ? 9 : 6),
       .native_frames = options_.native_frames,
-      .virtual_threads = options_.virtual_threads};
+      .virtual_threads = options_.virtual_threads,
+      .wall_clock = options_.wall.has_value(),
+      .trace_context = options_.recorder.trace_context};
   for (const SamplerKind& kind : WantedSamplers(options_)) {
     JFRW_RETURN_IF_ERROR(kind.check(options_, host));
     planned_memory_ += kind.planned_memory(limit);

@@ -41,9 +41,10 @@ struct EventGate {
   uint8_t lease_slot = 0;
   uint16_t index = 0;  // In the order of declaration.
   bool has_only_scalars = false;
+  bool has_context = false;  // Its fields follow those of `value_kinds`.
   std::atomic<uint16_t> max_stack_depth{0};  // 0 if no stack is recorded.
-  // The recorder's serial. While the type is throttled it is one that no lease
-  // has, so the inline path needs no test for that.
+  // The recorder's serial. If the type is throttled or has a context, it is one
+  // that no lease has, so the inline path needs no test for those.
   std::atomic<uint32_t> inline_serial{0};
   std::atomic<int64_t> threshold_ticks{0};
   const Clock* clock = nullptr;

@@ -135,7 +135,7 @@ void Lanes::Connect(EventGate& gate) {
   gate.lanes = this;
   gate.recorder_serial = serial_;
   gate.earliest_ticks = time_check_.earliest();
-  gate.inline_serial.store(serial_);
+  gate.inline_serial.store(gate.has_context ? UINT32_MAX : serial_);
   // Without a slot of our own, another recorder's lease never matches our
   // serial.
   gate.lease_slot = lease_slot_ % kLeaseSlots;
@@ -144,7 +144,8 @@ void Lanes::Connect(EventGate& gate) {
 void Lanes::SetThrottle(EventGate& gate, int64_t count,
                         int64_t period_ticks) const {
   gate.throttle.Set(count, period_ticks);
-  gate.inline_serial.store(period_ticks == 0 ? serial_ : UINT32_MAX);
+  gate.inline_serial.store(period_ticks == 0 && !gate.has_context ? serial_
+                                                                  : UINT32_MAX);
 }
 
 CommitResult Lanes::Refuse(const Mistake& mistake) noexcept {

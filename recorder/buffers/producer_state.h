@@ -13,6 +13,8 @@
 
 namespace jfrw::internal {
 
+struct PublishedState;
+
 // This many recorders at once can lease blocks; more use their shared lane.
 inline constexpr size_t kLeaseSlots = 8;
 inline constexpr uint32_t kLeasedBlockWords = 1024;
@@ -32,6 +34,7 @@ struct Lease {
 struct ProducerState {
   Lease leases[kLeaseSlots];
   std::atomic<const Thread*> identity{nullptr};
+  std::atomic<PublishedState*> published{nullptr};
   // Sends a commit that interrupts another to the signal lane.
   std::atomic<bool> is_committing{false};
   uint64_t callback_of = 0;  // See CallbackScope.

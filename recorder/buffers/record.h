@@ -2,7 +2,7 @@
 // encoding anything. Never written to a file.
 //
 //   thread record: header, thread. Names the thread of the events after it.
-//   event record:  header, start, [duration], values..., [stack]
+//   event record:  header, start, [duration], values..., [context], [stack]
 //
 // A scalar value is one word. Any other is a word with its size in bytes, or
 // kNullValue, or kHandleBit and a handle; then its bytes, padded to a word.

@@ -5,12 +5,17 @@
 #include <cstring>
 #include <utility>
 
+#include "jfr_format/context_fields.h"
 #include "jfr_format/utf8.h"
 #include "recorder/buffers/lanes.h"
 #include "recorder/buffers/value_packer.h"
+#include "recorder/trace_context.h"
 
 namespace jfrw::internal {
 namespace {
+
+// Those of format::ContextFields() before the name.
+constexpr size_t kContextScalars = 6;
 
 bool IsInlineText(const Value& value) { return value.word < kHandleBit; }
 
@@ -101,6 +106,15 @@ EventRecord::EventRecord(const EventGate& gate, const CommitOptions& options,
     if (kind == FieldKind::kThreadState && !RangeOf(kind).Holds(value.word))
       problem_ = kOutOfRange;
   }
+  if (gate.has_context) {
+    context_ = options.context;
+    if (context_ == nullptr && options.thread == nullptr)
+      context_ = &CurrentTraceContext();
+    if (context_ != nullptr && context_->empty()) context_ = nullptr;
+    if (context_ != nullptr && !context_->span_name().empty())
+      span_name_ = Value::Text(context_->span_name());
+    words_ += kContextScalars + ValueWords(FieldKind::kString, span_name_);
+  }
   const size_t max_depth = gate.max_stack_depth.load(std::memory_order_relaxed);
   if (max_depth == 0) return;
   if (const uint64_t handle = options.stack_handle.value; handle != 0) {
@@ -131,6 +145,18 @@ bool EventRecord::WriteValues(uint64_t*& out) const noexcept {
          packer.words() == values_.words;
 }
 
+uint64_t* EventRecord::WriteContext(uint64_t* out) const noexcept {
+  std::fill_n(out, kContextScalars, 0);
+  if (context_ != nullptr) {
+    out[2] = context_->span_id();
+    out[3] = context_->trace_id_high();
+    out[4] = context_->trace_id_low();
+    out[5] = format::SpanNameKey(context_->span_name());
+    NoteTraceRecorded(context_->trace_id_low());
+  }
+  return WriteValue(FieldKind::kString, span_name_, out + kContextScalars);
+}
+
 uint64_t* EventRecord::Write(uint64_t* out) const noexcept {
   uint64_t* const start = out;
   RecordHeader header{static_cast<uint16_t>(words_), gate_.index,
@@ -141,6 +167,7 @@ uint64_t* EventRecord::Write(uint64_t* out) const noexcept {
     gate_.lanes->CountLost(gate_, std::exchange(header.repeat, 0), words_);
     *start = std::bit_cast<uint64_t>(header);
   }
+  if (gate_.has_context) out = WriteContext(out);
   if (form_ == StackForm::kHandle) {
     *out++ = options_.stack_handle.value;
   } else if (!frames_.empty()) {

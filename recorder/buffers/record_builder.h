@@ -48,12 +48,15 @@ class EventRecord {
 
  private:
   bool WriteValues(uint64_t*& out) const noexcept;
+  uint64_t* WriteContext(uint64_t* out) const noexcept;
 
   const EventGate& gate_;
   const CommitOptions& options_;
   const EventValues values_;
   const EventTime time_;
   std::span<const Frame> frames_;
+  const TraceContext* context_ = nullptr;  // Null if it is empty.
+  Value span_name_{kNullValue};
   StackForm form_ = StackForm::kNone;
   size_t words_;
   const char* problem_ = nullptr;

@@ -58,7 +58,12 @@ void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
       out.BeginRecord(format::kFirstEventType + event.gate.index);
   char* end = PutVarint(out.Reserve(room), values.ticks().Time(start));
   const uint64_t* in = record + 2;
+  size_t context_begin = 0;
   for (const Slot& slot : event.slots) {
+    if (&slot == event.context_size) [[unlikely]] {
+      out.Advance(end);
+      context_begin = out.size();
+    }
     if (slot.kind == FieldKind::kEventThread) {
       end = PutVarint(end, IdOf(thread, values.constants()));
     } else if (slot.kind == FieldKind::kStackTrace) {
@@ -72,6 +77,8 @@ void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
     }
   }
   out.Advance(end);
+  if (context_begin != 0)
+    out.SetByte(context_begin, out.size() - context_begin);
   out.EndRecord(begin);
 }
 

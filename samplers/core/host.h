@@ -17,6 +17,8 @@ struct LockSamplerOptions;
 
 namespace internal {
 
+class WallSamples;
+
 // How the stacks of one session are taken and named.
 struct Stacks {
   std::shared_ptr<StackWalker> walker;
@@ -52,6 +54,14 @@ class Sources {
       const std::shared_ptr<SamplerContext>& context,
       const LockSamplerOptions& options) = 0;
 
+  // For the time that the host's green threads spend off every kernel thread.
+  // Null if it follows none. `samples` outlives the result's Stop().
+  virtual absl::StatusOr<std::shared_ptr<Sampler>> StartUnmountedSampler(
+      const std::shared_ptr<SamplerContext>& /*context*/,
+      const std::shared_ptr<WallSamples>& /*samples*/) {
+    return nullptr;
+  }
+
   // From here to Unsubscribe(), the host announces its threads. Each once.
   virtual absl::Status Subscribe(
       const std::shared_ptr<SamplerContext>& context) = 0;
@@ -68,6 +78,8 @@ class Host {
     bool samples_in_handlers;  // Some sampler walks stacks in a signal handler.
     bool native_frames;
     bool virtual_threads;  // Give samples the identity of virtual threads.
+    bool wall_clock;
+    bool trace_context;
   };
 
   virtual ~Host() = default;

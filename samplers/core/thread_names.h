@@ -15,6 +15,7 @@
 #include "base/mapping.h"
 #include "recorder/memory_budget.h"
 #include "recorder/types.h"
+#include "samplers/stack_walker.h"
 
 namespace jfrw::internal {
 
@@ -30,6 +31,13 @@ class ThreadNameSource {
   virtual std::optional<std::string_view> Read(
       const ucontext_t& context, const Thread& known,
       NameBuffer& buffer) const noexcept = 0;
+
+  // The same for another thread, on the terms of StackWalker::WalkSleeping().
+  virtual std::optional<std::string_view> ReadSleeping(
+      const SleepingThread& /*thread*/, const Thread& /*known*/,
+      NameBuffer& /*buffer*/) const noexcept {
+    return std::nullopt;
+  }
 
  protected:
   ~ThreadNameSource() = default;

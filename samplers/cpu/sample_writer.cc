@@ -4,22 +4,12 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "samplers/core/period_setting.h"
 
 namespace jfrw::internal {
-namespace {
 
 using std::memory_order_relaxed;
-
-// In the syntax of the JDK's settings.
-std::string SettingText(std::chrono::nanoseconds period) {
-  const int64_t nanos = period.count();
-  return nanos % 1'000'000 == 0 ? absl::StrCat(nanos / 1'000'000, " ms")
-                                : absl::StrCat(nanos, " ns");
-}
-
-}  // namespace
 
 SampleWriter::SampleWriter(Recorder& recorder, CpuSamplerOptions options)
     : recorder_(recorder), options_(std::move(options)), buffers_(recorder) {}
@@ -33,7 +23,7 @@ absl::Status SampleWriter::Prepare() {
                         recorder_.Declare<>({.name = "jfrw.Thread",
                                              .label = "Thread Without a Sample",
                                              .category = {"Flight Recorder"}}));
-  const std::string period = SettingText(options_.interval);
+  const std::string period = PeriodSetting(options_.interval);
   if (options_.cpu_time_events) {
     JFRW_ASSIGN_OR_RETURN(
         cpu_time_sample_,
@@ -57,17 +47,19 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
   const StackBuffers::Loan loan(buffers_);
   const std::span<Frame> frames = loan.frames();
   if (frames.empty()) return ReportLost(thread, count);
-  Commit(thread, frames, options_.walker->Walk(context, frames), count);
+  Commit(thread, frames, options_.walker->Walk(context, frames), count, kNow,
+         &CurrentTraceContext());
 }
 
 void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
-                          WalkResult walk, uint16_t count,
-                          int64_t ticks) noexcept {
+                          WalkResult walk, uint16_t count, int64_t ticks,
+                          const TraceContext* context) noexcept {
   Write({.start = ticks,
          .stack = frames.first(std::min(walk.depth, frames.size())),
          .thread = &thread,
          .repeat = count,
-         .from_signal = true},
+         .from_signal = true,
+         .context = context},
         walk.failed, /*biased=*/false);
 }
 

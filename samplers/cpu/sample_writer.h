@@ -34,7 +34,8 @@ class SampleWriter {
 
   // As Sample(), for a stack that was walked at `ticks`.
   void Commit(const Thread& thread, std::span<const Frame> frames,
-              WalkResult walk, uint16_t count, int64_t ticks = kNow) noexcept;
+              WalkResult walk, uint16_t count, int64_t ticks,
+              const TraceContext* context = nullptr) noexcept;
 
   // Reports `count` intervals of CPU that have no sample. Async-signal-safe.
   void ReportLost(const Thread& thread, int64_t count) noexcept;

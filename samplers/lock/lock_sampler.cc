@@ -136,7 +136,8 @@ void LockSampler::Record(LockWait wait, const LockInfo& info) const noexcept {
                               .stack = info.stack,
                               .truncated = info.truncated,
                               .stack_handle = info.stack_handle,
-                              .thread = info.waiter};
+                              .thread = info.waiter,
+                              .context = info.context};
   if (info.parked && state_->park_events) {
     state_->thread_park.CommitWith(options, ClassName{info.class_name},
                                    kNotKnown, kNotKnown, info.id);

@@ -38,6 +38,8 @@ struct LockInfo {
   bool parked = false;       // The lock is a library's, built on parking.
   bool truncated = false;    // Frames were left out of `stack`.
   StackHandle stack_handle;  // If set, stands for `stack`.
+  // The waiter's. Null means the calling thread's, or none if `waiter` is set.
+  const TraceContext* context = nullptr;
 };
 
 // Records contended waits so that their durations add up to the time waited. A

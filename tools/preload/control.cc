@@ -100,7 +100,7 @@ absl::Status BeginBetweenForks(Control& control,
 // Returns false if the session must begin at once. Lock waits and other threads
 // need all of it.
 bool Defer(Control& control, const session::Options& options) {
-  if (options.locks || !IsOnlyProgramThread()) return false;
+  if (options.locks || options.wall || !IsOnlyProgramThread()) return false;
   // Its first call reads the environment and opens a file, which must not
   // overlap the program's setenv() or close().
   internal::LocalTime(time(nullptr));
