@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "samplers/cpu/timer_sampler.h"
 #include "samplers/lock/open_waits.h"
+#include "samplers/wall/tick_sampler.h"
 
 namespace jfrw::session {
 namespace {
@@ -15,6 +16,10 @@ using internal::Sources;
 using Early = std::unique_ptr<internal::EarlyTimer>;
 using Context = std::shared_ptr<internal::SamplerContext>;
 using Started = absl::StatusOr<std::shared_ptr<Sampler>>;
+
+bool HasEvents(const Sampler& sampler) {
+  return sampler.statistics().events > 0;
+}
 
 constexpr SamplerKind kKinds[] = {
     {.is_wanted =
@@ -41,6 +46,29 @@ constexpr SamplerKind kKinds[] = {
            return counts.samples + counts.lost_samples > 0;
          }},
     {.is_wanted =
+         [](const Options& options) { return options.wall.has_value(); },
+     .samples_in_handlers = true,
+     .check =
+         [](Options& options, Host& host) {
+           WallSamplerOptions& wall = options.wall.value();
+           JFRW_ASSIGN_OR_RETURN(wall.signal, host.ReserveSignal(wall.signal));
+           return WallSampler::Check(wall);
+         },
+     .planned_memory = internal::TickSampler::PlannedMemory,
+     .start = [](const Options& options, Sources& sources,
+                 const Context& context, Early&) -> Started {
+       WallSamplerOptions wall = options.wall.value();
+       wall.walker = context->stacks.walker;
+       JFRW_ASSIGN_OR_RETURN(
+           auto sampler, internal::TickSampler::Start(*context->recorder,
+                                                      context->threads, wall));
+       JFRW_ASSIGN_OR_RETURN(auto unmounted, sources.StartUnmountedSampler(
+                                                 context, sampler->samples()));
+       sampler->SetUnmountedSampler(std::move(unmounted));
+       return sampler;
+     },
+     .has_written = HasEvents},
+    {.is_wanted =
          [](const Options& options) { return options.locks.has_value(); },
      .samples_in_handlers = false,
      .check = [](Options& options,
@@ -51,10 +79,7 @@ constexpr SamplerKind kKinds[] = {
             Early&) {
            return sources.StartLockSampler(context, options.locks.value());
          },
-     .has_written =
-         [](const Sampler& sampler) {
-           return sampler.statistics().events > 0;
-         }},
+     .has_written = HasEvents},
 };
 
 }  // namespace

@@ -112,6 +112,8 @@ absl::Status Session::Plan(internal::Host& host, const Command& command) {
     planned_memory_ += kind.planned_memory(limit);
     host_options.samples_in_handlers |= kind.samples_in_handlers;
   }
+  if (host_options.samples_in_handlers)
+    planned_memory_ += internal::ThreadRegistry::PlannedMemory(limit);
   JFRW_ASSIGN_OR_RETURN(sources_, host.Prepare(host_options));
   return absl::OkStatus();
 }

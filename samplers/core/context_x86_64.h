@@ -3,8 +3,10 @@
 
 #include <ucontext.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <optional>
 
 #include "samplers/readable.h"
 
@@ -32,6 +34,26 @@ namespace jfrw::internal {
 
 inline uintptr_t StackPointerOf(const ucontext_t& context) noexcept {
   return context.uc_mcontext.gregs[REG_RSP];
+}
+
+// A system call that was blocked until the signal came.
+struct InterruptedCall {
+  uintptr_t return_address;
+  bool restarts;  // Otherwise it fails with EINTR.
+};
+
+// `syscall` leaves its return address in rcx. To restart a call, the kernel
+// moves back over that instruction.
+inline std::optional<InterruptedCall> InterruptedCallOf(
+    const ucontext_t& context) noexcept {
+  const greg_t* const registers = context.uc_mcontext.gregs;
+  constexpr greg_t kSyscallBytes = 2;
+  const auto after = static_cast<uintptr_t>(registers[REG_RCX]);
+  if (registers[REG_RCX] == registers[REG_RIP] + kSyscallBytes)
+    return InterruptedCall{after, true};
+  if (registers[REG_RCX] == registers[REG_RIP] && registers[REG_RAX] == -EINTR)
+    return InterruptedCall{after, false};
+  return std::nullopt;
 }
 
 // With two signals pending, the kernel sets up the handler of one and then

@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstring>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "base/thread.h"
 #include "samplers/core/thread_names.h"
@@ -29,6 +31,15 @@ class KernelThread {
 
   // Reads /proc for another thread that has no identity.
   OwnedThread Identity() const;
+
+  // What SetIdentity() was last given.
+  const OwnedThread* given_identity() const { return identity_owner_.get(); }
+
+  // The name that the runtime has for it now, if that is not `known.name`.
+  std::optional<std::string> NewName(const SleepingThread& sleeping,
+                                     const Thread& known) const {
+    return latest_name_.CopyOfSleeping(sleeping, known);
+  }
 
   // In the thread's signal handler: lends `use` its identity at this moment.
   template <typename Use>

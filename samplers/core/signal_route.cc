@@ -1,5 +1,6 @@
 #include "samplers/core/signal_route.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -163,6 +164,16 @@ bool IsUsable(int signal) {
 
 bool IsSignalOurs(int signal) {
   return ActionOf(signal).sa_sigaction == Handle;
+}
+
+// It poses as a timer's, because exec discards those. Any other that was
+// pending would kill the new program, which has no handler.
+bool SendSignal(pid_t thread, int signal, sigval cookie) noexcept {
+  siginfo_t info{};
+  info.si_signo = signal;
+  info.si_code = SI_TIMER;
+  info.si_value = cookie;
+  return syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, signal, &info) == 0;
 }
 
 absl::StatusOr<int> ClaimSignal(int wanted) {

@@ -1,4 +1,4 @@
-// Routes a timer's signal to the object that receives it. A signal can
+// Routes a sampler's signal to the object that receives it. A signal can
 // arrive after its timer, sampler and recorder are gone, so the handler and its
 // table belong to the process and are never removed.
 #ifndef JFRW_SAMPLERS_CORE_SIGNAL_ROUTE_H_
@@ -19,6 +19,10 @@ absl::StatusOr<int> ClaimSignal(int wanted);
 
 // False if the host has since replaced our handler.
 bool IsSignalOurs(int signal);
+
+// Sends a thread of this process the signal of the route that gave `cookie`.
+// False if it has exited, or too many signals are pending.
+bool SendSignal(pid_t thread, int signal, sigval cookie) noexcept;
 
 class SignalReceiver {
  public:
@@ -44,7 +48,8 @@ class SignalRoute {
   SignalRoute& operator=(const SignalRoute&) = delete;
   ~SignalRoute() { Close(); }
 
-  // Returns the value for the timer's sigevent. Only after ClaimSignal().
+  // Returns the cookie for a timer's sigevent, or for SendSignal(). Only after
+  // ClaimSignal().
   absl::StatusOr<sigval> Open(SignalReceiver& receiver);
 
   // Waits for a call to the receiver that is under way. Later signals do

@@ -75,4 +75,14 @@ std::optional<std::string> LatestName::Copy(const Thread& known) const {
   }
 }
 
+std::optional<std::string> LatestName::CopyOfSleeping(
+    const SleepingThread& thread, const Thread& known) const {
+  if (names_.source_ == nullptr) return std::nullopt;
+  NameBuffer buffer;
+  const auto name = names_.source_->ReadSleeping(thread, known, buffer);
+  if (!name) return Copy(known);
+  if (*name == known.name) return std::nullopt;
+  return std::string(*name);
+}
+
 }  // namespace jfrw::internal

@@ -90,6 +90,9 @@ class LatestName {
 
   // Any thread. Nothing if the name that `known` has is the latest.
   std::optional<std::string> Copy(const Thread& known) const;
+  // The same, but asks the source first.
+  std::optional<std::string> CopyOfSleeping(const SleepingThread& thread,
+                                            const Thread& known) const;
   // Any thread, when the known name has been brought up to date.
   void Clear() noexcept { differs_.store(false); }
 

@@ -149,11 +149,17 @@ std::vector<pid_t> ThreadRegistry::Ids() {
 }
 
 void ThreadRegistry::ForEach(absl::FunctionRef<bool(KernelThread&)> visit) {
-  for (const pid_t id : Ids()) {
-    const std::lock_guard lock(mutex_);
-    const auto entry = threads_.find(id);
-    if (entry != threads_.end() && !visit(entry->second)) Erase(entry);
-  }
+  for (const pid_t id : Ids()) Visit(id, visit);
+}
+
+bool ThreadRegistry::Visit(pid_t id,
+                           absl::FunctionRef<bool(KernelThread&)> visit) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = threads_.find(id);
+  if (entry == threads_.end()) return false;
+  if (visit(entry->second)) return true;
+  Erase(entry);
+  return false;
 }
 
 KernelThread* ThreadRegistry::Insert(pid_t id) {

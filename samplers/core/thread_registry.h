@@ -72,9 +72,14 @@ class ThreadRegistry {
   void DetachCurrent();
   void RemoveCurrent();
 
+  std::vector<pid_t> Ids();
+
   // Calls `visit` with the lock held for each thread, and removes those for
   // which it returns false.
   void ForEach(absl::FunctionRef<bool(KernelThread&)> visit);
+
+  // The same for one thread. False if it is unknown, or has been removed.
+  bool Visit(pid_t id, absl::FunctionRef<bool(KernelThread&)> visit);
 
   // Has /proc listed again, even if the number of threads has not changed.
   void RequestScan() { scan_requested_.store(true); }
@@ -82,6 +87,8 @@ class ThreadRegistry {
   // Where an observer may read /proc.
   DescriptorThread& files() { return *files_; }
 
+  // How many threads the memory limit left out of the last listing.
+  size_t refused() const { return refused_.load(); }
   // The most threads at once that the memory limit has left out.
   size_t most_refused() const { return most_refused_.load(); }
 
@@ -92,7 +99,6 @@ class ThreadRegistry {
   void Run();
   // On `files_`. Returns how many threads were new.
   absl::StatusOr<size_t> Scan();
-  std::vector<pid_t> Ids();
 
   // These need `mutex_`. Insert() gives null if there is no room.
   KernelThread* Insert(pid_t id);

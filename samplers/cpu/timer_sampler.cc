@@ -17,8 +17,7 @@ namespace jfrw::internal {
 using namespace std::chrono_literals;
 
 size_t TimerSampler::PlannedMemory(size_t memory_limit) {
-  return ThreadRegistry::PlannedMemory(memory_limit) +
-         ThreadTimers::PlannedMemory(memory_limit) +
+  return ThreadTimers::PlannedMemory(memory_limit) +
          StackBuffers::PlannedMemory(memory_limit);
 }
 

@@ -21,7 +21,7 @@ namespace jfrw::internal {
 // process's CPU time with theirs, and reports the difference as lost.
 class TimerSampler final : public Sampler, private ThreadObserver {
  public:
-  // What its accounts' floors and the registry's add up to.
+  // What its accounts' floors add up to.
   static size_t PlannedMemory(size_t memory_limit);
 
   // `options` has a walker, and a signal from ClaimSignal(). `recorder` and

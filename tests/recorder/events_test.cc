@@ -264,20 +264,21 @@ TEST_CASE("disabled and short events are left out, and the file says so") {
     return event.CommitWith({.start = now, .end = now + ticks}, n);
   };
   CHECK(lasting(0, 1));
-  event.SetThreshold(1h);
-  constexpr int64_t kHour = std::chrono::nanoseconds(1h).count();
-  CHECK_FALSE(lasting(kHour - 1, -1));
-  CHECK(lasting(kHour, 2));
+  // Less than the machine's uptime, before which the clock has no times.
+  event.SetThreshold(20s);
+  constexpr int64_t kThreshold = std::chrono::nanoseconds(20s).count();
+  CHECK_FALSE(lasting(kThreshold - 1, -1));
+  CHECK(lasting(kThreshold, 2));
   CHECK_FALSE(event.CommitSince(event.Begin(), -2));
-  CHECK(event.CommitSince(now - kHour, 3));
+  CHECK(event.CommitSince(now - kThreshold, 3));
   event.SetEnabled(false);
   CHECK_FALSE(event.enabled());
-  CHECK_FALSE(lasting(kHour, -3));
+  CHECK_FALSE(lasting(kThreshold, -3));
   Must(recorder->Flush());
   event.SetEnabled(true);
-  CHECK(lasting(kHour, 4));
+  CHECK(lasting(kThreshold, 4));
   const std::string path = recorder.Finish();
-  CHECK_FALSE(lasting(kHour, -4));
+  CHECK_FALSE(lasting(kThreshold, -4));
   CHECK_FALSE(Event<int32_t>().Commit(-5));
   CHECK(recorder->statistics().events_written == 4);
   CHECK(recorder->statistics().events_lost == 0);
@@ -291,7 +292,7 @@ TEST_CASE("disabled and short events are left out, and the file says so") {
     if (setting.Text("settingFor") != "test.Wait") continue;
     ++settings[setting.Text("name") + "=" + setting.Text("value")];
   }
-  CHECK(settings.contains("threshold=3600000000000 ns"));
+  CHECK(settings.contains("threshold=20000000000 ns"));
   CHECK(settings.contains("enabled=false"));
   CHECK(settings.contains("enabled=true"));
 }

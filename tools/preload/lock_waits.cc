@@ -113,9 +113,12 @@ void LockWaits::WritePending(FlushReason reason) {
     if (!open.stack && reason != FlushReason::kStop) return;
     if (!internal::ThreadExists(open.waiter)) return;  // It was cancelled.
     const Thread waiter{.name = open.waiter_name.view(), .os_id = open.waiter};
+    const TraceContext context = internal::TraceContextOf(open.waiter);
     if (const std::optional<LockWait> times = claim()) {
       Record(*times, open.wait,
-             {.waiter = &waiter, .stack_handle = open.stack.handle()});
+             {.waiter = &waiter,
+              .stack_handle = open.stack.handle(),
+              .context = &context});
     }
   });
 }

@@ -164,14 +164,23 @@ void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
     if (wait.owner_id != 0 && owner != nullptr)
       holder = threads_.Identify(jni, owner);
   }
+  const TraceContext* const context = &CurrentTraceContext();
   if (wait.stack)
-    return Record(wait, *times, {.owner = Pointer(holder)}, waiter);
+    return Record(wait, *times, {.owner = Pointer(holder), .context = context},
+                  waiter);
   WithStack(
       wait.parked, [&](auto room) { return stacks_.WalkJavaCaller(room); },
       [&](auto frames) {
-        Record(wait, *times, {.owner = Pointer(holder), .stack = frames},
+        Record(wait, *times,
+               {.owner = Pointer(holder), .stack = frames, .context = context},
                waiter);
       });
+}
+
+TraceContext JavaWaits::ContextOfBlocked(const JavaWait& wait) {
+  if (!recorder_.writes_trace_context() || wait.is_virtual) return {};
+  return internal::TraceContextOf(static_cast<pid_t>(
+      threads_.Identify(nullptr, wait.waiter_id)->get().os_id));
 }
 
 void JavaWaits::WritePending(FlushReason reason) {
@@ -188,8 +197,10 @@ void JavaWaits::WritePending(FlushReason reason) {
     }
     // Without room for its stack, the waiter takes that again at the end.
     if (!wait.stack && !walked && reason != FlushReason::kStop) return;
+    const TraceContext context = ContextOfBlocked(wait);
     if (const std::optional<LockWait> times = claim())
-      Record(wait, *times, {.stack_handle = walked.handle()});
+      Record(wait, *times,
+             {.stack_handle = walked.handle(), .context = &context});
   });
 }
 

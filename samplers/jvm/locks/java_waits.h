@@ -94,6 +94,7 @@ class JavaWaits {
 
   // Lends `use` what `walk` finds, from the frame at which an event starts.
   void WithStack(bool parked, Walk walk, StackUser use);
+  TraceContext ContextOfBlocked(const JavaWait& wait);
   const std::string* ClassNameOf(JNIEnv* jni, jobject lock, uint32_t hash);
 
   const Jvm& jvm_;

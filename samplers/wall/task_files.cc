@@ -1,0 +1,98 @@
+#include "samplers/wall/task_files.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "clocks/posix_clock.h"
+
+namespace jfrw::internal {
+namespace {
+
+template <typename T>
+std::optional<T> NumberAtStart(std::string_view text, int base) {
+  if (base == 16 && text.starts_with("0x")) text.remove_prefix(2);
+  T number{};
+  if (std::from_chars(text.begin(), text.end(), number, base).ec != std::errc())
+    return std::nullopt;
+  return number;
+}
+
+std::optional<uintptr_t> TakeLastAddress(std::string_view& text) {
+  const size_t space = text.rfind(' ');
+  if (space == std::string_view::npos) return std::nullopt;
+  const auto address = NumberAtStart<uintptr_t>(text.substr(space + 1), 16);
+  text = text.substr(0, space);
+  return address;
+}
+
+}  // namespace
+
+TaskFiles::TaskFiles()
+    : folder_(Descriptor(open("/proc/self/task", O_RDONLY | O_CLOEXEC))) {}
+
+std::string_view TaskFiles::Read(pid_t thread, const char* file,
+                                 std::span<char> buffer) const {
+  const Descriptor opened(openat(folder_.get(),
+                                 absl::StrCat(thread, "/", file).c_str(),
+                                 O_RDONLY | O_CLOEXEC));
+  const ssize_t size =
+      opened.valid() ? read(opened.get(), buffer.data(), buffer.size()) : 0;
+  return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+// The file is "running", or the call's number and arguments, then sp and pc. A
+// thread that is blocked outside a call, as in a page fault, has the number -1.
+TaskFiles::Activity TaskFiles::ActivityOf(pid_t thread) const {
+  std::array<char, 256> buffer;
+  std::string_view text = Read(thread, "syscall", buffer);
+  if (text.starts_with("running")) return {Activity::State::kRunnable};
+  const std::optional<uintptr_t> pc = TakeLastAddress(text);
+  const std::optional<uintptr_t> sp = TakeLastAddress(text);
+  if (!pc || !sp) return {};
+  return {Activity::State::kSleeping,
+          {thread, *pc, *sp},
+          NumberAtStart<int>(text, 10) == SYS_rt_sigtimedwait};
+}
+
+bool TaskFiles::HasBlocked(pid_t thread, int signal) const {
+  constexpr std::string_view kLabel = "\nSigBlk:\t";
+  std::array<char, 4096> buffer;
+  const std::string_view text = Read(thread, "status", buffer);
+  const size_t at = text.find(kLabel);
+  if (at == std::string_view::npos) return false;
+  const auto mask =
+      NumberAtStart<uint64_t>(text.substr(at + kLabel.size()), 16);
+  return (mask.value_or(0) >> (signal - 1) & 1) != 0;
+}
+
+std::optional<std::chrono::nanoseconds> TaskFiles::AgeOf(pid_t thread) const {
+  constexpr int kFieldsFromNameToStart = 20;
+  std::array<char, 512> buffer;
+  const std::string_view text = Read(thread, "stat", buffer);
+  size_t at = text.rfind(')');
+  for (int i = 0; i < kFieldsFromNameToStart && at < text.size(); ++i)
+    at = text.find(' ', at + 1);
+  if (at >= text.size()) return std::nullopt;
+  const auto start = NumberAtStart<int64_t>(text.substr(at + 1), 10);
+  if (!start) return std::nullopt;
+  const int64_t unit = kNanosPerSecond / sysconf(_SC_CLK_TCK);
+  return std::chrono::nanoseconds(ReadNanos(CLOCK_BOOTTIME) - *start * unit -
+                                  unit / 2);
+}
+
+void TaskFiles::ReadName(pid_t thread, KernelThreadName& name) const {
+  std::array<char, sizeof name.text> buffer;
+  const std::string_view line = Read(thread, "comm", buffer);
+  if (line.empty()) return;
+  name = {};
+  line.copy(name.text, line.size() - 1);
+}
+
+}  // namespace jfrw::internal
