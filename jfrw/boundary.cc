@@ -41,6 +41,7 @@ const char* ReadCommitOptions(const jfrw_commit_options* options,
   out.truncated = (given->flags & JFRW_COMMIT_TRUNCATED) != 0;
   out.stack_handle = {given->stack_handle};
   out.thread = given->thread;
+  out.context = Unwrap(given->context);
   out.from_signal = (given->flags & JFRW_COMMIT_FROM_SIGNAL) != 0;
   return nullptr;
 }

@@ -121,6 +121,11 @@ const char* ReadCommitOptions(const jfrw_commit_options* options,
 inline constexpr char kDepthWithoutFrames[] =
     "there is a depth, but the frames are null";
 
+static_assert(sizeof(jfrw_context) == sizeof(TraceContext));
+inline const TraceContext* Unwrap(const jfrw_context* context) {
+  return reinterpret_cast<const TraceContext*>(context);
+}
+
 // A jfrw_event* has the bits of a DynamicEvent.
 inline DynamicEvent Unwrap(const jfrw_event* event) {
   return event == nullptr ? DynamicEvent() : std::bit_cast<DynamicEvent>(event);

@@ -2,30 +2,11 @@
 
 #include "jfrw/at_exit.h"
 #include "jfrw/boundary.h"
+#include "jfrw/walker.h"
 #include "samplers/cpu/cpu_sampler.h"
 
 namespace jfrw::c {
 namespace {
-
-class CallbackWalker : public StackWalker {
- public:
-  explicit CallbackWalker(const jfrw_cpu_options& options)
-      : walk_(options.walk), context_(options.context) {}
-
-  WalkResult Walk(const ucontext_t& context,
-                  std::span<Frame> frames) noexcept override {
-    if (IsGone(context_)) return {.failed = true};
-    WalkResult result;
-    result.depth =
-        walk_(context_, &context, reinterpret_cast<jfrw_frame*>(frames.data()),
-              frames.size(), &result.failed);
-    return result;
-  }
-
- private:
-  const decltype(jfrw_cpu_options::walk) walk_;
-  void* const context_;
-};
 
 CpuSampler* SamplerOf(jfrw_cpu_sampler* sampler) {
   return reinterpret_cast<CpuSampler*>(sampler);
@@ -48,14 +29,7 @@ jfrw_result jfrw_cpu_start(jfrw_recorder* recorder,
     if (given.interval_nanos != 0) {
       converted.interval = std::chrono::nanoseconds(given.interval_nanos);
     }
-    converted.walker = recorder->native;
-    if (!jfrw::native::Access::ProgramHasUnwindIndex(*recorder->native)) {
-      recorder->recorder->Log(jfrw::LogLevel::kWarning,
-                              "native stacks will be incomplete: link the "
-                              "program with -Wl,--eh-frame-hdr");
-    }
-    if (given.walk != nullptr)
-      converted.walker = std::make_shared<c::CallbackWalker>(given);
+    converted.walker = c::MakeWalker(*recorder, given.walk, given.context);
     if (given.defer != nullptr) {
       converted.defer = [defer = given.defer, context = given.context](
                             const ucontext_t& interrupted,

@@ -38,6 +38,7 @@ typedef struct jfrw_event jfrw_event;
 typedef struct jfrw_thread jfrw_thread;
 typedef struct jfrw_subscription jfrw_subscription;
 typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
+typedef struct jfrw_wall_sampler jfrw_wall_sampler;
 typedef struct jfrw_lock_sampler jfrw_lock_sampler;
 typedef struct jfrw_perf_map jfrw_perf_map;
 
@@ -146,6 +147,10 @@ typedef struct jfrw_options {
   uint64_t chunk_size;          /* 64 MiB. */
   uint64_t memory_limit;        /* 32 MiB. */
   uint64_t max_stack_depth;     /* 2048. */
+
+  /* Not 0: CPU, wall-clock, lock and allocation events have their thread's
+   * trace context. */
+  int64_t trace_context;
 } jfrw_options;
 
 /* A mistake in `options` leaves the output untouched. */
@@ -299,6 +304,26 @@ JFRW_API void jfrw_thread_free(jfrw_thread* thread);
  * Cheap enough for each switch between green threads. Null goes back to the
  * kernel's name. */
 JFRW_API void jfrw_set_current_thread(const jfrw_thread* thread);
+
+/* ---- Trace context. docs/trace-context.md is the guide. */
+
+/* Gives the calling OS thread a context for its samples and lock waits, in
+ * every recorder that has `trace_context`. `span_name` may be null, and is cut
+ * to 255 bytes. A sample that interrupts the call has no context. */
+JFRW_API void jfrw_context_set(uint64_t trace_id_high, uint64_t trace_id_low,
+                               uint64_t span_id, const char* span_name);
+JFRW_API void jfrw_context_clear(void);
+
+/* A copy of a context, laid out as OpenTelemetry's thread context record. All
+ * zero is no context. */
+typedef struct jfrw_context {
+  uint64_t record[36];
+} jfrw_context;
+
+/* These move a context with a green thread: save it when the thread leaves its
+ * OS thread, and restore it on the next. Saving is signal-safe. */
+JFRW_API void jfrw_context_save(jfrw_context* context);
+JFRW_API void jfrw_context_restore(const jfrw_context* context);
 
 /* ---- Event types */
 
@@ -595,6 +620,8 @@ typedef struct jfrw_commit_options {
   size_t depth;
   uint64_t stack_handle;     /* Stands for the two above. */
   const jfrw_thread* thread; /* The default is the calling thread. */
+  /* The default is the calling thread's, or none if `thread` is set. */
+  const jfrw_context* context;
 } jfrw_commit_options;
 
 /* The same with more to say. Signal-safe with JFRW_COMMIT_FROM_SIGNAL. */
@@ -694,6 +721,48 @@ JFRW_API void jfrw_cpu_stop(jfrw_cpu_sampler* sampler);
 /* Stops if need be. No other thread may still use the sampler. */
 JFRW_API void jfrw_cpu_free(jfrw_cpu_sampler* sampler);
 
+/* ---- The wall-clock sampler. docs/wall-clock.md is the guide. */
+
+typedef struct jfrw_wall_options {
+  size_t size;
+  int64_t interval_nanos; /* Between the samples of a thread: 50 ms. */
+  int64_t signal;         /* A free real-time signal, or the CPU sampler's. */
+  /* As in jfrw_cpu_options. With it, a thread also gets a signal when it has
+   * begun to sleep. The default walker does without that. */
+  size_t (*walk)(void* context, const void* ucontext, jfrw_frame* frames,
+                 size_t capacity, bool* failed);
+  void* context;
+} jfrw_wall_options;
+
+/* Samples every thread of the process, whether it runs or waits. A recorder can
+ * have one running. */
+JFRW_API jfrw_result jfrw_wall_start(jfrw_recorder* recorder,
+                                     const jfrw_wall_options* options,
+                                     jfrw_wall_sampler** sampler,
+                                     jfrw_error* error);
+
+/* As for the CPU sampler. */
+JFRW_API void jfrw_wall_add_current_thread(jfrw_wall_sampler* sampler);
+JFRW_API void jfrw_wall_remove_current_thread(jfrw_wall_sampler* sampler);
+
+/* A wait is counted when it is written. */
+typedef struct jfrw_wall_statistics {
+  size_t size;
+  uint64_t running_samples;
+  uint64_t waiting_samples;
+  uint64_t failed_samples; /* Among those: their stack is incomplete. */
+  uint64_t lost_samples;   /* Threads' time, in intervals, that has none. */
+  uint64_t signals;
+} jfrw_wall_statistics;
+
+JFRW_API jfrw_result jfrw_wall_get_statistics(const jfrw_wall_sampler* sampler,
+                                              jfrw_wall_statistics* statistics);
+
+/* Writes the waits that are under way. On return `walk` is not running. */
+JFRW_API void jfrw_wall_stop(jfrw_wall_sampler* sampler);
+/* Stops if need be. No other thread may still use the sampler. */
+JFRW_API void jfrw_wall_free(jfrw_wall_sampler* sampler);
+
 /* ---- The lock sampler */
 
 typedef struct jfrw_lock_options {
@@ -711,6 +780,8 @@ typedef struct jfrw_lock_info {
   const jfrw_thread* waiter; /* The default is the calling thread. */
   const jfrw_frame* frames;  /* Leaf first. */
   size_t depth;
+  /* The default is the calling thread's, or none if `waiter` is set. */
+  const jfrw_context* context;
 } jfrw_lock_info;
 
 JFRW_API jfrw_result jfrw_lock_start(jfrw_recorder* recorder,

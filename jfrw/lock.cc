@@ -48,9 +48,13 @@ jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
   const auto wait = sampler == nullptr ? std::nullopt
                                        : Unwrap(sampler)->End(start, given->id);
   if (!wait) return JFRW_NOT_RECORDED;
-  Unwrap(sampler)->Record(
-      *wait, {given->id, c::Text(given->class_name), given->owner,
-              given->waiter, c::Frames(given->frames, given->depth)});
+  Unwrap(sampler)->Record(*wait,
+                          {.id = given->id,
+                           .class_name = c::Text(given->class_name),
+                           .owner = given->owner,
+                           .waiter = given->waiter,
+                           .stack = c::Frames(given->frames, given->depth),
+                           .context = c::Unwrap(given->context)});
   return JFRW_OK;
 }
 

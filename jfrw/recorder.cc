@@ -106,6 +106,7 @@ absl::StatusOr<RecorderOptions> ToOptions(const jfrw_options& given,
   JFRW_ASSIGN_OR_RETURN(options.output, ToOutput(given));
   JFRW_ASSIGN_OR_RETURN(options.clock, ToClock(given, clock));
   options.compress = given.compress != 0;
+  options.trace_context = given.trace_context != 0;
   if (given.name != nullptr) options.name = given.name;
   SetUnlessZero(options.flush_period, given.flush_nanos);
   SetUnlessZero(options.chunk_time, given.chunk_nanos);

@@ -38,6 +38,8 @@ void Handler(int rounds);
 void Footprint(int rounds);
 void Growth(int rounds);
 void Locks(int rounds);
+void Wall(int rounds);
+void ContextCost(int rounds);
 void VirtualThreads(int rounds);
 void Report(int rounds);
 void Cut(int rounds);

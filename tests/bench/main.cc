@@ -27,6 +27,8 @@ constexpr Part kParts[] = {
     {"footprint", jfrw::bench::Footprint, 1},
     {"growth", jfrw::bench::Growth, 1},
     {"locks", jfrw::bench::Locks, 3},
+    {"wall", jfrw::bench::Wall, 1},
+    {"context", jfrw::bench::ContextCost, 5},
     {"vthreads", jfrw::bench::VirtualThreads, 1},
     {"report", jfrw::bench::Report, 1},
     {"cut", jfrw::bench::Cut, 1},

@@ -71,7 +71,7 @@ shared_libraries_export_only_their_interface() {
     exports='jfrw_\w+|Agent_On(Load|Attach|Unload)'
     if [[ $file == */libjfrw_preload.so ]]; then
       exports='_[eE]xit|chroot|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
-      exports+='|set\w*[ug]id|(set|init)groups'
+      exports+='|set\w*[ug]id|(set|init)groups|jfrw_context_\w+'
     fi
     "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
       expect_only "export of $file" "$exports"

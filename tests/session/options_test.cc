@@ -65,6 +65,30 @@ TEST_CASE("jfrsync takes a configuration or a switch") {
   CHECK_FALSE(Parse("perfmap,jfrsync").perf_map_only);
 }
 
+TEST_CASE("wall has an interval of its own, and alone starts no CPU sampler") {
+  const auto interval = [](const std::string& text) {
+    return Parse(text)
+        .wall.value_or(WallSamplerOptions{.interval = -1ns})
+        .interval;
+  };
+  CHECK_FALSE(Parse("").wall);
+  for (const char* text : {"wall", "event=wall", " Event = WALL ", "wall=0"}) {
+    CHECK(interval(text) == 50ms);
+    CHECK_FALSE(Parse(text).cpu);
+  }
+  CHECK(interval("wall=20ms") == 20ms);
+  CHECK(interval("event=wall,interval=20ms") == 20ms);
+  CHECK_FALSE(Parse("event=wall,interval=20ms").cpu);
+  for (const char* text :
+       {"wall,interval=1ms", "event=cpu,event=wall,interval=1ms"}) {
+    CHECK(interval(text) == 50ms);
+    CHECK(Cpu(text).interval == 1ms);
+  }
+  CHECK_FALSE(Parse("wall,perfmap").perf_map_only);
+  CHECK_FALSE(Parse("wall").recorder.trace_context);
+  CHECK(Parse("context").recorder.trace_context);
+}
+
 TEST_CASE("lock has a threshold, and alone starts no CPU sampler") {
   const auto locks = [](const std::string& text) {
     return Parse(text).locks.value_or(LockSamplerOptions{.threshold = -1ns});
@@ -109,7 +133,10 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"parkevents", "needs lock as well"},
       {"start,stop", "is a second action"},
       {"start=now", "takes no value"},
-      {"event=wall", "is not supported"},
+      {"event=cycles", "is not supported"},
+      {"wall=1us", "must be from"},
+      {"event=wall,interval=10us", "must be from"},
+      {"event=wall,interval=10ms,wall=20ms", "say the same"},
       {"clock=sundial", "monotonic_raw"},
       {"chunksize=lots", "is not a size"},
       {"memlimit=1k", "must be from 4m to 16g"},

@@ -122,7 +122,8 @@ std::optional<std::string> FindDisagreement(const Recording& expected,
 
 std::string ConverterType(const std::string& type) {
   if (type == "sample" || type == "jdk.ExecutionSample" ||
-      type == "jdk.NativeMethodSample" || type == "jdk.CPUTimeSample") {
+      type == "jdk.NativeMethodSample" || type == "jdk.CPUTimeSample" ||
+      type == "profiler.WallClockSample") {
     return "sample";
   }
   if (type == "lock" || type == "jdk.JavaMonitorEnter" ||

@@ -77,10 +77,11 @@ std::optional<std::string> CompareSummary(const Recording& expected,
 std::optional<std::string> CompareCollapsed(const Recording& expected,
                                             const Recording& collapsed) {
   const int64_t got = collapsed.events.at(0).Int("count");
-  const int64_t want =
-      std::ranges::count_if(expected.events, [](const ReadEvent& event) {
-        return !event.stack.empty() && ConverterType(event.type) == "sample";
-      });
+  int64_t want = 0;
+  for (const ReadEvent& event : expected.events) {
+    if (event.stack.empty() || ConverterType(event.type) != "sample") continue;
+    want += event.fields.contains("samples") ? event.Int("samples") : 1;
+  }
   if (got == want) return std::nullopt;
   return absl::StrCat(got, " samples with a stack instead of ", want);
 }

@@ -15,6 +15,7 @@
     fexecve;
     fork;
     initgroups;
+    jfrw_context_*;
     pthread_create;
     pthread_mutex_clocklock;
     pthread_mutex_lock;

@@ -12,6 +12,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/grafana/jfr-parser/parser"
@@ -22,6 +23,7 @@ const none = int32(-1)
 
 // The dump refers to these by position.
 var eventNames = []string{"jdk.ExecutionSample", "jdk.JavaMonitorEnter", "jdk.ThreadPark"}
+var contextNames = []string{"spanId", "traceIdHi", "traceIdLo", "spanName"}
 
 type dump struct {
 	out    *bufio.Writer
@@ -64,7 +66,7 @@ func (d *dump) stack(p *parser.Parser, trace *types.StackTrace) int32 {
 func (d *dump) read(p *parser.Parser) error {
 	converted := map[*types.StackTrace]int32{nil: none}
 	// Like Pyroscope, this takes a duration's ticks for nanoseconds.
-	event := func(name int32, ticks, duration uint64, ref types.StackTraceRef) {
+	event := func(name int32, ticks, duration uint64, ref types.StackTraceRef, context ...uint64) {
 		trace := p.GetStacktrace(ref)
 		if _, known := converted[trace]; !known {
 			converted[trace] = d.stack(p, trace)
@@ -72,7 +74,10 @@ func (d *dump) read(p *parser.Parser) error {
 		chunk := p.ChunkHeader()
 		elapsed := float64(int64(ticks-chunk.StartTicks)) * (1e9 / float64(chunk.TicksPerSecond))
 		start := int64(chunk.StartNanos) + int64(elapsed)
-		put(d.out, byte('E'), name, start, duration, none, converted[trace], int32(0))
+		put(d.out, byte('E'), name, start, duration, none, converted[trace], int32(len(context)))
+		for i, value := range context {
+			put(d.out, int32(len(eventNames)+i), strconv.FormatInt(int64(value), 10))
+		}
 	}
 	for {
 		kind, err := p.ParseEvent()
@@ -84,9 +89,11 @@ func (d *dump) read(p *parser.Parser) error {
 		}
 		switch kind {
 		case p.TypeMap.T_EXECUTION_SAMPLE:
-			event(0, p.ExecutionSample.StartTime, 0, p.ExecutionSample.StackTrace)
+			e := &p.ExecutionSample
+			event(0, e.StartTime, 0, e.StackTrace, e.SpanId, e.TraceIdHi, e.TraceIdLo, e.SpanName)
 		case p.TypeMap.T_MONITOR_ENTER:
-			event(1, p.JavaMonitorEnter.StartTime, p.JavaMonitorEnter.Duration, p.JavaMonitorEnter.StackTrace)
+			e := &p.JavaMonitorEnter
+			event(1, e.StartTime, e.Duration, e.StackTrace, e.SpanId, e.TraceIdHi, e.TraceIdLo, e.SpanName)
 		case p.TypeMap.T_THREAD_PARK:
 			event(2, p.ThreadPark.StartTime, p.ThreadPark.Duration, p.ThreadPark.StackTrace)
 		}
@@ -95,7 +102,7 @@ func (d *dump) read(p *parser.Parser) error {
 
 func main() {
 	d := dump{bufio.NewWriter(os.Stdout), map[string]int32{}}
-	for _, name := range eventNames {
+	for _, name := range append(eventNames, contextNames...) {
 		put(d.out, byte('N'), name)
 	}
 	for _, path := range os.Args[1:] {
