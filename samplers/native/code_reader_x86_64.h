@@ -1,11 +1,13 @@
 #ifndef JFRW_SAMPLERS_NATIVE_CODE_READER_X86_64_H_
 #define JFRW_SAMPLERS_NATIVE_CODE_READER_X86_64_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
 
+#include "samplers/native/foreign_memory.h"
 #include "samplers/native/instruction_x86_64.h"
 #include "samplers/readable.h"
 
@@ -15,9 +17,14 @@ namespace jfrw::native {
 // one for no longer than a walk. Async-signal-safe.
 class CodeReader {
  public:
+  CodeReader() = default;
+  // For another thread's code, unless `foreign` is null.
+  explicit CodeReader(ForeignMemory* foreign) : foreign_(foreign) {}
+
   // Bytes that cannot be read are `int3`.
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void Copy(
       uintptr_t from, std::span<uint8_t> to) {
+    if (foreign_ != nullptr) return CopyForeign(from, to);
     using Bytes [[gnu::aligned(1), gnu::may_alias]] = uint64_t;
     size_t i = 0;
     // Volatile, because a sanitizer would check a call of memcpy().
@@ -59,6 +66,20 @@ class CodeReader {
   }
 
  private:
+  [[gnu::noinline]] void CopyForeign(uintptr_t from, std::span<uint8_t> to) {
+    while (!to.empty()) {
+      const size_t offset = from % internal::kPageBytes;
+      const size_t size = std::min(to.size(), internal::kPageBytes - offset);
+      if (const char* const page = foreign_->PageOf(from)) {
+        std::memcpy(to.data(), page + offset, size);
+      } else {
+        std::memset(to.data(), 0xCC, size);
+      }
+      from += size;
+      to = to.subspan(size);
+    }
+  }
+
   bool IsReadable(uintptr_t address) {
     const uintptr_t page = address / internal::kPageBytes;
     uintptr_t& known = pages_[page % std::size(pages_)];
@@ -67,6 +88,7 @@ class CodeReader {
     return (known & 1) != 0;
   }
 
+  ForeignMemory* foreign_ = nullptr;
   uintptr_t pages_[4] = {};  // A page's number, then whether it is readable.
 };
 

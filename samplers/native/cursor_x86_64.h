@@ -6,12 +6,17 @@
 #include <cstdint>
 
 #include "samplers/native/dwarf_reader.h"
+#include "samplers/native/foreign_memory.h"
 #include "samplers/native/frame_program.h"
 #include "samplers/readable.h"
 
 namespace jfrw::native {
 
-// A position in the walk of the calling thread's stack. Async-signal-safe.
+// The value of a register of another thread that no callee has saved. Whatever
+// a rule adds to it, it is no address.
+inline constexpr uintptr_t kUnknownRegister = 0xDEAD'0000'0000'0001;
+
+// A position in the walk of a stack. Async-signal-safe.
 struct Cursor {
   explicit Cursor(const ucontext_t& interrupted) noexcept {
     Resume(interrupted);
@@ -19,6 +24,18 @@ struct Cursor {
   Cursor(uintptr_t return_address, uintptr_t stack_pointer,
          uintptr_t frame_pointer) noexcept
       : pc(return_address), sp(stack_pointer), fp(frame_pointer) {}
+
+  // In another thread, of which only these two registers are known. `storage`
+  // must outlive the walk.
+  Cursor(uintptr_t instruction, uintptr_t stack_pointer, ForeignMemory& memory,
+         ucontext_t& storage) noexcept
+      : foreign(&memory) {
+    for (greg_t& value : storage.uc_mcontext.gregs)
+      value = static_cast<greg_t>(kUnknownRegister);
+    storage.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(instruction);
+    storage.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(stack_pointer);
+    Resume(storage);
+  }
 
   // In the calling function, whose frame must outlive the walk.
   [[gnu::always_inline]] static Cursor Here() noexcept {
@@ -33,18 +50,24 @@ struct Cursor {
     context = &interrupted;
     pc = Get(kRip);
     sp = Get(kRsp);
-    fp = Get(kRbp);
+    fp = Saved(interrupted, REG_RBP);
     rbx = Get(kRbx);
   }
 
+  [[gnu::no_sanitize_address]] static uintptr_t Saved(const ucontext_t& in,
+                                                      int index) noexcept {
+    return in.uc_mcontext.gregs[index];
+  }
+
   // A register by its DWARF number, or 0 if its value is not known here.
-  [[gnu::no_sanitize_address]] uintptr_t Get(uint8_t number) const noexcept {
+  uintptr_t Get(uint8_t number) const noexcept {
     static constexpr uint8_t kIndex[] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
         REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
         REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    if (context != nullptr) return context->uc_mcontext.gregs[kIndex[number]];
-    return number == kRsp ? sp : number == kRbp ? fp : number == kRbx ? rbx : 0;
+    if (number == kRbp) return fp;
+    if (context != nullptr) return Saved(*context, kIndex[number]);
+    return number == kRsp ? sp : number == kRbx ? rbx : 0;
   }
 
   // An address within the instruction that is running or that made the call.
@@ -57,6 +80,7 @@ struct Cursor {
       uintptr_t address, uintptr_t& word) noexcept {
     if (address % 8 != 0) return false;
     if (!readable.Holds(address, 8)) {
+      if (foreign != nullptr) return foreign->ReadWord(address, word);
       if (!internal::IsReadable(address)) return false;
       const uintptr_t page = address & ~(internal::kPageBytes - 1);
       readable = {page == readable.end ? readable.begin : page,
@@ -73,8 +97,9 @@ struct Cursor {
   // Every register, if the frame was interrupted; else `pc` is a return
   // address.
   const ucontext_t* context = nullptr;
-  Extent readable;
-  uint32_t loaded_modules[4] = {};  // Ids that have been checked in this walk.
+  Extent readable;                   // Read in place.
+  ForeignMemory* foreign = nullptr;  // Null in the calling thread.
+  uint32_t loaded_modules[4] = {};   // Ids that have been checked in this walk.
 };
 
 // Whether the instruction at `code` is a jump through a pointer, as in a PLT,

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "samplers/native/dwarf_reader.h"
+#include "samplers/native/foreign_memory.h"
 #include "samplers/native/frame_program.h"
 
 namespace jfrw::native {
@@ -12,12 +13,15 @@ namespace jfrw::native {
 struct FunctionRule {
   uintptr_t function;  // Where it starts.
   UnwindRule rule;
+  uint32_t size = 0;
 };
 
 // Looks `pc` up in the .eh_frame_hdr at `index`. Nothing if no function has it.
-// Async-signal-safe. Whatever the tables hold, it reads only within `memory`.
+// Async-signal-safe. Whatever the tables hold, it reads only within `memory`,
+// and through `foreign` unless that is null.
 std::optional<FunctionRule> FindRule(Extent memory, uintptr_t index,
-                                     uintptr_t pc) noexcept;
+                                     uintptr_t pc,
+                                     ForeignMemory* foreign = nullptr) noexcept;
 
 }  // namespace jfrw::native
 

@@ -28,6 +28,9 @@ struct InferenceState {
   // Instructions that may still be read. It bounds a walk to a few
   // milliseconds.
   int budget = 200'000;
+  // A frame needed rbp, which is kUnknownRegister. No rule is inferred until
+  // the caller clears this.
+  bool lacked_frame_pointer = false;
 };
 
 // A rule for code that has none, or kNone. rbp may belong to any caller, or to

@@ -13,10 +13,6 @@ namespace jfrw::native {
 
 namespace {
 
-// As instructions encode them.
-constexpr uint8_t kEncodedRsp = 4;
-constexpr uint8_t kEncodedRbp = 5;
-
 // One way through the code. Offsets are from the cursor's stack pointer.
 struct Path {
   static constexpr int32_t kNowhere = INT32_MIN;
@@ -42,29 +38,10 @@ struct Path {
   bool after_call = false;
 };
 
-bool Writes(const Instruction& next, uint8_t number) {
-  const int op = next.opcode;
-  const bool is_arithmetic = op < 0x38 && (op & 5) == 1;
-  const bool to_reg = (is_arithmetic && (op & 2) != 0) || op == 0x8B ||
-                      op == 0x8D || op == 0x87 || op == 0x63 ||
-                      op >> 4 == (Instruction::kTwoByte + 0x40) >> 4;
-  const bool to_base = (is_arithmetic && (op & 2) == 0) || op == 0x89 ||
-                       op == 0x87 || op == 0xC7 || op >> 3 == 0xB8 >> 3 ||
-                       ((op == 0x81 || op == 0x83) && (next.reg & 7) != 7);
-  return (to_reg && next.reg == number) ||
-         (to_base && !next.in_memory && next.base == number);
-}
-
-bool IsMove(const Instruction& next, uint8_t to, uint8_t from) {
-  return next.wide && !next.in_memory &&
-         ((next.opcode == 0x89 && next.base == to && next.reg == from) ||
-          (next.opcode == 0x8B && next.reg == to && next.base == from));
-}
-
 // leave; mov rsp, rbp; lea rsp, [rbp + n]; or V8's mov rbp, [rbp].
 bool LeavesFrame(const Instruction& next) {
   const bool at_rbp = next.in_memory && next.base == kEncodedRbp;
-  return next.opcode == 0xC9 || IsMove(next, kEncodedRsp, kEncodedRbp) ||
+  return next.opcode == 0xC9 || next.IsMove(kEncodedRsp, kEncodedRbp) ||
          (next.opcode == 0x8D && at_rbp && next.reg == kEncodedRsp) ||
          (next.opcode == 0x8B && at_rbp && next.reg == kEncodedRbp &&
           next.displacement == 0 && next.wide);
@@ -82,6 +59,7 @@ class Inference {
         state_.known[Hash(cursor_.pc) % std::size(state_.known)];
     if (is_call && known.return_address == cursor_.pc) Offer(known.rule);
     if (rule_.kind == UnwindRule::kNone) Explore();
+    if (state_.lacked_frame_pointer) return {};
     if (is_call && rule_.kind != UnwindRule::kNone) known = {cursor_.pc, rule_};
     // In a function that has a frame, a jump that frees none is a switch.
     if (rule_.kind == UnwindRule::kNone &&
@@ -102,7 +80,8 @@ class Inference {
     constexpr int kMaxInstructions = 8000;
     const int limit = std::max(state_.budget - kMaxInstructions, 0);
     pending_[waiting_++] = {.pc = cursor_.pc};
-    while (waiting_ > 0 && rule_.kind == UnwindRule::kNone) {
+    while (waiting_ > 0 && rule_.kind == UnwindRule::kNone &&
+           !state_.lacked_frame_pointer) {
       Path path = pending_[--waiting_];
       if (!IsNew(path.pc)) continue;
       while (state_.budget > limit && Advance(path)) --state_.budget;
@@ -136,6 +115,8 @@ class Inference {
   // Returns false, which ends the path.
   bool Offer(const UnwindRule& rule) {
     if (rule.kind == UnwindRule::kNone) return false;
+    if (rule.base == kRbp && cursor_.fp == kUnknownRegister)
+      state_.lacked_frame_pointer = true;
     const uintptr_t frame = cursor_.Get(rule.base) + rule.offset;
     uintptr_t caller = 0;
     if (frame > cursor_.sp && cursor_.Read(frame - 8, caller) &&
@@ -155,39 +136,33 @@ class Inference {
   // Runs one instruction. False if the path ends there.
   bool Advance(Path& path) {
     const Instruction next = code_.Decode(path.pc);
-    const int op = next.opcode;
-    const int extension = op == 0xFF ? next.reg & 7 : -1;
     path.pc += next.size;
     const uintptr_t target = path.pc + next.immediate;
-    // hlt, ud2, and zeros, which are padding or data.
-    if (next.size == 0 || op == 0xF4 || op == Instruction::kTwoByte + 0x0B ||
-        (op == 0 && next.reg == 0 && next.base == 0) || op == 0xCC) {
-      return false;
-    }
-    if (op == 0xC3 || op == 0xC2) {
+    if (next.IsDeadEnd()) return false;
+    if (next.IsReturn()) {
       is_frameless_ |= path.rbp_slot == Path::kNowhere;
       return Offer(RuleOf(path, 0));
     }
     if (LeavesFrame(next))
       return path.rbp_slot == Path::kNowhere && Offer(kFramePointerRule);
-    if (IsMove(next, kEncodedRbp, kEncodedRsp)) {
+    if (next.IsMove(kEncodedRbp, kEncodedRsp)) {
       return cursor_.context != nullptr && !path.after_call &&
              Offer(RuleOf(path, 8));
     }
-    if (op == 0xEB || op == 0xE9) {
+    if (next.IsJump()) {
       path.pc = target;
       return IsNew(target);
     }
-    if (extension == 4) {
+    if (next.IsIndirectJump()) {
       if (cursor_.context != nullptr && !path.after_call &&
           tail_call_.kind == UnwindRule::kNone) {
         tail_call_ = RuleOf(path, 0);
       }
       return false;
     }
-    if (op >> 4 == 7 || op >> 4 == (Instruction::kTwoByte + 0x80) >> 4) {
+    if (next.IsBranch()) {
       Postpone(path, target);
-    } else if (op == 0xE8 || extension == 2) {
+    } else if (next.IsCall()) {
       has_frame_ |= path.sp >= 0;
       path.after_call = true;
     } else {
@@ -202,11 +177,10 @@ class Inference {
     const bool on_rsp = next.base == kEncodedRsp;
     const bool adds = (op == 0x81 || op == 0x83) && on_rsp && !next.in_memory;
     int64_t sp = path.sp;
-    if (op >> 3 == 0x50 >> 3 || op == 0x68 || op == 0x6A || op == 0x9C ||
-        (op == 0xFF && (next.reg & 7) == 6)) {
+    if (next.IsPush()) {
       sp -= 8;
       if (op == 0x55 && next.base == kEncodedRbp) path.Save(sp);
-    } else if (op >> 3 == 0x58 >> 3 || op == 0x8F || op == 0x9D) {
+    } else if (next.IsPop()) {
       if (op == 0x5D && next.base == kEncodedRbp) path.Restore(sp);
       if (op == 0x5C && on_rsp) path.knows_sp = false;
       sp += 8;
@@ -214,13 +188,13 @@ class Inference {
       path.Save(sp + next.displacement);
     } else if (op == 0x8B && next.reg == kEncodedRbp && on_rsp) {
       path.Restore(sp + next.displacement);
-    } else if (Writes(next, kEncodedRbp)) {
+    } else if (next.Writes(kEncodedRbp)) {
       path.rbp_slot = Path::kOverwritten;
     } else if (adds && ((next.reg & 7) == 0 || (next.reg & 7) == 5)) {
       sp += (next.reg & 7) == 0 ? next.immediate : -next.immediate;
     } else if (op == 0x8D && next.reg == kEncodedRsp && on_rsp) {
       sp += next.displacement;
-    } else if (Writes(next, kEncodedRsp)) {
+    } else if (next.Writes(kEncodedRsp)) {
       path.knows_sp = false;
     }
     if (sp < -kLargestFrame || sp > kLargestFrame) path.knows_sp = false;

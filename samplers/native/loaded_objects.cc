@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 #include "samplers/readable.h"
 
@@ -45,15 +47,37 @@ struct Link {
           map.l_next};
 }
 
+// All zero if it cannot be read.
+Link LinkAt(const link_map* map, ForeignMemory* foreign) {
+  const auto* const view = reinterpret_cast<const link_map*>(
+      View(foreign, reinterpret_cast<uintptr_t>(map), sizeof *map));
+  return view != nullptr ? Copy(*view) : Link();
+}
+
+std::string_view NameOf(const Link& link, ForeignMemory* foreign) {
+  if (link.name == nullptr) return "";
+  if (foreign == nullptr) return link.name;
+  // The next page may not be mapped.
+  const auto name = reinterpret_cast<uintptr_t>(link.name);
+  for (const size_t size : {kPageBytes - name % kPageBytes, kPageBytes}) {
+    const char* const copy = foreign->Keep(name, size);
+    if (copy != nullptr && strnlen(copy, size) < size) return copy;
+  }
+  return "";
+}
+
 // Empty unless the program headers of `link` are at `address`.
 std::span<const Elf64_Phdr> SegmentsAt(uintptr_t address, size_t count,
-                                       const Link& link) {
+                                       const Link& link,
+                                       ForeignMemory* foreign) {
   const size_t size = count * sizeof(Elf64_Phdr);
   if (address % alignof(Elf64_Phdr) != 0 || size == 0 || size > kPageBytes ||
       !IsReadable(address) || !IsReadable(address + size - 1)) {
     return {};
   }
-  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(address), count);
+  const char* const view = View(foreign, address, size);
+  if (view == nullptr) return {};
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(view), count);
   const bool matches = std::ranges::any_of(segments, [&](const auto& segment) {
     return segment.p_type == PT_DYNAMIC &&
            link.bias + segment.p_vaddr == link.dynamic;
@@ -61,22 +85,26 @@ std::span<const Elf64_Phdr> SegmentsAt(uintptr_t address, size_t count,
   return matches ? segments : std::span<const Elf64_Phdr>();
 }
 
-std::optional<LoadedObject> Describe(const Link& link, uintptr_t header) {
+std::optional<LoadedObject> Describe(const Link& link, uintptr_t header,
+                                     ForeignMemory* foreign) {
   if (!HoldsWord(header, kElfMagic)) return std::nullopt;
-  const auto& elf = *reinterpret_cast<const Elf64_Ehdr*>(header);
-  auto segments = SegmentsAt(header + elf.e_phoff, elf.e_phnum, link);
+  const auto* const elf = reinterpret_cast<const Elf64_Ehdr*>(
+      View(foreign, header, sizeof(Elf64_Ehdr)));
+  if (elf == nullptr) return std::nullopt;
+  const uint64_t offset = elf->e_phoff;
+  const size_t count = elf->e_phnum;
+  auto segments = SegmentsAt(header + offset, count, link, foreign);
   // patchelf can move them to a last segment, with the dynamic section.
   constexpr size_t kMaxPages = 256;
-  for (size_t i = 0; segments.empty() && elf.e_phoff >= kPageBytes &&
+  for (size_t i = 0; segments.empty() && offset >= kPageBytes &&
                      i < kMaxPages && header + i * kPageBytes < link.dynamic;
        ++i) {
-    segments = SegmentsAt(
-        PageOf(link.dynamic) - i * kPageBytes + elf.e_phoff % kPageBytes,
-        elf.e_phnum, link);
+    segments =
+        SegmentsAt(PageOf(link.dynamic) - i * kPageBytes + offset % kPageBytes,
+                   count, link, foreign);
   }
   if (segments.empty()) return std::nullopt;
-  return LoadedObject{link.bias, segments,
-                      link.name != nullptr ? link.name : ""};
+  return LoadedObject{link.bias, segments, NameOf(link, foreign)};
 }
 
 // For an object that the kernel mapped, not the loader.
@@ -109,14 +137,16 @@ std::optional<LoadedObject> Vdso() noexcept {
 
 bool LoaderHasIndex() noexcept { return &DlFindObject != nullptr; }
 
-std::optional<LoadedObject> FindObject(uintptr_t address) noexcept {
-  if (!LoaderHasIndex()) return SearchLinkMaps(address);
+std::optional<LoadedObject> FindObject(uintptr_t address,
+                                       ForeignMemory* foreign) noexcept {
+  if (!LoaderHasIndex()) return SearchLinkMaps(address, foreign);
   DlFindObjectResult entry{};
   if (DlFindObject(address, &entry) != 0) return std::nullopt;
-  return Describe(Copy(*entry.map), PageOf(entry.map_start));
+  return Describe(LinkAt(entry.map, foreign), PageOf(entry.map_start), foreign);
 }
 
-std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
+std::optional<LoadedObject> SearchLinkMaps(uintptr_t address,
+                                           ForeignMemory* foreign) noexcept {
   // A library's dynamic section follows its code. So only the library with the
   // nearest dynamic section above the address can hold it, and no other's pages
   // need be touched.
@@ -130,7 +160,7 @@ std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
          !IsReadable(at + sizeof(link_map) - 1))) {
       break;
     }
-    link = Copy(*link.next);
+    link = LinkAt(link.next, foreign);
     if (link.dynamic > address && link.dynamic < nearest.dynamic)
       nearest = link;
   }
@@ -139,12 +169,13 @@ std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept {
       static_cast<intptr_t>(nearest.bias) > static_cast<intptr_t>(address)) {
     return std::nullopt;
   }
-  if (const auto object = Describe(nearest, nearest.bias)) return object;
+  if (const auto object = Describe(nearest, nearest.bias, foreign))
+    return object;
   // It was linked at an address other than 0, so its first page is higher.
   constexpr uintptr_t kMaxBytes = 64 << 20;
   for (uintptr_t page = PageOf(address);
        page > 0 && nearest.dynamic - page < kMaxBytes; page -= kPageBytes) {
-    if (HoldsWord(page, kElfMagic)) return Describe(nearest, page);
+    if (HoldsWord(page, kElfMagic)) return Describe(nearest, page, foreign);
   }
   return std::nullopt;
 }

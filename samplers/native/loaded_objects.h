@@ -10,6 +10,8 @@
 #include <span>
 #include <string_view>
 
+#include "samplers/native/foreign_memory.h"
+
 namespace jfrw::native {
 
 // Valid while the object stays loaded.
@@ -23,13 +25,16 @@ LoadedObject MainProgram() noexcept;
 std::optional<LoadedObject> Vdso() noexcept;
 
 // The library that holds `address`. The caller keeps it from being unloaded, as
-// a thread does that is running its code.
-std::optional<LoadedObject> FindObject(uintptr_t address) noexcept;
+// a thread does that is running its code. Or else it passes `foreign`, and the
+// result points to what that has kept.
+std::optional<LoadedObject> FindObject(
+    uintptr_t address, ForeignMemory* foreign = nullptr) noexcept;
 
 // From glibc 2.35 the loader has an index for FindObject(). Before that, it
 // calls SearchLinkMaps(), which makes a system call for each library.
 bool LoaderHasIndex() noexcept;
-std::optional<LoadedObject> SearchLinkMaps(uintptr_t address) noexcept;
+std::optional<LoadedObject> SearchLinkMaps(
+    uintptr_t address, ForeignMemory* foreign = nullptr) noexcept;
 
 }  // namespace jfrw::native
 

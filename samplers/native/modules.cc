@@ -45,15 +45,18 @@ Fingerprint TakeFingerprint(const char* page,
 }
 
 // Go's linker writes a note, and without a C linker no .eh_frame_hdr.
-bool MayHoldGo(const Module& module) {
+// Only a library with that note is sure to stay loaded.
+bool MayHoldGo(const Module& module, const char* first_page,
+               bool stays_loaded) {
   constexpr std::string_view kNote("\4\0\0\0Go\0\0", 8);  // Type and owner.
-  const std::string_view page(reinterpret_cast<const char*>(module.header),
-                              kPageBytes);
-  return module.eh_frame_index == 0 || page.find(kNote) != page.npos;
+  const std::string_view page(first_page, kPageBytes);
+  return (stays_loaded && module.eh_frame_index == 0) ||
+         page.find(kNote) != page.npos;
 }
 
 // All but the id. Nothing if the file's first page is not in memory.
-std::optional<Module> Describe(const LoadedObject& object) {
+std::optional<Module> Describe(const LoadedObject& object,
+                               ForeignMemory* foreign = nullptr) {
   const uintptr_t bias = object.bias;
   const std::span segments = object.segments;
   Module module{.bias = bias, .code = {UINTPTR_MAX, 0}};
@@ -76,7 +79,8 @@ std::optional<Module> Describe(const LoadedObject& object) {
     if (extent.Holds(module.eh_frame_index)) module.tables = extent;
   }
   if (module.header == 0) return std::nullopt;
-  const auto* const page = reinterpret_cast<const char*>(module.header);
+  const char* const page = View(foreign, module.header, kPageBytes);
+  if (page == nullptr) return std::nullopt;
   module.fingerprint = TakeFingerprint(page, segments);
   // The build id, or else the offset of the section headers, which is nearly
   // the file's size.
@@ -85,8 +89,19 @@ std::optional<Module> Describe(const LoadedObject& object) {
                              : offsetof(Elf64_Ehdr, e_shoff);
   std::memcpy(&module.marker, page + module.marker_offset,
               sizeof module.marker);
-  if (MayHoldGo(module)) module.go_module = FindGoModule(bias, segments);
+  if (MayHoldGo(module, page, foreign == nullptr))
+    module.go_module = FindGoModule(bias, segments);
   return module;
+}
+
+// Whether a library that was described through `foreign` stayed loaded
+// meanwhile. If not, its path may have been read after it was freed.
+bool IsUnchanged(const LoadedObject& object, const Module& module,
+                 ForeignMemory& foreign) {
+  const std::optional<LoadedObject> again =
+      FindObject(module.code.begin, &foreign);
+  return again && again->bias == object.bias && again->path == object.path &&
+         module.IsLoaded(&foreign);
 }
 
 // Copies words that a writer may be changing; the caller checks afterwards.
@@ -121,8 +136,14 @@ struct Modules::Slot {
   SharedCopy<Path> path;
 };
 
-bool Module::IsLoaded() const noexcept {
+bool Module::IsLoaded(ForeignMemory* foreign) const noexcept {
   if (pinned) return true;
+  if (foreign != nullptr) {
+    const char* const copy =
+        foreign->Keep(header + fingerprint.offset, fingerprint.size);
+    return copy != nullptr &&
+           Fingerprint::Hash(copy, fingerprint.size) == fingerprint.hash;
+  }
   // Another thread may be unmapping whatever is now at this address, so the
   // first read is a system call, which cannot fault.
   return internal::HoldsWord(header + marker_offset, marker) &&
@@ -181,20 +202,24 @@ std::optional<Module> Modules::Get(uint32_t id) const noexcept {
   return module;
 }
 
-std::optional<Module> Modules::FindCached(uintptr_t pc) const noexcept {
+std::optional<Module> Modules::FindCached(
+    uintptr_t pc, ForeignMemory* foreign) const noexcept {
   for (uint32_t i = 1, end = std::min(last_id_.load() + 1, kCapacity); i < end;
        ++i) {
     const Slot& slot = SlotOf(i);
     if (pc < slot.code_begin.load() || pc >= slot.code_end.load()) continue;
     const std::optional<Module> module = Get(slot.id.load());
-    if (module && module->code.Holds(pc) && module->IsLoaded()) return module;
+    if (module && module->code.Holds(pc) && module->IsLoaded(foreign))
+      return module;
   }
   return std::nullopt;
 }
 
-std::optional<Module> Modules::FindByPc(uintptr_t pc) noexcept {
-  if (const std::optional<Module> module = FindCached(pc)) return module;
-  return Discover(pc);
+std::optional<Module> Modules::FindByPc(uintptr_t pc,
+                                        ForeignMemory* foreign) noexcept {
+  if (const std::optional<Module> module = FindCached(pc, foreign))
+    return module;
+  return Discover(pc, foreign);
 }
 
 std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
@@ -206,14 +231,15 @@ std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
 
 // Out of line, so that its locals are not on the stack while rules are read.
 [[gnu::noinline]] std::optional<Module> Modules::Discover(
-    uintptr_t pc) noexcept {
+    uintptr_t pc, ForeignMemory* foreign) noexcept {
   // Generated code is in no module: spend at most 1% of the time finding that.
   const int64_t started = internal::ReadNanos(CLOCK_MONOTONIC);
   if (started < next_search_.load()) return std::nullopt;
-  const std::optional<LoadedObject> object = FindObject(pc);
+  const std::optional<LoadedObject> object = FindObject(pc, foreign);
   const std::optional<Module> module =
-      object ? Describe(*object) : std::nullopt;
-  if (object && module && module->code.Holds(pc))
+      object ? Describe(*object, foreign) : std::nullopt;
+  if (object && module && module->code.Holds(pc) &&
+      (foreign == nullptr || IsUnchanged(*object, *module, *foreign)))
     return Add(*module, object->path);
   if (!LoaderHasIndex()) {
     const int64_t cost = internal::ReadNanos(CLOCK_MONOTONIC) - started;

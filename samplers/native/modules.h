@@ -9,6 +9,7 @@
 
 #include "base/mapping.h"
 #include "samplers/native/dwarf_reader.h"
+#include "samplers/native/foreign_memory.h"
 #include "samplers/native/loaded_objects.h"
 #include "samplers/native/module_file.h"
 
@@ -17,8 +18,9 @@ namespace jfrw::native {
 // A program or library as it lies in memory.
 struct Module {
   // Whether it is still there, given that the calling thread is running code
-  // within `code`. Async-signal-safe; a system call if not pinned.
-  bool IsLoaded() const noexcept;
+  // within `code` or passes `foreign`. Async-signal-safe; a system call if not
+  // pinned.
+  bool IsLoaded(ForeignMemory* foreign = nullptr) const noexcept;
 
   uint32_t id = 0;  // Rises from 1.
   bool pinned = false;
@@ -47,9 +49,10 @@ class Modules {
   // never unloaded, nor are the program, the C library and our own.
   Modules(internal::Mapping memory, std::span<const uintptr_t> pinned);
 
-  // These two are async-signal-safe.
+  // These two are async-signal-safe. `foreign` is for a `pc` of another thread.
   std::optional<Module> Get(uint32_t id) const noexcept;
-  std::optional<Module> FindByPc(uintptr_t pc) noexcept;
+  std::optional<Module> FindByPc(uintptr_t pc,
+                                 ForeignMemory* foreign = nullptr) noexcept;
 
   // The caller keeps `object` from being unloaded.
   std::optional<Module> Find(const LoadedObject& object) noexcept;
@@ -60,8 +63,9 @@ class Modules {
   struct Slot;
 
   Slot& SlotOf(uint32_t id) const noexcept;
-  std::optional<Module> FindCached(uintptr_t pc) const noexcept;
-  std::optional<Module> Discover(uintptr_t pc) noexcept;
+  std::optional<Module> FindCached(
+      uintptr_t pc, ForeignMemory* foreign = nullptr) const noexcept;
+  std::optional<Module> Discover(uintptr_t pc, ForeignMemory* foreign) noexcept;
   Module Add(Module module, std::string_view path) noexcept;
 
   const internal::Mapping memory_;

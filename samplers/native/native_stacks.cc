@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "samplers/native/foreign_memory.h"
 #include "samplers/native/functions.h"
 #include "samplers/native/go_tables.h"
 #include "samplers/native/symbols/symbolizer.h"
@@ -23,11 +24,10 @@ using Result = Unwinder::Result;
 
 constexpr Frame kCallerNotFound{native::kBrokenStack, native::kNativeFrame};
 
-WalkResult Collect(native::Walk&& walk, std::span<Frame> frames, size_t skip) {
-  Frame skipped;
-  while (skip > 0 && walk.Step(skipped) == Result::kMoved) --skip;
+template <auto Step = &native::Walk::Step>
+WalkResult Collect(native::Walk& walk, std::span<Frame> frames) {
   for (size_t depth = 0; depth < frames.size(); ++depth) {
-    const Result result = walk.Step(frames[depth]);
+    const Result result = (walk.*Step)(frames[depth]);
     if (result == Result::kMoved) continue;
     if (result == Result::kRoot) return {.depth = depth + 1};
     if (result == Result::kStuck) {
@@ -103,15 +103,29 @@ NativeStacks::~NativeStacks() { Finish(); }
 WalkResult NativeStacks::Walk(const ucontext_t& context,
                               std::span<Frame> frames) noexcept {
   Cursor cursor(context);
-  return Collect({*unwinder_, *registered_, perf_map_.get(), cursor}, frames,
-                 0);
+  native::Walk walk(*unwinder_, *registered_, perf_map_.get(), cursor);
+  return Collect(walk, frames);
+}
+
+std::optional<WalkResult> NativeStacks::WalkSleeping(
+    const SleepingThread& thread, std::span<Frame> frames) noexcept {
+  native::ForeignMemory memory(thread.os_id);
+  ucontext_t registers;
+  Cursor cursor(thread.pc, thread.sp, memory, registers);
+  if (uintptr_t word = 0; !cursor.Read(thread.sp, word)) return std::nullopt;
+  native::Walk walk(*unwinder_, *registered_, perf_map_.get(), cursor);
+  const WalkResult result = Collect<&native::Walk::StepForeign>(walk, frames);
+  if (walk.lacked_registers()) return std::nullopt;
+  return result;
 }
 
 [[gnu::noinline]] WalkResult NativeStacks::WalkFromCaller(
     std::span<Frame> frames, size_t skip) noexcept {
   Cursor cursor = Cursor::Here();
-  return Collect({*unwinder_, *registered_, perf_map_.get(), cursor}, frames,
-                 skip + 1);
+  native::Walk walk(*unwinder_, *registered_, perf_map_.get(), cursor);
+  Frame skipped;
+  for (++skip; skip > 0 && walk.Step(skipped) == Result::kMoved;) --skip;
+  return Collect(walk, frames);
 }
 
 [[gnu::noinline]] bool NativeStacks::Visit(
@@ -129,6 +143,10 @@ WalkResult NativeStacks::Walk(const ucontext_t& context,
     if (result == Result::kStuck) visit({kCallerNotFound});
     if (result != Result::kMoved) return false;
   }
+}
+
+bool NativeStacks::Read(void* to, const void* from, size_t size) noexcept {
+  return native::CopyMemory(to, reinterpret_cast<uintptr_t>(from), size);
 }
 
 bool NativeFunction::Contains(Frame frame) const noexcept {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -77,8 +78,13 @@ class NativeStacks final : public StackWalker, public FrameResolver {
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
 
-  // The same from the function that calls this, less its first `skip` frames.
-  // Async-signal-safe.
+  // Nothing if only the thread's registers could tell its callers. It needs 256
+  // KiB of stack.
+  std::optional<WalkResult> WalkSleeping(
+      const SleepingThread& thread, std::span<Frame> frames) noexcept override;
+
+  // The same as Walk() from the function that calls this, less its first `skip`
+  // frames. Async-signal-safe.
   WalkResult WalkFromCaller(std::span<Frame> frames, size_t skip = 0) noexcept;
 
   // Shows each frame to `visit`, leaf first, until that returns false. It

@@ -23,6 +23,12 @@ Result Unwinder::Apply(const UnwindRule& rule, Cursor& cursor) noexcept {
   if (rule.kind == UnwindRule::kRoot) return Result::kRoot;
   if (rule.kind == UnwindRule::kNone) return Result::kStuck;
   uintptr_t word = 0;
+  if (rule.kind == UnwindRule::kSignal && cursor.foreign != nullptr) {
+    const ucontext_t* const copy = cursor.foreign->ReadContext(cursor.sp);
+    if (copy == nullptr) return Result::kStuck;
+    cursor.Resume(*copy);
+    return Result::kMoved;
+  }
   if (rule.kind == UnwindRule::kSignal) {
     const uintptr_t last =
         cursor.sp + offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t) - 8;
@@ -61,7 +67,7 @@ bool Unwinder::IsLoaded(uint32_t module, Cursor& cursor) const noexcept {
       cursor.loaded_modules[module % std::size(cursor.loaded_modules)];
   if (checked == module) return true;
   const std::optional<Module> known = modules_.Get(module);
-  if (!known || !known->IsLoaded()) return false;
+  if (!known || !known->IsLoaded(cursor.foreign)) return false;
   checked = module;
   return true;
 }
@@ -86,12 +92,48 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
   return true;
 }
 
+// What is read from a library that is unloaded meanwhile stays out of the
+// cache.
+[[gnu::noinline]] bool Unwinder::LookUpForeign(const Cursor& cursor,
+                                               Site& site) noexcept {
+  const uintptr_t pc = cursor.Instruction();
+  ForeignMemory* const memory = cursor.foreign;
+  const std::optional<Module> module = modules_.FindByPc(pc, memory);
+  if (!module) return false;
+  const int failures = memory->failures();
+  const auto found = FindRule(module->tables, module->eh_frame_index, pc,
+                              module->pinned ? nullptr : memory);
+  site = {.function = (found ? found->function : pc) - module->bias,
+          .is_start = found ? 1U : 0U,
+          .module = module->id,
+          .rule = found ? found->rule : UnwindRule()};
+  if (module->IsLoaded(memory) && memory->failures() == failures)
+    rules_.Store(pc, site);
+  return true;
+}
+
+std::optional<Unwinder::Function> Unwinder::FunctionAt(
+    uintptr_t pc, ForeignMemory* foreign) noexcept {
+  const std::optional<Module> module = modules_.FindByPc(pc, foreign);
+  if (!module) return std::nullopt;
+  const auto found = FindRule(module->tables, module->eh_frame_index, pc,
+                              module->pinned ? nullptr : foreign);
+  if (!found) return std::nullopt;
+  return Function{
+      *module, {found->function, found->function + found->size}, found->rule};
+}
+
 Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   Site site;
-  const bool cached = cursor.context == nullptr &&
+  // Threads block at few instructions, so those are cached too.
+  const bool is_foreign = cursor.foreign != nullptr;
+  const bool cached = (cursor.context == nullptr || is_foreign) &&
+                      cursor.Instruction() < kNoteKey &&
                       rules_.Find(cursor.Instruction(), site) &&
                       IsLoaded(site.module, cursor);
-  if (!cached && !LookUp(cursor, site)) return Result::kForeign;
+  if (!cached &&
+      !(is_foreign ? LookUpForeign(cursor, site) : LookUp(cursor, site)))
+    return Result::kForeign;
   frame = {site.function, kNativeFrame |
                               (site.is_start != 0 ? 0 : kWithinFunction) |
                               site.module};

@@ -2,7 +2,9 @@
 #define JFRW_SAMPLERS_NATIVE_UNWINDER_H_
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "absl/status/statusor.h"
@@ -45,6 +47,37 @@ class Unwinder {
   // Moves on by a rule from elsewhere.
   static Result Apply(const UnwindRule& rule, Cursor& cursor) noexcept;
 
+  struct Function {
+    Module module;
+    Extent code;
+    UnwindRule rule;
+  };
+  // The function that .eh_frame has for `pc`, with the rule there. Not cached.
+  std::optional<Function> FunctionAt(uintptr_t pc,
+                                     ForeignMemory* foreign) noexcept;
+
+  // Caches one more fact about the cursor's instruction, while its module stays
+  // loaded.
+  template <typename Note>
+  bool FindNote(Cursor& cursor, Note& note) const noexcept {
+    Site site;
+    if (!rules_.Find(cursor.Instruction() | kNoteKey, site)) return false;
+    Noted<Note> noted;
+    std::memcpy(static_cast<void*>(&noted), &site, sizeof noted);
+    note = noted.note;
+    return IsLoaded(noted.module, cursor);
+  }
+  template <typename Note>
+  void StoreNote(const Cursor& cursor, const Module& module,
+                 const Note& note) noexcept {
+    const Noted<Note> noted{module.id, note};
+    Site site{};
+    static_assert(sizeof noted <= sizeof site);
+    std::memcpy(static_cast<void*>(&site), &noted, sizeof noted);
+    if (module.IsLoaded(cursor.foreign))
+      rules_.Store(cursor.Instruction() | kNoteKey, site);
+  }
+
   Modules& modules() { return modules_; }
   size_t cache_bytes() const { return rules_.bytes(); }
 
@@ -56,12 +89,20 @@ class Unwinder {
     UnwindRule rule;
   };
 
+  static constexpr uint64_t kNoteKey = uint64_t{1} << 47;  // Not in any pc.
+  template <typename Note>
+  struct Noted {
+    uint32_t module;
+    Note note;
+  };
+
   Unwinder(internal::Mapping modules, internal::Mapping rules,
            std::span<const uintptr_t> pinned)
       : modules_(std::move(modules), pinned), rules_(std::move(rules)) {}
 
   bool IsLoaded(uint32_t module, Cursor& cursor) const noexcept;
   bool LookUp(const Cursor& cursor, Site& site) noexcept;
+  bool LookUpForeign(const Cursor& cursor, Site& site) noexcept;
 
   Modules modules_;
   internal::SharedCache<Site> rules_;  // By return address.

@@ -1,7 +1,9 @@
 #include "samplers/native/walk.h"
 
 #include <cstdint>
+#include <utility>
 
+#include "samplers/native/frame_pointer_search.h"
 #include "samplers/native/go_tables.h"
 
 namespace jfrw::native {
@@ -54,6 +56,24 @@ Result Walk::Step(Frame& frame) noexcept {
   const bool loops =
       result == Result::kMoved && cursor_.sp <= sp && --descents_ < 0;
   return loops ? Result::kStuck : result;
+}
+
+Result Walk::StepForeign(Frame& frame) noexcept {
+  if (cursor_.fp != kUnknownRegister && cursor_.rbx != kUnknownRegister)
+    return Step(frame);
+  const Cursor before = cursor_;
+  const Result result = Step(frame);
+  if (result == Result::kMoved || result == Result::kRoot) return result;
+  cursor_ = before;
+  const auto registered = registered_.Find(cursor_.Instruction());
+  const bool is_needed =
+      std::exchange(inference_.lacked_frame_pointer, false) ||
+      (cursor_.fp == kUnknownRegister && registered &&
+       registered->rule.base == kRbp);
+  const Recovery recovery = RecoverFramePointer(unwinder_, cursor_);
+  if (recovery == Recovery::kFound) return Step(frame);
+  lacked_registers_ = is_needed || recovery == Recovery::kImpossible;
+  return result;
 }
 
 Result Walk::StepInAnyCode(Frame& frame) {

@@ -12,7 +12,7 @@
 
 namespace jfrw::native {
 
-// One walk of the calling thread's stack, through code of every kind. A frame's
+// One walk of a stack, through code of every kind. A frame's
 // rule comes from .eh_frame, or else from its runtime, or else is inferred.
 // Async-signal-safe.
 class Walk {
@@ -23,11 +23,17 @@ class Walk {
       : unwinder_(unwinder),
         registered_(registered),
         perf_map_(perf_map),
-        cursor_(cursor) {}
+        cursor_(cursor),
+        inference_{.code = CodeReader(cursor.foreign)} {}
 
   // Sets `frame` to the function at the cursor, and moves on. The result is
   // kForeign if that frame is [unknown code] and its caller cannot be found.
   Unwinder::Result Step(Frame& frame) noexcept;
+
+  // The same in another thread, where rbp may have to be found first.
+  Unwinder::Result StepForeign(Frame& frame) noexcept;
+  // Whether that failed where the thread's registers might have helped.
+  bool lacked_registers() const { return lacked_registers_; }
 
  private:
   Unwinder::Result StepInAnyCode(Frame& frame);
@@ -43,6 +49,7 @@ class Walk {
   InferenceState inference_;
   // Steps to a lower stack that may still be taken. A corrupt one could loop.
   int descents_ = 64;
+  bool lacked_registers_ = false;
 };
 
 }  // namespace jfrw::native

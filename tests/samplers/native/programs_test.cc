@@ -10,6 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "catch2/catch_test_macros.hpp"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
@@ -119,6 +120,45 @@ TEST_CASE("95% of a stripped Go program's stacks are whole and named") {
     CHECK(path.ends_with("runtime.goexit;"));
   }
   CHECK(called_back > 0);
+}
+
+TEST_CASE(
+    "real programs' sleeping threads have the stacks that a signal finds") {
+  struct Program {
+    std::vector<std::string> command;
+    std::string_view frames;  // In some stack.
+  };
+  const Program programs[] = {
+      {{"/bin/sleep", "100"}, "nanosleep;"},
+      {{"/bin/bash", "-c",
+        "f() { read -t 0.05 <> <(:); }; while :; do f; done"},
+       "execute_command"},
+      {{Tool("native_programs", "bin/perl"), "-e",
+        "select(undef, undef, undef, 0.05) while 1"},
+       "Perl_pp_sselect;"},
+      {{Tool("native_programs", "bin/node"), "-e",
+        "const cell = new Int32Array(new SharedArrayBuffer(4));"
+        "setInterval(() => Atomics.wait(cell, 0, 0, 30), 60)"},
+       "uv_run;"},
+      {{Runfile("../go_workload/go_workload"), "block"},
+       "main._Cfunc_usleep;"}};
+  for (const Program& program : programs) {
+    const ProcessResult result =
+        Run(program.command,
+            {.env = {"LD_PRELOAD=" +
+                         Runfile("tests/samplers/native/libcompare_walks.so"),
+                     "COMPARED_WALKS=200"}});
+    const Paths walks = absl::StrSplit(result.err, '\n', absl::SkipEmpty());
+    Paths equal;
+    Paths others;
+    for (const std::string& walk : walks)
+      (walk.starts_with("equal ") ? equal : others).push_back(walk);
+    CAPTURE(program.command[0], equal.size(), others);
+    CHECK(result.exit_code == 0);
+    CHECK(Count(equal, program.frames) > 0);
+    // A thread can move on between the two walks.
+    CHECK(others.size() * 50 <= equal.size());
+  }
 }
 
 TEST_CASE("a program without the C library runs unprofiled") {

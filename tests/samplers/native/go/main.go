@@ -2,12 +2,14 @@
 package main
 
 // #include <stdlib.h>
+// #include <unistd.h>
 // long Visit(long rounds);
 import "C"
 
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -68,7 +70,27 @@ func cpuSeconds() int64 {
 	return usage.Utime.Sec
 }
 
+// Blocks in each way that a thread can, until the process is ended.
+func block() {
+	go func() {
+		for {
+			C.usleep(50000)
+		}
+	}()
+	go func() {
+		for {
+			_ = syscall.Nanosleep(&syscall.Timespec{Sec: 1}, nil)
+		}
+	}()
+	for {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 func main() {
+	if len(os.Args) > 1 {
+		block()
+	}
 	tree := record{Parts: make([]record, 2000)}
 	for cpuSeconds() < 2 {
 		var group sync.WaitGroup
