@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "samplers/jvm/hotspot/frames.h"
+#include "samplers/jvm/hotspot/sleep_check.h"
 
 namespace jfrw::jvm {
 
@@ -52,7 +53,7 @@ CallSites::Result CallSites::Expand(const CodeBlob& blob, uint32_t scope,
   site.identity = blob.Identity();
   site.frame_words = static_cast<uint16_t>(frame_size / 8);
   if (location.pc != 0 && at.outer == 0 && count <= Site::kMaxFrames &&
-      8 * site.frame_words == frame_size) {
+      8 * site.frame_words == frame_size && !SleepCheck::MayHaveWoken()) {
     site.blob_distance = location.pc - blob.address();
     site.count = count;
     cache_.Store(location.key(), site);
@@ -68,9 +69,10 @@ Frame CallSites::Stub(const CodeBlob& blob, uintptr_t pc) noexcept {
   Site site{};
   NameRing::Id name =
       cache_.Find(key, site) ? names_.Fresh(site.methods[0]) : 0;
-  if (name == 0) {
+  if (name == 0 && !SleepCheck::MayHaveWoken()) {
     name = names_.Add({{text, strnlen(text, 200)}});
-    cache_.Store(key, {.methods = {static_cast<uint32_t>(name)}});
+    if (!SleepCheck::MayHaveWoken())
+      cache_.Store(key, {.methods = {static_cast<uint32_t>(name)}});
   }
   return StubFrame(pc, name);
 }

@@ -1,5 +1,6 @@
 #include "samplers/jvm/hotspot/methods.h"
 
+#include "samplers/jvm/hotspot/sleep_check.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
 
 namespace jfrw::jvm {
@@ -132,12 +133,17 @@ NameRing::Id Methods::AddEntry(uintptr_t address, Entry& entry) noexcept {
     if (TextOf(layout_, entry.name) == "doYield")
       entry.role = ContinuationRole::kYield;
   }
+  const std::string_view class_name = TextOf(layout_, entry.class_name);
+  const std::string_view name = TextOf(layout_, entry.name);
+  const std::string_view lines = LineTable(entry);
+  if (SleepCheck::MayHaveWoken()) return 0;
   const NameRing::Id id =
-      names_.Add({TextOf(layout_, entry.class_name),
-                  TextOf(layout_, entry.name),
+      names_.Add({class_name,
+                  name,
                   descriptor,
                   {reinterpret_cast<const char*>(&modifiers), sizeof modifiers},
-                  LineTable(entry)});
+                  lines});
+  if (SleepCheck::MayHaveWoken()) return 0;
   entry.id = static_cast<uint32_t>(id);
   cache_.Store(address, entry);
   return id;

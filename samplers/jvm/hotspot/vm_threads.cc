@@ -45,6 +45,7 @@ void VmThreads::FindTlsKey(const Vm& vm, JNIEnv* jni) {
   jni_functions_ = jni->functions;
   for (int key = 0; self != 0 && key < PTHREAD_KEYS_MAX; ++key) {
     if (reinterpret_cast<uintptr_t>(pthread_getspecific(key)) == self) {
+      specific_ = ThreadSpecific::Create(key);
       return key_.store(key, std::memory_order_release);
     }
   }

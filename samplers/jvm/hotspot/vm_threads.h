@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "samplers/jvm/hotspot/thread_specific.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
 
@@ -51,11 +52,20 @@ class VmThreads {
   // Guarded().
   uintptr_t CurrentJavaThread() const noexcept {
     const uintptr_t thread = Current().value_or(0);
+    return IsJavaThread(thread) ? thread : 0;
+  }
+
+  // The object of any thread of this process, in constant time. It is 0 if the
+  // JVM does not know the thread or is not yet live, and nothing if we cannot
+  // tell. These two only inside Guarded().
+  std::optional<uintptr_t> OfKernelThread(pid_t id) const noexcept {
+    if (key_.load(std::memory_order_acquire) < 0) return 0;
+    return specific_ ? specific_->Of(id) : std::nullopt;
+  }
+  bool IsJavaThread(uintptr_t thread) const noexcept {
     // Past the end of a Thread that is no JavaThread, this reads other memory.
     return thread != 0 && Load(thread + jni_offset_) ==
-                              reinterpret_cast<uintptr_t>(jni_functions_)
-               ? thread
-               : 0;
+                              reinterpret_cast<uintptr_t>(jni_functions_);
   }
 
  private:
@@ -67,7 +77,8 @@ class VmThreads {
   // Such a thread has its JNIEnv inside it.
   uintptr_t jni_offset_ = 0;
   const JNINativeInterface_* jni_functions_ = nullptr;
-  std::atomic<int> key_{-1};  // Publishes the three above.
+  std::optional<ThreadSpecific> specific_;
+  std::atomic<int> key_{-1};  // Publishes the four above.
 };
 
 }  // namespace jfrw::jvm

@@ -9,6 +9,8 @@
 
 #include "recorder/current_thread.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/sleep_check.h"
+#include "samplers/native/frame_pointer_search.h"
 
 namespace jfrw::jvm {
 
@@ -16,7 +18,8 @@ using native::Unwinder;
 
 WalkResult Walk::Run() noexcept {
   Next next = Next::kCaller;
-  const ucontext_t* const interrupted = cursor_.context;
+  const ucontext_t* const interrupted =
+      cursor_.foreign == nullptr ? cursor_.context : nullptr;
   bool survived = Guarded(interrupted, [&] {
     Begin();
     // Not every step adds a frame, and a corrupt stack may form a loop.
@@ -35,8 +38,33 @@ WalkResult Walk::Run() noexcept {
   return {depth_, failed};
 }
 
+std::optional<WalkResult> Walk::RunSleeping(
+    const SleepingThread& thread) noexcept {
+  const SleepCheck check(thread);
+  std::optional<uintptr_t> object;
+  const bool survived = Guarded(nullptr, [&] {
+    object = tools_.threads.OfKernelThread(thread.os_id);
+    if (object && tools_.threads.IsJavaThread(*object)) thread_ = *object;
+  });
+  if (!survived || !object) return std::nullopt;
+  // In a JVM, only a virtual thread's mount sets an identity.
+  stops_at_virtual_thread_ = internal::HasSetIdentity(thread.os_id);
+  const WalkResult result = Run();
+  uintptr_t word = 0;
+  if (lacked_registers_ || check.failed() ||
+      (result.failed &&
+       !cursor_.foreign->ReadWord(thread.sp & ~uintptr_t{7}, word))) {
+    return std::nullopt;
+  }
+  return result;
+}
+
 void Walk::Begin() noexcept {
-  if (!starts_at_anchor_) thread_ = tools_.threads.CurrentJavaThread();
+  if (!starts_at_anchor_ && cursor_.foreign == nullptr) {
+    thread_ = tools_.threads.CurrentJavaThread();
+    const Thread* const named = CurrentThread();
+    stops_at_virtual_thread_ = named != nullptr && named->is_virtual;
+  }
   if (thread_ == 0) return;
   if (starts_at_anchor_) {
     // Below the anchor's stack pointer is the return address.
@@ -53,6 +81,11 @@ Walk::Next Walk::Step() noexcept {
   const CodeCache& code = tools_.code;
   const uintptr_t pc = cursor_.pc;
   if (!code.Holds(pc)) return at_java_call_ ? Next::kFailed : UnwindNative();
+  // Generated code without an anchor, as in a page fault, needs the registers.
+  if (cursor_.fp == native::kUnknownRegister && !at_java_call_) {
+    lacked_registers_ = true;
+    return Next::kFailed;
+  }
   // During deoptimization, the interpreter frames that replace a compiled one
   // are uninitialized until the vframeArray is unpacked.
   if (!at_java_call_ && thread_ != 0 &&
@@ -117,7 +150,9 @@ Walk::Next Walk::UnwindNative() noexcept {
   const bool anchored = code.Holds(anchor_.pc);
   if (anchored && !native_frames_) return MoveToAnchor();
   Frame frame;
-  const Unwinder::Result result = tools_.unwinder.Step(cursor_, frame);
+  Unwinder::Result result = tools_.unwinder.Step(cursor_, frame);
+  if (result == Unwinder::Result::kStuck && cursor_.foreign != nullptr)
+    result = RetryWithFramePointer(frame);
   if (native_frames_ && result != Unwinder::Result::kForeign) Add(frame);
   if (result == Unwinder::Result::kMoved ||
       (result == Unwinder::Result::kStuck && cursor_.context != nullptr &&
@@ -131,6 +166,17 @@ Walk::Next Walk::UnwindNative() noexcept {
     return result == Unwinder::Result::kRoot ? Next::kRoot : Next::kFailed;
   Add(RemarkFrame(Remark::kCallerNotFound));
   return MoveToAnchor();
+}
+
+Unwinder::Result Walk::RetryWithFramePointer(Frame& frame) noexcept {
+  if ((frame.detail & native::kWithinFunction) != 0)
+    return Unwinder::Result::kStuck;
+  const native::Recovery recovery =
+      RecoverFramePointer(tools_.unwinder, cursor_, anchor_.sp);
+  if (recovery == native::Recovery::kImpossible) lacked_registers_ = true;
+  return recovery == native::Recovery::kFound
+             ? tools_.unwinder.Step(cursor_, frame)
+             : Unwinder::Result::kStuck;
 }
 
 Walk::Next Walk::UnwindEntryFrame() noexcept {
@@ -222,11 +268,8 @@ Walk::Next Walk::UnwindNmethod(const CodeBlob& blob) noexcept {
 Walk::Next Walk::PopFixedSizeFrame(const CallSites::Result& frame) noexcept {
   if (frame.role != ContinuationRole::kNone)
     yielding_ = frame.role == ContinuationRole::kYield;
-  if (frame.role == ContinuationRole::kEnter) {
-    const Thread* const named = CurrentThread();
-    if (starts_at_anchor_ || (named != nullptr && named->is_virtual))
-      return Next::kRoot;
-  }
+  if (frame.role == ContinuationRole::kEnter && stops_at_virtual_thread_)
+    return Next::kRoot;
   if (frame.frame_size < 16) return Next::kFailed;
   const uintptr_t sp = cursor_.sp + frame.frame_size;
   return MoveTo(Word(sp - 8), sp, Word(sp - 16), true);

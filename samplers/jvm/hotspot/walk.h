@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "samplers/jvm/hotspot/call_sites.h"
@@ -28,7 +29,7 @@ struct WalkTools {
   native::Unwinder& unwinder;
 };
 
-// One walk of the calling thread's stack. docs/java-stacks.md explains it.
+// One walk of a stack. docs/java-stacks.md explains it.
 // Async-signal-safe.
 class Walk {
  public:
@@ -49,9 +50,14 @@ class Walk {
       : Walk(tools, /*native_frames=*/false, {0, 0, 0}, frames) {
     thread_ = thread;
     starts_at_anchor_ = true;
+    stops_at_virtual_thread_ = true;
   }
 
   WalkResult Run() noexcept;
+
+  // In place of Run(), for a cursor in another thread, which is asleep. Nothing
+  // if only a signal could find its stack. Not signal-safe.
+  std::optional<WalkResult> RunSleeping(const SleepingThread& thread) noexcept;
 
   // After Run(): the CodeBlob::Identity() of the nmethod that the thread was in
   // between two safepoints, or 0.
@@ -82,9 +88,13 @@ class Walk {
   Next UnwindUpcallStub(const CodeBlob& blob) noexcept;
   Next WalkStackChunks(uintptr_t entry) noexcept;
 
-  // The same at a pc that HotSpot does not describe, where a frame may be
-  // partly pushed or popped. The first returns nullopt if the frame pointer
-  // points to a complete interpreter frame.
+  // Steps again, if a sleeping thread's native frame has failed for want of
+  // rbp.
+  native::Unwinder::Result RetryWithFramePointer(Frame& frame) noexcept;
+
+  // Like the first group, at a pc that HotSpot does not describe, where a frame
+  // may be partly pushed or popped. The first returns nullopt if the frame
+  // pointer points to a complete interpreter frame.
   std::optional<Next> UnwindInterpreterAtArbitraryPc() noexcept;
   Next UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept;
   Next UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept;
@@ -118,7 +128,9 @@ class Walk {
   const bool native_frames_;
   const std::span<Frame> frames_;
   native::Cursor cursor_;
-  uintptr_t thread_ = 0;  // The caller's JavaThread, if it has one.
+  uintptr_t thread_ = 0;  // The JavaThread, if there is one.
+  bool stops_at_virtual_thread_ = false;
+  bool lacked_registers_ = false;
   bool starts_at_anchor_ = false;
   size_t depth_ = 0;
   size_t resolved_ = 0;

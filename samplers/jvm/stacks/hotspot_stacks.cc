@@ -124,6 +124,23 @@ WalkResult HotSpotStacks::Walk(const ucontext_t& context,
   return result;
 }
 
+std::optional<WalkResult> HotSpotStacks::WalkSleeping(
+    const SleepingThread& thread, std::span<Frame> frames) noexcept {
+  if (const WalkTools* const tools =
+          live_tools_.load(std::memory_order_acquire)) {
+    native::ForeignMemory memory(thread.os_id);
+    ucontext_t registers;
+    const native::Cursor start(thread.pc, thread.sp, memory, registers);
+    return jvm::Walk(*tools, native_frames_, start, frames).RunSleeping(thread);
+  }
+  const std::optional<WalkResult> result =
+      native_frames_ ? native_->WalkSleeping(thread, frames)
+                     : WalkResult{1, true};
+  if (result && result->failed)
+    frames[result->depth - 1] = RemarkFrame(Remark::kJvmStarting);
+  return result;
+}
+
 WalkResult HotSpotStacks::WalkJavaCaller(std::span<Frame> frames) noexcept {
   return WalkBlocked(jvm_.threads.Current().value_or(0), nullptr, frames);
 }

@@ -30,6 +30,8 @@ class HotSpotStacks final : public JavaStacks {
   absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
+  std::optional<WalkResult> WalkSleeping(
+      const SleepingThread& thread, std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
 
   bool CanWalkOtherThreads() const noexcept override { return true; }

@@ -1,6 +1,7 @@
 #include "samplers/jvm/stacks/java_stacks.h"
 
 #include <atomic>
+#include <optional>
 #include <utility>
 
 #include "base/status.h"
@@ -30,6 +31,10 @@ class UncheckedStacks final : public JavaStacks {
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override {
     return active().Walk(context, frames);
+  }
+  std::optional<WalkResult> WalkSleeping(
+      const SleepingThread& thread, std::span<Frame> frames) noexcept override {
+    return active().WalkSleeping(thread, frames);
   }
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
     return active().WalkJavaCaller(frames);

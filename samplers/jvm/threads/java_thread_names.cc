@@ -265,17 +265,32 @@ JavaThreadNames::Name JavaThreadNames::OfOtherThread(
   return name.starts_with(kernel_name) ? name : kernel_name;
 }
 
+JavaThreadNames::Name JavaThreadNames::OfThread(
+    uintptr_t thread, const Thread& known, NameBuffer& buffer) const noexcept {
+  if (thread == 0) return known.name;
+  return jvm_.threads.IsJavaThread(thread)
+             ? OfJavaThread(thread, known, buffer)
+             : OfOtherThread(thread, known.name, buffer);
+}
+
 JavaThreadNames::Name JavaThreadNames::Read(const ucontext_t& context,
                                             const Thread& known,
                                             NameBuffer& buffer) const noexcept {
   if (!ready_.load(std::memory_order_acquire)) return std::nullopt;
   const uintptr_t thread = jvm_.threads.Current().value_or(0);
-  if (thread == 0) return known.name;
   Name name;
-  Guarded(&context, [&] {
-    name = jvm_.threads.CurrentJavaThread() != 0
-               ? OfJavaThread(thread, known, buffer)
-               : OfOtherThread(thread, known.name, buffer);
+  Guarded(&context, [&] { name = OfThread(thread, known, buffer); });
+  return name;
+}
+
+JavaThreadNames::Name JavaThreadNames::ReadSleeping(
+    const SleepingThread& thread, const Thread& known,
+    NameBuffer& buffer) const noexcept {
+  if (!ready_.load(std::memory_order_acquire)) return std::nullopt;
+  Name name;
+  Guarded(nullptr, [&] {
+    if (const auto object = jvm_.threads.OfKernelThread(thread.os_id))
+      name = OfThread(*object, known, buffer);
   });
   return name;
 }

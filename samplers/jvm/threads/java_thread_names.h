@@ -14,7 +14,8 @@
 
 namespace jfrw::jvm {
 
-// Reads the name of a HotSpot thread in its signal handler. JVMTI has no event
+// Reads the name of a HotSpot thread in its signal handler, or while it
+// sleeps. JVMTI has no event
 // for Thread.setName() and hides CompilerThreads, so this follows oops from the
 // JavaThread into the Java heap.
 class JavaThreadNames final : public internal::ThreadNameSource {
@@ -29,6 +30,9 @@ class JavaThreadNames final : public internal::ThreadNameSource {
   // Returns nullopt while a collector may be moving the objects.
   std::optional<std::string_view> Read(
       const ucontext_t& context, const Thread& known,
+      internal::NameBuffer& buffer) const noexcept override;
+  std::optional<std::string_view> ReadSleeping(
+      const SleepingThread& thread, const Thread& known,
       internal::NameBuffer& buffer) const noexcept override;
 
  private:
@@ -67,6 +71,8 @@ class JavaThreadNames final : public internal::ThreadNameSource {
   // These run inside Guarded(). An oop is returned as 0 if it is null or may
   // have moved.
   uintptr_t LoadOop(uintptr_t slot, bool compressed) const noexcept;
+  Name OfThread(uintptr_t thread, const Thread& known,
+                internal::NameBuffer& buffer) const noexcept;
   Name OfJavaThread(uintptr_t thread, const Thread& known,
                     internal::NameBuffer& buffer) const noexcept;
   Name OfOtherThread(uintptr_t thread, std::string_view kernel_name,
