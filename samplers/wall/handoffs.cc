@@ -1,6 +1,5 @@
 #include "samplers/wall/handoffs.h"
 
-#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -37,23 +36,28 @@ void Handoffs::Offer(pid_t thread) {
 
 void Handoffs::Collect(absl::FunctionRef<void(pid_t, Handoff&)> take) {
   if (std::exchange(offered_, 0) == 0) return;
-  const auto is_due = [](const Entry& entry) {
-    const pid_t state = entry.state.load();
-    return entry.thread != 0 && state != kFilled;
-  };
-  for (int tries = 0; tries < 4; ++tries) {
-    const bool were_all_filled = std::ranges::none_of(entries_, is_due);
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(10);
+  for (bool is_last = false;;
+       is_last = std::chrono::steady_clock::now() > deadline) {
+    bool is_waiting = false;
+    for (Entry& entry : entries_) {
+      if (std::exchange(entry.was_filled, false) ||
+          (is_last && entry.state.load() == kFilled)) {
+        if (entry.thread != 0)
+          take(std::exchange(entry.thread, 0), entry.handoff);
+        entry.handoff.stack = {};
+        entry.state.store(kFree);
+      } else if (!is_last) {
+        entry.was_filled = entry.state.load() == kFilled;
+        is_waiting |= entry.was_filled || entry.thread != 0;
+      } else {
+        pid_t offered = std::exchange(entry.thread, 0);
+        entry.state.compare_exchange_strong(offered, kFree);
+      }
+    }
+    if (!is_waiting) return;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
-    if (were_all_filled) break;
-  }
-  for (Entry& entry : entries_) {
-    const pid_t thread = std::exchange(entry.thread, 0);
-    pid_t state = thread;
-    if (entry.state.compare_exchange_strong(state, kFree) || state != kFilled)
-      continue;
-    if (thread != 0) take(thread, entry.handoff);
-    entry.handoff.stack = {};
-    entry.state.store(kFree);
   }
 }
 

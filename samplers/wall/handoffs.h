@@ -42,18 +42,19 @@ class Handoffs {
   void Offer(pid_t thread);
   bool is_full() const { return offered_ == kCount; }
 
-  // Gives the handlers a millisecond, and the threads time to block again. Then
-  // lends `take` those that were filled, and withdraws the others.
+  // Lends `take` each one when it has been filled, and its thread has had time
+  // to block again. It withdraws those that are not filled in some 10 ms.
   void Collect(absl::FunctionRef<void(pid_t, Handoff&)> take);
 
  private:
-  static constexpr size_t kCount = 16;
+  static constexpr size_t kCount = 64;
   static constexpr pid_t kFree = 0;
   static constexpr pid_t kFilling = -1;
   static constexpr pid_t kFilled = -2;
 
   struct Entry {
     std::atomic<pid_t> state{kFree};  // Or the thread that it is offered to.
+    bool was_filled = false;          // At the last look.
     pid_t thread = 0;                 // 0 once the offer is too old.
     Handoff handoff;
   };

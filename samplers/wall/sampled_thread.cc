@@ -89,6 +89,10 @@ void SampledThread::Sample(Tick tick, int64_t cpu, const TaskFiles& files) {
       break;
     }
     activity = files.ActivityOf(thread_.id());
+    if (activity.state == State::kExited) {
+      counted_ = tick.number;
+      return;
+    }
     if (activity.state != State::kSleeping) break;
     const Look look = SampleSleeping(activity, tick, cpu, files);
     if (look == Look::kSampled) return WriteUndelivered();
@@ -97,7 +101,7 @@ void SampledThread::Sample(Tick tick, int64_t cpu, const TaskFiles& files) {
   }
   WriteWait();
   Signal(tick.number - std::exchange(counted_, tick.number), cpu,
-         activity.state);
+         activity.state == State::kSleeping, files);
 }
 
 SampledThread::Look SampledThread::SampleSleeping(
@@ -107,8 +111,8 @@ SampledThread::Look SampledThread::SampleSleeping(
   const StackBuffers::Loan loan(tools_.buffers);
   std::optional<WalkResult> walk;
   // Only the thread itself can read what SetCurrentThread() was given.
-  if (!loan.frames().empty() && !HasSetIdentity(id))
-    walk = tools_.walker->WalkSleeping(activity.place, loan.frames());
+  if (activity.place && !loan.frames().empty() && !HasSetIdentity(id))
+    walk = tools_.walker->WalkSleeping(*activity.place, loan.frames());
   if (!walk && !activity.waits_for_signals && tools_.signal_is_ours.load() &&
       !files.HasBlocked(id, tools_.signal))
     return Look::kNeedsSignal;
@@ -117,14 +121,14 @@ SampledThread::Look SampledThread::SampleSleeping(
                                    : TraceContext();
   Thread thread = OwnIdentity();
   const std::optional<std::string> name =
-      thread_.NewName(activity.place, thread);
+      activity.place ? thread_.NewName(*activity.place, thread) : std::nullopt;
   if (name) thread.name = *name;
+  const int64_t now = tools_.recorder.clock().Now();
   if (ReadCpu() != cpu) return Look::kWoke;
 
   const auto frames = loan.frames().first(
       walk ? std::min(walk->depth, loan.frames().size()) : 0);
   const bool failed = !walk || walk->failed;
-  const int64_t now = tools_.recorder.clock().Now();
   const int64_t count = tick.number - counted_;
   RetainedStack stack = tools_.recorder.RetainStack(frames);
   if ((stack || frames.empty()) &&
@@ -137,7 +141,11 @@ SampledThread::Look SampledThread::SampleSleeping(
   WriteWait();
   counted_ = tick.number;
   tools_.samples.Write(
-      {.count = count, .is_waiting = true, .failed = failed},
+      {.count = count,
+       .first = now,
+       .last = now,
+       .is_waiting = true,
+       .failed = failed},
       {.stack = frames, .thread = &thread, .context = &context});
   return Look::kSampled;
 }
@@ -211,9 +219,15 @@ void SampledThread::Write() {
   WriteUndelivered();
 }
 
-void SampledThread::WriteAndEndWait() {
+void SampledThread::WriteBeforeLeaving(int64_t counted) {
+  if (name_reads_ == 0) kernel_name_.ReadCurrent();
   Write();
   waiting_cpu_ = kNoWait;
+  if (counted <= counted_) return;
+  const Thread thread = OwnIdentity();
+  tools_.samples.Write(
+      {.count = counted - std::exchange(counted_, counted), .failed = true},
+      {.thread = &thread});
 }
 
 void SampledThread::WriteUndelivered() {
@@ -225,22 +239,25 @@ void SampledThread::WriteUndelivered() {
       {.thread = &thread});
 }
 
-void SampledThread::Signal(int64_t count, int64_t cpu, State state) {
+void SampledThread::Signal(int64_t count, int64_t cpu, bool is_sleeping,
+                           const TaskFiles& files) {
   // A thread that waits for a processor takes the signal when it gets one, with
-  // the stack that it had all along.
-  const bool is_pending = is_signal_pending_.load();
-  if (is_pending && cpu - cpu_at_signal_ > kMaxSignalDelay) WriteUndelivered();
-  was_sleeping_.store(state == State::kSleeping);
-  undelivered_ += count;
-  // Real-time signals queue up. Another is lost if a timer's is pending.
-  if (is_signal_pending_.exchange(true)) {
-    if (tools_.signal >= SIGRTMIN) return;
-  } else {
-    cpu_at_signal_ = cpu;
+  // the stack that it had all along. One that has run since has blocked it, or
+  // the signal has missed our handler.
+  if (is_signal_pending_.load() &&
+      (is_sleeping || cpu - cpu_at_signal_ > kMaxSignalDelay)) {
+    if (cpu - cpu_at_signal_ > kMaxSignalDelay) WriteUndelivered();
+    if (!files.HasPending(thread_.id(), tools_.signal))
+      is_signal_pending_.store(false);
   }
+  was_sleeping_.store(is_sleeping);
+  undelivered_ += count;
+  // Real-time signals would queue up.
+  if (is_signal_pending_.exchange(true)) return;
+  cpu_at_signal_ = cpu;
   if (cookie_.sival_ptr == nullptr)
     cookie_ = route_.Open(*this).value_or(sigval{});
-  if (state != State::kRunnable) tools_.handoffs.Offer(thread_.id());
+  if (is_sleeping) tools_.handoffs.Offer(thread_.id());
   if (cookie_.sival_ptr != nullptr && tools_.signal_is_ours.load() &&
       SendSignal(thread_.id(), tools_.signal, cookie_))
     return tools_.samples.CountSignal();
@@ -270,11 +287,11 @@ void SampledThread::OnSignal(Expiries /*expiries*/,
                           .thread = &thread,
                           .from_signal = true,
                           .context = &CurrentTraceContext()});
-    if (!call || frames.empty()) return;
+    if (!call) return;
     tools_.handoffs.Fill(thread_.id(), [&](Handoff& handoff) {
       handoff.SetThread(thread);
       handoff.stack = tools_.recorder.RetainStack(frames);
-      handoff.failed = walk.failed;
+      handoff.failed = walk.failed || !handoff.stack;
       handoff.call = *call;
       handoff.sp = StackPointerOf(context);
       handoff.cpu = ReadNanos(CLOCK_THREAD_CPUTIME_ID);
@@ -284,25 +301,24 @@ void SampledThread::OnSignal(Expiries /*expiries*/,
 
 void SampledThread::Adopt(Handoff& handoff, const TaskFiles& files) {
   const std::optional<int64_t> cpu = ReadCpu();
-  if (!handoff.stack || !cpu || *cpu - handoff.cpu > kMaxCpuToResume) return;
+  if (!cpu || *cpu - handoff.cpu > kMaxCpuToResume) return;
   const TaskFiles::Activity activity = files.ActivityOf(thread_.id());
-  if (activity.state == State::kRunnable ||
-      (activity.state == State::kSleeping &&
-       (activity.place.sp != handoff.sp ||
-        activity.place.pc != handoff.call.return_address)))
+  if (activity.state != State::kSleeping ||
+      (activity.place && (activity.place->sp != handoff.sp ||
+                          activity.place->pc != handoff.call.return_address)))
     return;
   const TraceContext context = TraceContextOf(thread_.id());
+  const int64_t now = tools_.recorder.clock().Now();
   if (ReadCpu() != cpu) return;
-  // After EINTR it may have gone on to another wait at the same depth. It has
-  // retried if the signal before found the same stack.
+  // It may have gone on to another wait, after EINTR even at the same depth. It
+  // has not if the signal before found the same stack.
   const bool is_certain =
-      handoff.call.restarts ||
+      (handoff.call.restarts && activity.place) ||
       handoff.stack.handle().value == wait_.stack.handle().value;
   if (OpenWait(
           {std::move(handoff.stack), handoff.failed, handoff.thread, context},
-          *cpu)) {
-    wait_.run.last = tools_.recorder.clock().Now();
-  }
+          *cpu))
+    wait_.run.last = now;
   if (!is_certain) waiting_cpu_ = kNoWait;
 }
 

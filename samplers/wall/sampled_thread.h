@@ -55,7 +55,9 @@ class SampledThread final : private SignalReceiver {
   // The thread's CPU clock during the open wait, or kNoWait.
   int64_t waiting_cpu() const { return waiting_cpu_; }
   // The tick number before the first sample that is yet to be written.
-  int64_t unwritten_since() const { return counted_ - wait_.run.count; }
+  int64_t unwritten_since() const {
+    return counted_ - wait_.run.count - undelivered_.load();
+  }
 
   // Before the first sample, for a thread that was found late.
   void CountFrom(int64_t counted) { counted_ = counted; }
@@ -74,7 +76,9 @@ class SampledThread final : private SignalReceiver {
 
   // Writes all that has been counted. The wait stays open.
   void Write();
-  void WriteAndEndWait();
+  // On the thread itself, which no pass will reach for the ticks up to
+  // `counted`.
+  void WriteBeforeLeaving(int64_t counted);
 
   void RefreshName(const TaskFiles& files, int64_t tick_number);
 
@@ -103,7 +107,8 @@ class SampledThread final : private SignalReceiver {
   void WriteWait();
   void ForgetWait();
 
-  void Signal(int64_t count, int64_t cpu, TaskFiles::Activity::State state);
+  void Signal(int64_t count, int64_t cpu, bool is_sleeping,
+              const TaskFiles& files);
   // Writes, without a stack, the samples that no handler has taken.
   void WriteUndelivered();
   void OnSignal(Expiries expiries, const ucontext_t& context) noexcept override;

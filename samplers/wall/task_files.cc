@@ -55,20 +55,40 @@ TaskFiles::Activity TaskFiles::ActivityOf(pid_t thread) const {
   if (text.starts_with("running")) return {Activity::State::kRunnable};
   const std::optional<uintptr_t> pc = TakeLastAddress(text);
   const std::optional<uintptr_t> sp = TakeLastAddress(text);
-  if (!pc || !sp) return {};
-  return {Activity::State::kSleeping,
-          {thread, *pc, *sp},
+  // A main thread that has exited, and a worker of io_uring, have no registers.
+  if (!pc || !sp || *sp == 0) return ActivityWithoutPlace(thread);
+  return {Activity::State::kSleeping, SleepingThread{thread, *pc, *sp},
           NumberAtStart<int>(text, 10) == SYS_rt_sigtimedwait};
 }
 
+TaskFiles::Activity TaskFiles::ActivityWithoutPlace(pid_t thread) const {
+  std::array<char, 128> buffer;
+  const std::string_view text = Read(thread, "stat", buffer);
+  const size_t name_end = text.rfind(") ");
+  if (name_end == std::string_view::npos) return {};
+  const std::string_view state = text.substr(name_end + 2, 1);
+  if (state == "R") return {};
+  if (state == "Z" || state == "X") return {Activity::State::kExited};
+  return {Activity::State::kSleeping, std::nullopt,
+          Read(thread, "wchan", buffer).find("sigtimedwait") !=
+              std::string_view::npos};
+}
+
 bool TaskFiles::HasBlocked(pid_t thread, int signal) const {
-  constexpr std::string_view kLabel = "\nSigBlk:\t";
-  std::array<char, 4096> buffer;
+  return IsInMask(thread, "\nSigBlk:\t", signal);
+}
+
+bool TaskFiles::HasPending(pid_t thread, int signal) const {
+  return IsInMask(thread, "\nSigPnd:\t", signal);
+}
+
+bool TaskFiles::IsInMask(pid_t thread, std::string_view label,
+                         int signal) const {
+  std::array<char, 8192> buffer;
   const std::string_view text = Read(thread, "status", buffer);
-  const size_t at = text.find(kLabel);
+  const size_t at = text.find(label);
   if (at == std::string_view::npos) return false;
-  const auto mask =
-      NumberAtStart<uint64_t>(text.substr(at + kLabel.size()), 16);
+  const auto mask = NumberAtStart<uint64_t>(text.substr(at + label.size()), 16);
   return (mask.value_or(0) >> (signal - 1) & 1) != 0;
 }
 

@@ -22,18 +22,16 @@ class TaskFiles {
   TaskFiles();
 
   struct Activity {
-    enum class State : uint8_t {
-      kRunnable,
-      kSleeping,
-      kUnknown,  // Only root may ask in a process that is not dumpable.
-    };
-    State state = State::kUnknown;
-    SleepingThread place;
+    enum class State : uint8_t { kRunnable, kSleeping, kExited };
+    State state = State::kRunnable;
+    // Only root may ask for it in a process that is not dumpable.
+    std::optional<SleepingThread> place;
     bool waits_for_signals = false;  // In sigwait(), which might take ours.
   };
   Activity ActivityOf(pid_t thread) const;
 
   bool HasBlocked(pid_t thread, int signal) const;
+  bool HasPending(pid_t thread, int signal) const;
 
   // The time since it started, to within some 5 ms.
   std::optional<std::chrono::nanoseconds> AgeOf(pid_t thread) const;
@@ -42,6 +40,8 @@ class TaskFiles {
   void ReadName(pid_t thread, KernelThreadName& name) const;
 
  private:
+  Activity ActivityWithoutPlace(pid_t thread) const;
+  bool IsInMask(pid_t thread, std::string_view label, int signal) const;
   // Empty on failure.
   std::string_view Read(pid_t thread, const char* file,
                         std::span<char> buffer) const;

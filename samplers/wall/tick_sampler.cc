@@ -84,6 +84,11 @@ int64_t TickSampler::IntervalsElapsed() const {
   return (SteadyClock::now() - origin_) / samples_->interval();
 }
 
+// With those of a pass that is very late.
+int64_t TickSampler::TicksDue() const {
+  return std::max(ticks_begun_.load(), IntervalsElapsed() - 1);
+}
+
 Tick TickSampler::LastPass() const {
   const std::lock_guard lock(mutex_);
   return last_pass_;
@@ -99,8 +104,7 @@ void TickSampler::OnAdded(KernelThread& thread) {
     ++refused_;
     return;
   }
-  // A late pass stands for several intervals, but not for those before this.
-  const int64_t counted = std::max(ticks_begun_.load(), IntervalsElapsed() - 1);
+  const int64_t counted = TicksDue();
   const Watch watch{
       .id = thread.id(),
       .serial = ++last_serial_ & INT32_MAX,
@@ -115,7 +119,7 @@ void TickSampler::OnLeaving(KernelThread& thread) {
   lately_left_[left_count_++ % lately_left_.size()] = thread.id();
   if (SampledThread* const sampled = Find(thread.id())) {
     sampled->ExtendWait(LastPass());
-    sampled->WriteAndEndWait();
+    sampled->WriteBeforeLeaving(TicksDue());
   }
 }
 
@@ -128,8 +132,6 @@ void TickSampler::OnRemoved(KernelThread& thread) {
   SampledThread& sampled = entry->second.sampled;
   sampled.ExtendWait(LastPass());
   sampled.Write();
-  if (thread.id() == CurrentThreadId() && !stopping_.load())
-    samples_->ReportLost(IntervalsElapsed() - 1 - sampled.counted());
   const uint32_t serial = entry->second.serial;
   entries_.erase(entry);
   tools_.account.Release(kBytesPerThread);
@@ -166,7 +168,8 @@ void TickSampler::Run() {
 void TickSampler::Pass(Tick tick, const TaskFiles& files) {
   {
     const std::lock_guard lock(mutex_);
-    watches_.insert(watches_.end(), added_.begin(), added_.end());
+    // The newest first, since they are the likeliest to exit.
+    watches_.insert(watches_.begin(), added_.rbegin(), added_.rend());
     added_ = std::vector<Watch>();
   }
   tools_.signal_is_ours.store(IsSignalOurs(tools_.signal));

@@ -95,6 +95,7 @@ class TickSampler final : public Sampler, private ThreadObserver {
   void WriteAll();
   void LogWarnings();
   int64_t IntervalsElapsed() const;
+  int64_t TicksDue() const;
   Tick LastPass() const;
   // Needs the registry's lock. Null if the thread was refused.
   SampledThread* Find(pid_t id);

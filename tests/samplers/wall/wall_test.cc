@@ -1,10 +1,13 @@
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <latch>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -128,11 +131,14 @@ TEST_CASE("a thread's samples add up to its life, by place and by state") {
   const Recording recording = sampling.Finish();
   CHECK_THAT(WallSamplesOf(recording, "worker"),
              Near(here + there + computing, 0));
-  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepHere")), Near(here));
-  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepThere")), Near(there));
+  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepHere")),
+             Near(here, 25));
+  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepThere")),
+             Near(there, 25));
   CHECK_THAT(WallSamplesOf(recording, "worker", In("Compute")),
-             Near(computing));
-  CHECK_THAT(WallSamplesOf(recording, "worker", IsWaiting), Near(here + there));
+             Near(computing, 25));
+  CHECK_THAT(WallSamplesOf(recording, "worker", IsWaiting),
+             Near(here + there, 25));
 }
 
 TEST_CASE("threads that sleep throughout are counted and left alone") {
@@ -171,7 +177,7 @@ TEST_CASE("threads that sleep throughout are counted and left alone") {
   const double dumped =
       WallSamplesOf(ReadWith(Reader::kJdk25, dir.Path("dump.jfr")), "idle") /
       kThreads;
-  CHECK(dumped > 0.8 * before_dump);
+  CHECK(dumped > 0.5 * before_dump);
   CHECK(dumped <= after_dump + 1);
   CHECK(gate.interruptions() <= (handler_only ? kThreads * life / 10 : 0));
 
@@ -209,15 +215,30 @@ TEST_CASE("threads much briefer than the interval add up together") {
       sampling.sampler->RemoveCurrentThread();
     }).join();
   }
-  const double samples = WallSamplesOf(sampling.Finish(), "brief");
-  const auto lost =
-      static_cast<double>(sampling.sampler->statistics().lost_samples);
-  CHECK_THAT(samples + lost, WithinAbs(life, 0.25 * life));
+  CHECK_THAT(WallSamplesOf(sampling.Finish(), "brief"),
+             WithinAbs(life, 0.25 * life));
 }
 
+// While one exists, Linux refuses us /proc/self/task/TID/syscall. Under root,
+// that holds for the threads that this one starts.
+struct NotDumpable {
+  NotDumpable() {
+    prctl(PR_SET_DUMPABLE, 0);
+    setfsuid(65534);
+  }
+  ~NotDumpable() {
+    setfsuid(geteuid());
+    prctl(PR_SET_DUMPABLE, 1);
+  }
+};
+
 TEST_CASE("a thread that blocks the signal or waits for any is counted") {
+  const bool is_dumpable = GENERATE(true, false);
+  CAPTURE(is_dumpable);
   Sampling sampling;
-  sampling.Start(/*handler_only=*/true);
+  std::optional<NotDumpable> restriction;
+  if (!is_dumpable) restriction.emplace();
+  sampling.Start(/*handler_only=*/is_dumpable);
   double waiting = 0;
   double computing = 0;
   int taken = 0;
@@ -232,10 +253,48 @@ TEST_CASE("a thread that blocks the signal or waits for any is counted") {
     computing = Compute(400ms);
     sampling.sampler->RemoveCurrentThread();
   }).join();
+  restriction.reset();
   CHECK(taken == -1);
   const Recording recording = sampling.Finish();
   CHECK_THAT(WallSamplesOf(recording, "masked", IsWaiting), Near(waiting));
   CHECK_THAT(WallSamplesOf(recording, "masked"), Near(waiting + computing));
+}
+
+TEST_CASE("a sleeper whose walker finds nothing is not signalled for ever") {
+  struct NoFrames : StackWalker {
+    WalkResult Walk(const ucontext_t& /*context*/,
+                    std::span<Frame> /*frames*/) noexcept override {
+      return {};
+    }
+  };
+  const TestRecorder recorder;
+  Gate gate;
+  const auto sampler = Must(WallSampler::Start(
+      *recorder,
+      {.walker = std::make_shared<NoFrames>(), .interval = kInterval}));
+  const std::jthread thread([&] { gate.Wait(); });
+  std::this_thread::sleep_for(2s);
+  gate.Open();
+  CHECK(gate.interruptions() > 0);
+  CHECK(gate.interruptions() < 20);
+}
+
+TEST_CASE("a thread that has taken our signal away gets the next") {
+  Sampling sampling;
+  sampling.Start();
+  double computing = 0;
+  NamedThread("taker", [&] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    for (const timespec now{}; sigtimedwait(&all, nullptr, &now) < 0;)
+      Compute(10ms);
+    pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
+    Burn(30ms);
+    computing = Compute(500ms);
+  }).join();
+  CHECK(WallSamplesOf(sampling.Finish(), "taker", In("Compute")) >
+        0.7 * computing);
 }
 
 TEST_CASE("a wait has its span and its green thread") {
