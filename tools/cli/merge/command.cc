@@ -143,18 +143,19 @@ recording from any writer, or a repository's folder.
 
   -o, --output OUT  The new recording; compressed if the name ends in .zst
   --perf TEXT       The output of perf script. Adds a jfrw.OffCpu event for each
-                    time that a thread of the first FILE left the CPU. That FILE
-                    must be on the monotonic clock, which is the default
+                    time that a thread of the first FILE left the CPU, with the
+                    stack of the wall-clock sample or lock wait at that time.
+                    That FILE must be on the monotonic clock, the default
   --pid PID         The program's pid on the host, if it is in a container and
                     still runs. Without it, sample times and names match threads
 
 Examples:
   jfrw merge app.jfr jdk.jfr -o both.jfr
 
-  jfrw start -f app.jfr PID
-  perf sched record -g -k CLOCK_MONOTONIC -- sleep 10
+  jfrw start --wall 10ms -f app.jfr PID
+  perf record -e dummy --switch-events -k CLOCK_MONOTONIC -p PID -- sleep 10
   jfrw stop PID
-  perf script --ns > sched.txt
+  perf script --ns --show-switch-events > sched.txt
   jfrw merge app.jfr --perf sched.txt -o out.jfr
 )",
     Merge};

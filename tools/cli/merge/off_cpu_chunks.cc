@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "jfr_format/context_fields.h"
 #include "jfr_format/event_type.h"
 #include "jfr_format/type_ids.h"
 
@@ -16,14 +17,17 @@ namespace {
 
 constexpr size_t kChunkBytes = 2 << 20;
 
-std::string_view Reason(char state) {
-  if (state == 'R') return "preempted";
-  return state == 'D' ? "I/O" : "sleeping";
+// The root of an interval's stack if no wall-clock sample fell in it.
+constexpr NamedFrame kNotSampled{.class_name = "jfrw",
+                                 .method = "[between wall-clock samples]"};
+
+std::string_view ReasonName(OffCpuReason reason) {
+  if (reason == OffCpuReason::kPreempted) return "preempted";
+  return reason == OffCpuReason::kIo ? "I/O" : "sleeping";
 }
 
-format::Schema OffCpuSchema() {
-  format::Schema schema;
-  schema.Add(EventType{
+format::Schema OffCpuSchema(bool with_context) {
+  EventType type{
       .name = kOffCpuEvent,
       .label = "Off CPU",
       .description = "From a thread's leaving a CPU to its next running",
@@ -31,57 +35,96 @@ format::Schema OffCpuSchema() {
       .fields = {DurationField(),
                  EventThreadField(),
                  StackTraceField(),
-                 {"reason", FieldKind::kString, "Reason"}}});
+                 {"reason", FieldKind::kString, "Reason"},
+                 {"weight", FieldKind::kInt64, "Weight", Unit::kTicks,
+                  "The time that the event stands for in totals by stack"}}};
+  if (with_context) {
+    for (const Field& field : format::ContextFields())
+      type.fields.push_back(field);
+  }
+  format::Schema schema;
+  schema.Add(type);
   return schema;
 }
 
 }  // namespace
 
 OffCpuChunks::OffCpuChunks(int64_t epoch_offset, TimeRange window,
-                           rewrite::ChunkVisitor use)
+                           const WaitStacks& stacks, rewrite::ChunkVisitor use)
     : epoch_offset_(epoch_offset),
       window_(window),
+      stacks_(stacks),
       use_(use),
-      schema_(OffCpuSchema()),
+      schema_(OffCpuSchema(stacks.has_context_fields())),
       type_id_(schema_.types().Find(kOffCpuEvent)->id),
       builder_(schema_.types(), {}) {}
 
 OffCpuChunks::Id OffCpuChunks::Symbol(std::string_view text) {
+  if (text.empty()) return 0;
   const auto [id, is_new] = builder_.Intern(format::kSymbolType, text);
   if (is_new) builder_.constants().AddSymbol(id, text);
   return id;
 }
 
-OffCpuChunks::Id OffCpuChunks::Method(const PerfFrame& frame) {
-  const auto [type, is_new_type] =
-      builder_.Intern(format::kClassType, frame.library);
-  if (is_new_type)
-    builder_.constants().AddClass(type, Symbol(frame.library), 0);
+OffCpuChunks::Id OffCpuChunks::Class(const NamedFrame& frame) {
+  const auto [id, is_new] =
+      builder_.Intern(format::kClassType, frame.class_name);
+  if (!is_new) return id;
+  format::ChunkBuilder::Constant package;
+  if (!frame.package.empty())
+    package = builder_.Intern(format::kPackageType, frame.package);
+  if (package.is_new)
+    builder_.constants().AddPackage(package.id, Symbol(frame.package));
+  builder_.constants().AddClass(id, Symbol(frame.class_name), package.id);
+  return id;
+}
+
+OffCpuChunks::Id OffCpuChunks::Method(const NamedFrame& frame) {
+  const Id type = Class(frame);
   const auto [id, is_new] = builder_.Intern(
-      format::kMethodType, absl::StrCat(type, " ", frame.function));
+      format::kMethodType,
+      absl::StrCat(type, " ", frame.modifiers, " ", frame.method.size(), " ",
+                   frame.method, frame.descriptor));
   if (is_new) {
     builder_.constants().AddMethod(
-        id, {type, Symbol(frame.function), Symbol("()V")});
+        id, {type, Symbol(frame.method), Symbol(frame.descriptor),
+             frame.modifiers});
   }
   return id;
 }
 
-OffCpuChunks::Id OffCpuChunks::Stack(const ContextSwitch& switch_out) {
-  if (switch_out.stack.empty()) return 0;
-  std::vector<Id> methods;
-  methods.reserve(switch_out.stack.size());
+// perf's frames, then the recording's, which replace perf's in user space.
+OffCpuChunks::Id OffCpuChunks::Stack(const ContextSwitch* switch_out,
+                                     StackTable::Id recorded) {
+  std::vector<format::FrameConstant> frames;
+  const auto add = [&](const NamedFrame& frame) {
+    frames.push_back(
+        {Method(frame), frame.line, frame.bytecode_index, frame.type});
+  };
+  bool truncated = false;
+  if (switch_out != nullptr) {
+    truncated = recorded == 0 && switch_out->truncated;
+    for (const PerfFrame& frame : switch_out->stack) {
+      if (recorded != 0 && !frame.is_kernel) break;
+      add({.class_name = frame.library, .method = frame.function});
+    }
+  }
+  if (recorded == 0 && stacks_.has_wall_samples()) add(kNotSampled);
+  if (recorded == 0 && frames.empty()) return 0;
+
   format::ByteBuffer key;
-  key.AddBool(switch_out.truncated);
-  for (const PerfFrame& frame : switch_out.stack)
-    key.AddVarint(methods.emplace_back(Method(frame)));
+  key.AddBool(truncated);
+  key.AddVarint(recorded);
+  for (const format::FrameConstant& frame : frames) key.AddVarint(frame.method);
   const auto [id, is_new] =
       builder_.Intern(format::kStackTraceType, key.view());
   if (!is_new) return id;
-  builder_.constants().BeginStack(id, switch_out.truncated, methods.size());
-  for (const Id method : methods) {
-    builder_.constants().AddFrame(
-        {.method = method, .type = FrameType::kNativeCode});
-  }
+  const NamedStack rest = stacks_.table().Stack(recorded);
+  for (const NamedFrame& frame : rest.frames) add(frame);
+  builder_.constants().BeginStack(id, truncated || rest.truncated,
+                                  frames.size());
+  for (const format::FrameConstant& frame : frames)
+    builder_.constants().AddFrame(frame);
   return id;
 }
 
@@ -99,16 +142,34 @@ OffCpuChunks::Id OffCpuChunks::Thread(const RecordedThread& thread) {
   return id;
 }
 
-absl::Status OffCpuChunks::Add(const RecordedThread& thread, TimeRange time,
-                               const ContextSwitch& switch_out) {
+void OffCpuChunks::AddContext(const NamedContext& context) {
+  format::ByteBuffer& out = builder_.events();
+  const size_t start = out.size();
+  out.AddByte(0);  // The size, which is set below.
+  out.AddByte(0);  // The padding.
+  out.AddVarint(context.span_id);
+  out.AddVarint(context.trace_id_high);
+  out.AddVarint(context.trace_id_low);
+  out.AddVarint(format::SpanNameKey(context.span_name));
+  out.AddVarint(Symbol(context.span_name));
+  out.SetByte(start, static_cast<uint8_t>(out.size() - start));
+}
+
+absl::Status OffCpuChunks::Add(const RecordedThread& thread,
+                               const OffCpuInterval& interval,
+                               const WaitStack& found, int64_t weight) {
+  const TimeRange time = interval.time;
   if (builder_.size() >= kChunkBytes) JFRW_RETURN_IF_ERROR(EndChunk());
   format::ByteBuffer& out = builder_.events();
   const size_t record = out.BeginRecord(type_id_);
   out.AddVarint(time.begin);
   out.AddVarint(time.end - time.begin);
   out.AddVarint(Thread(thread));
-  out.AddVarint(Stack(switch_out));
-  out.AddString(Reason(switch_out.state));
+  out.AddVarint(Stack(interval.switch_out, found.stack));
+  out.AddString(ReasonName(interval.reason()));
+  out.AddVarint(weight);
+  if (stacks_.has_context_fields())
+    AddContext(stacks_.table().Context(found.context));
   out.EndRecord(record);
   range_.Include(time.begin);
   range_.Include(time.end);

@@ -8,8 +8,11 @@
 #include "jfr_format/builder/chunk_builder.h"
 #include "jfr_format/schema.h"
 #include "profile/rewrite/input.h"
+#include "tools/cli/merge/off_cpu_intervals.h"
 #include "tools/cli/merge/perf_text.h"
 #include "tools/cli/merge/recording_summary.h"
+#include "tools/cli/merge/stack_table.h"
+#include "tools/cli/merge/wait_stacks.h"
 
 namespace jfrw::cli {
 
@@ -18,12 +21,12 @@ class OffCpuChunks {
  public:
   // Ticks plus `epoch_offset` are nanoseconds since 1970. The events will lie
   // in `window`. `use` gets each chunk.
-  OffCpuChunks(int64_t epoch_offset, TimeRange window,
+  OffCpuChunks(int64_t epoch_offset, TimeRange window, const WaitStacks& stacks,
                rewrite::ChunkVisitor use);
 
-  // `switch_out` is the switch that took the thread off its CPU.
-  absl::Status Add(const RecordedThread& thread, TimeRange time,
-                   const ContextSwitch& switch_out);
+  // `found` is from `stacks`.
+  absl::Status Add(const RecordedThread& thread, const OffCpuInterval& interval,
+                   const WaitStack& found, int64_t weight);
 
   // There is a chunk even without events, so that the type is declared.
   absl::Status Finish();
@@ -32,13 +35,16 @@ class OffCpuChunks {
   using Id = format::ConstantId;
 
   Id Symbol(std::string_view text);
-  Id Method(const PerfFrame& frame);
-  Id Stack(const ContextSwitch& switch_out);
+  Id Class(const NamedFrame& frame);
+  Id Method(const NamedFrame& frame);
+  Id Stack(const ContextSwitch* switch_out, StackTable::Id recorded);
   Id Thread(const RecordedThread& thread);
+  void AddContext(const NamedContext& context);
   absl::Status EndChunk();
 
   const int64_t epoch_offset_;
   const TimeRange window_;
+  const WaitStacks& stacks_;
   const rewrite::ChunkVisitor use_;
   const format::Schema schema_;
   const uint64_t type_id_;

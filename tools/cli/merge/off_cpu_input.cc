@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -12,10 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
+#include "tools/cli/merge/interval_weights.h"
 #include "tools/cli/merge/off_cpu_chunks.h"
+#include "tools/cli/merge/off_cpu_intervals.h"
 #include "tools/cli/merge/perf_text.h"
 #include "tools/cli/merge/recording_summary.h"
 #include "tools/cli/merge/sample_check.h"
+#include "tools/cli/merge/wait_stacks.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
@@ -25,8 +27,12 @@ namespace {
 using internal::Quote;
 
 constexpr char kPerfCommand[] =
-    "perf sched record -g -k CLOCK_MONOTONIC -- sleep 10; "
-    "perf script --ns > sched.txt";
+    "perf record -e dummy --switch-events -k CLOCK_MONOTONIC -p PID -- sleep "
+    "10; perf script --ns --show-switch-events > sched.txt";
+
+constexpr char kSwitchEventFlags[] =
+    "add --switch-events to perf record and --show-switch-events to perf "
+    "script";
 
 std::string Seconds(TimeRange range) {
   return absl::StrCat(range.begin / 1'000'000'000, " to ",
@@ -37,8 +43,8 @@ absl::Status CheckOverlap(const std::string& path, TimeRange recording,
                           TimeRange perf) {
   if (perf.begin > perf.end) {
     return absl::FailedPreconditionError(absl::StrCat(
-        Quote(path),
-        " has no sched_switch events; make it with: ", kPerfCommand));
+        Quote(path), " has no context switches; make it with: ", kPerfCommand,
+        " (or use perf sched record)"));
   }
   if (!recording.Within(perf).empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
@@ -74,9 +80,29 @@ void AddLiveThreads(const TidMap& live, const ThreadMatcher& matcher,
   }
 }
 
+// The threads that perf would have matched, had they not slept throughout.
+std::vector<int64_t> SleepersWithoutSwitch(const RecordingSummary& summary,
+                                           const ThreadMatcher::Result& match,
+                                           const TidMap& known_tids,
+                                           const WaitStacks& stacks,
+                                           TimeRange window) {
+  std::set<int64_t> tids;
+  for (const auto& [host_tid, tid] : known_tids) tids.insert(tid);
+  if (match.shares_tids) {
+    for (const auto& [tid, identities] : summary.threads) tids.insert(tid);
+  }
+  for (const auto& [host_tid, tid] : match.tids) tids.erase(tid);
+  std::erase_if(tids, [&](int64_t tid) {
+    return !summary.threads.contains(tid) ||
+           !stacks.WaitingSince(tid, window.end);
+  });
+  return {tids.begin(), tids.end()};
+}
+
 void SayUnmatched(const RecordingSummary& summary,
-                  const ThreadMatcher::Result& match) {
-  std::set<int64_t> matched;
+                  const ThreadMatcher::Result& match,
+                  const std::vector<int64_t>& sleepers) {
+  std::set<int64_t> matched(sleepers.begin(), sleepers.end());
   for (const auto& [host_tid, tid] : match.tids) matched.insert(tid);
   std::vector<const RecordedThread*> unmatched;
   for (const auto& [tid, identities] : summary.threads) {
@@ -120,49 +146,86 @@ absl::Status SayConflicts(const RecordingSummary& summary,
 }
 
 struct OffCpuSource {
-  // Makes an event of each off-CPU interval that has no sample in it, clipped
-  // to `window`.
+  using Use =
+      absl::FunctionRef<absl::Status(const OffCpuInterval&, const WaitStack&)>;
+
+  // Gives the intervals that `check` accepts.
+  absl::StatusOr<UnpairedSwitches> ForEach(PerfStacks perf_stacks,
+                                           SampleCheck& check, Use use) const;
+
+  // Sets `weights`, and returns a note on how much time has a stack.
+  absl::StatusOr<std::string> Weigh();
+
+  // Makes an event of each interval.
   absl::Status ForEachChunk(rewrite::ChunkVisitor use);
 
   std::string perf;
   RecordingSummary summary;
-  TidMap tids;
   TimeRange window;
+  TidMap tids;
+  std::vector<int64_t> sleepers;  // The recording's tids.
+  WaitStacks stacks;
+  IntervalWeights weights;
   bool was_checked = false;
 };
 
-absl::Status OffCpuSource::ForEachChunk(rewrite::ChunkVisitor use) {
-  OffCpuChunks chunks(summary.epoch_offset, window, use);
-  SampleCheck check(summary, window);
-  std::map<int64_t, ContextSwitch> off_cpu;  // By perf's tid.
-  uint64_t unpaired = 0;
-  const auto add = [&](const ContextSwitch& switch_out, int64_t end) {
-    const TimeRange time = window.Within({switch_out.nanos, end});
-    const int64_t tid = tids.at(switch_out.from.tid);
-    if (time.empty() || !check.Accept(tid, time)) return absl::OkStatus();
-    return chunks.Add(summary.ThreadAt(tid, time.begin), time, switch_out);
-  };
-  const auto is_ours = [&](int64_t tid) { return tids.contains(tid); };
-  const auto follow = [&](const ContextSwitch& change) {
-    if (const auto back = off_cpu.extract(change.to.tid)) {
-      JFRW_RETURN_IF_ERROR(add(back.mapped(), change.nanos));
+absl::StatusOr<UnpairedSwitches> OffCpuSource::ForEach(PerfStacks perf_stacks,
+                                                       SampleCheck& check,
+                                                       Use use) const {
+  const auto give = [&](OffCpuInterval interval) {
+    if (interval.switch_out == nullptr) {
+      // Only samples tell a sleeping thread from one that had not yet started.
+      const std::optional<int64_t> since =
+          stacks.WaitingSince(interval.tid, interval.time.end);
+      if (!since) return absl::OkStatus();
+      interval.time.begin = std::max(interval.time.begin, *since);
     }
-    unpaired += off_cpu.erase(change.from.tid);
-    const bool exited =
-        change.state == 'X' || change.state == 'x' || change.state == 'Z';
-    if (is_ours(change.from.tid) && !exited) off_cpu[change.from.tid] = change;
+    if (!check.Accept(interval.tid, interval.time)) return absl::OkStatus();
+    return use(interval, stacks.Find(interval));
+  };
+  for (const int64_t tid : sleepers) JFRW_RETURN_IF_ERROR(give({tid, window}));
+  return ForEachInterval(perf, tids, window, perf_stacks, give);
+}
+
+absl::StatusOr<std::string> OffCpuSource::Weigh() {
+  SampleCheck check(summary, window);
+  uint64_t count = 0;
+  double nanos = 0;
+  const auto add = [&](const OffCpuInterval& interval, const WaitStack& found) {
+    weights.Add(interval, found);
+    if (found.source == WaitStack::Source::kNone) {
+      ++count;
+      nanos += static_cast<double>(interval.time.end - interval.time.begin);
+    }
     return absl::OkStatus();
   };
-  JFRW_RETURN_IF_ERROR(ForEachSwitch(perf, is_ours, follow));
-  for (const auto& [tid, switch_out] : off_cpu) {
-    JFRW_RETURN_IF_ERROR(add(switch_out, window.end));
-  }
+  JFRW_RETURN_IF_ERROR(ForEach(PerfStacks::kSkip, check, add).status());
+  weights.Finish();
+  if (count == 0) return "";
+  return absl::StrFormat(
+      "%d of the events, %.3f s in all, fell between wall-clock samples and "
+      "have no stack from the recording; a shorter --wall gives more of them "
+      "one",
+      count, nanos / 1e9);
+}
+
+absl::Status OffCpuSource::ForEachChunk(rewrite::ChunkVisitor use) {
+  OffCpuChunks chunks(summary.epoch_offset, window, stacks, use);
+  SampleCheck check(summary, window);
+  const auto add = [&](const OffCpuInterval& interval, const WaitStack& found) {
+    return chunks.Add(summary.ThreadAt(interval.tid, interval.time.begin),
+                      interval, found, weights.Weight(interval, found));
+  };
+  JFRW_ASSIGN_OR_RETURN(const UnpairedSwitches unpaired,
+                        ForEach(PerfStacks::kRead, check, add));
   JFRW_RETURN_IF_ERROR(chunks.Finish());
   if (std::exchange(was_checked, true)) return absl::OkStatus();
   JFRW_RETURN_IF_ERROR(SayConflicts(summary, check));
-  if (unpaired != 0) {
-    Say(absl::StrCat("left out ", unpaired,
-                     " stays off the CPU whose end perf did not record"));
+  if (unpaired.count != 0) {
+    Say(absl::StrFormat(
+        "left out %d stays off the CPU whose end perf did not record, up to "
+        "%.3f s in all; give perf larger buffers with -m or, with -p, %s",
+        unpaired.count, unpaired.seconds, kSwitchEventFlags));
   }
   return absl::OkStatus();
 }
@@ -172,20 +235,35 @@ absl::Status OffCpuSource::ForEachChunk(rewrite::ChunkVisitor use) {
 absl::StatusOr<OffCpuInput> OffCpuInput::Of(const rewrite::Input& recording,
                                             const std::string& perf,
                                             const TidMap& known_tids) {
-  JFRW_ASSIGN_OR_RETURN(RecordingSummary summary,
-                        RecordingSummary::Of(recording));
+  const auto source = std::make_shared<OffCpuSource>();
+  source->perf = perf;
+  RecordingSummary& summary = source->summary;
+  JFRW_ASSIGN_OR_RETURN(summary, RecordingSummary::Of(recording));
   ThreadMatcher matcher(summary);
+  SwitchInCheck switch_ins;
   JFRW_RETURN_IF_ERROR(ForEachSwitch(
       perf, [](int64_t) { return false; },
       [&](const ContextSwitch& change) {
         matcher.Observe(change);
+        switch_ins.Observe(change);
         return absl::OkStatus();
       }));
   JFRW_RETURN_IF_ERROR(CheckOverlap(perf, summary.range, matcher.range()));
+  if (switch_ins.LacksSwitchIns()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        Quote(perf),
+        " lacks the switches that put threads back on a CPU, as sched_switch "
+        "does when perf follows one process; ",
+        kSwitchEventFlags));
+  }
+  source->window = summary.range.Within(matcher.range());
+  JFRW_RETURN_IF_ERROR(source->stacks.Read(recording, source->window));
   AddLiveThreads(known_tids, matcher, summary);
   const ThreadMatcher::Result match = matcher.Match(known_tids);
-  const TidMap& tids = match.tids;
-  SayUnmatched(summary, match);
+  const TidMap& tids = source->tids = match.tids;
+  source->sleepers = SleepersWithoutSwitch(summary, match, known_tids,
+                                           source->stacks, source->window);
+  SayUnmatched(summary, match, source->sleepers);
   if (tids.empty()) {
     return absl::FailedPreconditionError(
         "none of the recording's threads runs in perf's text when its samples "
@@ -193,7 +271,7 @@ absl::StatusOr<OffCpuInput> OffCpuInput::Of(const rewrite::Input& recording,
         "--pid with its pid on the host");
   }
 
-  OffCpuInput result{.matched_threads = tids.size(),
+  OffCpuInput result{.matched_threads = tids.size() + source->sleepers.size(),
                      .all_threads = summary.threads.size()};
   if (!summary.lists_all_threads && known_tids.empty()) {
     result.notes.emplace_back(
@@ -206,9 +284,14 @@ absl::StatusOr<OffCpuInput> OffCpuInput::Of(const rewrite::Input& recording,
                      " of them were matched by sample times and names; --pid "
                      "is exact while the program runs"));
   }
-  const TimeRange window = summary.range.Within(matcher.range());
-  const auto source =
-      std::make_shared<OffCpuSource>(perf, std::move(summary), tids, window);
+  if (source->stacks.has_wall_samples()) {
+    JFRW_ASSIGN_OR_RETURN(std::string note, source->Weigh());
+    if (!note.empty()) result.notes.push_back(std::move(note));
+  } else {
+    result.notes.emplace_back(
+        "no wall-clock sample falls in the time of perf's text; with --wall, "
+        "the events would get jfrw's stacks");
+  }
   result.input = {perf, [source](rewrite::ChunkVisitor use) {
                     return source->ForEachChunk(use);
                   }};

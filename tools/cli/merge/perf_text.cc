@@ -18,8 +18,9 @@ constexpr size_t kMaxLineBytes = 65536;
 constexpr size_t kKernelNameBytes = 15;
 constexpr size_t kMaxDepth = 1024;
 constexpr size_t kNotFound = std::string_view::npos;
-// Longer than a thread's name can be, so no name is mistaken for it.
+// Longer than a thread's name can be, so no name is mistaken for them.
 constexpr std::string_view kEventName = "sched:sched_switch:";
+constexpr std::string_view kRecordName = "PERF_RECORD_SWITCH";
 
 // Takes what follows the last `mark` off `text`, and the mark too. Lines are
 // read from the right, because the names on the left may hold anything.
@@ -32,8 +33,22 @@ std::optional<std::string_view> CutLast(std::string_view& text,
   return rest;
 }
 
-// "... 6525.064811: ", with up to nine decimals.
-bool ParseTime(std::string_view header, int64_t& nanos) {
+std::string_view CutLastWord(std::string_view& text) {
+  text = absl::StripTrailingAsciiWhitespace(text);
+  const std::string_view word = text.substr(text.find_last_of(" \t") + 1);
+  text.remove_suffix(word.size());
+  return word;
+}
+
+std::string_view CutFirstWord(std::string_view& text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  const std::string_view word = text.substr(0, text.find_first_of(" \t"));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+// Takes "6525.064811: ", with up to nine decimals, off the end of `header`.
+bool CutTime(std::string_view& header, int64_t& nanos) {
   if (!CutLast(header, ":")) return false;
   const auto decimals = CutLast(header, ".");
   if (!decimals || decimals->empty() || decimals->size() > 9) return false;
@@ -41,8 +56,7 @@ bool ParseTime(std::string_view header, int64_t& nanos) {
   padded.resize(9, '0');
   uint32_t seconds = 0;
   uint32_t fraction = 0;
-  if (!absl::SimpleAtoi(header.substr(header.find_last_of(" \t") + 1),
-                        &seconds) ||
+  if (!absl::SimpleAtoi(CutLastWord(header), &seconds) ||
       !absl::SimpleAtoi(padded, &fraction)) {
     return false;
   }
@@ -91,10 +105,36 @@ bool ParseCompact(std::string_view text, ContextSwitch& out) {
   return false;
 }
 
+bool ParseEvent(std::string_view header, std::string_view fields,
+                ContextSwitch& out) {
+  fields = absl::StripAsciiWhitespace(fields);
+  return CutTime(header, out.nanos) &&
+         (ParseFields(fields, out) || ParseCompact(fields, out));
+}
+
+// The header is "NAME [PID/]TID [CPU] TIME: ", and the fields are "IN", "OUT"
+// or "OUT preempt". A CPU-wide record then names the other thread, which has a
+// record of its own.
+bool ParseRecord(std::string_view header, std::string_view fields,
+                 ContextSwitch& out) {
+  out.is_record = true;
+  absl::ConsumePrefix(&fields, "_CPU_WIDE");
+  const std::string_view direction = CutFirstWord(fields);
+  if (direction != "IN" && direction != "OUT") return false;
+  out.state = CutFirstWord(fields) == "preempt" ? 'R' : 'S';
+  if (!CutTime(header, out.nanos)) return false;
+  std::string_view ids = CutLastWord(header);
+  if (ids.starts_with('[')) ids = CutLastWord(header);
+  PerfTask& task = direction == "IN" ? out.to : out.from;
+  task.name = absl::StripAsciiWhitespace(header);
+  return absl::SimpleAtoi(ids.substr(ids.find('/') + 1), &task.tid);
+}
+
 // "ffffffff823e9cec schedule+0x5c ([kernel.kallsyms])"
 bool IsFrame(std::string_view line) {
   const std::string_view address = line.substr(0, line.find(' '));
   return line.ends_with(')') && !absl::StrContains(line, " sched:sched_") &&
+         !absl::StrContains(line, ": PERF_RECORD_") &&
          std::ranges::all_of(address, absl::ascii_isxdigit);
 }
 
@@ -112,7 +152,8 @@ PerfFrame ParseFrame(std::string_view line) {
   CutLast(function, "+0x");
   const bool named = !function.empty() && function != "[unknown]";
   return {std::string(library.empty() ? "unknown" : library),
-          named ? std::string(function) : absl::StrCat("0x", address)};
+          named ? std::string(function) : absl::StrCat("0x", address),
+          address.size() == 16 && address.starts_with("ff")};
 }
 
 }  // namespace
@@ -129,9 +170,11 @@ absl::Status ForEachSwitch(
   for (; in.getline(buffer.data(), std::ssize(buffer)); ++number) {
     const std::string_view line = absl::StripAsciiWhitespace(buffer.c_str());
     if (number == 1 && line.starts_with("PERFILE2")) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          name, " is perf's binary data; run: perf script --ns -i ", name,
-          " > sched.txt"));
+      return absl::FailedPreconditionError(
+          absl::StrCat(name,
+                       " is perf's binary data; run: perf script --ns "
+                       "--show-switch-events -i ",
+                       name, " > sched.txt"));
     }
     if (pending && IsFrame(line)) {
       if (!wants_stack(pending->from.tid)) continue;
@@ -141,21 +184,23 @@ absl::Status ForEachSwitch(
     }
     if (pending) JFRW_RETURN_IF_ERROR(use(*pending));
     pending.reset();
-    const size_t at = line.find(kEventName);
+    const size_t at = std::min(line.find(kEventName), line.find(kRecordName));
     if (at == kNotFound || line.starts_with("# ")) continue;
-    const std::string_view fields =
-        absl::StripAsciiWhitespace(line.substr(at + kEventName.size()));
-    if (absl::StrContains(fields, kEventName)) {
+    std::string_view fields = line.substr(at);
+    const bool is_record = absl::ConsumePrefix(&fields, kRecordName);
+    if (!is_record) fields.remove_prefix(kEventName.size());
+    if (absl::StrContains(fields, kEventName) ||
+        absl::StrContains(fields, kRecordName)) {
       return absl::DataLossError(absl::StrCat(
           "line ", number, " of ", name,
           " holds several switches; lines must end in LF or CRLF"));
     }
-    ContextSwitch& next = pending.emplace();
-    if (!ParseTime(line.substr(0, at), next.nanos) ||
-        !(ParseFields(fields, next) || ParseCompact(fields, next))) {
+    const auto parse = is_record ? ParseRecord : ParseEvent;
+    if (!parse(line.substr(0, at), fields, pending.emplace())) {
       return absl::DataLossError(
-          absl::StrCat("line ", number, " of ", name,
-                       " is not a whole sched_switch with its time: ",
+          absl::StrCat("line ", number, " of ", name, " is not a whole ",
+                       is_record ? "PERF_RECORD_SWITCH with its tid and time: "
+                                 : "sched_switch with its time: ",
                        internal::Quote(line)));
     }
   }

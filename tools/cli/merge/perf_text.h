@@ -19,10 +19,13 @@ struct PerfTask {
 struct PerfFrame {
   std::string library;
   std::string function;
+  bool is_kernel = false;
 };
 
-// One sched:sched_switch.
+// One sched:sched_switch, or one PERF_RECORD_SWITCH. Such a record is half of a
+// switch: it has `from` or `to`, no stack, and the state 'R' or 'S'.
 struct ContextSwitch {
+  bool is_record = false;
   int64_t nanos = 0;
   PerfTask from;
   PerfTask to;

@@ -50,7 +50,8 @@ class SummaryReader {
     if (chunk.is_from_jfrw()) AddTime(chunk.time(), offset);
     // In a merged file, other writers' samples do not show a thread on a CPU.
     if (!states_clock) return;
-    summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
+    summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr ||
+                                  chunk.FindType(kWallSampleEvent) != nullptr;
     in_chunk_.clear();
     const Type* const thread_type = chunk.FindType("java.lang.Thread");
     chunk.ForEachEvent([&](const Type& type, const ReadValue& event) {
@@ -119,10 +120,9 @@ class SummaryReader {
     if (!added) return entry->second;
     const RecordedThread thread{.name = NameIn(value["osName"]),
                                 .group = NameIn(value["group"]["name"]),
-                                .tid = value["osThreadId"].Int(),
+                                .tid = KernelTid(value),
                                 .java_id = value["javaThreadId"].Int()};
-    if (thread.tid > 0 && thread.tid <= rewrite::kLargestTid &&
-        value["virtual"].Int() == 0) {
+    if (thread.tid != 0) {
       const Key key{thread.tid, thread.java_id, thread.name};
       entry->second = &identities_.try_emplace(key, thread).first->second;
     }
@@ -140,6 +140,13 @@ class SummaryReader {
 };
 
 }  // namespace
+
+int64_t KernelTid(const ReadValue& thread) {
+  const int64_t tid = thread["osThreadId"].Int();
+  return tid > 0 && tid <= rewrite::kLargestTid && thread["virtual"].Int() == 0
+             ? tid
+             : 0;
+}
 
 absl::StatusOr<RecordingSummary> RecordingSummary::Of(
     const rewrite::Input& input) {

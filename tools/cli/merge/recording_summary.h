@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "jfr_format/reader/chunk_reader.h"
 #include "profile/rewrite/input.h"
 
 namespace jfrw::cli {
 
 inline constexpr char kOffCpuEvent[] = "jfrw.OffCpu";
+inline constexpr char kWallSampleEvent[] = "profiler.WallClockSample";
 
 // In nanoseconds of CLOCK_MONOTONIC.
 struct TimeRange {
@@ -46,6 +48,9 @@ struct CpuSample {
   int64_t tid = 0;
 };
 
+// The tid in a java.lang.Thread, or 0 unless it is a kernel thread.
+int64_t KernelTid(const format::ReadValue& thread);
+
 // What a merge needs to know of a recording.
 struct RecordingSummary {
   // Refuses a recording that cannot be merged, and says what to do instead.
@@ -55,7 +60,8 @@ struct RecordingSummary {
 
   TimeRange range;
   int64_t epoch_offset = 0;  // Ticks plus this are nanoseconds since 1970.
-  bool lists_all_threads = false;  // The CPU sampler does, with jfrw.Thread.
+  // The CPU sampler does, with jfrw.Thread, and so does the wall-clock sampler.
+  bool lists_all_threads = false;
   std::map<int64_t, std::vector<RecordedThread>>
       threads;                     // By tid, oldest first.
   std::vector<CpuSample> samples;  // In order of time.

@@ -1,0 +1,68 @@
+#include "tools/cli/merge/interval_weights.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace jfrw::cli {
+namespace {
+
+using Source = WaitStack::Source;
+
+// Chance alone leaves a thread with half of the samples that it should have.
+// With still fewer, the rest of its time stays without a stack.
+constexpr double kMaxExtrapolation = 2;
+
+int64_t Duration(const OffCpuInterval& interval) {
+  return interval.time.end - interval.time.begin;
+}
+
+}  // namespace
+
+void IntervalWeights::Add(const OffCpuInterval& interval,
+                          const WaitStack& found) {
+  if (found.source == Source::kLockWait) return;
+  Group& group = groups_[{interval.tid, interval.reason()}];
+  const auto duration = static_cast<double>(Duration(interval));
+  if (found.source == Source::kNone) {
+    group.unsampled += duration;
+    return;
+  }
+  Excess& excess = group.stacks[found.stack];
+  excess.net += found.sampled_nanos - duration;
+  excess.positive += std::max(found.sampled_nanos - duration, 0.0);
+}
+
+void IntervalWeights::Finish() {
+  for (auto& [key, group] : groups_) {
+    for (const auto& [stack, excess] : group.stacks)
+      group.net_excess += std::max(excess.net, 0.0);
+    group.moved =
+        std::min(group.unsampled, kMaxExtrapolation * group.net_excess);
+  }
+}
+
+int64_t IntervalWeights::Weight(const OffCpuInterval& interval,
+                                const WaitStack& found) const {
+  const int64_t duration = Duration(interval);
+  const auto entry = groups_.find({interval.tid, interval.reason()});
+  if (found.source == Source::kLockWait || entry == groups_.end() ||
+      entry->second.moved == 0) {
+    return duration;
+  }
+  const Group& group = entry->second;
+  if (found.source == Source::kNone) {
+    return std::llround(static_cast<double>(duration) *
+                        (1 - group.moved / group.unsampled));
+  }
+  const auto stack = group.stacks.find(found.stack);
+  const double own = found.sampled_nanos - static_cast<double>(duration);
+  if (stack == group.stacks.end() || stack->second.net <= 0 || own <= 0)
+    return duration;
+  const double gain = group.moved * (stack->second.net / group.net_excess) *
+                      (own / stack->second.positive);
+  // Text whose times go backwards can make any sum.
+  constexpr double kMaxGain = INT64_MAX / 4;
+  return duration + std::llround(std::min(gain, kMaxGain));
+}
+
+}  // namespace jfrw::cli
