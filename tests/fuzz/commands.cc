@@ -1,10 +1,12 @@
 // The commands that read a recording or the text of `perf script`.
 
 #include <atomic>
+#include <chrono>
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "samplers/wall/wall_samples.h"
 #include "tests/fuzz/targets.h"
 #include "tests/profile/rewrite/any_chunk.h"
 #include "tests/recorder/test_recorder.h"
@@ -30,7 +32,7 @@ bool Succeeds(const cli::Command& command, std::vector<std::string> words) {
   return command.run(arguments).ok();
 }
 
-// Thread 7 has samples and a wait. The recording's times are the same in every
+// Thread 7 has samples and waits. The recording's times are the same in every
 // run, so that perf's text can overlap them.
 std::string Recording(bool compress) {
   static std::atomic<int64_t> now;
@@ -38,6 +40,7 @@ std::string Recording(bool compress) {
   RecorderOptions options = test::WithNumberResolver({.compress = compress});
   options.clock = Must(Clock::Custom(
       "monotonic", [](void*) { return now.load(); }, nullptr, 1'000'000'000));
+  options.trace_context = true;
   test::TestRecorder recorder(options);
   const Thread thread{"worker", 1, 7, "main"};
   const Frame frames[] = {{1, 10}, {2, 20}};
@@ -47,9 +50,14 @@ std::string Recording(bool compress) {
   samples.CommitWith(sampled, ThreadState::kDefault);
   Must(recorder->Flush());
   now += 2'000'000'000;
+  internal::WallSamples wall(*recorder, std::chrono::milliseconds(10));
+  Must(wall.Prepare());
+  const TraceContext context(1, 2, 3, "span");
+  wall.Write({60, now - 1'800'000'000, now - 1'200'000'000, true},
+             {.stack = frames, .thread = &thread, .context = &context});
   Must(recorder->DeclareStandard<ClassName, const Thread*, uint64_t>(
            "jdk.JavaMonitorEnter"))
-      .CommitWith({.start = now - 5000, .stack = frames, .thread = &thread},
+      .CommitWith({.start = now - 5001, .stack = frames, .thread = &thread},
                   ClassName{"a/Lock"}, &thread, uint64_t{16});
   Must(recorder->DeclareStandard<int32_t>("jdk.CPUTimeSamplesLost")).Commit(3);
   return test::ReadFile(recorder.Finish());
@@ -63,6 +71,21 @@ constexpr char kSwitches[] =
     "\t7f00 [unknown] (/lib/libc.so.6 (deleted))\n\n"
     "swapper 0 [000] 101.250000: sched:sched_switch: swapper/0:0 [120] R ==> "
     "worker:7 [120]\n";
+
+constexpr char kSwitchRecords[] =
+    "other 9 [-01] 100.300000000: PERF_RECORD_SWITCH OUT        \n"
+    "worker 7 [-01] 100.400000000: PERF_RECORD_SWITCH IN         \n"
+    "worker 6/7 100.500004: PERF_RECORD_SWITCH OUT preempt\n"
+    "worker 7 [001] 101.250008000: PERF_RECORD_SWITCH_CPU_WIDE IN  prev "
+    "pid/tid: 0/0\n"
+    "worker 7 [001] 101.999999000: PERF_RECORD_SWITCH_CPU_WIDE OUT  next "
+    "pid/tid: 8/9\n"
+    ":-1 -1 [001] 102.000000000: PERF_RECORD_SWITCH_CPU_WIDE OUT  next "
+    "pid/tid: 0/0\n";
+
+std::vector<std::string> PerfTexts() {
+  return {kSwitches, kSwitchRecords, absl::StrCat(kSwitches, kSwitchRecords)};
+}
 
 bool Merges(std::string_view recording, std::string_view switches) {
   test::WriteFile(Path("in.jfr"), recording);
@@ -148,7 +171,6 @@ bool MergeText(std::string_view switches) {
 
 const Target kReader = {"reader", Recordings, Read};
 const Target kRewriter = {"rewriter", RecordingsToRewrite, Rewrite};
-const Target kPerfText = {
-    "perf_text", [] { return std::vector<std::string>{kSwitches}; }, MergeText};
+const Target kPerfText = {"perf_text", PerfTexts, MergeText};
 
 }  // namespace jfrw::fuzz

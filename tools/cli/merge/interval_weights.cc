@@ -20,19 +20,35 @@ int64_t Duration(const OffCpuInterval& interval) {
 
 void IntervalWeights::Add(const OffCpuInterval& interval,
                           const WaitStack& found) {
-  if (found.source == Source::kLockWait) return;
-  Group& group = groups_[{interval.tid, interval.reason()}];
   const auto duration = static_cast<double>(Duration(interval));
-  if (found.source == Source::kNone) {
-    group.unsampled += duration;
-    return;
-  }
-  Excess& excess = group.stacks[found.stack];
-  excess.net += found.sampled_nanos - duration;
-  excess.positive += std::max(found.sampled_nanos - duration, 0.0);
+  if (found.source == Source::kNone)
+    groups_[{interval.tid, interval.reason()}].unsampled += duration;
+  if (!found.streak) return;
+  StreakIntervals& intervals = intervals_[*found.streak];
+  intervals.all += duration;
+  if (found.source == Source::kWallSample)
+    intervals.by_reason[static_cast<size_t>(interval.reason())] += duration;
+}
+
+double IntervalWeights::ExcessRate(size_t streak) const {
+  const StreakIntervals& intervals = intervals_[streak];
+  return intervals.all == 0
+             ? 0
+             : streaks_[streak].nanos_in_window / intervals.all - 1;
 }
 
 void IntervalWeights::Finish() {
+  for (size_t i = 0; i < streaks_.size(); ++i) {
+    for (size_t reason = 0; reason < kOffCpuReasons; ++reason) {
+      const double nanos = ExcessRate(i) * intervals_[i].by_reason[reason];
+      if (nanos == 0) continue;
+      Excess& excess =
+          groups_[{streaks_[i].tid, static_cast<OffCpuReason>(reason)}]
+              .stacks[streaks_[i].stack];
+      excess.net += nanos;
+      excess.positive += std::max(nanos, 0.0);
+    }
+  }
   for (auto& [key, group] : groups_) {
     for (const auto& [stack, excess] : group.stacks)
       group.net_excess += std::max(excess.net, 0.0);
@@ -50,12 +66,12 @@ int64_t IntervalWeights::Weight(const OffCpuInterval& interval,
     return duration;
   }
   const Group& group = entry->second;
-  if (found.source == Source::kNone) {
+  if (!found.streak) {
     return std::llround(static_cast<double>(duration) *
                         (1 - group.moved / group.unsampled));
   }
   const auto stack = group.stacks.find(found.stack);
-  const double own = found.sampled_nanos - static_cast<double>(duration);
+  const double own = ExcessRate(*found.streak) * static_cast<double>(duration);
   if (stack == group.stacks.end() || stack->second.net <= 0 || own <= 0)
     return duration;
   const double gain = group.moved * (stack->second.net / group.net_excess) *

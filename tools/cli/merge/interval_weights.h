@@ -1,9 +1,13 @@
 #ifndef JFRW_TOOLS_CLI_MERGE_INTERVAL_WEIGHTS_H_
 #define JFRW_TOOLS_CLI_MERGE_INTERVAL_WEIGHTS_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "tools/cli/merge/off_cpu_intervals.h"
 #include "tools/cli/merge/stack_table.h"
@@ -20,7 +24,11 @@ namespace jfrw::cli {
 // shares. It stays with its thread and reason, whose totals remain exact.
 class IntervalWeights {
  public:
-  // Give it every interval, then call Finish(), then Weight().
+  // `streaks` must outlive it. Give it every interval, then call Finish(), then
+  // Weight().
+  explicit IntervalWeights(std::span<const Streak> streaks)
+      : streaks_(streaks), intervals_(streaks.size()) {}
+
   void Add(const OffCpuInterval& interval, const WaitStack& found);
   void Finish();
 
@@ -28,11 +36,17 @@ class IntervalWeights {
   int64_t Weight(const OffCpuInterval& interval, const WaitStack& found) const;
 
  private:
-  // Over the intervals that were sampled with one stack, of their sampled time
-  // less their duration.
+  // The durations of the intervals in which one streak has samples.
+  struct StreakIntervals {
+    double all = 0;
+    // Those that got its stack. The others got a lock wait's.
+    std::array<double, kOffCpuReasons> by_reason{};
+  };
+
+  // Over the streaks of one stack, their sampled time less their intervals'.
   struct Excess {
     double net = 0;
-    double positive = 0;  // Leaves out the intervals where it is negative.
+    double positive = 0;  // Leaves out the streaks where it is negative.
   };
 
   struct Group {
@@ -42,6 +56,11 @@ class IntervalWeights {
     double moved = 0;       // The part of `unsampled` that goes to those.
   };
 
+  // A streak's excess for each nanosecond of its intervals.
+  double ExcessRate(size_t streak) const;
+
+  const std::span<const Streak> streaks_;
+  std::vector<StreakIntervals> intervals_;                    // By streak.
   std::map<std::pair<int64_t, OffCpuReason>, Group> groups_;  // By tid.
 };
 

@@ -118,8 +118,8 @@ void SayUnmatched(const RecordingSummary& summary,
 absl::Status SayConflicts(const RecordingSummary& summary,
                           const SampleCheck& check) {
   if (!check.has_samples()) {
-    Say("no CPU sample falls in the time of perf's text, so its clock could "
-        "not be checked");
+    Say("no sample of a running thread falls in the time of perf's text, so "
+        "its clock could not be checked");
   }
   const auto& conflicts = check.conflicts();
   SayFirst(conflicts.size(), [&](size_t i) {
@@ -165,7 +165,7 @@ struct OffCpuSource {
   TidMap tids;
   std::vector<int64_t> sleepers;  // The recording's tids.
   WaitStacks stacks;
-  IntervalWeights weights;
+  std::optional<IntervalWeights> weights;  // If there are wall-clock samples.
   bool was_checked = false;
 };
 
@@ -180,7 +180,9 @@ absl::StatusOr<UnpairedSwitches> OffCpuSource::ForEach(PerfStacks perf_stacks,
       if (!since) return absl::OkStatus();
       interval.time.begin = std::max(interval.time.begin, *since);
     }
-    if (!check.Accept(interval.tid, interval.time)) return absl::OkStatus();
+    if (!check.Accept(interval.tid, interval.time,
+                      interval.reason() == OffCpuReason::kPreempted))
+      return absl::OkStatus();
     return use(interval, stacks.Find(interval));
   };
   for (const int64_t tid : sleepers) JFRW_RETURN_IF_ERROR(give({tid, window}));
@@ -189,10 +191,11 @@ absl::StatusOr<UnpairedSwitches> OffCpuSource::ForEach(PerfStacks perf_stacks,
 
 absl::StatusOr<std::string> OffCpuSource::Weigh() {
   SampleCheck check(summary, window);
+  IntervalWeights& scale = weights.emplace(stacks.streaks());
   uint64_t count = 0;
   double nanos = 0;
   const auto add = [&](const OffCpuInterval& interval, const WaitStack& found) {
-    weights.Add(interval, found);
+    scale.Add(interval, found);
     if (found.source == WaitStack::Source::kNone) {
       ++count;
       nanos += static_cast<double>(interval.time.end - interval.time.begin);
@@ -200,7 +203,7 @@ absl::StatusOr<std::string> OffCpuSource::Weigh() {
     return absl::OkStatus();
   };
   JFRW_RETURN_IF_ERROR(ForEach(PerfStacks::kSkip, check, add).status());
-  weights.Finish();
+  scale.Finish();
   if (count == 0) return "";
   return absl::StrFormat(
       "%d of the events, %.3f s in all, fell between wall-clock samples and "
@@ -213,8 +216,9 @@ absl::Status OffCpuSource::ForEachChunk(rewrite::ChunkVisitor use) {
   OffCpuChunks chunks(summary.epoch_offset, window, stacks, use);
   SampleCheck check(summary, window);
   const auto add = [&](const OffCpuInterval& interval, const WaitStack& found) {
-    return chunks.Add(summary.ThreadAt(interval.tid, interval.time.begin),
-                      interval, found, weights.Weight(interval, found));
+    const auto [begin, end] = interval.time;
+    return chunks.Add(summary.ThreadAt(interval.tid, begin), interval, found,
+                      weights ? weights->Weight(interval, found) : end - begin);
   };
   JFRW_ASSIGN_OR_RETURN(const UnpairedSwitches unpaired,
                         ForEach(PerfStacks::kRead, check, add));

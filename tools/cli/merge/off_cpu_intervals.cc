@@ -24,49 +24,43 @@ class Pairing {
 
   absl::Status Follow(const ContextSwitch& change) {
     if (const auto to = threads_.find(change.to.tid); to != threads_.end())
-      JFRW_RETURN_IF_ERROR(Arrive(to->second, change.nanos));
-    if (const auto from = threads_.find(change.from.tid);
-        from != threads_.end()) {
-      Leave(from->second, change);
-    }
-    return absl::OkStatus();
+      to->second.switch_in = to->second.switch_in.value_or(change.nanos);
+    const auto from = threads_.find(change.from.tid);
+    if (from == threads_.end()) return absl::OkStatus();
+    return Leave(from->second, change);
   }
 
   absl::StatusOr<UnpairedSwitches> Finish() {
-    for (auto& [host_tid, thread] : threads_) {
-      if (thread.has_switched)
-        JFRW_RETURN_IF_ERROR(Arrive(thread, window_.end));
+    for (const auto& [host_tid, thread] : threads_) {
+      if (thread.switch_out || thread.switch_in)
+        JFRW_RETURN_IF_ERROR(Give(thread, INT64_MAX));
     }
     return unpaired_;
   }
 
  private:
+  // With its latest switch out, and the first switch in after that.
   struct Thread {
     int64_t tid = 0;
-    bool has_switched = false;
-    std::optional<ContextSwitch> switch_out;  // While it is off the CPU.
-    bool has_record = false;                  // Of `switch_out`.
+    std::optional<ContextSwitch> switch_out;
+    bool has_record = false;  // Of `switch_out`.
+    std::optional<int64_t> switch_in;
   };
 
-  absl::Status Arrive(Thread& thread, int64_t time) {
-    if (!std::exchange(thread.has_switched, true))
-      return Give({thread.tid, {window_.begin, time}});
-    const auto out = std::exchange(thread.switch_out, std::nullopt);
-    if (!out || HasExited(*out)) return absl::OkStatus();
-    return Give({thread.tid, {out->nanos, time}, &*out});
-  }
-
-  void Leave(Thread& thread, const ContextSwitch& change) {
-    thread.has_switched = true;
+  absl::Status Leave(Thread& thread, const ContextSwitch& change) {
     const bool had_record = std::exchange(thread.has_record, change.is_record);
-    if (thread.switch_out) {
+    if (thread.switch_in) {
+      JFRW_RETURN_IF_ERROR(Give(thread, change.nanos));
+    } else if (thread.switch_out) {
       // The kernel writes the record just after the tracepoint, which has the
       // stack and the exact state.
-      if (change.is_record && !had_record) return;
+      if (change.is_record && !had_record) return absl::OkStatus();
       if (!HasExited(*thread.switch_out))
         CountUnpaired({thread.switch_out->nanos, change.nanos});
     }
     thread.switch_out = change;
+    thread.switch_in.reset();
+    return absl::OkStatus();
   }
 
   void CountUnpaired(TimeRange time) {
@@ -76,9 +70,15 @@ class Pairing {
     unpaired_.seconds += static_cast<double>(time.end - time.begin) / 1e9;
   }
 
-  absl::Status Give(OffCpuInterval interval) {
-    interval.time = interval.time.Within(window_);
-    return interval.time.empty() ? absl::OkStatus() : use_(interval);
+  absl::Status Give(const Thread& thread, int64_t next_switch_out) {
+    const ContextSwitch* const out =
+        thread.switch_out ? &*thread.switch_out : nullptr;
+    const TimeRange time =
+        window_.Within({out == nullptr ? window_.begin : out->nanos,
+                        thread.switch_in.value_or(window_.end)});
+    if (time.empty() || (out != nullptr && HasExited(*out)))
+      return absl::OkStatus();
+    return use_({thread.tid, time, out, next_switch_out});
   }
 
   const TimeRange window_;

@@ -2,6 +2,7 @@
 #ifndef JFRW_TOOLS_CLI_MERGE_OFF_CPU_INTERVALS_H_
 #define JFRW_TOOLS_CLI_MERGE_OFF_CPU_INTERVALS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,6 +16,7 @@
 namespace jfrw::cli {
 
 enum class OffCpuReason : uint8_t { kSleeping, kIo, kPreempted };
+inline constexpr size_t kOffCpuReasons = 3;
 
 struct OffCpuInterval {
   OffCpuReason reason() const;
@@ -23,6 +25,7 @@ struct OffCpuInterval {
   TimeRange time;
   // Null if the thread left its CPU before perf's text begins.
   const ContextSwitch* switch_out = nullptr;
+  int64_t next_switch_out = INT64_MAX;  // The thread then ran until this time.
 };
 
 // Switches out that another switch out follows, with no switch in between.

@@ -31,6 +31,13 @@ bool IsCpuSample(const Type& type, const ReadValue& event) {
           event["state"].Text() != "STATE_SLEEPING");
 }
 
+// One without a stack was not taken by the thread itself, and is dated later.
+bool IsRunningWallSample(const Type& type, const ReadValue& event) {
+  return type.name == kWallSampleEvent &&
+         event["state"].Text() == "STATE_RUNNABLE" &&
+         !event["stackTrace"].is_null();
+}
+
 // jfrw writes no longer name, and any number of constants may share one.
 std::string NameIn(const ReadValue& string) {
   constexpr size_t kMaxNameBytes = 1024;
@@ -61,8 +68,10 @@ class SummaryReader {
         if (thread == nullptr) continue;
         const int64_t start = event.At(0).Int();
         thread->first_seen = std::min(thread->first_seen, start);
-        if (IsCpuSample(type, event)) {
-          summary_.samples.push_back({start, thread->tid});
+        const bool is_wall = IsRunningWallSample(type, event);
+        if (is_wall || IsCpuSample(type, event)) {
+          summary_.samples.push_back(
+              {start, static_cast<int32_t>(thread->tid), is_wall});
         }
       }
     });

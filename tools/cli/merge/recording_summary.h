@@ -45,7 +45,8 @@ struct RecordedThread {
 // A moment at which a thread was on a CPU.
 struct CpuSample {
   int64_t time = 0;
-  int64_t tid = 0;
+  int32_t tid = 0;
+  bool is_wall = false;  // It then may only have been waiting for a CPU.
 };
 
 // The tid in a java.lang.Thread, or 0 unless it is a kernel thread.

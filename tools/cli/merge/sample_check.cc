@@ -16,23 +16,26 @@ constexpr size_t kSampledRunsPerConflict = 4;
 SampleCheck::SampleCheck(const RecordingSummary& summary, TimeRange window) {
   for (const CpuSample& sample : summary.samples) {
     if (sample.time >= window.begin && sample.time <= window.end)
-      threads_[sample.tid].times.push_back(sample.time);
+      threads_[sample.tid].samples.push_back(sample);
   }
 }
 
-bool SampleCheck::Accept(int64_t tid, TimeRange interval) {
+bool SampleCheck::Accept(int64_t tid, TimeRange interval, bool is_preempted) {
   const auto found = threads_.find(tid);
   if (found == threads_.end()) return true;
   SampledThread& thread = found->second;
-  const auto pass_until = [&](int64_t time) {
-    const size_t first = thread.next;
-    while (thread.next < thread.times.size() &&
-           thread.times[thread.next] < time)
-      ++thread.next;
-    return thread.next - first;
+  const auto pass_until = [&](int64_t time, bool counts_wall) {
+    size_t passed = 0;
+    for (; thread.next < thread.samples.size() &&
+           thread.samples[thread.next].time < time;
+         ++thread.next) {
+      if (counts_wall || !thread.samples[thread.next].is_wall) ++passed;
+    }
+    return passed;
   };
-  if (pass_until(interval.begin + kToleranceNanos) > 0) ++sampled_runs_;
-  const size_t inside = pass_until(interval.end - kToleranceNanos);
+  if (pass_until(interval.begin + kToleranceNanos, true) > 0) ++sampled_runs_;
+  const size_t inside =
+      pass_until(interval.end - kToleranceNanos, !is_preempted);
   if (inside > 0) conflicts_.push_back({tid, interval, inside});
   return inside == 0;
 }

@@ -25,7 +25,7 @@ class SampleCheck {
 
   // Whether the interval has no sample in it. Give a thread's intervals in
   // order.
-  bool Accept(int64_t tid, TimeRange interval);
+  bool Accept(int64_t tid, TimeRange interval, bool is_preempted);
 
   bool has_samples() const { return !threads_.empty(); }
   const std::vector<Conflict>& conflicts() const { return conflicts_; }
@@ -36,7 +36,7 @@ class SampleCheck {
 
  private:
   struct SampledThread {
-    std::vector<int64_t> times;
+    std::vector<CpuSample> samples;
     size_t next = 0;  // The first that is after the last interval.
   };
 

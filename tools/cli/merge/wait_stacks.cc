@@ -1,7 +1,6 @@
 #include "tools/cli/merge/wait_stacks.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <string_view>
 #include <utility>
@@ -16,6 +15,18 @@ namespace {
 
 using format::ReadValue;
 using format::Type;
+
+// A sample that needs a signal is taken when the thread is back on a CPU, and
+// dated after the stack walk. These are the longest delays from the switch in
+// for which it describes the interval before. The limit is low for a running
+// sample, because its signal may also have been sent after the switch.
+constexpr int64_t kMaxWaitingSampleDelay = 2'000'000;
+constexpr int64_t kMaxRunningSampleDelay = 200'000;
+
+// A wait with another stack can hide between two equal samples. Whatever share
+// of a thread's time such waits have, under 2% of it is expected to hide in
+// streaks of this many samples or more.
+constexpr int64_t kLongStreak = 50;
 
 // Two such values can be added.
 bool IsPlausible(int64_t nanos) { return nanos >= 0 && nanos < INT64_MAX / 2; }
@@ -46,14 +57,34 @@ absl::Status WaitStacks::Read(const rewrite::Input& recording,
         bytes, offset, [&](const format::Chunk& chunk) { ReadChunk(chunk); });
   }));
   for (auto& [tid, thread] : threads_) {
-    std::ranges::stable_sort(thread.runs, {}, [](const SampleRun& run) {
-      return std::pair(run.first, run.last);
-    });
+    AddStreaks(tid, thread.waiting, /*joins=*/true);
+    AddStreaks(tid, thread.running, /*joins=*/false);
     std::ranges::stable_sort(thread.lock_waits, {}, [](const LockWait& wait) {
       return wait.time.begin;
     });
   }
   return absl::OkStatus();
+}
+
+void WaitStacks::AddStreaks(int64_t tid, std::span<SampleRun> runs,
+                            bool joins) {
+  std::ranges::stable_sort(runs, {}, [](const SampleRun& run) {
+    return std::pair(run.first, run.last);
+  });
+  for (SampleRun& run : runs) {
+    if (!joins || &run == runs.data() || run.stack != streaks_.back().stack ||
+        run.context != streaks_.back().context) {
+      streaks_.push_back(
+          {.tid = tid, .stack = run.stack, .context = run.context});
+    }
+    run.streak = streaks_.size() - 1;
+    Streak& streak = streaks_.back();
+    streak.time.Include(run.first);
+    streak.time.Include(run.last);
+    streak.count += run.count;
+    streak.nanos_in_window +=
+        run.EstimateCountIn(window_) * static_cast<double>(run.period);
+  }
 }
 
 void WaitStacks::ReadChunk(const format::Chunk& chunk) {
@@ -88,21 +119,22 @@ void WaitStacks::AddRun(const ReadValue& event) {
   const int64_t span = event["timeSpan"].Int();
   // The last sample before the window shows a wait that is under way.
   if (!IsPlausible(first) || !IsPlausible(span) || first > window_.end ||
-      first + span < window_.begin - period_) {
+      first + span < window_.begin - 2 * period_) {
     return;
   }
   const int64_t tid = KernelTid(event["sampledThread"].Resolved());
   if (tid == 0) return;
   has_wall_samples_ = true;
-  threads_[tid].runs.push_back(
-      {.first = first,
-       .last = first + span,
-       .period = period_,
-       .count = static_cast<int32_t>(
-           std::clamp<int64_t>(event["samples"].Int(), 1, INT32_MAX)),
-       .stack = table_.AddStack(event["stackTrace"]),
-       .context = table_.AddContextOf(event),
-       .is_waiting = event["state"].Text() == "STATE_SLEEPING"});
+  Thread& thread = threads_[tid];
+  const bool is_waiting = event["state"].Text() == "STATE_SLEEPING";
+  (is_waiting ? thread.waiting : thread.running)
+      .push_back({.first = first,
+                  .last = first + span,
+                  .period = period_,
+                  .count = static_cast<int32_t>(std::clamp<int64_t>(
+                      event["samples"].Int(), 1, INT32_MAX)),
+                  .stack = table_.AddStack(event["stackTrace"]),
+                  .context = table_.AddContextOf(event)});
 }
 
 void WaitStacks::AddLockWait(const ReadValue& event) {
@@ -124,76 +156,101 @@ void WaitStacks::AddLockWait(const ReadValue& event) {
   }
 }
 
-int64_t WaitStacks::SampleRun::CountBefore(int64_t time) const {
-  if (time <= first) return 0;
-  if (time > last) return count;
-  const double steps = static_cast<double>(time - first) * (count - 1) /
-                       static_cast<double>(last - first);
-  return std::max<int64_t>(1, static_cast<int64_t>(std::ceil(steps)));
+double WaitStacks::SampleRun::EstimateCountIn(TimeRange time) const {
+  const TimeRange common = time.Within({first, last});
+  if (common.begin > common.end) return 0;
+  if (first == last) return count;
+  return count * static_cast<double>(common.end - common.begin) /
+         static_cast<double>(last - first);
 }
 
 WaitStack WaitStacks::Find(const OffCpuInterval& interval) const {
   const auto thread = threads_.find(interval.tid);
   if (thread == threads_.end()) return {};
+  const std::optional<size_t> streak = FindStreak(thread->second, interval);
   const std::vector<LockWait>& waits = thread->second.lock_waits;
   const auto later = std::ranges::upper_bound(
       waits, interval.time.begin, {},
       [](const LockWait& wait) { return wait.time.begin; });
   if (later != waits.begin() && interval.time.begin < later[-1].time.end) {
-    return {WaitStack::Source::kLockWait, later[-1].stack, later[-1].context};
+    return {WaitStack::Source::kLockWait, later[-1].stack, later[-1].context,
+            streak};
   }
-  return FindSamples(thread->second, interval);
+  if (!streak) return {};
+  return {WaitStack::Source::kWallSample, streaks_[*streak].stack,
+          streaks_[*streak].context, streak};
 }
 
-// A run may have samples in several intervals, and none in one between them.
-// If several stacks have samples in the interval, the commonest wins.
-WaitStack WaitStacks::FindSamples(const Thread& thread,
-                                  const OffCpuInterval& interval) {
-  const auto [begin, end] = interval.time;
-  auto run =
-      std::ranges::lower_bound(thread.runs, begin, {}, &SampleRun::first);
-  if (run != thread.runs.begin()) --run;
-  const bool is_asleep = interval.reason() == OffCpuReason::kSleeping;
-  std::map<std::pair<StackTable::Id, StackTable::Id>, int64_t> counts;
-  int64_t highest = 0;
-  WaitStack found;
-  for (; run != thread.runs.end() && run->first < end; ++run) {
-    const int64_t inside = run->CountBefore(end) - run->CountBefore(begin);
-    if (inside == 0 || run->stack == 0 || (is_asleep && !run->is_waiting))
-      continue;
-    found.source = WaitStack::Source::kWallSample;
-    found.sampled_nanos +=
-        static_cast<double>(inside) * static_cast<double>(run->period);
-    const int64_t count = counts[{run->stack, run->context}] += inside;
-    if (count <= highest) continue;
-    highest = count;
-    found.stack = run->stack;
-    found.context = run->context;
+std::optional<size_t> WaitStacks::FindStreak(
+    const Thread& thread, const OffCpuInterval& interval) const {
+  const bool is_preempted = interval.reason() == OffCpuReason::kPreempted;
+  const SampleRun* run = nullptr;
+  if (is_preempted)
+    run = FindRun(thread.running, interval, kMaxRunningSampleDelay);
+  if (run == nullptr) {
+    run =
+        FindRun(thread.waiting, interval,
+                is_preempted ? kMaxRunningSampleDelay : kMaxWaitingSampleDelay);
   }
-  return found;
+  if (run != nullptr) return run->streak;
+
+  const auto later = std::ranges::lower_bound(
+      thread.waiting, interval.time.begin, {}, &SampleRun::first);
+  if (is_preempted || later == thread.waiting.begin()) return std::nullopt;
+  const Streak& around = streaks_[later[-1].streak];
+  if (around.count < kLongStreak || around.stack == 0 ||
+      around.time.end < interval.time.end) {
+    return std::nullopt;
+  }
+  return later[-1].streak;
+}
+
+// Of the runs that must have a sample of the interval, the one that overlaps
+// it most.
+const WaitStacks::SampleRun* WaitStacks::FindRun(
+    std::span<const SampleRun> runs, const OffCpuInterval& interval,
+    int64_t max_delay) {
+  const int64_t begin = interval.time.begin;
+  const int64_t end =
+      std::min(interval.time.end + max_delay, interval.next_switch_out);
+  auto run = std::ranges::lower_bound(runs, begin, {}, &SampleRun::first);
+  if (run != runs.begin()) --run;
+  const SampleRun* best = nullptr;
+  int64_t best_overlap = INT64_MIN;
+  for (; run != runs.end() && run->first < end; ++run) {
+    const TimeRange common = interval.time.Within({run->first, run->last});
+    const int64_t overlap = common.end - common.begin;
+    const bool has_sample = run->first >= begin ||
+                            (run->last >= begin && run->last < end) ||
+                            (run->period > 0 && overlap >= 2 * run->period);
+    if (!has_sample || run->stack == 0 || overlap <= best_overlap) continue;
+    best = &*run;
+    best_overlap = overlap;
+  }
+  return best;
 }
 
 std::optional<int64_t> WaitStacks::WaitingSince(int64_t tid,
                                                 int64_t time) const {
-  const auto thread = threads_.find(tid);
-  if (thread == threads_.end()) return std::nullopt;
-  const SampleRun* first = nullptr;
-  const SampleRun* last = nullptr;
-  for (const SampleRun& run : thread->second.runs) {
-    if (run.first >= time) break;
-    if (first == nullptr || first->last < window_.begin) first = &run;
-    last = &run;
-    if (run.last >= window_.begin &&
-        (!run.is_waiting || run.stack != first->stack)) {
-      return std::nullopt;
-    }
-  }
+  const auto entry = threads_.find(tid);
+  if (entry == threads_.end()) return std::nullopt;
+  const Thread& thread = entry->second;
+  const auto later =
+      std::ranges::lower_bound(thread.waiting, time, {}, &SampleRun::first);
   // A thread whose samples end earlier has exited.
-  if (last == nullptr || !last->is_waiting ||
-      last->last + 2 * last->period < time) {
+  if (later == thread.waiting.begin() ||
+      later[-1].last + 2 * later[-1].period < time) {
     return std::nullopt;
   }
-  return first->first;
+  const auto is_other = [&](const SampleRun& run) {
+    return run.last >= window_.begin && run.first < time &&
+           run.streak != later[-1].streak;
+  };
+  if (std::ranges::any_of(thread.waiting, is_other) ||
+      std::ranges::any_of(thread.running, is_other)) {
+    return std::nullopt;
+  }
+  return streaks_[later[-1].streak].time.begin;
 }
 
 }  // namespace jfrw::cli

@@ -1,9 +1,11 @@
 #ifndef JFRW_TOOLS_CLI_MERGE_WAIT_STACKS_H_
 #define JFRW_TOOLS_CLI_MERGE_WAIT_STACKS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,7 +24,18 @@ struct WaitStack {
   Source source = Source::kNone;
   StackTable::Id stack = 0;
   StackTable::Id context = 0;
-  double sampled_nanos = 0;  // Its wall-clock samples times their period.
+  std::optional<size_t> streak;  // Its samples', even if a lock wait covers it.
+};
+
+// A thread's waiting samples in a row that have one stack and context, whatever
+// running samples lie between them. Or one event of running samples.
+struct Streak {
+  int64_t tid = 0;
+  TimeRange time;
+  int64_t count = 0;
+  double nanos_in_window = 0;  // The samples there, times their period.
+  StackTable::Id stack = 0;
+  StackTable::Id context = 0;
 };
 
 // A recording's wall-clock samples and lock waits, by thread and time. Its
@@ -36,8 +49,10 @@ class WaitStacks {
   bool has_context_fields() const { return has_context_fields_; }
   const StackTable& table() const { return table_; }
 
-  // The lock wait in which the interval began, or else the wall-clock samples
-  // that fell in it.
+  const std::vector<Streak>& streaks() const { return streaks_; }
+
+  // The lock wait in which the interval began, or else a wall-clock sample that
+  // was taken in it, or else a long streak around it.
   WaitStack Find(const OffCpuInterval& interval) const;
 
   // If the thread's samples in the window show it in one wait until `time`, the
@@ -45,17 +60,18 @@ class WaitStacks {
   std::optional<int64_t> WaitingSince(int64_t tid, int64_t time) const;
 
  private:
-  // One event: `count` samples at even steps from `first` to `last`.
+  // One event. It has a sample at `first`, one at `last`, and the others at
+  // unknown moments between, one in each period.
   struct SampleRun {
-    int64_t CountBefore(int64_t time) const;
+    double EstimateCountIn(TimeRange time) const;
 
     int64_t first = 0;
     int64_t last = 0;
     int64_t period = 0;  // 0 if it is unknown.
+    size_t streak = 0;
     int32_t count = 1;
     StackTable::Id stack = 0;
     StackTable::Id context = 0;
-    bool is_waiting = false;
   };
 
   struct LockWait {
@@ -64,22 +80,28 @@ class WaitStacks {
     StackTable::Id context = 0;
   };
 
-  // Both lists are in order of time.
+  // The lists are in order of time.
   struct Thread {
-    std::vector<SampleRun> runs;
+    std::vector<SampleRun> waiting;
+    std::vector<SampleRun> running;
     std::vector<LockWait> lock_waits;
   };
 
   void ReadChunk(const format::Chunk& chunk);
   void AddRun(const format::ReadValue& event);
   void AddLockWait(const format::ReadValue& event);
-  static WaitStack FindSamples(const Thread& thread,
-                               const OffCpuInterval& interval);
+  void AddStreaks(int64_t tid, std::span<SampleRun> runs, bool joins);
+  std::optional<size_t> FindStreak(const Thread& thread,
+                                   const OffCpuInterval& interval) const;
+  static const SampleRun* FindRun(std::span<const SampleRun> runs,
+                                  const OffCpuInterval& interval,
+                                  int64_t max_delay);
 
   TimeRange window_;
   int64_t period_ = 0;  // Of the wall-clock samples that are being read.
   StackTable table_;
   std::map<int64_t, Thread> threads_;  // By tid.
+  std::vector<Streak> streaks_;
   bool has_wall_samples_ = false;
   bool has_context_fields_ = false;
 };

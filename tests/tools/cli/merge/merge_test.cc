@@ -14,34 +14,10 @@
 #include "absl/strings/str_replace.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
+#include "tests/tools/cli/merge/harness.h"
 
 namespace jfrw::test {
 namespace {
-
-constexpr char kOffCpu[] = "jfrw.OffCpu";
-constexpr int64_t kMilli = 1'000'000;
-constexpr int64_t kOrigin = 5'000'000 * kMilli;
-constexpr char kChain[] =
-    "\tffffffff823e9cec schedule+0x5c ([kernel.kallsyms])\n"
-    "\t 87ebf Pool::Wait(int (*)(), long)+0x9f (/a b/libpool.so (deleted))\n"
-    "\t146f7c [unknown] ([unknown])\n\n";
-
-struct Task {
-  std::string name;
-  int tid = 0;
-};
-const Task kIdle = {"swapper/0", 0};
-
-// Times are in milliseconds after kOrigin. This form has microsecond stamps.
-std::string Fields(int64_t at, const Task& from, const std::string& state,
-                   const Task& to) {
-  return absl::StrFormat(
-      "%16s %5d [000] %d.%03d000: sched:sched_switch: prev_comm=%s prev_pid=%d "
-      "prev_prio=120 prev_state=%s ==> next_comm=%s next_pid=%d "
-      "next_prio=120\n",
-      from.name, from.tid, 5000 + at / 1000, at % 1000, from.name, from.tid,
-      state, to.name, to.tid);
-}
 
 // This one has nanosecond stamps, 7 ns past the millisecond.
 std::string Compact(int64_t at, const Task& from, const std::string& state,
@@ -83,25 +59,6 @@ std::string Record(const std::vector<Sampled>& threads,
   }
   return ReadFile(recorder.Finish());
 }
-
-struct Files {
-  ProcessResult Merge(const std::string& recording, const std::string& text,
-                      std::vector<std::string> command = {}) const {
-    WriteFile(in, recording);
-    WriteFile(perf, text);
-    command.insert(command.begin(), {Runfile("tools/cli/jfrw"), "merge", in,
-                                     "--perf", perf, "-o", out});
-    ProcessResult result = Run(command);
-    UNSCOPED_INFO(result.err);
-    REQUIRE((ReadFile(in) == recording && ReadFile(perf) == text));
-    return result;
-  }
-
-  TempDir dir;
-  std::string in = dir.Path("in.jfr");
-  std::string perf = dir.Path("sched.txt");
-  std::string out = dir.Path("out.jfr");
-};
 
 // "TID START_NS DURATION_NS REASON DEPTH" for each event.
 using Lines = std::multiset<std::string>;
@@ -151,6 +108,73 @@ TEST_CASE("every form of perf's text gives events that all readers agree on") {
   const std::string crlf = absl::StrReplaceAll(text, {{"\n", "\r\n"}});
   REQUIRE(files.Merge(recording, crlf).exit_code == 0);
   CHECK((ReadFile(files.out) == merged));
+}
+
+TEST_CASE("switch records give events, alone or beside sched_switch") {
+  const Task a = {"a [1] 2/3", 501};
+  const Task b = {"b", 502};
+  const std::string recording = Record({{a, {5}}, {b, {15}}});
+  const Files files;
+  const auto merged = [&](const std::string& text) {
+    const ProcessResult result = files.Merge(recording, text);
+    REQUIRE(result.exit_code == 0);
+    CHECK(!absl::StrContains(result.err, "left out"));
+    return ReadFile(files.out);
+  };
+
+  const std::string records =
+      SwitchRecord(1, a, "IN") + SwitchRecord(10, a, "OUT") +
+      SwitchRecord(11, b, "IN") + SwitchRecord(20, b, "OUT preempt") +
+      SwitchRecord(30, b, "IN") + SwitchRecord(1810, a, "IN");
+  const std::string alone = merged(records);
+  CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
+        Lines{"501 10000000 1800000000 sleeping 0",
+              "502 20000000 10000000 preempted 0"});
+  const std::string cpu_wide = absl::StrReplaceAll(
+      records, {{"SWITCH IN ", "SWITCH_CPU_WIDE IN  prev pid/tid:  500/502"},
+                {"SWITCH OUT  ", "SWITCH_CPU_WIDE OUT  next pid/tid: 500/502"},
+                {"SWITCH OUT preempt",
+                 "SWITCH_CPU_WIDE OUT preempt  next pid/tid:     0/0    "}});
+  for (const std::string& text :
+       {cpu_wide + "  :-1  -1 [001]  5001.000000: PERF_RECORD_SWITCH_CPU_WIDE "
+                   "OUT  next pid/tid:  0/0\n",
+        absl::StrReplaceAll(records, {{" [-01]", ""}, {"\n", "\r\n"}}),
+        absl::StrReplaceAll(records, {{"  501", "500/501"}, {"000:", ":"}})}) {
+    CHECK((merged(text) == alone));
+  }
+
+  // As from `perf record -p`, where only a record shows most switches in.
+  merged(SwitchRecord(1, a, "IN") + Fields(10, a, "D", b) + kChain +
+         SwitchRecord(10, a, "OUT", 4) + SwitchRecord(10, b, "IN", 8) +
+         Fields(20, b, "S", kIdle) +
+         "b 502 [000] 5000.020001: PERF_RECORD_FORK(500:503):(500:502)\n" +
+         SwitchRecord(20, b, "OUT", 4) + SwitchRecord(40, a, "IN") +
+         Fields(50, a, "S", b) + SwitchRecord(50, a, "OUT", 4) +
+         SwitchRecord(50, b, "IN", 8) + Fields(60, b, "Z", kIdle) +
+         SwitchRecord(60, b, "OUT", 4) + SwitchRecord(70, a, "IN"));
+  CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
+        Lines{"501 10000000 30000000 I/O 3", "502 20000000 30000000 sleeping 0",
+              "501 50000000 20000000 sleeping 0"});
+}
+
+TEST_CASE("missing switches in are never silent") {
+  const Task a = {"a", 501};
+  const std::string recording = Record({{a, {5}}});
+  const Files files;
+  const ProcessResult one_process = files.Merge(
+      recording, Fields(10, a, "S", kIdle) + Fields(610, a, "S", kIdle) +
+                     Fields(1210, a, "S", kIdle));
+  CHECK(one_process.exit_code == 1);
+  CHECK(absl::StrContains(one_process.err, "add --switch-events"));
+  CHECK(!std::filesystem::exists(files.out));
+
+  const ProcessResult lost = files.Merge(
+      recording, SwitchRecord(10, a, "OUT") + SwitchRecord(610, a, "OUT") +
+                     SwitchRecord(620, a, "IN"));
+  REQUIRE(lost.exit_code == 0);
+  CHECK(absl::StrContains(lost.err, "did not record, up to 0.600 s"));
+  CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
+        Lines{"501 610000000 10000000 sleeping 0"});
 }
 
 TEST_CASE("a long trace is split into chunks that all keep their stacks") {
@@ -324,6 +348,8 @@ TEST_CASE("what cannot be merged is refused with the remedy") {
           "-k CLOCK_MONOTONIC");
   refused(recording, text + std::string(70'000, 'x'), 3, "line 3");
   refused(recording, text.substr(0, text.size() - 30), 3, "line 2");
+  refused(recording, text + SwitchRecord(5, a, "OU"), 3, "line 3");
+  refused(recording, "5000.1: PERF_RECORD_SWITCH IN\n", 3, "with its tid");
   const Files files;
   REQUIRE(files.Merge(recording, text).exit_code == 0);
   refused(ReadFile(files.out), text, 1, "already has off-CPU events");
