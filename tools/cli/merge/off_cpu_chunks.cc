@@ -95,7 +95,8 @@ OffCpuChunks::Id OffCpuChunks::Method(const NamedFrame& frame) {
 
 // perf's frames, then the recording's, which replace perf's in user space.
 OffCpuChunks::Id OffCpuChunks::Stack(const ContextSwitch* switch_out,
-                                     StackTable::Id recorded) {
+                                     const WaitStack& found) {
+  const StackTable::Id recorded = found.stack;
   std::vector<format::FrameConstant> frames;
   const auto add = [&](const NamedFrame& frame) {
     frames.push_back(
@@ -109,7 +110,8 @@ OffCpuChunks::Id OffCpuChunks::Stack(const ContextSwitch* switch_out,
       add({.class_name = frame.library, .method = frame.function});
     }
   }
-  if (recorded == 0 && stacks_.has_wall_samples()) add(kNotSampled);
+  if (found.source == WaitStack::Source::kNone && stacks_.has_wall_samples())
+    add(kNotSampled);
   if (recorded == 0 && frames.empty()) return 0;
 
   format::ByteBuffer key;
@@ -165,7 +167,7 @@ absl::Status OffCpuChunks::Add(const RecordedThread& thread,
   out.AddVarint(time.begin);
   out.AddVarint(time.end - time.begin);
   out.AddVarint(Thread(thread));
-  out.AddVarint(Stack(interval.switch_out, found.stack));
+  out.AddVarint(Stack(interval.switch_out, found));
   out.AddString(ReasonName(interval.reason()));
   out.AddVarint(weight);
   if (stacks_.has_context_fields())

@@ -37,7 +37,7 @@ class OffCpuChunks {
   Id Symbol(std::string_view text);
   Id Class(const NamedFrame& frame);
   Id Method(const NamedFrame& frame);
-  Id Stack(const ContextSwitch* switch_out, StackTable::Id recorded);
+  Id Stack(const ContextSwitch* switch_out, const WaitStack& found);
   Id Thread(const RecordedThread& thread);
   void AddContext(const NamedContext& context);
   absl::Status EndChunk();

@@ -127,13 +127,15 @@ void WaitStacks::AddRun(const ReadValue& event) {
   has_wall_samples_ = true;
   Thread& thread = threads_[tid];
   const bool is_waiting = event["state"].Text() == "STATE_SLEEPING";
+  const StackTable::Id stack = table_.AddStack(event["stackTrace"]);
+  if (!is_waiting && stack == 0) return;  // It is dated when it was given up.
   (is_waiting ? thread.waiting : thread.running)
       .push_back({.first = first,
                   .last = first + span,
                   .period = period_,
                   .count = static_cast<int32_t>(std::clamp<int64_t>(
                       event["samples"].Int(), 1, INT32_MAX)),
-                  .stack = table_.AddStack(event["stackTrace"]),
+                  .stack = stack,
                   .context = table_.AddContextOf(event)});
 }
 
@@ -198,15 +200,14 @@ std::optional<size_t> WaitStacks::FindStreak(
       thread.waiting, interval.time.begin, {}, &SampleRun::first);
   if (is_preempted || later == thread.waiting.begin()) return std::nullopt;
   const Streak& around = streaks_[later[-1].streak];
-  if (around.count < kLongStreak || around.stack == 0 ||
-      around.time.end < interval.time.end) {
+  if (around.count < kLongStreak || around.time.end < interval.time.end) {
     return std::nullopt;
   }
   return later[-1].streak;
 }
 
 // Of the runs that must have a sample of the interval, the one that overlaps
-// it most.
+// it most. One with a stack comes first.
 const WaitStacks::SampleRun* WaitStacks::FindRun(
     std::span<const SampleRun> runs, const OffCpuInterval& interval,
     int64_t max_delay) {
@@ -216,16 +217,17 @@ const WaitStacks::SampleRun* WaitStacks::FindRun(
   auto run = std::ranges::lower_bound(runs, begin, {}, &SampleRun::first);
   if (run != runs.begin()) --run;
   const SampleRun* best = nullptr;
-  int64_t best_overlap = INT64_MIN;
+  std::pair<bool, int64_t> best_rank(false, INT64_MIN);
   for (; run != runs.end() && run->first < end; ++run) {
     const TimeRange common = interval.time.Within({run->first, run->last});
     const int64_t overlap = common.end - common.begin;
     const bool has_sample = run->first >= begin ||
                             (run->last >= begin && run->last < end) ||
                             (run->period > 0 && overlap >= 2 * run->period);
-    if (!has_sample || run->stack == 0 || overlap <= best_overlap) continue;
+    const std::pair rank(run->stack != 0, overlap);
+    if (!has_sample || rank <= best_rank) continue;
     best = &*run;
-    best_overlap = overlap;
+    best_rank = rank;
   }
   return best;
 }

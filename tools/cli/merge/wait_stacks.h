@@ -22,7 +22,7 @@ struct WaitStack {
   enum class Source : uint8_t { kNone, kWallSample, kLockWait };
 
   Source source = Source::kNone;
-  StackTable::Id stack = 0;
+  StackTable::Id stack = 0;  // A sample may have none.
   StackTable::Id context = 0;
   std::optional<size_t> streak;  // Its samples', even if a lock wait covers it.
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -24,7 +25,7 @@ constexpr char kNotSampled[] = "[between wall-clock samples]";
 const Task kA = {"a", 501};
 
 // A minute from kOrigin, with a wall-clock period of 10 ms. The stack numbered
-// N has the methods fN and f100.
+// N has the methods fN and f100, but 0 has none.
 class Sampling {
  public:
   explicit Sampling(bool with_context = false)
@@ -80,8 +81,9 @@ class Sampling {
   void Write(uint64_t stack, const internal::WallSamples::Run& run) {
     const Frame frames[] = {{stack, 7}, {100, 8}};
     const Thread thread{task.name, task.tid + 100, task.tid, "pool"};
-    samples_.Write(run,
-                   {.stack = frames, .thread = &thread, .context = &context});
+    samples_.Write(run, {.stack = std::span(frames).first(stack == 0 ? 0 : 2),
+                         .thread = &thread,
+                         .context = &context});
     REQUIRE(samples_.statistics().lost_samples == 0);
     if (++written_ % 256 == 0) Must(recorder_->Flush());
   }
@@ -111,7 +113,8 @@ using Leaves = std::map<int64_t, std::string>;
 Leaves LeavesOf(const std::vector<ReadEvent>& events) {
   Leaves leaves;
   for (const ReadEvent& event : events)
-    leaves[StartMillis(event)] = event.stack.front().method;
+    leaves[StartMillis(event)] =
+        event.stack.empty() ? "" : event.stack.front().method;
   return leaves;
 }
 
@@ -153,6 +156,9 @@ TEST_CASE("an event gets a stack only from a sample that was taken in it") {
   sampling.Waiting(7, 391.5);
   off(380, 390, kNotSampled);
   off(391, 400, "f7");
+  // The sampler could not walk this one.
+  sampling.Waiting(0, 415);
+  off(410, 420, "");
   // So many equal samples leave little room for another stack.
   sampling.Waiting(8, 1005, 1295, 30);
   sampling.Running(9, 1305);
@@ -194,7 +200,7 @@ TEST_CASE("kernel frames and the trace context join the sample's stack") {
   REQUIRE(result.exit_code == 0);
   CHECK(absl::StrContains(result.err, "1 of the events, 0.008 s in all"));
 
-  const Recording read = ReadEverywhere(files.out);
+  const Recording read = ReadWith(Reader::kJdk17, files.out);
   const ReadEvent sample = read.OfType(internal::kWallSampleType).at(0);
   const auto events = read.OfType(kOffCpu);
   REQUIRE(events.size() == 3);
@@ -212,6 +218,13 @@ TEST_CASE("kernel frames and the trace context join the sample's stack") {
   CHECK(events[1].stack.back().method == kNotSampled);
   CHECK(events[1].Int("spanId") == 0);
   CHECK(events[2].Int("spanId") == 6);
+
+  const ReadEvent in_jmc =
+      ReadWith(Reader::kJmc, files.out).OfType(kOffCpu).at(0);
+  REQUIRE(in_jmc.stack.size() == 3);
+  CHECK(in_jmc.stack[1].class_name == "test.C1");
+  CHECK(ConvertToCollapsed(files.out, {"--wall"}) ==
+        ConvertToCollapsed(files.in, {"--wall"}));
 }
 
 TEST_CASE("samples show the waits that began before perf's text") {
