@@ -200,7 +200,7 @@ TEST_CASE("kernel frames and the trace context join the sample's stack") {
   REQUIRE(result.exit_code == 0);
   CHECK(absl::StrContains(result.err, "1 of the events, 0.008 s in all"));
 
-  const Recording read = ReadWith(Reader::kJdk17, files.out);
+  const Recording read = ReadEverywhere(files.out);
   const ReadEvent sample = read.OfType(internal::kWallSampleType).at(0);
   const auto events = read.OfType(kOffCpu);
   REQUIRE(events.size() == 3);
