@@ -31,6 +31,13 @@ bool IsCpuSample(const Type& type, const ReadValue& event) {
           event["state"].Text() != "STATE_SLEEPING");
 }
 
+// One without a stack was not taken by the thread itself, and is dated later.
+bool IsRunningWallSample(const Type& type, const ReadValue& event) {
+  return type.name == kWallSampleEvent &&
+         event["state"].Text() == "STATE_RUNNABLE" &&
+         !event["stackTrace"].is_null();
+}
+
 // jfrw writes no longer name, and any number of constants may share one.
 std::string NameIn(const ReadValue& string) {
   constexpr size_t kMaxNameBytes = 1024;
@@ -50,7 +57,8 @@ class SummaryReader {
     if (chunk.is_from_jfrw()) AddTime(chunk.time(), offset);
     // In a merged file, other writers' samples do not show a thread on a CPU.
     if (!states_clock) return;
-    summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr;
+    summary_.lists_all_threads |= chunk.FindType("jfrw.Thread") != nullptr ||
+                                  chunk.FindType(kWallSampleEvent) != nullptr;
     in_chunk_.clear();
     const Type* const thread_type = chunk.FindType("java.lang.Thread");
     chunk.ForEachEvent([&](const Type& type, const ReadValue& event) {
@@ -60,8 +68,10 @@ class SummaryReader {
         if (thread == nullptr) continue;
         const int64_t start = event.At(0).Int();
         thread->first_seen = std::min(thread->first_seen, start);
-        if (IsCpuSample(type, event)) {
-          summary_.samples.push_back({start, thread->tid});
+        const bool is_wall = IsRunningWallSample(type, event);
+        if (is_wall || IsCpuSample(type, event)) {
+          summary_.samples.push_back(
+              {start, static_cast<int32_t>(thread->tid), is_wall});
         }
       }
     });
@@ -119,10 +129,9 @@ class SummaryReader {
     if (!added) return entry->second;
     const RecordedThread thread{.name = NameIn(value["osName"]),
                                 .group = NameIn(value["group"]["name"]),
-                                .tid = value["osThreadId"].Int(),
+                                .tid = KernelTid(value),
                                 .java_id = value["javaThreadId"].Int()};
-    if (thread.tid > 0 && thread.tid <= rewrite::kLargestTid &&
-        value["virtual"].Int() == 0) {
+    if (thread.tid != 0) {
       const Key key{thread.tid, thread.java_id, thread.name};
       entry->second = &identities_.try_emplace(key, thread).first->second;
     }
@@ -140,6 +149,13 @@ class SummaryReader {
 };
 
 }  // namespace
+
+int64_t KernelTid(const ReadValue& thread) {
+  const int64_t tid = thread["osThreadId"].Int();
+  return tid > 0 && tid <= rewrite::kLargestTid && thread["virtual"].Int() == 0
+             ? tid
+             : 0;
+}
 
 absl::StatusOr<RecordingSummary> RecordingSummary::Of(
     const rewrite::Input& input) {
