@@ -12,10 +12,6 @@
 
 namespace jfrw::native {
 
-// The value of a register of another thread that no callee has saved. Whatever
-// a rule adds to it, it is no address.
-inline constexpr uintptr_t kUnknownRegister = 0xDEAD'0000'0000'0001;
-
 // A position in the walk of a stack. Async-signal-safe.
 struct Cursor {
   explicit Cursor(const ucontext_t& interrupted) noexcept {
@@ -25,16 +21,10 @@ struct Cursor {
          uintptr_t frame_pointer) noexcept
       : pc(return_address), sp(stack_pointer), fp(frame_pointer) {}
 
-  // In another thread, of which only these two registers are known. `storage`
-  // must outlive the walk.
-  Cursor(uintptr_t instruction, uintptr_t stack_pointer, ForeignMemory& memory,
-         ucontext_t& storage) noexcept
+  // In another thread, of which only these two registers are known.
+  Cursor(ForeignMemory& memory, uintptr_t instruction, uintptr_t stack_pointer) noexcept
       : foreign(&memory) {
-    for (greg_t& value : storage.uc_mcontext.gregs)
-      value = static_cast<greg_t>(kUnknownRegister);
-    storage.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(instruction);
-    storage.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(stack_pointer);
-    Resume(storage);
+    Resume(memory.MakeContext(instruction, stack_pointer));
   }
 
   // In the calling function, whose frame must outlive the walk.

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <utility>
+#include <new>
 
 #include "base/keep_errno.h"
 #include "base/thread.h"
@@ -63,6 +63,10 @@ bool CopyMemory(void* to, uintptr_t from, size_t size) noexcept {
 ForeignMemory::ForeignMemory(pid_t thread) noexcept
     : thread_(thread), is_filtered_(prctl(PR_GET_SECCOMP) > 0) {}
 
+std::unique_ptr<ForeignMemory> ForeignMemory::Create(pid_t thread) noexcept {
+  return std::unique_ptr<ForeignMemory>(new (std::nothrow) ForeignMemory(thread));
+}
+
 ForeignMemory::~ForeignMemory() {
   if (file_ >= 0) close(file_);
 }
@@ -112,6 +116,14 @@ const char* ForeignMemory::PageIn(Pages& pages, uintptr_t address,
   if ((pages.numbers[slot] & 1) != 0) return pages.bytes[slot];
   ++failures_;
   return nullptr;
+}
+
+const ucontext_t& ForeignMemory::MakeContext(uintptr_t pc, uintptr_t sp) noexcept {
+  gregset_t& registers = context_.uc_mcontext.gregs;
+  std::ranges::fill(registers, static_cast<greg_t>(kUnknownRegister));
+  registers[REG_RIP] = static_cast<greg_t>(pc);
+  registers[REG_RSP] = static_cast<greg_t>(sp);
+  return context_;
 }
 
 const ucontext_t* ForeignMemory::ReadContext(uintptr_t address) noexcept {

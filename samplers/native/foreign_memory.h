@@ -7,10 +7,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 
 #include "samplers/readable.h"
 
 namespace jfrw::native {
+
+// The value of a register of another thread that no callee has saved. Whatever
+// a rule adds to it, it is no address.
+inline constexpr uintptr_t kUnknownRegister = 0xDEAD'0000'0000'0001;
 
 // Copies memory by process_vm_readv(), or through a pipe where that fails.
 // False if any of it cannot be read. Async-signal-safe.
@@ -18,13 +23,14 @@ bool CopyMemory(void* to, uintptr_t from, size_t size) noexcept;
 
 // What one walk of another thread reads. That thread may wake and unmap its
 // stack, its libraries or its generated code, so the kernel makes every copy
-// and no read can fault. It takes 130 KiB, so it is not for a signal handler.
+// and no read can fault. It is not for a signal handler.
 class ForeignMemory {
  public:
-  static constexpr size_t kMostKept = 32 << 10;
+  static constexpr size_t kMostKept = 16 << 10;
 
-  // `thread` is the kernel's id of the thread.
-  explicit ForeignMemory(pid_t thread) noexcept;
+  // `thread` is the kernel's id of the thread. Null if 100 KiB cannot be
+  // allocated.
+  static std::unique_ptr<ForeignMemory> Create(pid_t thread) noexcept;
   ForeignMemory(const ForeignMemory&) = delete;
   ForeignMemory& operator=(const ForeignMemory&) = delete;
   ~ForeignMemory();
@@ -49,9 +55,11 @@ class ForeignMemory {
     return PageIn(other_, address, /*count=*/1);
   }
 
-  // The registers of the signal frame at `address`, or null. They are valid
-  // until the next call.
+  // The first has the registers of the signal frame at `address`, or is null.
+  // The second has only those two, and kUnknownRegister in the rest. Each call
+  // replaces what the last gave.
   const ucontext_t* ReadContext(uintptr_t address) noexcept;
+  const ucontext_t& MakeContext(uintptr_t pc, uintptr_t sp) noexcept;
 
   // Rises whenever something cannot be read.
   int failures() const { return failures_; }
@@ -62,6 +70,8 @@ class ForeignMemory {
     uintptr_t numbers[kCount] = {};  // Then one bit: whether it is readable.
     char bytes[kCount][internal::kPageBytes];
   };
+
+  explicit ForeignMemory(pid_t thread) noexcept;
 
   const char* PageIn(Pages& pages, uintptr_t address, size_t count) noexcept;
   // How many bytes were copied. They end at a page's boundary, or are all.

@@ -2,6 +2,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
+#include <new>
 
 #include "samplers/native/frame_depth.h"
 #include "samplers/native/instruction_x86_64.h"
@@ -253,7 +255,8 @@ class Analysis {
 std::optional<FrameDepth> FrameDepthAt(CodeReader& code, Extent function,
                                        Extent cold_part,
                                        uintptr_t pc) noexcept {
-  return Analysis(code, function, cold_part, pc).Run();
+  const std::unique_ptr<Analysis> analysis(new (std::nothrow) Analysis(code, function, cold_part, pc));
+  return analysis != nullptr ? analysis->Run() : FrameDepth();
 }
 
 }  // namespace jfrw::native

@@ -109,9 +109,9 @@ WalkResult NativeStacks::Walk(const ucontext_t& context,
 
 std::optional<WalkResult> NativeStacks::WalkSleeping(
     const SleepingThread& thread, std::span<Frame> frames) noexcept {
-  native::ForeignMemory memory(thread.os_id);
-  ucontext_t registers;
-  Cursor cursor(thread.pc, thread.sp, memory, registers);
+  const auto memory = native::ForeignMemory::Create(thread.os_id);
+  if (memory == nullptr) return std::nullopt;
+  Cursor cursor(*memory, thread.pc, thread.sp);
   if (uintptr_t word = 0; !cursor.Read(thread.sp, word)) return std::nullopt;
   native::Walk walk(*unwinder_, *registered_, perf_map_.get(), cursor);
   const WalkResult result = Collect<&native::Walk::StepForeign>(walk, frames);

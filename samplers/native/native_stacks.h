@@ -78,8 +78,7 @@ class NativeStacks final : public StackWalker, public FrameResolver {
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;
 
-  // Nothing if only the thread's registers could tell its callers. It needs 256
-  // KiB of stack.
+  // Nothing if only the thread's registers could tell its callers.
   std::optional<WalkResult> WalkSleeping(
       const SleepingThread& thread, std::span<Frame> frames) noexcept override;
 

@@ -128,9 +128,9 @@ std::optional<WalkResult> HotSpotStacks::WalkSleeping(
     const SleepingThread& thread, std::span<Frame> frames) noexcept {
   if (const WalkTools* const tools =
           live_tools_.load(std::memory_order_acquire)) {
-    native::ForeignMemory memory(thread.os_id);
-    ucontext_t registers;
-    const native::Cursor start(thread.pc, thread.sp, memory, registers);
+    const auto memory = native::ForeignMemory::Create(thread.os_id);
+    if (memory == nullptr) return std::nullopt;
+    const native::Cursor start(*memory, thread.pc, thread.sp);
     return jvm::Walk(*tools, native_frames_, start, frames).RunSleeping(thread);
   }
   const std::optional<WalkResult> result =

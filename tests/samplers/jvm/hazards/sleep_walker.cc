@@ -69,6 +69,14 @@ std::string CompareAll() {
   });
 }
 
+// No callee saves its frame pointer, and its frame's size varies.
+[[gnu::noipa, gnu::no_sanitize_address]] void Pause(size_t bytes) {
+  void* const memory = alloca(bytes);
+  do {
+    asm volatile("" : : "r"(memory) : "memory");
+  } while (syscall(SYS_pause) < 0);
+}
+
 std::atomic<pid_t> target{0};
 std::atomic<bool> is_chasing{false};
 std::thread chaser;
@@ -163,15 +171,9 @@ JNIEXPORT jstring JNICALL Java_Sleeping_compareAtSafepoint(JNIEnv* jni,
   return jni->NewStringUTF(lines.c_str());
 }
 
-// Never returns. No callee saves its frame pointer, and its frame's size
-// varies.
-JNIEXPORT void JNICALL Java_Sleeping_block(JNIEnv* /*jni*/, jclass /*caller*/,
-                                           jint bytes) {
-  void* const memory = alloca(bytes);
-  for (;;) {
-    asm volatile("" : : "r"(memory) : "memory");
-    syscall(SYS_pause);
-  }
+JNIEXPORT void JNICALL Java_Sleeping_block(JNIEnv* /*jni*/, jclass /*caller*/, jint bytes) {
+  Pause(bytes);
+  asm volatile("");  // No tail call.
 }
 
 JNIEXPORT void JNICALL Java_Sleeping_becomeTarget(JNIEnv* /*jni*/,

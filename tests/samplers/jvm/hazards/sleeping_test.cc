@@ -57,7 +57,8 @@ TEST_CASE("a blocked thread has the stack and name that a signal finds") {
     CAPTURE(line);
     CHECK(fields[0] == "equal");
     CHECK(fields[1] == fields[2]);
-    CHECK_FALSE(absl::StrContains(fields[3], "[caller not found]"));
+    // The launcher of JDK 8 does not mark its _start as the root.
+    if (!absl::StrContains(fields[3], ";_start;")) CHECK_FALSE(absl::StrContains(fields[3], "[caller not found]"));
     stacks[fields[1]] += fields[3] + "\n";
   }
   CAPTURE(out);
@@ -79,7 +80,7 @@ TEST_CASE("a blocked thread has the stack and name that a signal finds") {
   }
   const bool is_mixed = mode == "mixed";
   CHECK(absl::StrContains(stacks["blocks"],
-                          "syscall;Java_Sleeping_block;block;") == is_mixed);
+                          "Pause;Java_Sleeping_block;block;") == is_mixed);
   // Before JDK 11, the JVM does not give the kernel its threads' names.
   if (jdk >= 11) {
     CHECK(absl::StrContains(stacks["VM Thread"],
