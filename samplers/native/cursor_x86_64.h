@@ -22,7 +22,8 @@ struct Cursor {
       : pc(return_address), sp(stack_pointer), fp(frame_pointer) {}
 
   // In another thread, of which only these two registers are known.
-  Cursor(ForeignMemory& memory, uintptr_t instruction, uintptr_t stack_pointer) noexcept
+  Cursor(ForeignMemory& memory, uintptr_t instruction,
+         uintptr_t stack_pointer) noexcept
       : foreign(&memory) {
     Resume(memory.MakeContext(instruction, stack_pointer));
   }

@@ -64,7 +64,8 @@ ForeignMemory::ForeignMemory(pid_t thread) noexcept
     : thread_(thread), is_filtered_(prctl(PR_GET_SECCOMP) > 0) {}
 
 std::unique_ptr<ForeignMemory> ForeignMemory::Create(pid_t thread) noexcept {
-  return std::unique_ptr<ForeignMemory>(new (std::nothrow) ForeignMemory(thread));
+  return std::unique_ptr<ForeignMemory>(new (std::nothrow)
+                                            ForeignMemory(thread));
 }
 
 ForeignMemory::~ForeignMemory() {
@@ -118,7 +119,8 @@ const char* ForeignMemory::PageIn(Pages& pages, uintptr_t address,
   return nullptr;
 }
 
-const ucontext_t& ForeignMemory::MakeContext(uintptr_t pc, uintptr_t sp) noexcept {
+const ucontext_t& ForeignMemory::MakeContext(uintptr_t pc,
+                                             uintptr_t sp) noexcept {
   gregset_t& registers = context_.uc_mcontext.gregs;
   std::ranges::fill(registers, static_cast<greg_t>(kUnknownRegister));
   registers[REG_RIP] = static_cast<greg_t>(pc);

@@ -21,8 +21,8 @@ struct FrameDepth {
 
 // The depth before the instruction at `pc`, by following every path from the
 // start of `function`. `cold_part` is further code of that function, or empty.
-// Nothing if no path reaches `pc` with a frame pointer. It allocates 80 KiB, and
-// takes at most a few milliseconds.
+// Nothing if no path reaches `pc` with a frame pointer. It allocates 80 KiB,
+// and takes at most a few milliseconds.
 std::optional<FrameDepth> FrameDepthAt(CodeReader& code, Extent function,
                                        Extent cold_part, uintptr_t pc) noexcept;
 

@@ -255,7 +255,8 @@ class Analysis {
 std::optional<FrameDepth> FrameDepthAt(CodeReader& code, Extent function,
                                        Extent cold_part,
                                        uintptr_t pc) noexcept {
-  const std::unique_ptr<Analysis> analysis(new (std::nothrow) Analysis(code, function, cold_part, pc));
+  const std::unique_ptr<Analysis> analysis(
+      new (std::nothrow) Analysis(code, function, cold_part, pc));
   return analysis != nullptr ? analysis->Run() : FrameDepth();
 }
 

@@ -171,7 +171,8 @@ JNIEXPORT jstring JNICALL Java_Sleeping_compareAtSafepoint(JNIEnv* jni,
   return jni->NewStringUTF(lines.c_str());
 }
 
-JNIEXPORT void JNICALL Java_Sleeping_block(JNIEnv* /*jni*/, jclass /*caller*/, jint bytes) {
+JNIEXPORT void JNICALL Java_Sleeping_block(JNIEnv* /*jni*/, jclass /*caller*/,
+                                           jint bytes) {
   Pause(bytes);
   asm volatile("");  // No tail call.
 }

@@ -58,7 +58,8 @@ TEST_CASE("a blocked thread has the stack and name that a signal finds") {
     CHECK(fields[0] == "equal");
     CHECK(fields[1] == fields[2]);
     // The launcher of JDK 8 does not mark its _start as the root.
-    if (!absl::StrContains(fields[3], ";_start;")) CHECK_FALSE(absl::StrContains(fields[3], "[caller not found]"));
+    if (!absl::StrContains(fields[3], ";_start;"))
+      CHECK_FALSE(absl::StrContains(fields[3], "[caller not found]"));
     stacks[fields[1]] += fields[3] + "\n";
   }
   CAPTURE(out);
