@@ -98,13 +98,18 @@ absl::Status HotSpotStacks::CheckLayout(JNIEnv* jni) {
   return *result;
 }
 
+absl::Status HotSpotStacks::EnableFullWalks(JNIEnv* jni) {
+  if (tools_) return absl::OkStatus();
+  return EnableWalks(tools_,
+                     StackChunks::Create(jvm_.vm, jvm_.structs, layout_, jni));
+}
+
 absl::Status HotSpotStacks::OnLive(JNIEnv* jni, Recorder& recorder) {
   // Before 17, turning the event on while Java code runs can abort the JVM
   // (JDK-8212155). At launch it is on already.
   if (native_frames_ && (layout_.version >= 17 || early_tools_))
     CollectStubNames(jvm_.vm);
-  JFRW_RETURN_IF_ERROR(EnableWalks(
-      tools_, StackChunks::Create(jvm_.vm, jvm_.structs, layout_, jni)));
+  JFRW_RETURN_IF_ERROR(EnableFullWalks(jni));
   return bias_.Start(CodeCache(layout_), recorder);
 }
 
@@ -133,11 +138,15 @@ std::optional<WalkResult> HotSpotStacks::WalkSleeping(
     const native::Cursor start(*memory, thread.pc, thread.sp);
     return jvm::Walk(*tools, native_frames_, start, frames).RunSleeping(thread);
   }
-  const std::optional<WalkResult> result =
-      native_frames_ ? native_->WalkSleeping(thread, frames)
-                     : WalkResult{1, true};
-  if (result && result->failed)
+  // The thread keeps this stack for as long as it sleeps. No Java code has
+  // run yet, so one that reaches its root is whole.
+  std::optional<WalkResult> result = native_->WalkSleeping(thread, frames);
+  if (result && !native_frames_) result->depth = 1;
+  if (result && result->failed) {
     frames[result->depth - 1] = RemarkFrame(Remark::kJvmStarting);
+  } else if (result && !native_frames_) {
+    frames[0] = RemarkFrame(Remark::kNoJavaFrames);
+  }
   return result;
 }
 

@@ -27,6 +27,10 @@ class HotSpotStacks final : public JavaStacks {
   // attached thread of a live JVM.
   absl::Status CheckLayout(JNIEnv* jni);
 
+  // After that, and at the latest by OnLive(). A thread that is asleep is
+  // walked only once, so after an attach this must precede the first sample.
+  absl::Status EnableFullWalks(JNIEnv* jni);
+
   absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override;

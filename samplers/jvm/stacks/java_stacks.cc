@@ -87,6 +87,7 @@ absl::StatusOr<std::shared_ptr<JavaStacks>> JavaStacks::Create(
     if (jvm.threads.Current().value_or(0) == 0)
       return std::make_shared<UncheckedStacks>(jvm, std::move(own));
     readable = own->CheckLayout(jvm.vm.Jni());
+    if (readable.ok()) readable = own->EnableFullWalks(jvm.vm.Jni());
     if (readable.ok()) return own;
   }
   return CallTraceStacks::Create(jvm.vm, jvm.threads, readable.message());
