@@ -15,7 +15,7 @@ struct FrameDepth {
 
   int32_t least = 0;
   int32_t most = kUnbounded;
-  // Every instruction that can run before was seen.
+  // False if the depth rests on an assumption, and should be checked.
   bool is_certain = false;
 };
 

@@ -156,6 +156,9 @@ class Analysis {
         elsewhere_ = elsewhere_.Join(depth);
       } else if (next.IsCall() && at_first_call_.empty()) {
         at_first_call_ = depth;
+      } else if (next.IsCall() && !depth.empty() && depth != at_first_call_) {
+        // If it never returns, the next instruction has another depth.
+        is_certain_ = false;
       }
       if (!next.FallsThrough()) {
         if (gap_count_ < std::size(gaps_)) gaps_[gap_count_++] = address;

@@ -22,7 +22,7 @@ constexpr size_t kKernelNameBytes = 15;
 
 // Unlike Load(), an atomic load with acquire ordering.
 template <typename T = uintptr_t>
-T LoadAcquire(uintptr_t address) noexcept {
+[[gnu::no_sanitize_address]] T LoadAcquire(uintptr_t address) noexcept {
   return __atomic_load_n(reinterpret_cast<const T*>(address), __ATOMIC_ACQUIRE);
 }
 
