@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -54,14 +55,19 @@ void Measure(Comparison& table, Contender agent, int threads) {
   const Idlers jvm(threads);
   const double bare = jvm.Idle(2);
   jvm.Tell(agent, "start,event=wall,interval=50ms,jfr,file=" + path);
-  const absl::Time start = absl::Now();
-  jvm.Idle(1);
+  jvm.Idle(2);
   const double added = jvm.Idle(kSeconds) - bare;
-  const double seconds = absl::ToDoubleSeconds(absl::Now() - start);
   jvm.Tell(agent, "stop");
+  const std::vector<test::ReadEvent> events =
+      test::ReadWith(test::Reader::kJdk25, path)
+          .OfType("profiler.WallClockSample");
+  if (events.empty()) throw std::runtime_error("no samples in " + path);
+  // The last is of the thread that jcmd wakes for the stop.
+  const double seconds = static_cast<double>(events.back().start_nanos -
+                                             events.front().start_nanos) /
+                         1e9;
   double samples = 0;
-  for (const test::ReadEvent& event : test::ReadWith(test::Reader::kJdk25, path)
-                                          .OfType("profiler.WallClockSample")) {
+  for (const test::ReadEvent& event : events) {
     if (event.thread && event.thread->java_name.starts_with("idler-"))
       samples += event.Double("samples");
   }
