@@ -77,6 +77,8 @@ class JvmHost::JvmSources final : public internal::Sources {
     for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
     if (options_.virtual_threads && options_.samples_in_handlers)
       Warn(FollowVirtualThreads(jvm_.vm));
+    if (options_.trace_context)
+      CarryVirtualThreadContexts(jvm_.vm, {context_, &recorder});
     Warn(WriteJvmInformation(jvm_.vm, jvm_.structs, recorder));
   }
 

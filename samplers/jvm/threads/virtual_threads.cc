@@ -5,25 +5,22 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <thread>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "recorder/current_thread.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
+#include "samplers/jvm/threads/virtual_contexts.h"
 
 namespace jfrw::jvm {
 namespace {
 
-// The identity of the virtual thread that is mounted on a carrier. Keeping it
-// here, and not with each virtual thread, makes a million of those cost no
-// memory.
-struct Carrier {
-  Thread mounted{.group = kVirtualGroup, .is_virtual = true};
-  char name[3 * kMaxThreadNameBytes + 1] = {};
-};
+using ContextRoute = EventRoute<VirtualContexts>;
 
 struct Events {
   jvmtiEnv* jvmti = nullptr;
@@ -33,54 +30,126 @@ struct Events {
 };
 constinit Events events;  // Set once, before any callback.
 
-// A carrier increments its count before it reads `following`. So if all counts
-// are zero after that is cleared, no carrier will take a virtual thread's
-// identity.
-constinit std::atomic<bool> following{false};
+// What a mount does. A bit is set only while the events are on.
+constexpr uint32_t kIdentity = 1;
+constexpr uint32_t kContext = 2;
+constinit std::atomic<uint32_t> duties{0};
+
+constinit std::mutex control;  // Held to change `duties` and what follows.
+constinit bool are_events_on = false;
+// Not null while the first context is to turn the events on.
+constinit std::atomic<const Vm*> awaiting_context{nullptr};
+
+// A carrier increments its count before it reads `duties`. So if all counts are
+// zero after that is cleared, no carrier will take on anything of a virtual
+// thread's.
 struct alignas(64) Count {
   std::atomic<int> carriers{0};
 };
-constinit Count with_identity[16];
+constinit Count entered[16];
 
 std::atomic<int>& OwnCount() {
-  return with_identity[pthread_self() * 0x9E3779B97F4A7C15 >> 60].carriers;
+  return entered[pthread_self() * 0x9E3779B97F4A7C15 >> 60].carriers;
 }
 
-void DropIdentity() {
-  if (CurrentThread() == nullptr) return;
-  SetCurrentThread(nullptr);
-  --OwnCount();
+// What a carrier has of the virtual thread that is mounted on it. Keeping it
+// here, and not with each virtual thread, makes a million of those cost no
+// memory. Only the carrier uses it.
+class Carrier {
+ public:
+  // Returns the duties. Unless there are none, Leave() is due at the unmount.
+  uint32_t Enter() {
+    if (!is_entered_) ++OwnCount();
+    is_entered_ = true;
+    const uint32_t now = duties.load();
+    if (now == 0) Leave();
+    return now;
+  }
+
+  void TakeIdentity(JNIEnv* jni, jthread thread, int64_t java_id) {
+    auto* const name = static_cast<jstring>(NameOfThread(jni, thread));
+    const jsize length =
+        name == nullptr
+            ? 0
+            : std::min<jsize>(jni->GetStringLength(name), kMaxThreadNameBytes);
+    name_[0] = '\0';
+    if (length > 0) jni->GetStringUTFRegion(name, 0, length, name_);
+    mounted_.name = name_;
+    mounted_.id = java_id;
+    SetCurrentThread(&mounted_);
+  }
+
+  // From here to Leave(), CurrentTraceContext() is the virtual thread's.
+  void LendContext() {
+    if (std::exchange(lends_context_, true)) return;
+    has_own_context_ = !CurrentTraceContext().empty();
+    if (!has_own_context_) return;
+    own_context_ = CurrentTraceContext();
+    ClearTraceContext();
+  }
+  bool lends_context() const { return lends_context_; }
+
+  void Leave() {
+    if (!std::exchange(is_entered_, false)) return;
+    if (std::exchange(lends_context_, false))
+      has_own_context_ ? SetTraceContext(own_context_) : ClearTraceContext();
+    if (CurrentThread() == &mounted_) SetCurrentThread(nullptr);
+    --OwnCount();
+  }
+
+ private:
+  bool is_entered_ = false;
+  bool lends_context_ = false;
+  bool has_own_context_ = false;
+  Thread mounted_{.group = kVirtualGroup, .is_virtual = true};
+  char name_[3 * kMaxThreadNameBytes + 1] = {};
+  TraceContext own_context_;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Carrier* own_carrier =
+    nullptr;
+
+// Null if memory has run out.
+Carrier* ClaimCarrier() {
+  if (own_carrier == nullptr) {
+    own_carrier = new (std::nothrow) Carrier;
+    pthread_setspecific(events.carrier_key, own_carrier);
+  }
+  return own_carrier;
 }
 
 // The JVM declares the callbacks of extension events as variadic.
 void OnMount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
-  auto* carrier =
-      static_cast<Carrier*>(pthread_getspecific(events.carrier_key));
-  if (carrier == nullptr) {
-    carrier = new (std::nothrow) Carrier;
-    if (carrier == nullptr) return;
-    pthread_setspecific(events.carrier_key, carrier);
+  Carrier* const carrier = ClaimCarrier();
+  if (carrier == nullptr) return;
+  carrier->Leave();
+  const uint32_t now = carrier->Enter();
+  if (now == 0) return;
+  const int64_t id = IdOfThread(jni, thread);
+  if ((now & kContext) != 0) {
+    carrier->LendContext();
+    ContextRoute::Deliver([&](VirtualContexts& all) { all.Restore(id); });
   }
-  DropIdentity();
-  ++OwnCount();
-  if (!following.load()) {
-    --OwnCount();
-    return;
-  }
-  auto* const name = static_cast<jstring>(NameOfThread(jni, thread));
-  const jsize length =
-      name == nullptr
-          ? 0
-          : std::min<jsize>(jni->GetStringLength(name), kMaxThreadNameBytes);
-  carrier->name[0] = '\0';
-  if (length > 0) jni->GetStringUTFRegion(name, 0, length, carrier->name);
-  carrier->mounted.name = carrier->name;
-  carrier->mounted.id = IdOfThread(jni, thread);
-  SetCurrentThread(&carrier->mounted);
+  if ((now & kIdentity) != 0) carrier->TakeIdentity(jni, thread, id);
 }
 
-void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* /*jni*/, jthread /*thread*/) {
-  DropIdentity();
+void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
+  Carrier* const carrier = own_carrier;
+  if (carrier == nullptr) return;
+  if (carrier->lends_context() && !CurrentTraceContext().empty() &&
+      (duties.load() & kContext) != 0) {
+    const int64_t id = IdOfThread(jni, thread);
+    ContextRoute::Deliver(
+        [&](VirtualContexts& all) { all.Save(id, CurrentTraceContext()); });
+  }
+  carrier->Leave();
+}
+
+// It follows the thread's last unmount event.
+void OnEnd(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
+  if ((duties.load() & kContext) == 0) return;
+  const int64_t id = IdOfThread(jni, thread);
+  ContextRoute::Deliver([&](VirtualContexts& all) { all.Forget(id); });
 }
 
 absl::Status Prepare(jvmtiEnv* jvmti) {
@@ -110,12 +179,16 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   JFRW_RETURN_IF_ERROR(Check(jvmti, jvmti->AddCapabilities(&capabilities),
                              "follow virtual threads"));
   const int error = pthread_key_create(&found.carrier_key, [](void* carrier) {
-    DropIdentity();
+    static_cast<Carrier*>(carrier)->Leave();
+    own_carrier = nullptr;
     delete static_cast<Carrier*>(carrier);
   });
   if (error != 0)
     return internal::SystemError("cannot follow virtual threads", error);
   events = found;
+  jvmtiEventCallbacks callbacks{};
+  callbacks.VirtualThreadEnd = OnEnd;
+  jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   jvmti->SetExtensionEventCallback(
       events.mount, reinterpret_cast<jvmtiExtensionEvent>(&OnMount));
   jvmti->SetExtensionEventCallback(
@@ -123,34 +196,109 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status FollowVirtualThreads(const Vm& vm) {
-  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
-                        EventRoute<Events>::Get().Environment(vm, Prepare));
-  following.store(true);
-  return SetEvents(jvmti, JVMTI_ENABLE,
-                   {static_cast<jvmtiEvent>(events.unmount),
+absl::Status SetSwitchEvents(jvmtiEventMode mode) {
+  return SetEvents(events.jvmti, mode,
+                   {JVMTI_EVENT_VIRTUAL_THREAD_END,
+                    static_cast<jvmtiEvent>(events.unmount),
                     static_cast<jvmtiEvent>(events.mount)});
 }
 
+// Needs `control`.
+absl::Status AddDuty(const Vm& vm, uint32_t duty) {
+  JFRW_RETURN_IF_ERROR(
+      EventRoute<Events>::Get().Environment(vm, Prepare).status());
+  are_events_on = true;
+  JFRW_RETURN_IF_ERROR(SetSwitchEvents(JVMTI_ENABLE));
+  duties |= duty;
+  return absl::OkStatus();
+}
+
+// Needs `control`.
+void BeginToCarryContexts() {
+  const Vm* const vm = awaiting_context.load();
+  if (vm == nullptr) return;
+  const absl::Status status = AddDuty(*vm, kContext);
+  awaiting_context.store(nullptr);
+  if (status.ok()) return;
+  ContextRoute::Deliver([&](VirtualContexts& all) {
+    all.recorder().Log(LogLevel::kWarning,
+                       absl::StrCat("virtual threads get no trace context: ",
+                                    internal::Explain(status)));
+  });
+}
+
+// For a thread whose mount was not followed. Whether it may set a context.
+[[gnu::cold]] bool LendContextLate() noexcept {
+  if (awaiting_context.load() != nullptr) {
+    internal::NoThrow([] {
+      const std::lock_guard lock(control);
+      BeginToCarryContexts();
+    });
+  }
+  if ((duties.load() & kContext) == 0) return false;
+  Carrier* const carrier = ClaimCarrier();
+  if (carrier == nullptr || (carrier->Enter() & kContext) == 0) return false;
+  carrier->LendContext();
+  return true;
+}
+
+}  // namespace
+
+absl::Status FollowVirtualThreads(const Vm& vm) {
+  const std::lock_guard lock(control);
+  return AddDuty(vm, kIdentity);
+}
+
+void CarryVirtualThreadContexts(const Vm& vm,
+                                std::shared_ptr<Recorder> recorder) {
+  const std::lock_guard lock(control);
+  ContextRoute::Get().Set(
+      std::make_shared<VirtualContexts>(std::move(recorder)));
+  awaiting_context.store(&vm);
+  // A thread may have been mounted, with a context, since the last recording.
+  if (are_events_on) BeginToCarryContexts();
+}
+
 void UnfollowVirtualThreads() {
-  if (!following.exchange(false)) return;
-  const auto disable = [](jint event) {
-    SetEvents(events.jvmti, JVMTI_DISABLE, {static_cast<jvmtiEvent>(event)})
-        .IgnoreError();
-  };
-  disable(events.mount);
-  // A carrier needs the unmount event to get its own name back. If a virtual
-  // thread stays mounted for longer than this wait, that event stays enabled.
+  const std::lock_guard lock(control);
+  awaiting_context.store(nullptr);
+  duties.store(0);
+  ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
+  ContextRoute::Get().Set(nullptr);
+  // A carrier needs the unmount event to get its own name and context back. If
+  // a virtual thread stays mounted for longer than this wait, the events stay
+  // enabled.
   const auto is_zero = [](const Count& count) {
     return count.carriers.load() == 0;
   };
-  for (int millis = 0; millis < 50; ++millis) {
-    if (std::ranges::all_of(with_identity, is_zero))
-      return disable(events.unmount);
+  for (int millis = 0; are_events_on && millis < 50; ++millis) {
+    if (std::ranges::all_of(entered, is_zero)) {
+      are_events_on = false;
+      return SetSwitchEvents(JVMTI_DISABLE).IgnoreError();
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+void SetVirtualThreadContext(uint64_t trace_id_high, uint64_t trace_id_low,
+                             uint64_t span_id,
+                             std::string_view span_name) noexcept {
+  const bool is_empty =
+      (trace_id_high | trace_id_low | span_id | span_name.size()) == 0;
+  if (own_carrier == nullptr || !own_carrier->lends_context()) {
+    if (is_empty || !LendContextLate()) return;
+  }
+  // After a stop, a context from before it must not reach the next recording.
+  if (is_empty || (duties.load(std::memory_order_relaxed) & kContext) == 0)
+    return ClearTraceContext();
+  SetTraceContext(trace_id_high, trace_id_low, span_id, span_name);
+}
+
+TraceContext UnmountedContextOf(int64_t java_id) noexcept {
+  TraceContext context;
+  ContextRoute::Deliver(
+      [&](VirtualContexts& all) { context = all.Find(java_id); });
+  return context;
 }
 
 }  // namespace jfrw::jvm
