@@ -13,6 +13,8 @@
 #include "samplers/jvm/stacks/safepoint_bias.h"
 #include "samplers/jvm/threads/java_thread_names.h"
 #include "samplers/jvm/threads/java_threads.h"
+#include "samplers/jvm/threads/unmounted_sampler.h"
+#include "samplers/jvm/threads/unmounted_stacks.h"
 #include "samplers/jvm/threads/virtual_threads.h"
 
 namespace jfrw::jvm {
@@ -27,14 +29,20 @@ class JvmHost::JvmSources final : public internal::Sources {
         jvm_(host.jvm_),
         options_(options),
         stacks_(std::move(stacks)),
-        names_(std::make_shared<JavaThreadNames>(jvm_)) {}
+        names_(std::make_shared<JavaThreadNames>(jvm_)) {
+    if (options.virtual_threads && options.wall_clock)
+      unmounted_stacks_ = std::make_shared<UnmountedStacks>(jvm_.vm, stacks_);
+  }
 
   internal::Stacks stacks() const override {
+    if (unmounted_stacks_ != nullptr)
+      return {stacks_, unmounted_stacks_, names_};
     return {stacks_, stacks_, names_};
   }
 
   size_t planned_memory() const override {
     return stacks_->fixed_bytes() +
+           (unmounted_stacks_ != nullptr ? UnmountedStacks::kFixedBytes : 0) +
            JavaThreads::PlannedMemory(options_.memory_limit);
   }
 
@@ -48,6 +56,19 @@ class JvmHost::JvmSources final : public internal::Sources {
     WhenConnected(
         [locks](JNIEnv* jni) { return JavaLocks::Subscribe(jni, locks); });
     return locks;
+  }
+
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartUnmountedSampler(
+      const std::shared_ptr<SamplerContext>& context,
+      const std::shared_ptr<internal::WallSamples>& samples) override {
+    if (unmounted_stacks_ == nullptr) return nullptr;
+    JFRW_RETURN_IF_ERROR(Join(context));
+    auto sampler = std::make_shared<UnmountedSampler>(jvm_.vm, context, samples,
+                                                      unmounted_stacks_);
+    WhenConnected([sampler](JNIEnv* /*jni*/) {
+      return UnmountedSampler::Subscribe(sampler);
+    });
+    return sampler;
   }
 
   absl::Status Subscribe(
@@ -108,6 +129,7 @@ class JvmHost::JvmSources final : public internal::Sources {
   const Options options_;
   const std::shared_ptr<JavaStacks> stacks_;
   const std::shared_ptr<JavaThreadNames> names_;
+  std::shared_ptr<UnmountedStacks> unmounted_stacks_;  // May be null.
   std::shared_ptr<SamplerContext> context_;
   std::shared_ptr<JavaThreads> threads_;
   std::vector<Subscriber> deferred_;

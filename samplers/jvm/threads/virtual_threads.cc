@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <mutex>
 #include <span>
 #include <string_view>
@@ -16,11 +15,13 @@
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_contexts.h"
+#include "samplers/jvm/threads/virtual_identity.h"
 
 namespace jfrw::jvm {
 namespace {
 
 using ContextRoute = EventRoute<VirtualContexts>;
+using ListenerRoute = EventRoute<SwitchListener>;
 
 struct Events {
   jvmtiEnv* jvmti = nullptr;
@@ -33,6 +34,7 @@ constinit Events events;  // Set once, before any callback.
 // What a mount does. A bit is set only while the events are on.
 constexpr uint32_t kIdentity = 1;
 constexpr uint32_t kContext = 2;
+constexpr uint32_t kListener = 4;
 constinit std::atomic<uint32_t> duties{0};
 
 constinit std::mutex control;  // Held to change `duties` and what follows.
@@ -67,16 +69,8 @@ class Carrier {
   }
 
   void TakeIdentity(JNIEnv* jni, jthread thread, int64_t java_id) {
-    auto* const name = static_cast<jstring>(NameOfThread(jni, thread));
-    const jsize length =
-        name == nullptr
-            ? 0
-            : std::min<jsize>(jni->GetStringLength(name), kMaxThreadNameBytes);
-    name_[0] = '\0';
-    if (length > 0) jni->GetStringUTFRegion(name, 0, length, name_);
-    mounted_.name = name_;
-    mounted_.id = java_id;
-    SetCurrentThread(&mounted_);
+    mounted_.Read(jni, thread, java_id);
+    SetCurrentThread(&mounted_.get());
   }
 
   // From here to Leave(), CurrentTraceContext() is the virtual thread's.
@@ -93,16 +87,18 @@ class Carrier {
     if (!std::exchange(is_entered_, false)) return;
     if (std::exchange(lends_context_, false))
       has_own_context_ ? SetTraceContext(own_context_) : ClearTraceContext();
-    if (CurrentThread() == &mounted_) SetCurrentThread(nullptr);
+    if (CurrentThread() == &mounted_.get()) SetCurrentThread(nullptr);
     --OwnCount();
   }
+
+  bool is_starting = false;  // From a thread's start event to its first mount.
+  uintptr_t note = 0;        // For Switch.
 
  private:
   bool is_entered_ = false;
   bool lends_context_ = false;
   bool has_own_context_ = false;
-  Thread mounted_{.group = kVirtualGroup, .is_virtual = true};
-  char name_[3 * kMaxThreadNameBytes + 1] = {};
+  VirtualIdentity mounted_;
   TraceContext own_context_;
 };
 
@@ -118,38 +114,73 @@ Carrier* ClaimCarrier() {
   return own_carrier;
 }
 
+void OnStart(jvmtiEnv* /*jvmti*/, JNIEnv* /*jni*/, jthread /*thread*/) {
+  if (Carrier* const carrier = ClaimCarrier()) carrier->is_starting = true;
+}
+
 // The JVM declares the callbacks of extension events as variadic.
-void OnMount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
+void OnMount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
   Carrier* const carrier = ClaimCarrier();
   if (carrier == nullptr) return;
+  const bool is_first = std::exchange(carrier->is_starting, false);
+  carrier->note = 0;
   carrier->Leave();
   const uint32_t now = carrier->Enter();
   if (now == 0) return;
   const int64_t id = IdOfThread(jni, thread);
-  if ((now & kContext) != 0) {
-    carrier->LendContext();
-    ContextRoute::Deliver([&](VirtualContexts& all) { all.Restore(id); });
+  bool has_taken_over = false;
+  const auto take_over = [&] {
+    if (std::exchange(has_taken_over, true)) return;
+    if ((now & kContext) != 0) {
+      carrier->LendContext();
+      ContextRoute::Deliver([&](VirtualContexts& all) { all.Restore(id); });
+    }
+    if ((now & kIdentity) != 0) carrier->TakeIdentity(jni, thread, id);
+  };
+  if ((now & kListener) != 0) {
+    ListenerRoute::Deliver([&](SwitchListener& listener) {
+      listener.OnMount({jvmti, jni, thread, id, carrier->note}, is_first,
+                       take_over);
+    });
   }
-  if ((now & kIdentity) != 0) carrier->TakeIdentity(jni, thread, id);
+  take_over();
 }
 
-void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
-  Carrier* const carrier = own_carrier;
+void OnUnmount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
+  Carrier* const carrier = ClaimCarrier();
   if (carrier == nullptr) return;
-  if (carrier->lends_context() && !CurrentTraceContext().empty() &&
-      (duties.load() & kContext) != 0) {
-    const int64_t id = IdOfThread(jni, thread);
+  const uint32_t now = duties.load();
+  const bool saves_context = (now & kContext) != 0 &&
+                             carrier->lends_context() &&
+                             !CurrentTraceContext().empty();
+  const int64_t id =
+      saves_context || (now & kListener) != 0 ? IdOfThread(jni, thread) : 0;
+  if (saves_context) {
     ContextRoute::Deliver(
         [&](VirtualContexts& all) { all.Save(id, CurrentTraceContext()); });
   }
+  if ((now & kListener) != 0) {
+    ListenerRoute::Deliver([&](SwitchListener& listener) {
+      listener.OnUnmount({jvmti, jni, thread, id, carrier->note});
+    });
+  }
+  carrier->note = 0;
   carrier->Leave();
 }
 
 // It follows the thread's last unmount event.
-void OnEnd(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
-  if ((duties.load() & kContext) == 0) return;
+void OnEnd(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
+  const uint32_t now = duties.load();
+  if ((now & (kContext | kListener)) == 0) return;
   const int64_t id = IdOfThread(jni, thread);
-  ContextRoute::Deliver([&](VirtualContexts& all) { all.Forget(id); });
+  if ((now & kContext) != 0)
+    ContextRoute::Deliver([&](VirtualContexts& all) { all.Forget(id); });
+  if ((now & kListener) != 0) {
+    uintptr_t note = 0;
+    ListenerRoute::Deliver([&](SwitchListener& listener) {
+      listener.OnEnd({jvmti, jni, thread, id, note});
+    });
+  }
 }
 
 absl::Status Prepare(jvmtiEnv* jvmti) {
@@ -187,6 +218,7 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
     return internal::SystemError("cannot follow virtual threads", error);
   events = found;
   jvmtiEventCallbacks callbacks{};
+  callbacks.VirtualThreadStart = OnStart;
   callbacks.VirtualThreadEnd = OnEnd;
   jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   jvmti->SetExtensionEventCallback(
@@ -196,20 +228,36 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   return absl::OkStatus();
 }
 
-absl::Status SetSwitchEvents(jvmtiEventMode mode) {
-  return SetEvents(events.jvmti, mode,
-                   {JVMTI_EVENT_VIRTUAL_THREAD_END,
-                    static_cast<jvmtiEvent>(events.unmount),
-                    static_cast<jvmtiEvent>(events.mount)});
+// Only the events that `wanted` needs, since each slows the JVM. A start event
+// is never on without the mount event that follows it.
+absl::Status EnableEvents(uint32_t wanted) {
+  const auto enable = [](jint event) {
+    return SetEvents(events.jvmti, JVMTI_ENABLE,
+                     {static_cast<jvmtiEvent>(event)});
+  };
+  if (wanted != kIdentity)
+    JFRW_RETURN_IF_ERROR(enable(JVMTI_EVENT_VIRTUAL_THREAD_END));
+  JFRW_RETURN_IF_ERROR(enable(events.unmount));
+  JFRW_RETURN_IF_ERROR(enable(events.mount));
+  return (wanted & kListener) != 0 ? enable(JVMTI_EVENT_VIRTUAL_THREAD_START)
+                                   : absl::OkStatus();
+}
+
+void DisableEvents() {
+  SetEvents(events.jvmti, JVMTI_DISABLE,
+            {JVMTI_EVENT_VIRTUAL_THREAD_START, JVMTI_EVENT_VIRTUAL_THREAD_END,
+             static_cast<jvmtiEvent>(events.mount),
+             static_cast<jvmtiEvent>(events.unmount)})
+      .IgnoreError();
 }
 
 // Needs `control`.
-absl::Status AddDuty(const Vm& vm, uint32_t duty) {
+absl::Status AddDuties(const Vm& vm, uint32_t wanted) {
   JFRW_RETURN_IF_ERROR(
       EventRoute<Events>::Get().Environment(vm, Prepare).status());
   are_events_on = true;
-  JFRW_RETURN_IF_ERROR(SetSwitchEvents(JVMTI_ENABLE));
-  duties |= duty;
+  JFRW_RETURN_IF_ERROR(EnableEvents(wanted));
+  duties |= wanted;
   return absl::OkStatus();
 }
 
@@ -217,7 +265,7 @@ absl::Status AddDuty(const Vm& vm, uint32_t duty) {
 void BeginToCarryContexts() {
   const Vm* const vm = awaiting_context.load();
   if (vm == nullptr) return;
-  const absl::Status status = AddDuty(*vm, kContext);
+  const absl::Status status = AddDuties(*vm, kContext);
   awaiting_context.store(nullptr);
   if (status.ok()) return;
   ContextRoute::Deliver([&](VirtualContexts& all) {
@@ -246,7 +294,17 @@ void BeginToCarryContexts() {
 
 absl::Status FollowVirtualThreads(const Vm& vm) {
   const std::lock_guard lock(control);
-  return AddDuty(vm, kIdentity);
+  return AddDuties(vm, kIdentity);
+}
+
+absl::StatusOr<jvmtiEnv*> EnableSwitchListener(const Vm& vm) {
+  const std::lock_guard lock(control);
+  JFRW_RETURN_IF_ERROR(AddDuties(vm, kIdentity | kListener));
+  return events.jvmti;
+}
+
+void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener) {
+  ListenerRoute::Get().Set(listener);
 }
 
 void CarryVirtualThreadContexts(const Vm& vm,
@@ -265,6 +323,7 @@ void UnfollowVirtualThreads() {
   duties.store(0);
   ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
   ContextRoute::Get().Set(nullptr);
+  ListenerRoute::Get().Set(nullptr);
   // A carrier needs the unmount event to get its own name and context back. If
   // a virtual thread stays mounted for longer than this wait, the events stay
   // enabled.
@@ -274,7 +333,7 @@ void UnfollowVirtualThreads() {
   for (int millis = 0; are_events_on && millis < 50; ++millis) {
     if (std::ranges::all_of(entered, is_zero)) {
       are_events_on = false;
-      return SetSwitchEvents(JVMTI_DISABLE).IgnoreError();
+      return DisableEvents();
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }

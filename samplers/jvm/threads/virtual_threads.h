@@ -7,7 +7,8 @@
 #include <memory>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "recorder/recorder.h"
 #include "samplers/jvm/jvmti/vm.h"
 
@@ -21,6 +22,36 @@ absl::Status FollowVirtualThreads(const Vm& vm);
 // to that. `vm` must never be destroyed.
 void CarryVirtualThreadContexts(const Vm& vm,
                                 std::shared_ptr<Recorder> recorder);
+
+// An event of a virtual thread, on its carrier.
+struct Switch {
+  jvmtiEnv* jvmti;
+  JNIEnv* jni;
+  jthread thread;
+  int64_t java_id;
+  uintptr_t& note;  // The listener's, from a mount to its unmount. At first 0.
+};
+
+// Its functions run on many carriers at once.
+class SwitchListener {
+ public:
+  virtual ~SwitchListener() = default;
+
+  // It must call `take_over`, which gives the carrier the thread's identity and
+  // context.
+  virtual void OnMount(const Switch& event, bool is_first,
+                       absl::FunctionRef<void()> take_over) = 0;
+  // By now UnmountedContextOf() has the thread's context.
+  virtual void OnUnmount(const Switch& event) = 0;
+  // It follows the thread's last unmount.
+  virtual void OnEnd(const Switch& event) = 0;
+};
+
+// FollowVirtualThreads(), with what a listener needs. Returns the environment
+// of the events, whose thread-local storage is the listener's.
+absl::StatusOr<jvmtiEnv*> EnableSwitchListener(const Vm& vm);
+// Calls that are under way may go on after it is replaced. Null for none.
+void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener);
 
 // Ends all of that. On an attached thread.
 void UnfollowVirtualThreads();
