@@ -90,6 +90,12 @@ archive_repository(
 # The licences that the installed tree carries.
 notices_repository(name = "notices")
 
+# What the jars in java/ are compiled against.
+jars_repository(
+    name = "java_apis",
+    pin = "apis",
+)
+
 # The rest is for tests and the demo.
 
 catch2_repository(name = "catch2")
@@ -105,6 +111,11 @@ go_program_repository(
 )
 
 jars_repository(name = "jars")
+
+jars_repository(
+    name = "java_hosts",
+    pin = "hosts",
+)
 
 jars_repository(
     name = "graal",

@@ -68,7 +68,7 @@ preloaded_library_spares_brief_processes_libm() {
 shared_libraries_export_only_their_interface() {
   local file exports
   for file in "$prefix"/lib/*.so; do
-    exports='jfrw_\w+|Agent_On(Load|Attach|Unload)'
+    exports='jfrw_\w+|Agent_On(Load|Attach|Unload)|JNI_OnLoad'
     if [[ $file == */libjfrw_preload.so ]]; then
       exports='_[eE]xit|chroot|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
       exports+='|set\w*[ug]id|(set|init)groups'

@@ -4,10 +4,14 @@
 #include <chrono>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "session/setup.h"
+#include "tools/agent/java_api/span_events.h"
 #include "tools/agent/jfrsync/jvm_jfr_sync.h"
 
 namespace jfrw::agent {
@@ -37,8 +41,19 @@ bool IsForPerfMapOnly(const Request& request) {
 
 }  // namespace
 
+bool NamesContext(std::string_view options) {
+  for (const std::string_view item :
+       absl::StrSplit(options, absl::ByAnyChar(",\n\r"))) {
+    // No other option has this in its name, which quotes may surround.
+    const std::string_view name = item.substr(0, item.find('='));
+    if (absl::StrContains(absl::AsciiStrToLower(name), "context")) return true;
+  }
+  return false;
+}
+
 Agent::Lifetime::Lifetime(const Request& request)
     : log(request.log),
+      names_context(request.names_context),
       on_end(request.on_end),
       is_abandoned(request.is_abandoned),
       deadline(request.options.timeout
@@ -87,7 +102,13 @@ absl::Status Agent::Start(const Request& request) {
   if (records) {
     session::Command command = request;
     command.start_jfrsync = std::bind_front(StartJfrSync, host_.vm());
+    if (defaults_to_context_ && !request.names_context)
+      command.options.recorder.trace_context = true;
     JFRW_ASSIGN_OR_RETURN(session_, session::Session::Start(command, host_));
+    if (command.options.recorder.trace_context) {
+      const absl::Status spans = WriteSpansTo(session_->recorder());
+      if (!spans.ok()) request.log(LogLevel::kWarning, Explain(spans));
+    }
     session_lifetime_ = std::make_shared<Lifetime>(request);
     Watch(session_lifetime_);
   }
@@ -117,6 +138,7 @@ absl::StatusOr<std::string> Agent::StopSession(const Request* requested) {
       requested != nullptr ? session_->Stop(*requested) : session_->Stop();
   if (session_->is_running()) return status;
   std::string incidents = session_->OutputIncidents();
+  StopWritingSpans();
   session_.reset();
   const SharedLifetime lifetime = std::exchange(session_lifetime_, nullptr);
   lifetime->ended.Notify();
@@ -140,6 +162,17 @@ void Agent::StopPerfMap() {
 void Agent::End(const SharedLifetime& lifetime) {
   if (lifetime == perf_map_lifetime_) return StopPerfMap();
   StopSession(nullptr).IgnoreError();
+}
+
+void Agent::DefaultToContext() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(defaults_to_context_, true) || session_ == nullptr ||
+      session_lifetime_->names_context) {
+    return;
+  }
+  session_lifetime_->log(LogLevel::kWarning,
+                         "this recording began before the OpenTelemetry "
+                         "extension, and has no spans; add the option context");
 }
 
 void Agent::OnLive(JNIEnv* jni) {

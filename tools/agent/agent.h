@@ -23,7 +23,12 @@ struct Request : session::Command {
   std::function<bool()> is_abandoned;
   // From -agentpath. Only a mistake in the options is then an error.
   bool at_launch = false;
+  // The options say whether they want `context`, so no default applies.
+  bool names_context = false;
 };
+
+// Whether valid options have `context`, with any value.
+bool NamesContext(std::string_view options);
 
 // Carries out commands on the JVM's one session and its perf map, which has a
 // life of its own. Thread-safe, and never destroyed.
@@ -39,6 +44,12 @@ class Agent {
     if (options.cpu) host_.ExpectCpuSamples();
   }
 
+  // Turns `context` on for later recordings that do not name it. Warns if the
+  // running one lacks it.
+  void DefaultToContext();
+
+  const jvm::Vm& vm() const { return host_.vm(); }
+
   // On an attached thread, as soon as the JVM is live. Repeats do nothing.
   void OnLive(JNIEnv* jni);
   void OnDeath();
@@ -49,6 +60,7 @@ class Agent {
     explicit Lifetime(const Request& request);
 
     const LogFunction log;
+    const bool names_context;
     const std::function<void(std::string_view)> on_end;
     const std::function<bool()> is_abandoned;
     const internal::SteadyClock::time_point deadline;
@@ -73,6 +85,7 @@ class Agent {
   std::timed_mutex mutex_;  // Guards what follows.
   bool live_ = false;
   bool dead_ = false;
+  bool defaults_to_context_ = false;
   // Each is set together with its lifetime.
   std::unique_ptr<session::Session> session_;
   SharedLifetime session_lifetime_;

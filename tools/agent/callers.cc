@@ -109,6 +109,7 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
   Request request;
   JFRW_ASSIGN_OR_RETURN(request.options,
                         session::ParseOptions(message.text.substr(0, end)));
+  request.names_context = NamesContext(message.text.substr(0, end));
   if (end + 1 < message.text.size()) {
     if (!message.file.valid()) {
       return absl::ResourceExhaustedError(

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <functional>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <utility>
@@ -23,13 +24,16 @@
 #include "session/setup.h"
 #include "tools/agent/agent.h"
 #include "tools/agent/callers.h"
+#include "tools/agent/java_api/natives.h"
+#include "tools/agent/java_api/otel_extension.h"
 #include "tools/control/channel.h"
 
 namespace jfrw::agent {
 namespace {
 
-// The JVM loads and attaches agents one at a time.
 constinit std::atomic<Agent*> the_agent{nullptr};
+// The JVM attaches agents one at a time, but a jar may load us meanwhile.
+constinit std::mutex making_the_agent;
 
 // A start that was asked for at launch, and waits for the JVM to be live.
 std::function<absl::Status()>& DeferredStart() {
@@ -37,8 +41,32 @@ std::function<absl::Status()>& DeferredStart() {
   return *start;
 }
 
+absl::StatusOr<session::Options> ParseJvmOptions(std::string_view text) {
+  JFRW_ASSIGN_OR_RETURN(session::Options options, session::ParseOptions(text));
+  if (options.children) return options;
+  return absl::InvalidArgumentError(
+      "option children is for native programs; leave it out");
+}
+
+absl::StatusOr<std::string> ExecuteForJar(std::string_view text) {
+  Request request;
+  JFRW_ASSIGN_OR_RETURN(request.options, ParseJvmOptions(text));
+  JFRW_ASSIGN_OR_RETURN(const LogFunction log,
+                        session::OpenLog(request.options));
+  request.log = AlsoToCaller(log);
+  request.names_context = NamesContext(text);
+  return the_agent.load()->Execute(request);
+}
+
+// Repeats do nothing.
+void OnLive(Agent& agent, JNIEnv* jni) {
+  agent.OnLive(jni);
+  ConnectJars(agent.vm(), jni,
+              {ExecuteForJar, [] { the_agent.load()->DefaultToContext(); }});
+}
+
 void OnVmInit(JNIEnv* jni) {
-  the_agent.load()->OnLive(jni);
+  OnLive(*the_agent.load(), jni);
   const auto start = std::exchange(DeferredStart(), nullptr);
   if (!start) return;
   const absl::Status status = internal::NoThrow(start);
@@ -74,16 +102,14 @@ std::string OwnPath() {
   return self.dli_fname;
 }
 
-// The entry point of a copy of the agent that was loaded before this one, or
-// null. The JVM loads a new copy once an upgrade has replaced the file.
-decltype(&Agent_OnAttach) FindEarlierAgent() {
+// The handle of a copy of the agent that was loaded before this one, or null.
+// The JVM loads a new copy once an upgrade has replaced the file, and jfrw.jar
+// carries one.
+void* FindEarlierAgent() {
   if (the_agent.load() != nullptr) return nullptr;
   const std::string first = FindLibrary(control::kAgentLibrary);
   if (first.empty() || first == OwnPath()) return nullptr;
-  void* const library = dlopen(first.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return nullptr;
-  return reinterpret_cast<decltype(&Agent_OnAttach)>(
-      dlsym(library, "Agent_OnAttach"));
+  return dlopen(first.c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
 // The JVM takes attach requests before it has started, but GetEnv() provides
@@ -100,6 +126,7 @@ void AwaitLivePhase(JavaVM* java_vm) {
 }
 
 absl::StatusOr<Agent*> GetAgent(JavaVM* java_vm, bool attaching) {
+  const std::lock_guard lock(making_the_agent);
   if (Agent* const agent = the_agent.load()) return agent;
   if (attaching) AwaitLivePhase(java_vm);
   JFRW_ASSIGN_OR_RETURN(const jvm::Vm vm, jvm::Vm::Connect(java_vm));
@@ -115,7 +142,11 @@ absl::StatusOr<Agent*> GetAgent(JavaVM* java_vm, bool attaching) {
   vm.jvmti()->SetEventCallbacks(&callbacks, sizeof callbacks);
   JFRW_RETURN_IF_ERROR(jvm::SetEvents(
       vm.jvmti(), JVMTI_ENABLE, {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH}));
-  if (attaching) agent->OnLive(vm.Jni());
+  if (attaching) {
+    OnLive(*agent, vm.Jni());
+  } else if (IsOtelExtensionNamed(vm)) {
+    agent->DefaultToContext();
+  }
   return agent;
 }
 
@@ -159,16 +190,12 @@ bool IsRepeatedAtLaunch(std::string_view text, const LogFunction& log) {
 // Sets `answer` as soon as the options say where messages go.
 absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
                  LogFunction& answer) {
-  absl::StatusOr<session::Options> options = session::ParseOptions(text);
+  absl::StatusOr<session::Options> options = ParseJvmOptions(text);
   if (attaching && absl::IsOutOfRange(options.status()) &&
       text.find_first_of("=\n\r") == std::string_view::npos) {
     return WithJcmdAdvice(options.status(), text);
   }
   JFRW_RETURN_IF_ERROR(options.status());
-  if (!options->children) {
-    return absl::InvalidArgumentError(
-        "option children is for native programs; leave it out");
-  }
   if (!attaching && options->action != session::Action::kStart) {
     return absl::InvalidArgumentError(
         "stop, dump and status are for a running JVM; at launch, write start");
@@ -185,6 +212,7 @@ absl::Status Run(JavaVM* java_vm, std::string_view text, bool attaching,
   JFRW_ASSIGN_OR_RETURN(Agent* const agent, GetAgent(java_vm, attaching));
   Request request{{.options = *options, .log = AlsoToCaller(log)}};
   request.at_launch = !attaching;
+  request.names_context = NamesContext(text);
   const auto execute = [agent, request, answer] {
     if (request.at_launch && IsServedByLauncher(*agent))
       return absl::OkStatus();
@@ -217,8 +245,12 @@ absl::StatusOr<jint> Dispatch(JavaVM* java_vm, char* options, bool attaching,
            "recorded");
     return attaching ? JNI_ERR : JNI_OK;
   }
-  if (const auto earlier = attaching ? FindEarlierAgent() : nullptr)
-    return earlier(java_vm, options, nullptr);
+  if (void* const earlier = attaching ? FindEarlierAgent() : nullptr) {
+    if (void* const attach = dlsym(earlier, "Agent_OnAttach")) {
+      return reinterpret_cast<decltype(&Agent_OnAttach)>(attach)(
+          java_vm, options, nullptr);
+    }
+  }
   const std::string_view text = options == nullptr ? "" : options;
   if (attaching && text.starts_with(control::kOptionPrefix)) {
     return ConnectToCommand(java_vm,
@@ -242,6 +274,42 @@ jint Enter(JavaVM* java_vm, char* options, bool attaching) noexcept {
       .value_or(JNI_ERR);
 }
 
+absl::Status LoadForJar(JavaVM* java_vm, JNIEnv* jni) {
+  if (!FindLibrary(control::kOpenJ9Library).empty()) {
+    return absl::FailedPreconditionError(
+        "this JVM is OpenJ9, and jfrw supports only HotSpot");
+  }
+  if (void* const earlier = FindEarlierAgent()) {
+    void* const load = dlsym(earlier, "JNI_OnLoad");
+    if (load == nullptr) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("this JVM has an agent that is too old for jfrw.jar, ",
+                       internal::Quote(FindLibrary(control::kAgentLibrary)),
+                       "; restart it with a newer one, or with none"));
+    }
+    // It throws its own failure.
+    reinterpret_cast<decltype(&JNI_OnLoad)>(load)(java_vm, nullptr);
+    return absl::OkStatus();
+  }
+  JFRW_ASSIGN_OR_RETURN(Agent* const agent,
+                        GetAgent(java_vm, /*attaching=*/true));
+  // A Java agent's premain() can come before our VMInit event.
+  OnLive(*agent, jni);
+  return absl::OkStatus();
+}
+
+// A failure becomes the exception of System.load().
+void EnterFromJar(JavaVM* java_vm) {
+  void* environment = nullptr;
+  if (java_vm->GetEnv(&environment, JNI_VERSION_1_6) != JNI_OK) return;
+  auto* const jni = static_cast<JNIEnv*>(environment);
+  const absl::Status status =
+      internal::NoThrow([&] { return LoadForJar(java_vm, jni); });
+  if (status.ok()) return;
+  if (jclass type = jni->FindClass("java/lang/IllegalStateException"))
+    jni->ThrowNew(type, std::string(internal::Explain(status)).c_str());
+}
+
 }  // namespace
 }  // namespace jfrw::agent
 
@@ -256,3 +324,8 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options,
   return jfrw::agent::Enter(vm, options, /*attaching=*/true);
 }
 // NOLINTEND(readability-non-const-parameter)
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  jfrw::internal::NoThrow([&] { jfrw::agent::EnterFromJar(vm); });
+  return JNI_VERSION_1_6;
+}

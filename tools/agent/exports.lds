@@ -2,6 +2,7 @@
   global:
     Agent_OnAttach;
     Agent_OnLoad;
+    JNI_OnLoad;
   local:
     *;
 };

@@ -1,0 +1,61 @@
+package jfrw.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/**
+ * Loads the agent that the jar carries. If the process turns out to have another copy, the new one
+ * hands over to that and stays unused.
+ */
+public final class CarriedAgent {
+  /** The copies of the agent know each other by this name. */
+  private static final String LIBRARY = "libjfrw_agent.so";
+
+  private CarriedAgent() {}
+
+  /** On return the agent is connected. */
+  public static void loadUnlessConnected() {
+    // A literal is one object in all class loaders, so copies of the jar load one at a time.
+    synchronized ("jfrw: loading the agent") {
+      if (!Agent.isConnected())
+        Agent.askToConnect();
+      if (Agent.isConnected())
+        return;
+      load();
+      if (!Agent.isConnected())
+        Agent.askToConnect();
+    }
+    if (!Agent.isConnected()) {
+      throw new IllegalStateException("the agent is loaded, but could not connect to this jar");
+    }
+  }
+
+  private static void load() {
+    String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+    try (InputStream bytes = CarriedAgent.class.getResourceAsStream(platform + "/" + LIBRARY)) {
+      if (bytes == null)
+        throw new IllegalStateException("this jar has no agent for " + platform);
+      Path folder = Files.createTempDirectory(
+          "jfrw-",
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      Path library = folder.resolve(LIBRARY).toAbsolutePath();
+      try {
+        Files.copy(bytes, library);
+        Files.setPosixFilePermissions(library, PosixFilePermissions.fromString("r-x------"));
+        System.load(library.toString());
+      } finally {
+        library.toFile().delete();
+        folder.toFile().delete();
+      }
+    } catch (IOException | UnsatisfiedLinkError e) {
+      throw new IllegalStateException(
+          "cannot load the agent through " + System.getProperty("java.io.tmpdir") + " (" + e
+              + "); set java.io.tmpdir to a "
+              + "writable folder that allows programs, or start the JVM with -agentpath",
+          e);
+    }
+  }
+}

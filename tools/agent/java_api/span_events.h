@@ -1,0 +1,41 @@
+// Writes jfrw.Span, which gives readers a span's final name, its duration and
+// its parent.
+#ifndef JFRW_TOOLS_AGENT_JAVA_API_SPAN_EVENTS_H_
+#define JFRW_TOOLS_AGENT_JAVA_API_SPAN_EVENTS_H_
+
+#include <jvmti.h>
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "recorder/recorder.h"
+
+namespace jfrw::agent {
+
+struct EndedSpan {
+  int64_t trace_id_high;
+  int64_t trace_id_low;
+  int64_t span_id;
+  int64_t parent_span_id;  // 0 for a local root.
+  std::chrono::nanoseconds duration;
+  std::string_view name;
+};
+
+// Spans go to `recorder` until StopWritingSpans(), which is due once it has
+// stopped. Calls to these two must not overlap.
+absl::Status WriteSpansTo(Recorder& recorder);
+void StopWritingSpans();
+
+// Whether spans are being written, and this one is long or its trace has an
+// event. The file then grows with the samples, not with the requests.
+bool IsSpanWanted(uint64_t trace_id_low,
+                  std::chrono::nanoseconds duration) noexcept;
+
+// The span has just ended, on the calling thread, which is `current`.
+void WriteSpan(JNIEnv* jni, jthread current, const EndedSpan& span) noexcept;
+
+}  // namespace jfrw::agent
+
+#endif  // JFRW_TOOLS_AGENT_JAVA_API_SPAN_EVENTS_H_
