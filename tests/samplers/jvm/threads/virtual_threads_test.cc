@@ -141,7 +141,7 @@ TEST_CASE("a virtual thread's samples add up to its life, wait by wait") {
   std::map<std::string, int64_t> times;  // By thread, and by method.
   for (const ReadEvent& sample : VirtualWallSamples(path)) {
     const std::string name = ThreadOf(sample).java_name;
-    if (name.empty() || name == "warm" || name.ends_with("Poller")) continue;
+    if (name.empty() || name == "warm" || name.find("Poller") != std::string::npos) continue;
     times[name] += NanosOf(sample);
     for (const auto& [method, span] : spans) {
       if (!HasMethod(sample, method)) continue;
