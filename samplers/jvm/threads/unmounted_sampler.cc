@@ -47,7 +47,8 @@ UnmountedSampler::UnmountedSampler(
       stacks_(std::move(stacks)),
       interval_(samples_->interval().count()),
       seed_(Mix(internal::ReadNanos(CLOCK_MONOTONIC))),
-      waits_(recorder()) {}
+      waits_(recorder()),
+ first_mounts_(vm) {}
 
 absl::Status UnmountedSampler::Subscribe(
     const std::shared_ptr<UnmountedSampler>& self) {
@@ -108,22 +109,13 @@ UnmountedSampler::Run UnmountedSampler::SamplesIn(UnmountedWaits::Wait wait,
       .count = earlier + 1, .first = last - earlier * interval_, .last = last};
 }
 
-void UnmountedSampler::Write(Run run, const RetainedStack& stack,
-                             const Thread* thread,
-                             const TraceContext& context) {
+void UnmountedSampler::Write(Run run, CommitOptions options) {
   const Clock& clock = recorder().clock();
   const int64_t now = internal::ReadNanos(CLOCK_MONOTONIC);
   const int64_t now_in_ticks = clock.Now();
   for (int64_t* const time : {&run.first, &run.last})
     *time = now_in_ticks - clock.ToTicks(std::chrono::nanoseconds(now - *time));
   run.is_waiting = true;
-  run.failed = !stack;
-  CommitOptions options{.thread = thread, .context = &context};
-  if (stack) {
-    options.stack_handle = stack.handle();
-  } else {
-    options.stack = UnmountedStacks::Placeholder();
-  }
   written_.fetch_add(run.count, std::memory_order_relaxed);
   for (int64_t left = run.count; left > 0; left -= run.count) {
     run.count = std::min<int64_t>(left, INT32_MAX);
@@ -131,14 +123,30 @@ void UnmountedSampler::Write(Run run, const RetainedStack& stack,
   }
 }
 
+void UnmountedSampler::Write(Run run, const RetainedStack& stack,
+                             CommitOptions options) {
+  run.failed = !stack;
+  options.stack_handle = stack.handle();
+  if (!stack) options.stack = UnmountedStacks::NotKept();
+  Write(run, options);
+}
+
 void UnmountedSampler::OnMount(const Switch& event, bool is_first,
                                absl::FunctionRef<void()> take_over) {
+  if (is_first) {
+    take_over();
+    const int64_t wait = first_mounts_.WaitOf(event.java_id);
+    if (wait == 0) return;
+    const int64_t now = waits_.Now();
+    const Run run = SamplesIn({now - wait, now}, event.java_id);
+    if (run.count != 0) Write(run, {.stack = UnmountedStacks::NotYetRun()});
+    return;
+  }
   // First, so that the sweeper claims nothing once the saved context is gone.
-  const Run run = SamplesIn(waits_.Mount(event, is_first), event.java_id);
+  const Run run = SamplesIn(waits_.Mount(event), event.java_id);
   take_over();
-  if (run.count == 0) return;
   // A crowd's frames would overflow the buffers, where handles fit.
-  Write(run, stacks_->TakeOwn(recorder()), nullptr, CurrentTraceContext());
+  if (run.count != 0) Write(run, stacks_->TakeOwn(recorder()), {});
 }
 
 void UnmountedSampler::WriteTracked(JNIEnv* jni,
@@ -146,6 +154,7 @@ void UnmountedSampler::WriteTracked(JNIEnv* jni,
   const auto write = [&](jthread thread, UnmountedWaits::Claim claim) {
     // Gives the writer time to drain.
     if (++visited_ % 256 == 0) std::this_thread::sleep_for(1ms);
+    PollIfDue(jni);
     const std::optional<RetainedStack> stack =
         stacks_->Take(jni, thread, recorder());
     // Without room for its stack, the thread takes that again when it resumes.
@@ -155,7 +164,7 @@ void UnmountedSampler::WriteTracked(JNIEnv* jni,
     const int64_t id = identity.get().id;
     const TraceContext context = UnmountedContextOf(id);
     const Run run = SamplesIn(claim().value_or(UnmountedWaits::Wait{}), id);
-    if (run.count != 0) Write(run, *stack, &identity.get(), context);
+    if (run.count != 0) Write(run, *stack, {.thread = &identity.get(), .context = &context});
   };
   waits_.ForEachTracked(jni, least.count(), write);
 }
@@ -167,22 +176,30 @@ void UnmountedSampler::WriteUntracked(bool all) {
   sum_remainder_ %= interval_;
   if (count == 0) return;
   summed_ += count;
-  Write({count, sum.bounds.start, sum.bounds.end}, {}, &kUntrackedThreads, {});
+  Write({count, sum.bounds.start, sum.bounds.end}, {}, {.thread = &kUntrackedThreads});
+}
+
+void UnmountedSampler::PollIfDue(JNIEnv* jni) {
+  const auto now = SteadyClock::now();
+  if (now < next_poll_) return;
+  first_mounts_.Poll(jni);
+  next_poll_ = now + std::clamp<std::chrono::nanoseconds>(samples_->interval(), 10ms, 1s);
 }
 
 void UnmountedSampler::Sweep(JNIEnv* jni) {
   auto next_scan = SteadyClock::now() + kScanPeriod;
   for (int scans = 0;;) {
+    PollIfDue(jni);
     std::unique_lock lock(mutex_);
     const bool is_asked = changed_.wait_until(
-        lock, next_scan, [&] { return sweeps_done_ != sweeps_asked_; });
+        lock, next_poll_, [&] { return sweeps_done_ != sweeps_asked_; });
     const uint64_t asked = sweeps_asked_;
     const bool is_last = is_stopping_;
     lock.unlock();
     if (is_asked) {
       WriteUntracked(/*all=*/true);
       WriteTracked(jni, 0ns);
-    } else {
+    } else if (SteadyClock::now() >= next_scan) {
       if (++scans % kScansPerSum == 0) WriteUntracked(/*all=*/false);
       // A crowd is written less often, to keep its file small.
       WriteTracked(jni, std::clamp<std::chrono::nanoseconds>(
@@ -203,6 +220,7 @@ void UnmountedSampler::RunSweeper(jvmtiEnv* jvmti) {
     if (jni != nullptr) {
       listed = ForEachVirtualThread(vm_, jni, [&](jthread thread) {
         ++visited_;
+        PollIfDue(jni);
         waits_.Adopt(jvmti, jni, thread);
       });
     }
@@ -216,6 +234,7 @@ void UnmountedSampler::RunSweeper(jvmtiEnv* jvmti) {
   if (jni != nullptr) {
     internal::NoThrow([&] { Sweep(jni); });
     waits_.Release(jni);
+    first_mounts_.Release(jni);
     vm_.java_vm()->DetachCurrentThread();
   }
   const std::lock_guard lock(mutex_);

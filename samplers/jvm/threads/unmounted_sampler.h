@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_JVM_THREADS_UNMOUNTED_SAMPLER_H_
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <thread>
 
 #include "samplers/core/host.h"
+#include "samplers/jvm/threads/first_mount_waits.h"
 #include "samplers/jvm/threads/unmounted_stacks.h"
 #include "samplers/jvm/threads/unmounted_waits.h"
 #include "samplers/jvm/threads/virtual_threads.h"
@@ -45,13 +47,15 @@ class UnmountedSampler final : public internal::Sampler, public SwitchListener {
 
   // The samples in a wait: the points of the thread's own grid that it crosses.
   Run SamplesIn(UnmountedWaits::Wait wait, int64_t java_id) const;
-  // `run` has times of CLOCK_MONOTONIC. `stack` may be empty.
-  void Write(Run run, const RetainedStack& stack, const Thread* thread,
-             const TraceContext& context);
+  // `run` has times of CLOCK_MONOTONIC.
+  void Write(Run run, CommitOptions options);
+  // The same with `stack`, which may be empty.
+  void Write(Run run, const RetainedStack& stack, CommitOptions options);
 
   // These run on the sweeper.
   void RunSweeper(jvmtiEnv* jvmti);
   void Sweep(JNIEnv* jni);
+  void PollIfDue(JNIEnv* jni);
   void WriteTracked(JNIEnv* jni, std::chrono::nanoseconds least);
   void WriteUntracked(bool all);
 
@@ -66,11 +70,13 @@ class UnmountedSampler final : public internal::Sampler, public SwitchListener {
   const int64_t interval_;  // In nanoseconds.
   const uint64_t seed_;
   UnmountedWaits waits_;
+  FirstMountWaits first_mounts_;
   std::atomic<uint64_t> written_{0};
   std::atomic<uint64_t> summed_{0};  // Of those, the pseudo-thread's.
   std::atomic<uint64_t> visited_{
       0};                       // Threads. It shows the sweeper's progress.
   uint64_t sum_remainder_ = 0;  // Less than an interval.
+  std::chrono::steady_clock::time_point next_poll_;
   Subscription on_flush_;
   std::thread sweeper_;
 

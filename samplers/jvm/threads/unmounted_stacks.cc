@@ -24,11 +24,15 @@ constexpr FrameInfo kFixedFrames[] = {
      .descriptor = "(Ljdk/internal/vm/Continuation;ZZ)V",
      .type = FrameType::kNativeMethod,
      .modifiers = 0x10A},
+    {.class_name = "jfrw",
+     .method = "[waiting for its first carrier]",
+     .type = FrameType::kNativeCode},
 };
-constexpr Frame kPlaceholder[] = {{0, kFixedTag << 56}};
+constexpr Frame kNotKept[] = {{0, kFixedTag << 56}};
 constexpr Frame kNameLost{1, kFixedTag << 56};
 // Our own walker ends a virtual thread's stack with it, and JVMTI omits it.
 constexpr Frame kEnterSpecial{2, kFixedTag << 56};
+constexpr Frame kNotYetRun[] = {{3, kFixedTag << 56}};
 
 constexpr size_t kMostSwitchingFrames = 12;
 
@@ -75,7 +79,8 @@ size_t WalkOther(jvmtiEnv* jvmti, jthread thread,
 
 }  // namespace
 
-std::span<const Frame> UnmountedStacks::Placeholder() { return kPlaceholder; }
+std::span<const Frame> UnmountedStacks::NotKept() { return kNotKept; }
+std::span<const Frame> UnmountedStacks::NotYetRun() { return kNotYetRun; }
 
 // The frames that switch threads depend on who walks. So a stack begins at the
 // call into VirtualThread, such as park() or sleepNanos().

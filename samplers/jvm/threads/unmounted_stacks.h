@@ -33,8 +33,9 @@ class UnmountedStacks final : public FrameResolver {
   std::optional<RetainedStack> Take(JNIEnv* jni, jthread thread,
                                     Recorder& recorder);
 
-  // A stack of one frame, which says that the real one is missing.
-  static std::span<const Frame> Placeholder();
+  // Stacks of one frame, which says why there is no other.
+  static std::span<const Frame> NotKept();
+  static std::span<const Frame> NotYetRun();
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;

@@ -68,7 +68,7 @@ jweak Borrowed() { return reinterpret_cast<jweak>(~uintptr_t{0}); }
 
 UnmountedWaits::UnmountedWaits(Recorder& recorder)
     : serial_(NextSerial()),
-      ceiling_(std::min(recorder.memory_limit() / 8, size_t{1} << 30)),
+      ceiling_(std::min(recorder.memory_limit() / 16, size_t{1} << 30)),
       account_(recorder.memory(), "unmounted virtual threads", 64 << 10,
                ceiling_) {}
 
@@ -130,8 +130,7 @@ int64_t UnmountedWaits::CloseUntracked(int64_t java_id, int64_t start) {
   return shard.sum.Leave(start);
 }
 
-UnmountedWaits::Wait UnmountedWaits::Mount(const Switch& event, bool is_first) {
-  if (is_first) return {};
+UnmountedWaits::Wait UnmountedWaits::Mount(const Switch& event) {
   uintptr_t word = ReadWord(event.jvmti, nullptr);
   if (EntryOf(word) == nullptr && !UntrackedStartOf(word)) {
     // Adopt() will not take a mounted thread, but it may be taking this one.

@@ -40,8 +40,11 @@ class UnmountedWaits {
   // Every wait ends now at the latest.
   void Finish();
 
-  // For the events of those names.
-  Wait Mount(const Switch& event, bool is_first);
+  // No later than Finish().
+  int64_t Now() const;
+
+  // For the events of those names. A thread's first mount needs no call.
+  Wait Mount(const Switch& event);
   void Unmount(const Switch& event);
   void End(const Switch& event);
 
@@ -84,7 +87,6 @@ class UnmountedWaits {
     std::mutex adoption;  // Held to use a thread's storage, while adopting.
   };
 
-  int64_t Now() const;
   Entry* entries() const { return memory_.As<Entry>(); }
   Shard& ShardOf(int64_t java_id);
   std::unique_lock<std::mutex> LockIfAdopting(int64_t java_id);

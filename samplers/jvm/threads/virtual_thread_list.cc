@@ -20,13 +20,18 @@ void VisitContainer(JavaCalls& calls, jobject container, int depth,
 
 }  // namespace
 
-absl::Status ForEachVirtualThread(const Vm& vm, JNIEnv* jni,
-                                  absl::FunctionRef<void(jthread)> visit) {
-  JavaCalls calls(jni);
+jclass VirtualThreadClassIfUsed(const Vm& vm, JNIEnv* jni) {
   jclass type = LoadBootClass(vm, jni, "java/lang/VirtualThread");
   jint status = 0;
   if (type != nullptr) vm.jvmti()->GetClassStatus(type, &status);
-  if ((status & JVMTI_CLASS_STATUS_INITIALIZED) == 0) return absl::OkStatus();
+  return (status & JVMTI_CLASS_STATUS_INITIALIZED) != 0 ? type : nullptr;
+}
+
+absl::Status ForEachVirtualThread(const Vm& vm, JNIEnv* jni,
+                                  absl::FunctionRef<void(jthread)> visit) {
+  JavaCalls calls(jni);
+  jclass type = VirtualThreadClassIfUsed(vm, jni);
+  if (type == nullptr) return absl::OkStatus();
   jobject root = calls
                      .CallStatic("jdk/internal/vm/ThreadContainers", "root",
                                  "()Ljdk/internal/vm/ThreadContainer;")

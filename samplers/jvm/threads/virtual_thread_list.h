@@ -7,6 +7,9 @@
 
 namespace jfrw::jvm {
 
+// java.lang.VirtualThread, or null until the program has initialized that.
+jclass VirtualThreadClassIfUsed(const Vm& vm, JNIEnv* jni);
+
 // Lends `visit` each virtual thread that the JDK's thread dump would list.
 // JVMTI has no such list. It runs the JDK's Java code, unless the program has
 // made no virtual thread, and holds up no other thread.

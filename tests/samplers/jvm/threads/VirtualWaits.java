@@ -118,6 +118,20 @@ public final class VirtualWaits {
       });
     }
     Threads.join(THREADS);
+    // Most of these wait for their first carrier. One is made long before it is started.
+    Thread unstarted = Thread.ofVirtual().name("unstarted").unstarted(() -> {});
+    Threads.pause(300_000);
+    for (int i = 0; i < 60; i++) {
+      long started = System.nanoTime();
+      THREADS.add(Thread.ofVirtual().name("queued").start(() -> {
+        spin(100_000_000);
+        TIMES.merge("queued", System.nanoTime() - started, Long::sum);
+      }));
+    }
+    Threads.join(THREADS);
+    Threads.pause(300_000);
+    unstarted.start();
+    unstarted.join();
     TIMES.forEach((name, nanos) -> System.out.println(name + "=" + nanos));
   }
 }

@@ -142,6 +142,11 @@ TEST_CASE("a virtual thread's samples add up to its life, wait by wait") {
   for (const ReadEvent& sample : VirtualWallSamples(path)) {
     const std::string name = ThreadOf(sample).java_name;
     if (name.empty() || name == "warm" || name.find("Poller") != std::string::npos) continue;
+    // The others measure their lives from when they first run.
+    if (HasMethod(sample, "[waiting for its first carrier]") &&
+        name != "queued" && name != "unstarted") {
+      continue;
+    }
     times[name] += NanosOf(sample);
     for (const auto& [method, span] : spans) {
       if (!HasMethod(sample, method)) continue;
@@ -152,7 +157,9 @@ TEST_CASE("a virtual thread's samples add up to its life, wait by wait") {
       REQUIRE(sample.Text("spanNameText") == name);
     }
   }
-  CHECK(times.size() == spans.size() + (jdk >= 24 ? 36 : 34));
+  CHECK(times["unstarted"] < 300'000'000);
+  times.erase("unstarted");
+  CHECK(times.size() == spans.size() + (jdk >= 24 ? 37 : 35));
   for (const auto& [name, nanos] : times) {
     const int64_t truth = Reported(run.out, name);
     CAPTURE(name, nanos, truth);
