@@ -5,6 +5,7 @@
 
 #include "clocks/posix_clock.h"
 #include "samplers/jvm/threads/virtual_thread_list.h"
+#include "samplers/readable.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -34,7 +35,10 @@ void FirstMountWaits::Connect(JNIEnv* jni) {
   next_id_ = reinterpret_cast<const std::atomic<int64_t>*>(
       jni->GetStaticLongField(ids, address));
   jobject scheduler = jni->GetStaticObjectField(thread, pool);
-  if (scheduler == nullptr || next_id_ == nullptr) return;
+  if (scheduler == nullptr ||
+      !internal::IsReadable(reinterpret_cast<uintptr_t>(next_id_))) {
+    return;
+  }
   jclass type = jni->GetObjectClass(scheduler);
   has_submissions_ = jni->GetMethodID(type, "hasQueuedSubmissions", "()Z");
   jni->ExceptionClear();
