@@ -48,7 +48,7 @@ UnmountedSampler::UnmountedSampler(
       interval_(samples_->interval().count()),
       seed_(Mix(internal::ReadNanos(CLOCK_MONOTONIC))),
       waits_(recorder()),
- first_mounts_(vm) {}
+      first_mounts_(vm) {}
 
 absl::Status UnmountedSampler::Subscribe(
     const std::shared_ptr<UnmountedSampler>& self) {
@@ -164,7 +164,8 @@ void UnmountedSampler::WriteTracked(JNIEnv* jni,
     const int64_t id = identity.get().id;
     const TraceContext context = UnmountedContextOf(id);
     const Run run = SamplesIn(claim().value_or(UnmountedWaits::Wait{}), id);
-    if (run.count != 0) Write(run, *stack, {.thread = &identity.get(), .context = &context});
+    if (run.count != 0)
+      Write(run, *stack, {.thread = &identity.get(), .context = &context});
   };
   waits_.ForEachTracked(jni, least.count(), write);
 }
@@ -176,14 +177,16 @@ void UnmountedSampler::WriteUntracked(bool all) {
   sum_remainder_ %= interval_;
   if (count == 0) return;
   summed_ += count;
-  Write({count, sum.bounds.start, sum.bounds.end}, {}, {.thread = &kUntrackedThreads});
+  Write({count, sum.bounds.start, sum.bounds.end}, {},
+        {.thread = &kUntrackedThreads});
 }
 
 void UnmountedSampler::PollIfDue(JNIEnv* jni) {
   const auto now = SteadyClock::now();
   if (now < next_poll_) return;
   first_mounts_.Poll(jni);
-  next_poll_ = now + std::clamp<std::chrono::nanoseconds>(samples_->interval(), 10ms, 1s);
+  next_poll_ = now + std::clamp<std::chrono::nanoseconds>(samples_->interval(),
+                                                          10ms, 1s);
 }
 
 void UnmountedSampler::Sweep(JNIEnv* jni) {

@@ -91,8 +91,8 @@ class Carrier {
     --OwnCount();
   }
 
-  bool is_starting = false;  // From a thread's start event to its first mount.
-  uintptr_t note = 0;        // For Switch.
+  int64_t starting_id = 0;  // From a start event to the mount that follows.
+  uintptr_t note = 0;       // For Switch.
 
  private:
   bool is_entered_ = false;
@@ -114,15 +114,16 @@ Carrier* ClaimCarrier() {
   return own_carrier;
 }
 
-void OnStart(jvmtiEnv* /*jvmti*/, JNIEnv* /*jni*/, jthread /*thread*/) {
-  if (Carrier* const carrier = ClaimCarrier()) carrier->is_starting = true;
+void OnStart(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
+  if (Carrier* const carrier = ClaimCarrier())
+    carrier->starting_id = IdOfThread(jni, thread);
 }
 
 // The JVM declares the callbacks of extension events as variadic.
 void OnMount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
   Carrier* const carrier = ClaimCarrier();
   if (carrier == nullptr) return;
-  const bool is_first = std::exchange(carrier->is_starting, false);
+  const int64_t starting_id = std::exchange(carrier->starting_id, 0);
   carrier->note = 0;
   carrier->Leave();
   const uint32_t now = carrier->Enter();
@@ -139,8 +140,8 @@ void OnMount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
   };
   if ((now & kListener) != 0) {
     ListenerRoute::Deliver([&](SwitchListener& listener) {
-      listener.OnMount({jvmti, jni, thread, id, carrier->note}, is_first,
-                       take_over);
+      listener.OnMount({jvmti, jni, thread, id, carrier->note},
+                       id == starting_id, take_over);
     });
   }
   take_over();
@@ -228,8 +229,7 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   return absl::OkStatus();
 }
 
-// Only the events that `wanted` needs, since each slows the JVM. A start event
-// is never on without the mount event that follows it.
+// Only the events that `wanted` needs, since each slows the JVM.
 absl::Status EnableEvents(uint32_t wanted) {
   const auto enable = [](jint event) {
     return SetEvents(events.jvmti, JVMTI_ENABLE,

@@ -141,7 +141,9 @@ TEST_CASE("a virtual thread's samples add up to its life, wait by wait") {
   std::map<std::string, int64_t> times;  // By thread, and by method.
   for (const ReadEvent& sample : VirtualWallSamples(path)) {
     const std::string name = ThreadOf(sample).java_name;
-    if (name.empty() || name == "warm" || name.find("Poller") != std::string::npos) continue;
+    if (name.empty() || name == "warm" ||
+        name.find("Poller") != std::string::npos)
+      continue;
     // The others measure their lives from when they first run.
     if (HasMethod(sample, "[waiting for its first carrier]") &&
         name != "queued" && name != "unstarted") {
