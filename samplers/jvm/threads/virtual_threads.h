@@ -1,17 +1,72 @@
+// Follows the mounts and unmounts of virtual threads. That slows every switch
+// for the rest of the JVM's life, so it is done only when it is needed.
 #ifndef JFRW_SAMPLERS_JVM_THREADS_VIRTUAL_THREADS_H_
 #define JFRW_SAMPLERS_JVM_THREADS_VIRTUAL_THREADS_H_
 
-#include "absl/status/status.h"
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "recorder/recorder.h"
 #include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 
 // Makes a virtual thread its carrier's CurrentThread() from its next mount on.
-// This slows every mount and unmount for the rest of the JVM's life, so only
-// `vthreads` asks for it. Unimplemented if the JVM has none.
+// Unimplemented if the JVM has none.
 absl::Status FollowVirtualThreads(const Vm& vm);
 
+// Makes SetVirtualThreadContext() work. Mounts are followed from the first call
+// to that. `vm` must never be destroyed.
+void CarryVirtualThreadContexts(const Vm& vm,
+                                std::shared_ptr<Recorder> recorder);
+
+// An event of a virtual thread, on its carrier.
+struct Switch {
+  jvmtiEnv* jvmti;
+  JNIEnv* jni;
+  jthread thread;
+  int64_t java_id;
+  uintptr_t& note;  // The listener's, from a mount to its unmount. At first 0.
+};
+
+// Its functions run on many carriers at once.
+class SwitchListener {
+ public:
+  virtual ~SwitchListener() = default;
+
+  // It must call `take_over`, which gives the carrier the thread's identity and
+  // context.
+  virtual void OnMount(const Switch& event, bool is_first,
+                       absl::FunctionRef<void()> take_over) = 0;
+  // By now UnmountedContextOf() has the thread's context.
+  virtual void OnUnmount(const Switch& event) = 0;
+  // It follows the thread's last unmount.
+  virtual void OnEnd(const Switch& event) = 0;
+};
+
+// FollowVirtualThreads(), with what a listener needs. Returns the environment
+// of the events, whose thread-local storage is the listener's.
+absl::StatusOr<jvmtiEnv*> EnableSwitchListener(const Vm& vm);
+// Calls that are under way may go on after it is replaced. Null for none.
+void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener);
+
+// Ends all of that. On an attached thread.
 void UnfollowVirtualThreads();
+
+// Sets the calling virtual thread's context, which is its carrier's
+// CurrentTraceContext() whenever it is mounted. All zero and empty clears it.
+// Unless contexts are carried, the thread is left without one. Call it from a
+// JNI method, and in no critical region: the first call uses JVMTI.
+void SetVirtualThreadContext(uint64_t trace_id_high, uint64_t trace_id_low,
+                             uint64_t span_id,
+                             std::string_view span_name) noexcept;
+
+// The context of an unmounted virtual thread. Empty if it has none, or is
+// mounted. Any thread, attached or not, but no signal handler.
+TraceContext UnmountedContextOf(int64_t java_id) noexcept;
 
 }  // namespace jfrw::jvm
 
