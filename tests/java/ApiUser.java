@@ -129,7 +129,7 @@ public final class ApiUser {
   // clang-format on
 
   private static void burn() {
-    long end = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() + 60_000_000;
+    long end = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() + 80_000_000;
     while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < end) spin(100_000);
   }
 

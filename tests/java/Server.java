@@ -95,7 +95,7 @@ public final class Server {
         NANOS.merge(name, System.nanoTime() - start, Long::sum);
       }
     });
-    context.addServletMappingDecoded("/" + name, name);
+    context.addServletMapping("/" + name, name);
   }
 
   /** Uses a plain socket, so that the client has no span. */

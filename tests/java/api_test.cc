@@ -64,7 +64,8 @@ void CheckContexts(const Recording& recording) {
 TEST_CASE("the jar loads its own agent once, and leaves no file behind") {
   const TempDir dir;
   const TempDir temporary;
-  Process jvm(UserCommand(8, {"-Djava.io.tmpdir=" + temporary.Path()}),
+  const int jdk = GENERATE(8, 11);
+  Process jvm(UserCommand(jdk, {"-Djava.io.tmpdir=" + temporary.Path()}),
               {.cwd = dir.Path()});
   REQUIRE(jvm.ReadLine() == "ready");
   CHECK(Ask(jvm, "agents") == "0");
@@ -77,13 +78,14 @@ TEST_CASE("the jar loads its own agent once, and leaves no file behind") {
              StartsWith("java.lang.IllegalStateException: no recording"));
   CHECK(std::filesystem::is_empty(temporary.Path()));
 
-  REQUIRE(Ask(jvm, " Start, context, interval=2ms, file=café.jfr").empty());
+  REQUIRE(Ask(jvm, " Start, context, interval=10ms, file=café.jfr").empty());
   CHECK_THAT(Ask(jvm, "copy status"), StartsWith("recording to "));
   CHECK(Ask(jvm, "agents") == "1");
   REQUIRE(Ask(jvm, "contexts") == "done");
   REQUIRE(Ask(jvm, "dump,file=dump.jfr").empty());
-  // The installed agent hands its commands to the one from the jar.
-  CHECK(Attach(8, jvm, "stop"));
+  // The installed agent hands its commands to the one from the jar. Java 8's
+  // jcmd cannot load it.
+  CHECK((jdk == 8 ? Ask(jvm, "stop").empty() : Attach(jdk, jvm, "stop")));
   CHECK(Ask(jvm, "status") == "no recording is running");
   const ProcessResult result = jvm.Wait();
   CHECK(result.exit_code == 0);
@@ -97,7 +99,7 @@ TEST_CASE("the jar uses an agent from the launch or from a later attach") {
   CAPTURE(at_launch);
   const int jdk = at_launch ? 21 : 25;
   const TempDir dir;
-  const std::string options = "context,interval=2ms,file=" + dir.Path("a.jfr");
+  const std::string options = "context,interval=10ms,file=" + dir.Path("a.jfr");
   Process jvm(
       UserCommand(jdk, {at_launch ? AgentFlag(options) : "-Dno.agent"}));
   REQUIRE(jvm.ReadLine() == "ready");

@@ -57,7 +57,7 @@ public final class Agent {
 
   /**
    * Replaces another thread's context if that has {@code oldSpan}. The thread must not set its own
-   * meanwhile. {@code threadId} is 0 if it is virtual, and its context is then only cleared.
+   * meanwhile. {@code threadId} is 0 if it is virtual.
    */
   public static native void replace(Thread thread, int threadId, long oldSpan, long hi, long lo,
                                     long span, byte[] name);

@@ -93,7 +93,7 @@ final class OpenScopes {
   private void set(long oldSpanId, long hi, long lo, long spanId, String name) {
     if (thread == Thread.currentThread()) {
       jfrw.Context.set(hi, lo, spanId, name);
-    } else if (spanId != oldSpanId) {
+    } else if (oldSpanId != 0 && spanId != oldSpanId) {
       Agent.replace(thread, threadId, oldSpanId, hi, lo, spanId, SpanNames.encode(name));
     }
   }

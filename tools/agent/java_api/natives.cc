@@ -78,8 +78,9 @@ void Replace(JNIEnv* jni, jclass /*type*/, jthread thread, jint thread_id,
              jlong old_span, jlong high, jlong low, jlong span,
              jbyteArray bytes) {
   internal::NoThrow([&] {
-    if (thread_id == 0) return ClearVirtualContext(jni, thread, old_span);
     const TraceContext context(high, low, span, Name(jni, bytes).text());
+    if (thread_id == 0)
+      return ReplaceVirtualContext(jni, thread, old_span, context);
     ReplaceContext(thread_id, old_span, context);
   });
 }

@@ -15,48 +15,55 @@ namespace {
 // In OpenTelemetry's thread context record, which is TraceContext's layout.
 constexpr size_t kValidOffset = 24;
 
-void ClearIfMounted(JNIEnv* jni, jthread thread, uint64_t span) {
+// It writes no other context, which would stay with a carrier that the thread
+// leaves at that instant.
+bool ClearIfMounted(JNIEnv* jni, jthread thread, uint64_t span) {
   static auto* const field = jvm::FindField(
       jni, "java/lang/VirtualThread", "carrierThread", "Ljava/lang/Thread;");
   const jvm::LocalFrame frame(jni);
   jthread carrier =
       field == nullptr ? nullptr : jni->GetObjectField(thread, field);
   const auto threads = jvm::EventRoute<jvm::JavaThreads>::Get().Share();
-  if (carrier == nullptr || threads == nullptr) return;
+  if (carrier == nullptr || threads == nullptr) return false;
   const jvm::JavaThreads::Identity identity =
       threads->IdentifyQuickly(jni, carrier, jvm::IdOfThread(jni, carrier));
-  if (identity != nullptr)
-    ReplaceContext(static_cast<pid_t>(identity->get().os_id), span, {});
+  return identity != nullptr &&
+         ReplaceContext(static_cast<pid_t>(identity->get().os_id), span, {});
 }
 
 }  // namespace
 
-void ReplaceContext(pid_t thread, uint64_t old_span,
+bool ReplaceContext(pid_t thread, uint64_t old_span,
                     const TraceContext& context) noexcept {
   const internal::PublishedState* const state =
       internal::FindPublishedState(thread);
-  if (state == nullptr || state->context.span_id() != old_span) return;
+  if (state == nullptr || state->context.span_id() != old_span) return false;
   auto* const out =
       reinterpret_cast<uint8_t*>(const_cast<TraceContext*>(&state->context));
   const auto* const in = reinterpret_cast<const uint8_t*>(&context);
   const std::atomic_ref valid(out[kValidOffset]);
   valid.store(0);
-  if (context.empty()) return;
+  if (context.empty()) return true;
   constexpr size_t kRest = kValidOffset + 1;
   std::memcpy(out, in, kValidOffset);
   std::memcpy(out + kRest, in + kRest, sizeof context - kRest);
   valid.store(in[kValidOffset]);
+  return true;
 }
 
-void ClearVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span) {
+void ReplaceVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span,
+                           const TraceContext& context) {
   const auto unmounted = jvm::EventRoute<jvm::VirtualContexts>::Get().Share();
   if (unmounted == nullptr) return;
   const int64_t id = jvm::IdOfThread(jni, thread);
   // A switch moves the context between the carrier and the table, and may come
   // between two looks.
   for (int round = 0; round < 3; ++round) {
-    ClearIfMounted(jni, thread, old_span);
-    if (unmounted->Find(id).span_id() == old_span) unmounted->Forget(id);
+    const bool is_saved = unmounted->Find(id).span_id() == old_span;
+    if (is_saved && !context.empty()) unmounted->Save(id, context);
+    // A mounted thread must have no entry.
+    if (ClearIfMounted(jni, thread, old_span) || (is_saved && context.empty()))
+      unmounted->Forget(id);
   }
 }
 

@@ -12,13 +12,14 @@
 
 namespace jfrw::agent {
 
-// Does nothing unless the thread has `old_span`. A sample
+// Does nothing, and returns false, unless the thread has `old_span`. A sample
 // that is reading the context at that instant may get parts of both.
-void ReplaceContext(pid_t thread, uint64_t old_span,
+bool ReplaceContext(pid_t thread, uint64_t old_span,
                     const TraceContext& context) noexcept;
 
-// For a virtual thread, mounted or not.
-void ClearVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span);
+// The same for a virtual thread. One that is mounted is left with no context.
+void ReplaceVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span,
+                           const TraceContext& context);
 
 }  // namespace jfrw::agent
 
