@@ -36,7 +36,7 @@ ProcessResult RunJmh(const TempDir& dir, const std::string& jar,
 std::vector<std::string> FilesIn(const std::string& folder,
                                  const std::string& extension) {
   std::vector<std::string> paths;
-  for (const fs::path path : fs::directory_iterator(folder)) {
+  for (const fs::path& path : fs::directory_iterator(folder)) {
     if (path.extension() == extension) paths.push_back(path);
   }
   return paths;

@@ -166,6 +166,19 @@ command_records_with_nothing_beside_it() {
   grep -q jdk.ExecutionSample printed || fail "the command recorded no profile"
 }
 
+jar_records_with_nothing_beside_it() {
+  local version
+  cp "$prefix/share/java/jfrw.jar" alone.jar
+  echo 'void main() { jfrw.Profiler.execute("start,file=jar.jfr"); }' >Start.java
+  "$jdk/bin/java" -XX:TieredStopAtLevel=1 --enable-native-access=jfrw \
+    --module-path alone.jar --add-modules jfrw Start.java
+  "$jdk/bin/jfr" summary jar.jfr >printed
+  grep -q jdk.ExecutionSample printed || fail "the jar recorded no profile"
+  version=$(pkg_config --modversion jfrw)
+  grep -qF "<version>$version</version>" "$prefix/share/java/jfrw.pom" || fail "wrong POM"
+  [[ -s $prefix/share/java/jfrw-otel.jar ]] || fail "no extension for OpenTelemetry"
+}
+
 tree_has_the_notices_of_what_it_links() {
   local name folder=$prefix/share/doc/jfrw/third-party
   local -A marks=(
@@ -194,6 +207,7 @@ for check in \
   shared_libraries_export_only_their_interface \
   static_library_shares_only_the_c_abi \
   command_records_with_nothing_beside_it \
+  jar_records_with_nothing_beside_it \
   tree_has_the_notices_of_what_it_links \
   tarball_records_no_time_or_user \
   install_gives_the_same_tree_and_spares_open_files \
