@@ -33,6 +33,9 @@ public final class ApiUser {
       } else if (line.equals("virtual")) {
         useVirtualThreads();
         System.out.println("done");
+      } else if (line.equals("extension")) {
+        jfrw.internal.Agent.turnContextOn();
+        System.out.println("done");
       } else if (line.equals("agents")) {
         System.out.println(Files.readAllLines(Paths.get("/proc/self/maps"))
                                .stream()

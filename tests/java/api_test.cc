@@ -119,6 +119,33 @@ TEST_CASE("the jar uses an agent from the launch or from a later attach") {
   CheckContext(recording, "onOtherVirtualThread", 0, "<null>");
 }
 
+TEST_CASE("the extension turns context on, unless the options turn it off") {
+  const TempDir dir;
+  WriteFile(dir.Path("jfrw-otel-1.0.jar"), "");
+  const bool is_named = GENERATE(true, false);
+  CAPTURE(is_named);
+  Process jvm(
+      UserCommand(17, {AgentFlag("file=launch.jfr")}),
+      {.env = {"OTEL_JAVAAGENT_EXTENSIONS=other.jar" +
+               (is_named ? ", " + dir.Path() : "")},
+       .cwd = dir.Path()});
+  REQUIRE(jvm.ReadLine() == "ready");
+  REQUIRE(Ask(jvm, "extension") == "done");
+  for (const char* next : {"file=later.jfr", "file=off.jfr, Context = no"}) {
+    REQUIRE(Ask(jvm, "stop").empty());
+    REQUIRE(Ask(jvm, next).empty());
+  }
+  const bool warned =
+      jvm.Wait().err.find("add the option context") != std::string::npos;
+  CHECK(warned == !is_named);
+  const auto has_context = [&](const std::string& name) {
+    return ReadFile(dir.Path(name)).find("traceIdLo") != std::string::npos;
+  };
+  CHECK(has_context("launch.jfr") == is_named);
+  CHECK(has_context("later.jfr"));
+  CHECK(!has_context("off.jfr"));
+}
+
 TEST_CASE("a temporary folder that cannot be used is named") {
   const TempDir dir;
   Process jvm(UserCommand(17, {"-Djava.io.tmpdir=" + dir.Path("missing")}));

@@ -46,7 +46,7 @@ ServerRun RunServer() {
   // The options lack `context`, which the extension implies.
   const std::vector<std::string> command = JavaCommand(
       25, {"-javaagent:" + Runfile("../java_hosts/opentelemetry-javaagent.jar"),
-           AgentFlag("event=cpu,wall=10ms,lock,file=" + dir.Path("a.jfr")),
+           AgentFlag("event=cpu,wall=10ms,lock,vthreads,file=" + dir.Path("a.jfr")),
            "-Dotel.javaagent.extensions=" + Runfile("java/jfrw-otel.jar"),
            "-Dotel.traces.exporter=none", "-Dotel.metrics.exporter=none",
            "-Dotel.logs.exporter=none", "-XX:TieredStopAtLevel=1",
