@@ -14,22 +14,18 @@ public final class CarriedAgent {
   /** The copies of the agent know each other by this name. */
   private static final String LIBRARY = "libjfrw_agent.so";
 
+  /** Why a copy that was loaded is of no use. It stays in memory, so no other is tried. */
+  private static String refusal;
+
   private CarriedAgent() {}
 
   /** On return the agent is connected. */
   public static void loadUnlessConnected() {
     // A literal is one object in all class loaders, so copies of the jar load one at a time.
     synchronized ("jfrw: loading the agent") {
-      if (!Agent.isConnected())
-        Agent.askToConnect();
-      if (Agent.isConnected())
-        return;
-      load();
-      if (!Agent.isConnected())
-        Agent.askToConnect();
-    }
-    if (!Agent.isConnected()) {
-      throw new IllegalStateException("the agent is loaded, but could not connect to this jar");
+      if (!Agent.isConnected()) Agent.askToConnect();
+      if (!Agent.isConnected() && refusal == null) load();
+      if (!Agent.isConnected()) throw new IllegalStateException(refusal);
     }
   }
 
@@ -46,6 +42,10 @@ public final class CarriedAgent {
         Files.copy(bytes, library);
         Files.setPosixFilePermissions(library, PosixFilePermissions.fromString("r-x------"));
         System.load(library.toString());
+        refusal = "the agent is loaded, but could not connect to this jar";
+        Agent.askToConnect();
+      } catch (IllegalStateException fromAgent) {
+        refusal = fromAgent.getMessage();
       } finally {
         library.toFile().delete();
         folder.toFile().delete();
