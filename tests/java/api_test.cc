@@ -124,11 +124,10 @@ TEST_CASE("the extension turns context on, unless the options turn it off") {
   WriteFile(dir.Path("jfrw-otel-1.0.jar"), "");
   const bool is_named = GENERATE(true, false);
   CAPTURE(is_named);
-  Process jvm(
-      UserCommand(17, {AgentFlag("file=launch.jfr")}),
-      {.env = {"OTEL_JAVAAGENT_EXTENSIONS=other.jar" +
-               (is_named ? ", " + dir.Path() : "")},
-       .cwd = dir.Path()});
+  Process jvm(UserCommand(17, {AgentFlag("file=launch.jfr")}),
+              {.env = {"OTEL_JAVAAGENT_EXTENSIONS=other.jar" +
+                       (is_named ? ", " + dir.Path() : "")},
+               .cwd = dir.Path()});
   REQUIRE(jvm.ReadLine() == "ready");
   REQUIRE(Ask(jvm, "extension") == "done");
   for (const char* next : {"file=later.jfr", "file=off.jfr, Context = no"}) {

@@ -45,12 +45,13 @@ ServerRun RunServer() {
   const TempDir dir;
   // The options lack `context`, which the extension implies.
   const std::vector<std::string> command = JavaCommand(
-      25, {"-javaagent:" + Runfile("../java_hosts/opentelemetry-javaagent.jar"),
-           AgentFlag("event=cpu,wall=10ms,lock,vthreads,file=" + dir.Path("a.jfr")),
-           "-Dotel.javaagent.extensions=" + Runfile("java/jfrw-otel.jar"),
-           "-Dotel.traces.exporter=none", "-Dotel.metrics.exporter=none",
-           "-Dotel.logs.exporter=none", "-XX:TieredStopAtLevel=1",
-           "-XX:+UseSerialGC", "-cp", class_path, "Server", dir.Path()});
+      25,
+      {"-javaagent:" + Runfile("../java_hosts/opentelemetry-javaagent.jar"),
+       AgentFlag("event=cpu,wall=10ms,lock,vthreads,file=" + dir.Path("a.jfr")),
+       "-Dotel.javaagent.extensions=" + Runfile("java/jfrw-otel.jar"),
+       "-Dotel.traces.exporter=none", "-Dotel.metrics.exporter=none",
+       "-Dotel.logs.exporter=none", "-XX:TieredStopAtLevel=1",
+       "-XX:+UseSerialGC", "-cp", class_path, "Server", dir.Path()});
   ServerRun run{RunOrThrow(command, {.timeout = absl::Minutes(10)}).out};
   for (const ReadEvent& event :
        ReadWith(Reader::kJdk25, dir.Path("a.jfr")).events) {

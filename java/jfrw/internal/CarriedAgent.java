@@ -23,9 +23,12 @@ public final class CarriedAgent {
   public static void loadUnlessConnected() {
     // A literal is one object in all class loaders, so copies of the jar load one at a time.
     synchronized ("jfrw: loading the agent") {
-      if (!Agent.isConnected()) Agent.askToConnect();
-      if (!Agent.isConnected() && refusal == null) load();
-      if (!Agent.isConnected()) throw new IllegalStateException(refusal);
+      if (!Agent.isConnected())
+        Agent.askToConnect();
+      if (!Agent.isConnected() && refusal == null)
+        load();
+      if (!Agent.isConnected())
+        throw new IllegalStateException(refusal);
     }
   }
 
