@@ -33,6 +33,9 @@ public final class ApiUser {
       } else if (line.equals("virtual")) {
         useVirtualThreads();
         System.out.println("done");
+      } else if (line.equals("extension")) {
+        jfrw.internal.Agent.turnContextOn();
+        System.out.println("done");
       } else if (line.equals("agents")) {
         System.out.println(Files.readAllLines(Paths.get("/proc/self/maps"))
                                .stream()
@@ -129,7 +132,7 @@ public final class ApiUser {
   // clang-format on
 
   private static void burn() {
-    long end = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() + 60_000_000;
+    long end = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() + 80_000_000;
     while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < end) spin(100_000);
   }
 

@@ -64,7 +64,8 @@ void CheckContexts(const Recording& recording) {
 TEST_CASE("the jar loads its own agent once, and leaves no file behind") {
   const TempDir dir;
   const TempDir temporary;
-  Process jvm(UserCommand(8, {"-Djava.io.tmpdir=" + temporary.Path()}),
+  const int jdk = GENERATE(8, 11);
+  Process jvm(UserCommand(jdk, {"-Djava.io.tmpdir=" + temporary.Path()}),
               {.cwd = dir.Path()});
   REQUIRE(jvm.ReadLine() == "ready");
   CHECK(Ask(jvm, "agents") == "0");
@@ -77,13 +78,14 @@ TEST_CASE("the jar loads its own agent once, and leaves no file behind") {
              StartsWith("java.lang.IllegalStateException: no recording"));
   CHECK(std::filesystem::is_empty(temporary.Path()));
 
-  REQUIRE(Ask(jvm, " Start, context, interval=2ms, file=café.jfr").empty());
+  REQUIRE(Ask(jvm, " Start, context, interval=10ms, file=café.jfr").empty());
   CHECK_THAT(Ask(jvm, "copy status"), StartsWith("recording to "));
   CHECK(Ask(jvm, "agents") == "1");
   REQUIRE(Ask(jvm, "contexts") == "done");
   REQUIRE(Ask(jvm, "dump,file=dump.jfr").empty());
-  // The installed agent hands its commands to the one from the jar.
-  CHECK(Attach(8, jvm, "stop"));
+  // The installed agent hands its commands to the one from the jar. Java 8's
+  // jcmd cannot load it.
+  CHECK((jdk == 8 ? Ask(jvm, "stop").empty() : Attach(jdk, jvm, "stop")));
   CHECK(Ask(jvm, "status") == "no recording is running");
   const ProcessResult result = jvm.Wait();
   CHECK(result.exit_code == 0);
@@ -97,7 +99,7 @@ TEST_CASE("the jar uses an agent from the launch or from a later attach") {
   CAPTURE(at_launch);
   const int jdk = at_launch ? 21 : 25;
   const TempDir dir;
-  const std::string options = "context,interval=2ms,file=" + dir.Path("a.jfr");
+  const std::string options = "context,interval=10ms,file=" + dir.Path("a.jfr");
   Process jvm(
       UserCommand(jdk, {at_launch ? AgentFlag(options) : "-Dno.agent"}));
   REQUIRE(jvm.ReadLine() == "ready");
@@ -115,6 +117,32 @@ TEST_CASE("the jar uses an agent from the launch or from a later attach") {
   CheckContexts(recording);
   CheckContext(recording, "onVirtualThread", 8, "virtual");
   CheckContext(recording, "onOtherVirtualThread", 0, "<null>");
+}
+
+TEST_CASE("the extension turns context on, unless the options turn it off") {
+  const TempDir dir;
+  WriteFile(dir.Path("jfrw-otel-1.0.jar"), "");
+  const bool is_named = GENERATE(true, false);
+  CAPTURE(is_named);
+  Process jvm(UserCommand(17, {AgentFlag("file=launch.jfr")}),
+              {.env = {"OTEL_JAVAAGENT_EXTENSIONS=other.jar" +
+                       (is_named ? ", " + dir.Path() : "")},
+               .cwd = dir.Path()});
+  REQUIRE(jvm.ReadLine() == "ready");
+  REQUIRE(Ask(jvm, "extension") == "done");
+  for (const char* next : {"file=later.jfr", "file=off.jfr, Context = no"}) {
+    REQUIRE(Ask(jvm, "stop").empty());
+    REQUIRE(Ask(jvm, next).empty());
+  }
+  const bool warned =
+      jvm.Wait().err.find("add the option context") != std::string::npos;
+  CHECK(warned == !is_named);
+  const auto has_context = [&](const std::string& name) {
+    return ReadFile(dir.Path(name)).find("traceIdLo") != std::string::npos;
+  };
+  CHECK(has_context("launch.jfr") == is_named);
+  CHECK(has_context("later.jfr"));
+  CHECK(!has_context("off.jfr"));
 }
 
 TEST_CASE("a temporary folder that cannot be used is named") {

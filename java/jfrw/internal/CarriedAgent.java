@@ -14,6 +14,9 @@ public final class CarriedAgent {
   /** The copies of the agent know each other by this name. */
   private static final String LIBRARY = "libjfrw_agent.so";
 
+  /** Why a copy that was loaded is of no use. It stays in memory, so no other is tried. */
+  private static String refusal;
+
   private CarriedAgent() {}
 
   /** On return the agent is connected. */
@@ -22,14 +25,10 @@ public final class CarriedAgent {
     synchronized ("jfrw: loading the agent") {
       if (!Agent.isConnected())
         Agent.askToConnect();
-      if (Agent.isConnected())
-        return;
-      load();
+      if (!Agent.isConnected() && refusal == null)
+        load();
       if (!Agent.isConnected())
-        Agent.askToConnect();
-    }
-    if (!Agent.isConnected()) {
-      throw new IllegalStateException("the agent is loaded, but could not connect to this jar");
+        throw new IllegalStateException(refusal);
     }
   }
 
@@ -46,6 +45,10 @@ public final class CarriedAgent {
         Files.copy(bytes, library);
         Files.setPosixFilePermissions(library, PosixFilePermissions.fromString("r-x------"));
         System.load(library.toString());
+        refusal = "the agent is loaded, but could not connect to this jar";
+        Agent.askToConnect();
+      } catch (IllegalStateException fromAgent) {
+        refusal = fromAgent.getMessage();
       } finally {
         library.toFile().delete();
         folder.toFile().delete();
