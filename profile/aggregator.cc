@@ -1,11 +1,17 @@
 #include "profile/aggregator.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "profile/saturating.h"
 
 namespace jfrw::profile {
 namespace {
+
+Weight Timed(Weight weight, uint64_t period_nanos) {
+  if (weight.nanos == 0) weight.nanos = Product(weight.count, period_nanos);
+  return weight;
+}
 
 Profile::View MakeView(const ViewSpec& spec, std::string_view name,
                        Profile::Totals totals) {
@@ -23,8 +29,42 @@ Profile::View MakeView(const ViewSpec& spec, std::string_view name,
 
 }  // namespace
 
+void RoutedEvent::AddToTotals() const {
+  totals->total += weight;
+  totals->by_stack[stack] += weight;
+  totals->by_thread[thread] += weight;
+  if (process != kNone) totals->by_process[process][stack] += weight;
+  if (group == kNone) return;
+  Profile::Group& sums = totals->by_group[group];
+  sums.total += weight;
+  sums.by_stack[stack] += weight;
+  if (owner != kNone) sums.by_owner[owner] += weight;
+}
+
+const Aggregator::Target& Aggregator::TargetOf(const ChunkKey& key) {
+  const auto [known, is_new] = targets_.try_emplace(key);
+  if (is_new) {
+    const auto [source, state, activity] = key;
+    const SampleRouter::Destination to = router_.Route(*source, state);
+    known->second = {to.view, &routed_[{to.view, to.event, activity}],
+                     to.period_nanos};
+  }
+  return known->second;
+}
+
+std::pair<RoutedEvent, const ViewSpec*> Aggregator::Route(
+    const Event& event, std::optional<uint32_t> process) {
+  constexpr uint32_t kNone = RoutedEvent::kNone;
+  const Target& to = TargetOf({event.source, event.state, event.activity});
+  return {{to.totals, Timed(event.weight, to.period_nanos), event.stack,
+           event.thread, event.group.value_or(kNone),
+           event.owner.value_or(kNone), process.value_or(kNone)},
+          to.view};
+}
+
 void Aggregator::Add(const Event& event) {
-  if (const ChunkKey key{event.source, event.state}; key != last_key_) {
+  if (const ChunkKey key{event.source, event.state, event.activity};
+      key != last_key_) {
     last_key_ = key;
     last_sums_ = &chunk_[key];
   }
@@ -40,10 +80,7 @@ void Aggregator::Add(const Event& event) {
 void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
                                   uint64_t period_nanos,
                                   std::optional<uint32_t> process) const {
-  const auto timed = [&](Weight weight) {
-    if (weight.nanos == 0) weight.nanos = Product(weight.count, period_nanos);
-    return weight;
-  };
+  const auto timed = [&](Weight weight) { return Timed(weight, period_nanos); };
   for (const auto& [stack, weight] : by_stack) {
     totals.total += timed(weight);
     totals.by_stack[stack] += timed(weight);
@@ -62,9 +99,10 @@ void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
 
 void Aggregator::EndChunk(std::optional<uint32_t> process) {
   for (const auto& [key, sums] : chunk_) {
-    const SampleRouter::Destination to = router_.Route(*key.first, key.second);
-    sums.AddTo(routed_[{to.view, to.event}], to.period_nanos, process);
+    const Target& to = TargetOf(key);
+    sums.AddTo(*to.totals, to.period_nanos, process);
   }
+  targets_.clear();
   chunk_.clear();
   last_key_ = {};
 }
@@ -75,9 +113,12 @@ std::vector<Profile::View> Aggregator::Finish() && {
   for (const ViewSpec& spec : ViewSpecs()) {
     if (spec.name != kViewPerEvent) sums.try_emplace({&spec, spec.name});
   }
+  std::map<Activity, Profile::Totals> wall;
   for (auto& [key, totals] : routed_) {
-    const std::string_view event = key.second;
-    const ViewSpec& spec = *router_.FinalView(key.first, event);
+    const auto& [view, name, activity] = key;
+    const std::string_view event = name;
+    const ViewSpec& spec = *router_.FinalView(view, event);
+    if (spec.name == kWallView) wall[activity] += totals;
     Profile::Totals& sum =
         sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];
     if (sum.total.count == 0) {
@@ -90,6 +131,8 @@ std::vector<Profile::View> Aggregator::Finish() && {
   views.reserve(sums.size());
   for (auto& [key, totals] : sums)
     views.push_back(MakeView(*key.first, key.second, std::move(totals)));
+  std::ranges::find(views, &ViewNamed(kWallView), &Profile::View::spec)
+      ->by_activity = std::move(wall);
   return views;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,9 +17,28 @@
 
 namespace jfrw::profile {
 
+// An event whose view is known, and which can be added at any later time.
+struct RoutedEvent {
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  void AddToTotals() const;
+  // All but the weight.
+  auto key() const {
+    return std::tie(totals, stack, thread, group, owner, process);
+  }
+
+  Profile::Totals* totals = nullptr;
+  Weight weight;
+  uint32_t stack = 0;
+  uint32_t thread = 0;
+  uint32_t group = kNone;
+  uint32_t owner = kNone;
+  uint32_t process = kNone;
+};
+
 // The last stage: adds events up by stack, thread and group, and keeps none.
 // The router cannot name their view until their chunk ends, so until then the
-// sums are kept apart by event type and thread state.
+// sums are kept apart by event type, thread state and activity.
 class Aggregator {
  public:
   explicit Aggregator(SampleRouter& router) : router_(router) {}
@@ -26,6 +46,11 @@ class Aggregator {
   void Add(const Event& event);
   // `process` is the one that the chunk names, if any.
   void EndChunk(std::optional<uint32_t> process);
+
+  // In place of Add(), if the router has read all of the chunk's settings. The
+  // result is valid until Finish().
+  std::pair<RoutedEvent, const ViewSpec*> Route(
+      const Event& event, std::optional<uint32_t> process);
 
   // The value of Profile::views.
   std::vector<Profile::View> Finish() &&;
@@ -42,13 +67,22 @@ class Aggregator {
     absl::flat_hash_map<InGroup, Weight> by_group_and_stack;
     absl::flat_hash_map<InGroup, Weight> by_group_and_owner;
   };
-  using ChunkKey = std::pair<const EventSource*, ThreadState>;
+  using ChunkKey = std::tuple<const EventSource*, ThreadState, Activity>;
+  struct Target {
+    const ViewSpec* view;
+    Profile::Totals* totals;
+    uint64_t period_nanos;
+  };
+
+  const Target& TargetOf(const ChunkKey& key);
 
   SampleRouter& router_;
-  // By SampleRouter::Destination's view and event.
-  std::map<std::pair<const ViewSpec*, std::string>, Profile::Totals> routed_;
+  // By SampleRouter::Destination's view and event, and by activity.
+  std::map<std::tuple<const ViewSpec*, std::string, Activity>, Profile::Totals>
+      routed_;
 
   std::map<ChunkKey, ChunkSums> chunk_;
+  std::map<ChunkKey, Target> targets_;
   ChunkKey last_key_;  // Runs of events share one, which saves the lookup.
   ChunkSums* last_sums_ = nullptr;
 };

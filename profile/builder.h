@@ -2,28 +2,32 @@
 #define JFRW_PROFILE_BUILDER_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "jfr_format/reader/chunk_reader.h"
+#include "profile/activity.h"
 #include "profile/aggregator.h"
 #include "profile/event_stream.h"
 #include "profile/lock_parks.h"
 #include "profile/profile.h"
 #include "profile/sample_router.h"
+#include "profile/span_tracker.h"
 #include "profile/views.h"
 
 namespace jfrw::profile {
 
 // Makes a Profile from a recording's chunks:
 //
-//   chunk -> EventStream -> LockParkFilter -> Aggregator -> Profile
+//   chunk -> EventStream -> LockParkFilter -> ActivityClassifier
+//         -> SpanTracker -> Aggregator -> Profile
 //
-// Each event passes through all stages before the next is decoded, so memory
-// does not grow with the number of events. It does no I/O. One thread at a
-// time.
+// Only SpanTracker holds events, up to a limit, so memory does not grow with
+// their number. It does no I/O. One thread at a time.
 class Builder {
  public:
-  Builder() = default;
+  explicit Builder(SpanTracker::Options options = {})
+      : has_filter_(!options.filter.empty()), spans_(std::move(options)) {}
   Builder(const Builder&) = delete;  // The stages refer to each other.
   Builder& operator=(const Builder&) = delete;
 
@@ -34,10 +38,15 @@ class Builder {
   Profile Finish() &&;
 
  private:
+  void AddEvent(Event& event);
+
+  const bool has_filter_;
   Profile profile_;
   SampleRouter router_;
   EventStream stream_{profile_, router_};
   LockParkFilter filter_{profile_};
+  ActivityClassifier activities_{profile_};
+  SpanTracker spans_;
   Aggregator aggregator_{router_};
   absl::flat_hash_map<const EventSource*, uint64_t> filtered_out_;
   bool has_chunks_ = false;

@@ -3,12 +3,28 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "jfr_format/frame_type.h"
 #include "profile/profile.h"
+#include "profile/spans.h"
 #include "profile/views.h"
 
 namespace jfrw::profile {
+
+// The span that an event names. It is valid while the event is lent.
+struct EventContext {
+  TraceId trace;
+  uint64_t span_id = 0;
+  std::string_view name;
+  int64_t begin = 0;  // Of the event, in nanoseconds since 1970.
+  int64_t end = 0;
+};
+
+// A jfrw.Span: a span's final name, its whole time and its parent.
+struct EndedSpan : EventContext {
+  uint64_t parent_id = 0;  // 0 for a root.
+};
 
 // One event of a type that the table of views lists, in the same form whoever
 // wrote it. The indexes are into the Profile that is being built.
@@ -19,6 +35,8 @@ struct Event {
   uint32_t stack = 0;
   uint32_t thread = 0;
   ThreadState state = ThreadState::kDefault;
+  Activity activity = Activity::kRunning;  // ActivityClassifier sets it.
+  const EventContext* context = nullptr;   // Null outside any span.
   std::optional<Profile::Name> group;
   std::optional<uint32_t> owner;  // A thread.
 };

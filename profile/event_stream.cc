@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "profile/context_decoder.h"
 #include "profile/diagnostics.h"
 #include "profile/saturating.h"
 
@@ -15,6 +16,8 @@ namespace {
 
 using format::ReadValue;
 using format::Type;
+
+constexpr std::string_view kProcessType = "jfrw.Process";
 
 int FieldIndex(const Type& type, std::string_view name) {
   return name.empty() ? -1 : type.IndexOf(name);
@@ -33,7 +36,8 @@ class EventDecoder {
         state_(FieldIndex(type, source.state_field)),
         group_class_(FieldIndex(type, source.group_class_field)),
         group_text_(FieldIndex(type, source.group_text_field)),
-        owner_(FieldIndex(type, source.owner_field)) {}
+        owner_(FieldIndex(type, source.owner_field)),
+        contexts_(ContextDecoder::For(type, source.extent_field)) {}
 
   Event Decode(const format::Chunk& chunk, const ReadValue& value,
                Interner& interner) {
@@ -55,6 +59,10 @@ class EventDecoder {
       const ReadValue owner = value.At(owner_);
       if (!owner.is_null()) event.owner = interner.Thread(owner);
     }
+    if (contexts_ && contexts_->Decode(value, context_)) {
+      contexts_->DecodeTimes(chunk, value, context_);
+      event.context = &context_;
+    }
     return event;
   }
 
@@ -73,6 +81,8 @@ class EventDecoder {
   const EventSource* source_;
   // Indexes of fields, or -1.
   int stack_, thread_, count_, time_, state_, group_class_, group_text_, owner_;
+  std::optional<ContextDecoder> contexts_;
+  EventContext context_;                   // Of the last event.
   std::optional<uint64_t> last_state_id_;  // It seldom changes.
   ThreadState last_state_ = ThreadState::kDefault;
 };
@@ -82,14 +92,16 @@ struct TypeHandler {
   explicit TypeHandler(const Type& type)
       : read_diagnostic(FindDiagnosticReader(type.name)),
         is_setting(SampleRouter::IsSetting(type.name)),
-        is_process(type.name == "jfrw.Process"),
+        is_process(type.name == kProcessType),
         is_sample(type.name.ends_with("Sample")),
         stack_field(type.IndexOf("stackTrace")) {
     if (const EventSource* const source = FindSource(type.name))
       decoder.emplace(*source, type);
+    if (type.name == kSpanType) spans = ContextDecoder::For(type, "duration");
   }
 
   std::optional<EventDecoder> decoder;
+  std::optional<ContextDecoder> spans;
   DiagnosticReader read_diagnostic;
   bool is_setting;
   bool is_process;
@@ -99,7 +111,29 @@ struct TypeHandler {
   uint64_t left_out = 0;
 };
 
+bool DeclaresContexts(const format::Chunk& chunk) {
+  return std::ranges::any_of(chunk.metadata().types.by_id(),
+                             [](const auto& entry) {
+                               const Type& type = entry.second;
+                               return FindSource(type.name) != nullptr &&
+                                      ContextDecoder::For(type, "");
+                             });
+}
+
 }  // namespace
+
+void EventStream::ReadAhead(const format::Chunk& chunk) {
+  const Type* last_type = nullptr;
+  bool is_setting = false;
+  chunk.ForEachEvent([&](const Type& type, const ReadValue& value) {
+    if (std::exchange(last_type, &type) != &type) {
+      is_setting = SampleRouter::IsSetting(type.name);
+      router_.NoteEventsOf(type.name);
+    }
+    if (is_setting) router_.ReadSetting(chunk, type.name, value);
+    if (type.name == kProcessType) ReadProcess(value);
+  });
+}
 
 void EventStream::ReadProcess(const ReadValue& event) {
   const Profile::Process process{event["pid"].Int(),
@@ -112,10 +146,13 @@ void EventStream::ReadProcess(const ReadValue& event) {
 }
 
 void EventStream::Read(const format::Chunk& chunk,
-                       absl::FunctionRef<void(const Event&)> consume) {
+                       absl::FunctionRef<void(Event&)> consume,
+                       absl::FunctionRef<void(const EndedSpan&)> end_span) {
   interner_.StartChunk(chunk);
   router_.StartChunk(chunk);
   process_.reset();
+  const bool reads_ahead = DeclaresContexts(chunk);
+  if (reads_ahead) ReadAhead(chunk);
   absl::flat_hash_map<const Type*, TypeHandler> handlers;
   const Type* last_type = nullptr;
   TypeHandler* handler = nullptr;
@@ -124,11 +161,14 @@ void EventStream::Read(const format::Chunk& chunk,
       handler = &handlers.try_emplace(&type, type).first->second;
     ++handler->count;
     if (handler->decoder) {
-      consume(handler->decoder->Decode(chunk, value, interner_));
+      Event event = handler->decoder->Decode(chunk, value, interner_);
+      consume(event);
+    } else if (handler->spans) {
+      end_span(handler->spans->DecodeSpan(chunk, value));
     } else if (handler->is_setting) {
-      router_.ReadSetting(chunk, type.name, value);
+      if (!reads_ahead) router_.ReadSetting(chunk, type.name, value);
     } else if (handler->is_process) {
-      ReadProcess(value);
+      if (!reads_ahead) ReadProcess(value);
     } else if (handler->read_diagnostic != nullptr) {
       handler->read_diagnostic(value, interner_, profile_);
     } else if (handler->is_sample || value.At(handler->stack_field).id() != 0) {

@@ -15,7 +15,7 @@
 
 namespace jfrw::profile {
 
-// The first stage: decodes chunks into Events, in one pass, and keeps none.
+// The first stage: decodes chunks into Events, and keeps none.
 // It adds their names, stacks and threads to the profile. Of the other events,
 // settings go to the router, diagnostics go to the profile, and all are
 // counted.
@@ -24,15 +24,18 @@ class EventStream {
   EventStream(Profile& profile, SampleRouter& router)
       : profile_(profile), router_(router), interner_(profile) {}
 
-  // Lends each event to `consume`, in file order. Call it inside
-  // format::ReadChunk(), which catches what a damaged chunk throws.
-  void Read(const format::Chunk& chunk,
-            absl::FunctionRef<void(const Event&)> consume);
+  // Lends each event to `consume` or `end_span`, in file order. Call it inside
+  // format::ReadChunk(), which catches what a damaged chunk throws. If the
+  // chunk declares contexts, the router and process() are up to date before the
+  // first event is lent.
+  void Read(const format::Chunk& chunk, absl::FunctionRef<void(Event&)> consume,
+            absl::FunctionRef<void(const EndedSpan&)> end_span);
 
   // The index of the process that the last chunk named, if it did.
   std::optional<uint32_t> process() const { return process_; }
 
  private:
+  void ReadAhead(const format::Chunk& chunk);
   void ReadProcess(const format::ReadValue& event);
 
   Profile& profile_;

@@ -30,6 +30,13 @@ bool MatchesGlob(std::string_view glob, std::string_view text) {
   return glob.find_first_not_of('*', next) == std::string_view::npos;
 }
 
+bool MatchesAnyGlob(std::string_view globs, std::string_view text) {
+  for (const std::string_view glob : absl::StrSplit(globs, ',')) {
+    if (MatchesGlob(glob, text)) return true;
+  }
+  return false;
+}
+
 bool MatchesEventType(std::string_view pattern, std::string_view type) {
   const std::string glob = absl::AsciiStrToLower(pattern);
   const std::string name = absl::AsciiStrToLower(type);

@@ -12,6 +12,9 @@ namespace jfrw::profile {
 // '?' for one.
 bool MatchesGlob(std::string_view glob, std::string_view text);
 
+// Whether it matches one of `globs`, which have commas between them.
+bool MatchesAnyGlob(std::string_view globs, std::string_view text);
+
 // Whether `pattern` matches an event type's qualified or simple name, in any
 // letter case.
 bool MatchesEventType(std::string_view pattern, std::string_view type);

@@ -15,7 +15,7 @@ class RootAdder {
   RootAdder(Profile& profile, ProcessRoots roots)
       : profile_(profile), roots_(roots) {}
 
-  void AddTo(Profile::View& view) {
+  void AddTo(Profile::Totals& view) {
     for (const auto& [process, weights] : std::exchange(view.by_process, {})) {
       const uint32_t root = Frame(LabelOf(profile_.processes[process]));
       for (const auto& [stack, weight] : weights) {
@@ -76,7 +76,10 @@ class RootAdder {
 void AddProcessRoots(Profile& profile, ProcessRoots roots) {
   if (roots == ProcessRoots::kNone || profile.processes.size() < 2) return;
   RootAdder adder(profile, roots);
-  for (Profile::View& view : profile.views) adder.AddTo(view);
+  for (Profile::View& view : profile.views) {
+    adder.AddTo(view);
+    for (auto& [activity, part] : view.by_activity) adder.AddTo(part);
+  }
 }
 
 }  // namespace jfrw::profile

@@ -42,6 +42,17 @@ bool Profile::Totals::HasAllTimes() const {
       by_stack, [](const auto& row) { return row.second.nanos > 0; });
 }
 
+Profile::View Profile::View::Part(
+    std::initializer_list<Activity> activities) const {
+  View part{{}, spec, name, title, counted_as, timed};
+  for (const Activity activity : activities) {
+    if (const auto found = by_activity.find(activity);
+        found != by_activity.end())
+      part += found->second;
+  }
+  return part;
+}
+
 std::string Profile::FullName(const Method& method) const {
   const std::string& type = names[method.class_name];
   return absl::StrCat(type, type.empty() ? "" : ".", names[method.name]);

@@ -6,11 +6,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <initializer_list>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "profile/spans.h"
 #include "profile/views.h"
 
 namespace jfrw::profile {
@@ -23,6 +25,14 @@ struct Weight {
 
   uint64_t count = 0;  // Of events, or of the samples that they stand for.
   uint64_t nanos = 0;  // A sample adds its period, if the file gives one.
+};
+
+// What the thread of a wall-clock sample was doing.
+enum class Activity : uint8_t {
+  kRunning,
+  kWaiting,
+  kIdle,      // Waiting for work.
+  kProfiler,  // Anything, on a thread of jfrw's.
 };
 
 struct Profile {
@@ -99,11 +109,15 @@ struct Profile {
       return timed ? weight.nanos : weight.count;
     }
 
+    // The same view with only the samples of these activities.
+    View Part(std::initializer_list<Activity> activities) const;
+
     const ViewSpec* spec = nullptr;
     std::string name;  // These three are as in ViewSpec, and never empty.
     std::string title;
     std::string counted_as;
     bool timed = false;  // The unit is nanoseconds, not samples.
+    std::map<Activity, Totals> by_activity;  // Only in the wall-clock view.
   };
 
   struct Losses {
@@ -138,6 +152,9 @@ struct Profile {
   // In the order of the table: each named row, even if it is empty, and a view
   // for each other kind of sample that occurs.
   std::vector<View> views;
+
+  SpanSummary spans;  // Of the events that the filter keeps, as are the views.
+  FilterOutcome filter;
 
   std::map<std::string, uint64_t> event_counts;  // Of every type that occurs.
   // The same for samples and events with a stack that are in no view.

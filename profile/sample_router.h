@@ -18,7 +18,7 @@ namespace jfrw::profile {
 // several measurements, and two CPU samplers may record the same work.
 //
 // A setting can follow the samples that it describes, so ask about a chunk's
-// events only after all of the chunk has been read.
+// events only after all of the chunk's settings and types have been read.
 class SampleRouter {
  public:
   struct Destination {

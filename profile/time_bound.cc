@@ -41,11 +41,10 @@ absl::StatusOr<TimeBound> TimeBound::Parse(std::string_view text,
 
 bool TimeBound::ParseOffset(std::string_view text) {
   const bool from_end = absl::ConsumePrefix(&text, "-");
-  const std::string span = absl::StrReplaceAll(
-      absl::AsciiStrToLower(text), {{" ", ""}, {"min", "m"}, {"sec", "s"}});
   kind_ = from_end ? Kind::kFromEnd : Kind::kFromStart;
-  return absl::ParseDuration(span, &offset_) &&
-         offset_ >= absl::ZeroDuration() && offset_ < absl::InfiniteDuration();
+  const std::optional<absl::Duration> length = ParseLengthOfTime(text);
+  if (length) offset_ = *length;
+  return length.has_value();
 }
 
 bool TimeBound::ParseDateOrTime(std::string_view text) {
@@ -116,6 +115,18 @@ absl::StatusOr<int64_t> TimeBound::Resolve(int64_t start, int64_t end) const {
                                              absl::FromUnixNanos(end)));
   }
   return absl::ToUnixNanos(time);  // Saturates.
+}
+
+std::optional<absl::Duration> ParseLengthOfTime(std::string_view text) {
+  const std::string plain = absl::StrReplaceAll(
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)),
+      {{" ", ""}, {"min", "m"}, {"sec", "s"}, {"µ", "u"}});
+  absl::Duration length;
+  if (absl::ParseDuration(plain, &length) && length >= absl::ZeroDuration() &&
+      length < absl::InfiniteDuration()) {
+    return length;
+  }
+  return std::nullopt;
 }
 
 std::string FormatTime(int64_t nanos, absl::TimeZone zone) {

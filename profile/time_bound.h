@@ -40,6 +40,9 @@ class TimeBound {
   std::optional<absl::CivilDay> day_;  // For kLocal.
 };
 
+// "250ms", "1.5 min" or "1h30m", in any letter case. Never negative.
+std::optional<absl::Duration> ParseLengthOfTime(std::string_view text);
+
 // "2026-03-01T14:05:30.250+01:00", which Parse() takes.
 std::string FormatTime(int64_t nanos, absl::TimeZone zone);
 

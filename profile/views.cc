@@ -30,14 +30,20 @@ constexpr EventSource kWallSources[] = {
     {.type = "profiler.WallClockSample",
      .count_field = "samples",
      .time_field = "samplingPeriod",
-     .has_period_setting = true},
+     .has_period_setting = true,
+     .extent_field = "timeSpan",
+     .is_wall_clock = true,
+     .state_field = "state"},
     {.type = "datadog.MethodSample",
      .count_field = "weight",
      .time_field = "samplingPeriod",
-     .has_period_setting = true},
+     .has_period_setting = true,
+     .is_wall_clock = true},
 };
-constexpr ReportTable kSampleTables[] = {
-    {kLeafMethod, "{title}, self"},
+constexpr ReportTable kWallTables[] = {
+    {kActivity, "{title}"},
+    {kWaitSite, "{title}, where threads wait"},
+    {kRunningLeafMethod, "{title}, self, while running"},
     {kAnyMethod, "{title}, with what they call"},
     {kThread, "{title}, by thread"},
 };
@@ -45,10 +51,12 @@ constexpr ReportTable kSampleTables[] = {
 constexpr EventSource kLockSources[] = {
     {.type = "jdk.JavaMonitorEnter",
      .time_field = "duration",
+     .extent_field = "duration",
      .group_class_field = "monitorClass",
      .owner_field = "previousOwner"},
     {.type = "jdk.ThreadPark",
      .time_field = "duration",
+     .extent_field = "duration",
      .group_class_field = "parkedClass",
      .owner_field = "previousOwner",
      .only_parks_on_locks = true},
@@ -73,6 +81,11 @@ constexpr EventSource kOtherSources[] = {
     // or blocked, so these measure neither CPU nor wall time.
     {.type = "jdk.NativeMethodSample", .time_field = "samplingPeriod"},
 };
+constexpr ReportTable kSampleTables[] = {
+    {kLeafMethod, "{title}, self"},
+    {kAnyMethod, "{title}, with what they call"},
+    {kThread, "{title}, by thread"},
+};
 
 constexpr ViewSpec kViews[] = {
     {.name = kCpuView,
@@ -89,8 +102,8 @@ constexpr ViewSpec kViews[] = {
      .title = "Wall clock",
      .counted_as = "wall-clock samples",
      .count_column = "Samples",
-     .tables = kSampleTables},
-    {.name = "lock",
+     .tables = kWallTables},
+    {.name = kLockView,
      .sources = kLockSources,
      .unit = WeightUnit::kNanoseconds,
      .title = "Lock",

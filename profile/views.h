@@ -20,6 +20,10 @@ struct EventSource {
   std::string_view time_field;
   // Whether the recording's settings give the time of a sample that has none.
   bool has_period_setting = false;
+  // How long after its start the event ends, in ticks.
+  std::string_view extent_field;
+  // Whether the events sample threads whatever they are doing.
+  bool is_wall_clock = false;
   // A thread state, which can send a sample to another view (SampleRouter).
   std::string_view state_field;
   // What the events are grouped by: a class, or else a string.
@@ -45,6 +49,9 @@ enum class Breakdown : uint8_t {
   kThread,
   kGroup,
   kGroupWithOwnersAndWaiters,
+  kActivity,  // Running, waiting and idle. The other tables leave out the idle.
+  kWaitSite,
+  kRunningLeafMethod,
 };
 
 struct ReportTable {
@@ -71,6 +78,8 @@ struct ViewSpec {
 inline constexpr std::string_view kCpuView = "cpu";
 inline constexpr std::string_view kWallView = "wall";
 inline constexpr std::string_view kViewPerEvent;
+
+inline constexpr std::string_view kLockView = "lock";
 
 // The table, in the order in which views are shown. The first is the default.
 std::span<const ViewSpec> ViewSpecs();

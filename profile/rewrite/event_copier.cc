@@ -1,11 +1,13 @@
 #include "profile/rewrite/event_copier.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "jfr_format/context_fields.h"
 #include "profile/rewrite/selection.h"
 
 namespace jfrw::rewrite {
@@ -31,6 +33,27 @@ class StringsOf final : public EventStrings {
 bool IsJdkSetting(std::string_view name) {
   return name == "enabled" || name == "period" || name == "threshold" ||
          name == "throttle" || name == "stackTrace";
+}
+
+// Sets the size of the context of the event whose fields are in `out` from
+// `start` on. New ids and absent fields change it.
+void SetContextSize(const Type& type, int field, size_t start,
+                    format::ByteBuffer& out) {
+  constexpr size_t kOneByte = 0x80;
+  format::ByteReader in(out.view().substr(start));
+  for (int i = 0; i < field; ++i) Skip(in, type.fields[i]);
+  const size_t size = in.rest().size();
+  if (size < kOneByte && in.Byte() < kOneByte)
+    out.SetByte(out.size() - size, size);
+}
+
+int ContextSizeField(const Type& type) {
+  const int index = type.IndexOf(format::kContextSizeField);
+  if (index <= 0 || !format::TakesContext(type.name)) return -1;
+  const format::Member& field = type.fields[index];
+  const bool is_number =
+      field.type->form == Type::Form::kVarint && !field.pooled && !field.array;
+  return is_number ? index : -1;
 }
 
 }  // namespace
@@ -71,6 +94,9 @@ EventCopier::Handler EventCopier::MakeHandler(const Type& type) {
   handler.plan = &values_.PlanOf(type);
   handler.is_description =
       (DescriptionBit(type.name) & choice_.descriptions) != 0;
+  handler.context_size_field = ContextSizeField(*handler.plan->to);
+  if (choice_.options.keep_events)
+    handler.keeps = choice_.options.keep_events(type);
   handler.is_setting = type.name == kActiveSetting;
   for (int i = 0; choice_.options.replace_text && i < std::ssize(type.fields);
        ++i) {
@@ -87,16 +113,42 @@ bool EventCopier::Copy(const Handler& handler, const ReadValue& event) {
   if (time.begin <= time.end && !time.Overlaps(choice_.ticks)) {
     if (!handler.is_description) return false;
     ReplaceNumber(0, choice_.clock(choice_.ticks.Nearest(time.begin)));
+  } else if (const auto& batch = handler.times.batch();
+             batch && !CutBatch(*batch, time, event)) {
+    return false;
   }
+  if (handler.keeps && !handler.keeps(event)) return false;
   if (handler.is_setting && !MapSetting(*handler.plan->from, event))
     return false;
   if (!handler.string_fields.empty()) ReplaceTexts(handler, event);
 
   format::ByteBuffer& out = builder_.events();
   const size_t start = out.BeginRecord(handler.plan->to->id);
+  const size_t fields = out.size();
   values_.Copy(*handler.plan, event.encoded(), replacements_, out);
+  if (handler.context_size_field >= 0)
+    SetContextSize(*handler.plan->to, handler.context_size_field, fields, out);
   out.EndRecord(start);
   values_.CheckSize(out.size());
+  return true;
+}
+
+// False if none of its samples is in the range.
+bool EventCopier::CutBatch(BatchFields fields, TimeRange time,
+                           const ReadValue& event) {
+  if (choice_.ticks.begin <= time.begin && time.end <= choice_.ticks.end)
+    return true;
+  const auto count = static_cast<int32_t>(
+      std::clamp<int64_t>(event.At(fields.samples).Int(), 1, INT32_MAX));
+  const Batch part = Batch{time, count}.Within(choice_.ticks);
+  if (part.count == 0) return false;
+  const TickMap& clock = choice_.clock;
+  ReplaceNumber(0, clock(part.time.begin));
+  ReplaceNumber(fields.samples, part.count);
+  ReplaceNumber(
+      fields.time_span,
+      ConvertSpan(Saturated(__int128_t{part.time.end} - part.time.begin),
+                  clock.from_rate(), clock.to_rate()));
   return true;
 }
 

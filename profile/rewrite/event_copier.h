@@ -49,11 +49,15 @@ class EventCopier {
     EventTimes times;
     bool is_description = false;
     bool is_setting = false;
+    Options::EventTest keeps;
+    int context_size_field = -1;     // In the output's type.
     std::vector<int> string_fields;  // Those to offer for replacement.
   };
 
   Handler MakeHandler(const format::Type& type);
   bool Copy(const Handler& handler, const format::ReadValue& event);
+  bool CutBatch(BatchFields fields, TimeRange time,
+                const format::ReadValue& event);
   bool MapSetting(const format::Type& type, const format::ReadValue& event);
   void ReplaceTexts(const Handler& handler, const format::ReadValue& event);
   void ReplaceNumber(int field, int64_t value);

@@ -84,9 +84,22 @@ bool IsBookkeeping(std::string_view type) {
   return std::ranges::count(kBookkeeping, type) != 0;
 }
 
+std::optional<BatchFields> BatchFields::Of(const format::Type& type) {
+  if (type.name != "profiler.WallClockSample" || !type.all_varints)
+    return std::nullopt;
+  const BatchFields fields{type.IndexOf("samples"), type.IndexOf("timeSpan")};
+  if (fields.samples <= 0 || type.fields[fields.samples].pooled ||
+      fields.time_span <= 0 ||
+      !IsTicks(type, fields.time_span, TimeUnit::Kind::kSpan)) {
+    return std::nullopt;
+  }
+  return fields;
+}
+
 EventTimes::EventTimes(const format::Type& type)
     : has_start_(IsTicks(type, 0, TimeUnit::Kind::kTickTime)),
       has_duration_(IsTicks(type, 1, TimeUnit::Kind::kSpan) &&
-                    type.fields[1].name == "duration") {}
+                    type.fields[1].name == "duration"),
+      batch_(has_duration_ ? std::nullopt : BatchFields::Of(type)) {}
 
 }  // namespace jfrw::rewrite

@@ -3,6 +3,7 @@
 #define JFRW_PROFILE_REWRITE_EVENT_ROLES_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "jfr_format/reader/chunk_reader.h"
@@ -21,6 +22,15 @@ Descriptions DescriptionBit(std::string_view type);
 // settings, the clock and reports of loss.
 bool IsBookkeeping(std::string_view type);
 
+// The fields of an event that stands for evenly spaced samples, the first at
+// its start and the last `timeSpan` later.
+struct BatchFields {
+  static std::optional<BatchFields> Of(const format::Type& type);
+
+  int samples;
+  int time_span;
+};
+
 // Reads when the events of one type begin and end, in their chunk's ticks.
 class EventTimes {
  public:
@@ -31,14 +41,19 @@ class EventTimes {
     if (!has_start_) return {};
     format::ByteReader in(event.encoded());
     const auto start = static_cast<int64_t>(in.Varint());
-    const auto duration = has_duration_ ? static_cast<int64_t>(in.Varint()) : 0;
+    const int64_t duration = has_duration_ ? static_cast<int64_t>(in.Varint())
+                             : batch_      ? event.At(batch_->time_span).Int()
+                                           : 0;
     return {start,
             duration <= 0 ? start : Saturated(__int128_t{start} + duration)};
   }
 
+  const std::optional<BatchFields>& batch() const { return batch_; }
+
  private:
   bool has_start_;
   bool has_duration_;
+  std::optional<BatchFields> batch_;
 };
 
 }  // namespace jfrw::rewrite

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "jfr_format/reader/chunk_reader.h"
 #include "profile/rewrite/time_map.h"
 
 namespace jfrw::rewrite {
@@ -27,6 +28,11 @@ struct Options {
   // is asked for each type, not for each event. Unset keeps all.
   std::function<bool(size_t input, std::string_view type)> keep_type;
 
+  // Which events to write of a type that is kept. It is asked for each type in
+  // each chunk. If it or its result is unset, all are.
+  using EventTest = std::function<bool(const format::ReadValue& event)>;
+  std::function<EventTest(const format::Type& type)> keep_events;
+
   // The text to write in place of a string field of an event, or nullopt to
   // keep it. `event` has the original texts. The old text is written only if
   // something else that is kept has it too.
@@ -34,8 +40,9 @@ struct Options {
       std::string_view type, std::string_view field, const EventStrings& event)>
       replace_text;
 
-  // Keeps the events that overlap it, whole. Those that describe the recording
-  // are kept too, and moved into it.
+  // Keeps the events that overlap it, whole, but of a batch of wall-clock
+  // samples only those in it. The events that describe the recording are kept
+  // too, and moved into it.
   TimeRange range = TimeRange::All();
 
   // Replaces bytes that the output has been given, at an offset from its first.

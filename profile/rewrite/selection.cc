@@ -1,5 +1,6 @@
 #include "profile/rewrite/selection.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,6 +19,24 @@ TimeRange TicksIn(TimeRange range, const format::ChunkTime& clock) {
   return {first_tick_from(range.begin),
           range.end >= INT64_MAX - 1 ? INT64_MAX
                                      : first_tick_from(range.end + 1) - 1};
+}
+
+Batch Batch::Within(TimeRange ticks) const {
+  const __int128_t span = __int128_t{time.end} - time.begin;
+  if (count <= 1 || span <= 0)
+    return ticks.Overlaps({time.begin, time.begin}) ? *this : Batch{};
+  const int64_t gaps = count - 1;
+  const auto count_before = [&](__int128_t tick) {
+    return static_cast<int32_t>(std::clamp<__int128_t>(
+        ((tick - time.begin) * gaps + span - 1) / span, 0, count));
+  };
+  const auto time_of = [&](int32_t index) {
+    return static_cast<int64_t>(time.begin + span * index / gaps);
+  };
+  const int32_t first = count_before(ticks.begin);
+  const int32_t end = count_before(__int128_t{ticks.end} + 1);
+  if (first >= end) return {};
+  return {{time_of(first), time_of(end - 1)}, end - first};
 }
 
 std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,

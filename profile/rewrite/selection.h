@@ -2,6 +2,7 @@
 #ifndef JFRW_PROFILE_REWRITE_SELECTION_H_
 #define JFRW_PROFILE_REWRITE_SELECTION_H_
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -30,6 +31,15 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
 // the address of their encoding.
 absl::flat_hash_set<const char*> SettingsOutside(const format::Chunk& chunk,
                                                  TimeRange ticks);
+
+// `count` evenly spaced samples, the first and last at the ends of `time`.
+struct Batch {
+  // The samples that are in `ticks`. Adjacent ranges share none and miss none.
+  Batch Within(TimeRange ticks) const;
+
+  TimeRange time;
+  int32_t count = 0;
+};
 
 // The ticks of `clock` in a range of wall time. Adjacent ranges stay adjacent.
 TimeRange TicksIn(TimeRange range, const format::ChunkTime& clock);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "jfr_format/context_fields.h"
 #include "profile/rewrite/read_input.h"
 #include "profile/rewrite/time_map.h"
 
@@ -220,11 +221,26 @@ void TypeUnion::Widen(const Type& given, size_t given_index, Type& type,
   }
 }
 
+void TypeUnion::MoveContextLast(Entry& entry) {
+  Type& type = *entry.type;
+  if (!type.is_event() || type.IndexOf(format::kContextSizeField) <= 0) return;
+  for (const Field& field : format::ContextFields()) {
+    const int index = type.IndexOf(field.name);
+    if (index <= 0) continue;
+    const auto move_last = [&](auto& list) {
+      std::rotate(list.begin() + index, list.begin() + index + 1, list.end());
+    };
+    move_last(type.fields);
+    move_last(entry.serials);
+  }
+}
+
 void TypeUnion::Finish() {
   std::vector<Member*> tick_fields;
   for (auto& [key, entry] : entries_) {
     Type& type = *entry.type;
     type.simple &= type.fields.size() == 1;
+    MoveContextLast(entry);
     for (size_t i = 0; i < type.fields.size(); ++i) {
       const TimeUnit unit = TimeUnit::Of(type, i);
       if (unit.kind != Kind::kNone && unit.per_second == TimeUnit::kTicks &&

@@ -31,7 +31,8 @@ struct TimeUnit {
 // Types of one name become one type with the fields of all, each in its
 // writer's order. A field that is an integer of two widths becomes a long, and
 // a span in two units takes the finer. If its declarations differ in any other
-// way, the later one becomes a field of its own, as "NAME_2".
+// way, the later one becomes a field of its own, as "NAME_2". The fields of
+// a trace context stay last.
 class TypeUnion {
  public:
   // Throws LimitExceeded.
@@ -60,6 +61,7 @@ class TypeUnion {
 
   Entry& EntryOf(const format::Type& given);
   void AddFields(const format::Type& given, Entry& entry);
+  static void MoveContextLast(Entry& entry);
   format::Member NewField(const format::Member& given, Entry& entry);
   void Widen(const format::Type& given, size_t given_index, format::Type& type,
              size_t index);

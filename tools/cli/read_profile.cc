@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/builder.h"
@@ -23,11 +24,18 @@ absl::Status ReadChunks(const std::string& path,
 
 }  // namespace
 
-absl::StatusOr<profile::Profile> ReadProfile(const std::string& path) {
-  profile::Builder builder;
+absl::StatusOr<profile::Profile> ReadProfile(const std::string& path,
+                                             const profile::Filter& filter) {
+  profile::Builder builder({.filter = filter});
   JFRW_RETURN_IF_ERROR(ReadChunks(
       path, [&](const format::Chunk& chunk) { builder.Add(chunk); }));
   return std::move(builder).Finish();
+}
+
+std::string FormatNanos(uint64_t nanos) {
+  const auto value = static_cast<double>(nanos);
+  return nanos < 1'000'000'000 ? absl::StrFormat("%.2f ms", value / 1e6)
+                               : absl::StrFormat("%.2f s", value / 1e9);
 }
 
 absl::StatusOr<bool> WasCutShort(const std::string& path) {

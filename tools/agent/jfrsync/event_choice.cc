@@ -19,6 +19,11 @@ EventChoice::EventChoice(const session::Options& options,
     dropped_from_jdk_.insert({"jdk.ExecutionSample", "jdk.NativeMethodSample",
                               "jdk.CPUTimeSample", "jdk.CPUTimeSamplesLost"});
   }
+  if (options.wall) {
+    // async-profiler's converter takes these for wall-clock samples, since
+    // they have a thread state.
+    dropped_from_jdk_.insert({"jdk.ExecutionSample", "jdk.NativeMethodSample"});
+  }
   if (options.locks)
     dropped_from_jdk_.insert({"jdk.JavaMonitorEnter", "jdk.ThreadPark"});
   // For these the configuration decides. The JDK's have more in them, such as

@@ -16,7 +16,9 @@
 #include "profile/rewrite/rewriter.h"
 #include "profile/rewrite/survey.h"
 #include "profile/time_bound.h"
+#include "tools/cli/cut/span_choice.h"
 #include "tools/cli/cut/type_choice.h"
+#include "tools/cli/filter_flags.h"
 #include "tools/cli/rewrite_files.h"
 #include "tools/cli/terminal.h"
 
@@ -34,6 +36,7 @@ struct Request {
   std::optional<TimeBound> to;
   std::vector<std::string> events;
   std::vector<std::string> drop;
+  profile::Filter filter;
 };
 
 absl::StatusOr<std::optional<TimeBound>> TakeTime(Arguments& arguments,
@@ -65,6 +68,7 @@ absl::StatusOr<Request> ReadRequest(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(request.to, TakeTime(arguments, "--to"));
   JFRW_ASSIGN_OR_RETURN(request.events, TakePatterns(arguments, "--events"));
   JFRW_ASSIGN_OR_RETURN(request.drop, TakePatterns(arguments, "--drop"));
+  JFRW_ASSIGN_OR_RETURN(request.filter, TakeFilter(arguments));
   JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("one recording"));
   if (!output) {
     return absl::InvalidArgumentError(
@@ -116,9 +120,16 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
   const auto keep_type = [&](size_t, std::string_view type) {
     return types.kept.contains(type);
   };
-  JFRW_ASSIGN_OR_RETURN(
-      const rewrite::Totals totals,
-      files.Write(survey, {.keep_type = keep_type, .range = range}));
+  rewrite::Options options{.keep_type = keep_type, .range = range};
+  SpanChoice spans;
+  if (!request.filter.empty()) {
+    JFRW_RETURN_IF_ERROR(spans.Read(files.inputs()[0], request.filter));
+    options.keep_events = [&](const format::Type& type) {
+      return spans.TestFor(type);
+    };
+  }
+  JFRW_ASSIGN_OR_RETURN(const rewrite::Totals totals,
+                        files.Write(survey, options));
 
   for (const std::string& note : types.notes) Say(note);
   if (input.cut_short && range.end >= input.span.end) Say(profile::kCutShort);
@@ -133,8 +144,9 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
 }  // namespace
 
 const Command kCut = {
-    "cut", "Keep a range of time, or some event types, of a recording",
-    R"(Usage: jfrw cut FILE [--from T] [--to T] [--events PATTERNS] [--drop PATTERNS] -o OUT
+    "cut", "Keep a range of time, some event types or spans of a recording",
+    R"(Usage: jfrw cut FILE [--from T] [--to T] [--events PATTERNS] [--drop PATTERNS]
+                     [FILTERS] -o OUT
 
 Writes the chosen events of FILE, and only the names and stacks that they use.
 FILE is a recording from any writer, or a repository's folder.
@@ -150,6 +162,7 @@ FILE is a recording from any writer, or a repository's folder.
 PATTERNS are simple or qualified names of event types, in any letter case, with
 commas between them. * and ? are wildcards. Both flags may be repeated.
 
+)" JFRW_FILTER_HELP R"(
 Examples:
   jfrw cut app.jfr --from 14:05 --to 14:07 -o incident.jfr
   jfrw cut app.jfr --from -30s --events 'ExecutionSample,GC*' -o end.jfr

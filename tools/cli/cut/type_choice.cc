@@ -6,7 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "jfr_format/context_fields.h"
 #include "jfr_format/standard_events.h"
+#include "profile/context_decoder.h"
 #include "profile/name_pattern.h"
 #include "profile/profile.h"
 #include "profile/rewrite/event_roles.h"
@@ -76,11 +78,16 @@ absl::StatusOr<TypeChoice> TypeChoice::Of(
                         MatchingAny(counts, "--events", events, choice.notes));
   JFRW_ASSIGN_OR_RETURN(const Counts dropped,
                         MatchingAny(counts, "--drop", drop, choice.notes));
+  const bool wants_contexts = std::ranges::any_of(
+      wanted,
+      [](const auto& entry) { return format::TakesContext(entry.first); });
   std::vector<std::string_view> unasked;
   for (const auto& [type, count] : counts) {
     if (count == 0 || dropped.contains(type)) continue;
     if (!events.empty() && !wanted.contains(type)) {
-      if (!rewrite::IsBookkeeping(type)) continue;
+      if (!rewrite::IsBookkeeping(type) &&
+          !(wants_contexts && type == profile::kSpanType))
+        continue;
       unasked.push_back(type);
     }
     choice.kept.insert(type);

@@ -4,14 +4,13 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "profile/process_roots.h"
 #include "profile/profile.h"
+#include "tools/cli/filter_flags.h"
 #include "tools/cli/flame/graph.h"
 #include "tools/cli/flame/page.h"
 #include "tools/cli/output_file.h"
@@ -33,6 +32,7 @@ struct Request {
   std::optional<std::string> view;  // Nothing for the first that the file has.
   double min_percent = 0;
   ProcessRoots roots = ProcessRoots::kProgram;
+  profile::Filter filter;
 };
 
 FileKind KindFor(std::string_view output) {
@@ -59,7 +59,9 @@ absl::StatusOr<ProcessRoots> ParseSplit(std::string_view text) {
 }
 
 absl::StatusOr<Profile> Read(const Request& request) {
-  JFRW_ASSIGN_OR_RETURN(Profile profile, ReadProfile(request.input));
+  JFRW_ASSIGN_OR_RETURN(Profile profile,
+                        ReadProfile(request.input, request.filter));
+  JFRW_RETURN_IF_ERROR(CheckFilter(request.filter, profile, request.input));
   profile::AddProcessRoots(profile, request.roots);
   return profile;
 }
@@ -72,6 +74,7 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const auto width, arguments.TakeValue({"--minwidth"}));
   JFRW_ASSIGN_OR_RETURN(const auto split, arguments.TakeValue({"--split"}));
   JFRW_ASSIGN_OR_RETURN(request.roots, ParseSplit(split.value_or("program")));
+  JFRW_ASSIGN_OR_RETURN(request.filter, TakeFilter(arguments));
   const bool collapsed = arguments.TakeFlag({"--collapsed"});
   JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("a recording"));
   if (!output) {
@@ -89,45 +92,32 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
   return request;
 }
 
-// Those with something to draw, starting with the one asked for.
-absl::StatusOr<std::vector<const View*>> ViewsToDraw(const Profile& profile,
-                                                     const Request& request) {
-  std::vector<const View*> views;
-  views.reserve(profile.views.size());
-  for (const View& view : profile.views) views.push_back(&view);
-  const auto list = [&] {
-    return absl::StrJoin(views, ", ", [](std::string* out, const View* view) {
-      out->append(view->name);
-    });
+// What the page draws for the wall clock. Idle threads would bury the rest, so
+// they have a graph of their own.
+std::vector<View> SplitWallClock(const View& wall) {
+  using enum profile::Activity;
+  std::vector<View> parts;
+  const auto add = [&](std::string_view title, View part) {
+    if (part.Amount(part.total) == 0) return;
+    part.title = title;
+    parts.push_back(std::move(part));
   };
-  const auto is_empty = [](const View* view) {
-    return view->Amount(view->total) == 0;
-  };
-  if (request.view) {
-    const auto asked = std::ranges::find_if(views, [&](const View* view) {
-      return absl::EqualsIgnoreCase(view->name, *request.view);
-    });
-    if (asked == views.end()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--view is one of ", list(), ", not ",
-                       internal::Quote(*request.view)));
-    }
-    std::rotate(views.begin(), asked, asked + 1);
+  add(wall.title, wall.Part({kRunning, kWaiting}));
+  View running = wall.Part({kRunning});
+  View waiting = wall.Part({kWaiting});
+  if (running.total.count > 0 && waiting.total.count > 0) {
+    add("Running", std::move(running));
+    add("Waiting", std::move(waiting));
   }
-  const bool lacks_view = request.view && is_empty(views[0]);
-  const std::string lacking =
-      lacks_view ? absl::StrCat("the ", views[0]->name, " view") : "any view";
-  std::erase_if(views, is_empty);
-  if (!lacks_view && !views.empty()) return views;
-  return absl::NotFoundError(absl::StrCat(
-      internal::Quote(request.input), " has nothing for ", lacking,
-      views.empty() ? "; it has " + profile::ListEvents(profile.event_counts)
-                    : "; give --view one of " + list()));
+  add("Idle threads", wall.Part({kIdle, kProfiler}));
+  return parts;
 }
 
 absl::Status Render(const Request& request, const Profile& profile,
                     Write write) {
-  JFRW_ASSIGN_OR_RETURN(const auto views, ViewsToDraw(profile, request));
+  JFRW_ASSIGN_OR_RETURN(
+      const auto views,
+      ChooseViews(profile, request.view, request.filter, request.input));
   const bool collapsed = request.kind == FileKind::kCollapsed;
   JFRW_ASSIGN_OR_RETURN(const Labels labels,
                         Labels::Of(profile, collapsed, request.input));
@@ -141,12 +131,22 @@ absl::Status Render(const Request& request, const Profile& profile,
     return Collapse(profile, labels, *views[0], request.input, write);
   }
   std::vector<FlameGraph> graphs;
-  for (const View* view : views) {
+  const auto draw = [&](const View& view) {
     graphs.push_back(
-        MakeFlameGraph(profile, labels, *view, request.min_percent));
+        MakeFlameGraph(profile, labels, view, request.min_percent));
     if (!graphs.back().hidden.empty()) Say(graphs.back().hidden);
+  };
+  std::vector<View> wall_parts;
+  for (const View* view : views) {
+    if (view->by_activity.empty()) {
+      draw(*view);
+      continue;
+    }
+    wall_parts = SplitWallClock(*view);
+    std::ranges::for_each(wall_parts, draw);
   }
   std::string title = std::filesystem::path(request.input).filename().string();
+  if (!request.filter.empty()) title += " " + request.filter.AsFlags();
   if (profile.losses.cut_short) title += " (cut short)";
   return write(FlamePage(title, graphs));
 }
@@ -198,7 +198,7 @@ absl::Status WriteFlame(const std::string& recording,
 
 const Command kFlame = {"flame",
                         "Draw a flame graph, or write collapsed stacks",
-                        R"(Usage: jfrw flame FILE -o OUT [FLAGS]
+                        R"(Usage: jfrw flame FILE -o OUT [FLAGS] [FILTERS]
 
 Writes one offline HTML page with every view that FILE has.
 
@@ -213,10 +213,12 @@ Writes one offline HTML page with every view that FILE has.
                        lock, offcpu) or samples. Implied if OUT ends in
                        .collapsed, .folded or .txt.
 
+)" JFRW_FILTER_HELP R"(
 Examples:
   jfrw flame app.jfr -o app.html
   jfrw flame app.jfr.zst --minwidth 0.1 -o app.html
   jfrw flame app.jfr --collapsed --view lock -o -
+  jfrw flame app.jfr --view wall --slower-than 500ms -o slow.html
 )",
                         Flame};
 

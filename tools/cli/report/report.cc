@@ -22,113 +22,48 @@
 #include "profile/lock_parks.h"
 #include "profile/profile.h"
 #include "profile/views.h"
+#include "tools/cli/filter_flags.h"
 #include "tools/cli/read_profile.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/report/span_tables.h"
+#include "tools/cli/report/tables.h"
+#include "tools/cli/report/wall_tables.h"
 
 namespace jfrw::cli {
 namespace {
 
+using profile::Activity;
 using profile::Breakdown;
 using profile::Profile;
 using profile::Weight;
 using View = Profile::View;
-using Measure = uint64_t Weight::*;
 
 constexpr size_t kDetailsPerGroup = 3;
 
-// A line of a table. Only those that are shown have their text put together.
-struct Row {
-  std::string Text() const {
-    return absl::StrCat(class_name, class_name.empty() ? "" : ".", name,
-                        tid == 0 ? "" : absl::StrCat(" (tid ", tid, ")"));
-  }
-
-  bool SortsBefore(const Row& other) const {
-    // Rows that share a long name share its address.
-    if (class_name.data() != other.class_name.data())
-      return class_name < other.class_name;
-    return name.data() != other.name.data() ? name < other.name
-                                            : tid < other.tid;
-  }
-
-  Weight weight;
-  std::string_view class_name;
-  std::string_view name;
-  int64_t tid = 0;
-};
-
-std::string Time(uint64_t nanos) {
-  const auto value = static_cast<double>(nanos);
-  return nanos < 1'000'000'000 ? absl::StrFormat("%.2f ms", value / 1e6)
-                               : absl::StrFormat("%.2f s", value / 1e9);
-}
-
-double Percent(uint64_t part, uint64_t whole) {
-  return 100.0 * static_cast<double>(part) /
-         static_cast<double>(std::max<uint64_t>(whole, 1));
-}
-
 class Report {
  public:
-  Report(const Profile& profile, size_t top) : profile_(profile), top_(top) {}
+  Report(const Profile& profile, const profile::Filter& filter, size_t top)
+      : profile_(profile), filter_(filter), top_(top) {}
 
-  std::string Write() && {
+  // `only` is the one view to show, or null.
+  std::string Write(const View* only) && {
     Summary();
-    const size_t summary_size = text_.size();
+    const size_t summary_size = out_.text().size();
+    SpanTables(profile_, top_, out_);
     for (const View& view : profile_.views) {
-      if (view.total.count > 0) ViewTables(view);
+      if (view.total.count > 0 && (only == nullptr || only == &view))
+        ViewTables(view);
     }
-    if (text_.size() == summary_size) {
-      Heading("No CPU samples, lock waits or off-CPU events. The file has " +
-              profile::ListEvents(profile_.event_counts) + ".");
+    if (out_.text().size() == summary_size) {
+      out_.Heading(
+          "No CPU samples, lock waits or off-CPU events. The file has " +
+          profile::ListEvents(profile_.event_counts) + ".");
     }
-    return std::move(text_);
+    return out_.text();
   }
 
  private:
-  void Line(std::string_view line) { text_ += Printable(line) + "\n"; }
-  void Heading(std::string_view line) {
-    text_ += "\n";
-    Line(line);
-  }
-
-  // Lists the `limit` heaviest, and how many more there are.
-  void Table(std::vector<Row> rows, Measure by, const Weight& whole,
-             size_t limit, std::string_view prefix = "") {
-    const size_t shown = std::min(limit, rows.size());
-    std::ranges::partial_sort(
-        rows, rows.begin() + static_cast<ptrdiff_t>(shown),
-        [&](const Row& a, const Row& b) {
-          return a.weight.*by != b.weight.*by ? a.weight.*by > b.weight.*by
-                                              : a.SortsBefore(b);
-        });
-    for (size_t i = 0; i < shown; ++i)
-      Share(rows[i].weight, by, whole, absl::StrCat(prefix, rows[i].Text()));
-    if (rows.size() > limit) {
-      Line(absl::StrFormat("%33s%s... and %d more", "", prefix,
-                           rows.size() - limit));
-    }
-  }
-
-  void Share(const Weight& weight, Measure by, const Weight& whole,
-             std::string_view name) {
-    Line(absl::StrFormat("%7.1f%% %10d %11s  %s",
-                         Percent(weight.*by, whole.*by), weight.count,
-                         weight.nanos == 0 ? "-" : Time(weight.nanos), name));
-  }
-
-  void Columns(std::string_view count, std::string_view name) {
-    Heading(absl::StrFormat("%8s %10s %11s  %s", "Share", count, "Time", name));
-  }
-
   Row NameRow(Profile::Name name, const Weight& weight) const {
     return {weight, profile_.names[0], profile_.names[name]};
-  }
-
-  Row MethodRow(uint32_t index, const Weight& weight) const {
-    const Profile::Method& method = profile_.methods[index];
-    return {weight, profile_.names[method.class_name],
-            profile_.names[method.name]};
   }
 
   std::vector<Row> Threads(const Profile::Weights& weights) const {
@@ -160,7 +95,7 @@ class Report {
     }
     std::vector<Row> rows;
     for (const auto& [method, weight] : by_method)
-      rows.push_back(MethodRow(method, weight));
+      rows.push_back(Row::OfMethod(profile_, method, weight));
     if (no_stack.count > 0)
       rows.push_back({no_stack, profile_.names[0], "[no stack]"});
     return rows;
@@ -183,13 +118,14 @@ class Report {
     std::vector<Row> rows;
     rows.reserve(by_method.size());
     for (const auto& [method, total] : by_method)
-      rows.push_back(MethodRow(method, total.weight));
+      rows.push_back(Row::OfMethod(profile_, method, total.weight));
     return rows;
   }
 
   void Summary() {
-    Line(absl::StrCat(
-        "Recorded: ", Time(profile_.end_nanos - profile_.start_nanos), " from ",
+    out_.Line(absl::StrCat(
+        "Recorded: ", FormatNanos(profile_.end_nanos - profile_.start_nanos),
+        " from ",
         absl::FormatTime("%Y-%m-%d %H:%M:%S UTC",
                          absl::FromUnixNanos(profile_.start_nanos),
                          absl::UTCTimeZone())));
@@ -197,17 +133,18 @@ class Report {
     clocks.reserve(profile_.clocks.size());
     for (const Profile::Name clock : profile_.clocks)
       clocks.push_back(profile_.names[clock]);
-    Line("Clock:    " +
-         (clocks.empty() ? "not stated" : absl::StrJoin(clocks, ", ")));
+    out_.Line("Clock:    " +
+              (clocks.empty() ? "not stated" : absl::StrJoin(clocks, ", ")));
     if (profile_.processes.size() == 1)
-      Line("Command:  " + profile_.names[profile_.processes[0].command]);
-    Line("Events:   " + Counts());
+      out_.Line("Command:  " + profile_.names[profile_.processes[0].command]);
+    if (!filter_.empty()) out_.Line("Filter:   " + filter_.AsFlags());
+    out_.Line("Events:   " + Counts());
     if (!profile_.left_out.empty())
-      Line("Left out: " + profile::ListEvents(profile_.left_out));
+      out_.Line("Left out: " + profile::ListEvents(profile_.left_out));
     const std::string lost = ListLosses(profile_);
-    Line("Lost:     " + (lost.empty() ? "nothing reported" : lost));
+    out_.Line("Lost:     " + (lost.empty() ? "nothing reported" : lost));
     if (const Profile::Bias& bias = profile_.bias; bias.biased_stacks > 0) {
-      Line(absl::StrFormat(
+      out_.Line(absl::StrFormat(
           "Bias:     %.0f%% of CPU samples are in code compiled without "
           "DebugNonSafepoints, where an inlined callee's samples can go to its "
           "caller",
@@ -231,34 +168,69 @@ class Report {
 
   void ViewTables(const View& view) {
     // Samples can have different periods, so time ranks them if all have one.
-    const Measure by =
-        view.timed || view.HasAllTimes() ? &Weight::nanos : &Weight::count;
-    if (profile_.processes.size() > 1) ProcessTables(view, by);
+    const Scale all{
+        view.timed || view.HasAllTimes() ? &Weight::nanos : &Weight::count,
+        view.total};
+    std::optional<View> without_idle;
+    if (!view.by_activity.empty())
+      without_idle = view.Part({Activity::kRunning, Activity::kWaiting});
+    const View& busy = without_idle ? *without_idle : view;
+    const Scale scale{all.by, busy.total};
+    if (profile_.processes.size() > 1 && busy.total.count > 0)
+      ProcessTables(busy, scale);
     for (const profile::ReportTable& table : view.spec->tables) {
-      Columns(view.spec->count_column,
-              absl::StrReplaceAll(table.heading, {{"{title}", view.title}}));
-      switch (table.rows) {
-        case Breakdown::kLeafMethod:
-          Table(Leaves(view.by_stack, false), by, view.total, top_);
-          break;
-        case Breakdown::kAnyMethod:
-          Table(Totals(view.by_stack), by, view.total, top_);
-          TruncatedShare(view, by);
-          break;
-        case Breakdown::kThread:
-          Table(Threads(view.by_thread), by, view.total, top_);
-          break;
-        case Breakdown::kGroup:
-          Table(Groups(view), by, view.total, top_);
-          break;
-        case Breakdown::kGroupWithOwnersAndWaiters:
-          GroupsWithOwnersAndWaiters(view, by);
-          break;
+      const Profile::Totals* const totals = TotalsFor(table.rows, view, busy);
+      if (totals == nullptr || totals->total.count == 0) continue;
+      out_.Columns(
+          view.spec->count_column,
+          absl::StrReplaceAll(table.heading, {{"{title}", view.title}}));
+      if (table.rows == Breakdown::kActivity) {
+        ActivityRows(profile_, view, all, out_);
+      } else {
+        Rows(table.rows, *totals, scale);
       }
     }
   }
 
-  void ProcessTables(const View& view, Measure by) {
+  // What a table breaks down, or null.
+  static const Profile::Totals* TotalsFor(Breakdown rows, const View& view,
+                                          const View& busy) {
+    if (rows == Breakdown::kActivity) return &view;
+    if (rows != Breakdown::kWaitSite && rows != Breakdown::kRunningLeafMethod)
+      return &busy;
+    const auto part = view.by_activity.find(
+        rows == Breakdown::kWaitSite ? Activity::kWaiting : Activity::kRunning);
+    return part == view.by_activity.end() ? nullptr : &part->second;
+  }
+
+  void Rows(Breakdown rows, const Profile::Totals& totals, const Scale& scale) {
+    switch (rows) {
+      case Breakdown::kLeafMethod:
+      case Breakdown::kRunningLeafMethod:
+        out_.Heaviest(Leaves(totals.by_stack, false), scale, top_);
+        break;
+      case Breakdown::kAnyMethod:
+        out_.Heaviest(Totals(totals.by_stack), scale, top_);
+        TruncatedShare(totals, scale);
+        break;
+      case Breakdown::kThread:
+        out_.Heaviest(Threads(totals.by_thread), scale, top_);
+        break;
+      case Breakdown::kGroup:
+        out_.Heaviest(Groups(totals), scale, top_);
+        break;
+      case Breakdown::kGroupWithOwnersAndWaiters:
+        GroupsWithOwnersAndWaiters(totals, scale);
+        break;
+      case Breakdown::kWaitSite:
+        WaitSiteRows(profile_, totals.by_stack, scale, top_, out_);
+        break;
+      case Breakdown::kActivity:
+        break;
+    }
+  }
+
+  void ProcessTables(const View& view, const Scale& scale) {
     constexpr size_t kCommandBytes = 160;
     std::map<Profile::Name, Weight> by_program;
     std::deque<std::string> labels;
@@ -278,23 +250,22 @@ class Report {
     programs.reserve(by_program.size());
     for (const auto& [name, sum] : by_program)
       programs.push_back(NameRow(name, sum));
-    Columns(view.spec->count_column, view.title + ", by program");
-    Table(std::move(programs), by, view.total, top_);
-    Columns(view.spec->count_column, view.title + ", by process");
-    Table(std::move(processes), by, view.total, top_);
+    out_.Columns(view.spec->count_column, view.title + ", by program");
+    out_.Heaviest(std::move(programs), scale, top_);
+    out_.Columns(view.spec->count_column, view.title + ", by process");
+    out_.Heaviest(std::move(processes), scale, top_);
   }
 
-  void TruncatedShare(const View& view, Measure by) {
+  void TruncatedShare(const Profile::Totals& view, const Scale& scale) {
     Weight truncated;
     for (const auto& [index, weight] : view.by_stack) {
       if (profile_.stacks[index].truncated) truncated += weight;
     }
     if (truncated.count > 0)
-      Share(truncated, by, view.total,
-            "[truncated: outer callers are missing]");
+      out_.Share(truncated, scale, "[truncated: outer callers are missing]");
   }
 
-  std::vector<Row> Groups(const View& view) const {
+  std::vector<Row> Groups(const Profile::Totals& view) const {
     std::vector<Row> rows;
     rows.reserve(view.by_group.size());
     for (const auto& [name, group] : view.by_group)
@@ -302,28 +273,29 @@ class Report {
     return rows;
   }
 
-  void GroupsWithOwnersAndWaiters(const View& view, Measure by) {
+  void GroupsWithOwnersAndWaiters(const Profile::Totals& view,
+                                  const Scale& scale) {
     std::vector<const std::pair<const Profile::Name, Profile::Group>*> groups;
     groups.reserve(view.by_group.size());
     for (const auto& group : view.by_group) groups.push_back(&group);
     std::ranges::stable_sort(groups, std::greater(), [&](const auto* group) {
-      return group->second.total.*by;
+      return scale.Of(group->second.total);
     });
     for (size_t i = 0; i < std::min(top_, groups.size()); ++i) {
       const auto& [name, group] = *groups[i];
-      Share(group.total, by, view.total, profile_.names[name]);
-      Table(Threads(group.by_owner), by, view.total, kDetailsPerGroup,
-            "  held by ");
-      Table(Leaves(group.by_stack, true), by, view.total, kDetailsPerGroup,
-            "  wanted in ");
+      out_.Share(group.total, scale, profile_.names[name]);
+      out_.Heaviest(Threads(group.by_owner), scale, kDetailsPerGroup,
+                    "  held by ");
+      out_.Heaviest(Leaves(group.by_stack, true), scale, kDetailsPerGroup,
+                    "  wanted in ");
     }
-    if (groups.size() > top_)
-      Line(absl::StrFormat("%33s... and %d more", "", groups.size() - top_));
+    out_.More(groups.size(), top_);
   }
 
   const Profile& profile_;
+  const profile::Filter& filter_;
   const size_t top_;
-  std::string text_;
+  Tables out_;
 };
 
 absl::StatusOr<int> Run(Arguments& arguments) {
@@ -334,14 +306,24 @@ absl::StatusOr<int> Run(Arguments& arguments) {
     return absl::InvalidArgumentError("--top takes a number above 0, not " +
                                       internal::Quote(*rows));
   }
+  JFRW_ASSIGN_OR_RETURN(const auto view, arguments.TakeValue({"--view"}));
+  JFRW_ASSIGN_OR_RETURN(const profile::Filter filter, TakeFilter(arguments));
   JFRW_ASSIGN_OR_RETURN(const std::string path, arguments.OnlyOperand("FILE"));
-  const absl::StatusOr<Profile> profile = ReadProfile(path);
+  const absl::StatusOr<Profile> profile = ReadProfile(path, filter);
   if (absl::IsDataLoss(profile.status())) {
     return absl::DataLossError(absl::StrCat(
         profile.status().message(), "; jfrw repair may rescue part of it"));
   }
   JFRW_RETURN_IF_ERROR(profile.status());
-  if (std::fputs(Report(*profile, top).Write().c_str(), stdout) < 0 ||
+  JFRW_RETURN_IF_ERROR(CheckFilter(filter, *profile, path));
+  const View* only = nullptr;
+  if (view) {
+    JFRW_ASSIGN_OR_RETURN(const auto views,
+                          ChooseViews(*profile, view, filter, path));
+    only = views[0];
+  }
+  if (std::fputs(Report(*profile, filter, top).Write(only).c_str(), stdout) <
+          0 ||
       std::fflush(stdout) != 0) {
     return internal::SystemError("cannot write the report");
   }
@@ -350,18 +332,22 @@ absl::StatusOr<int> Run(Arguments& arguments) {
 
 }  // namespace
 
-const Command kReport = {"report", "List hot methods, threads and locks",
-                         R"(Usage: jfrw report [-n ROWS] FILE
+const Command kReport = {
+    "report", "List hot methods, threads and locks",
+    R"(Usage: jfrw report [-n ROWS] [--view VIEW] [FILTERS] FILE
 
-Lists a recording's hot methods, threads, processes, contended locks with their
-owners, its clock and what was lost. FILE may be any writer's, plain or
-compressed.
+Lists a recording's hot methods, threads, processes, waits, contended locks with
+their owners, spans and slowest requests, its clock and what was lost. FILE may
+be any writer's, plain or compressed.
 
-  -n, --top ROWS   How many rows each table has. The default is 15.
+  -n, --top ROWS       How many rows each table has. The default is 15.
+  --view VIEW          Only the tables of cpu, wall, lock or offcpu.
 
-Example:
+)" JFRW_FILTER_HELP R"(
+Examples:
   jfrw report -n 40 app.jfr
+  jfrw report app.jfr --view wall --span 'GET /cart' --slower-than 500ms
 )",
-                         Run};
+    Run};
 
 }  // namespace jfrw::cli

@@ -148,6 +148,25 @@ TEST_CASE("the JDK's sampler stays on if the session has none") {
         0);
 }
 
+TEST_CASE("a converter's wall clock has our samples and none of the JDK's") {
+  Phases jvm(25, "jfrsync=profile,event=wall,lock,context,file=a.jfr");
+  jvm.Do("work a");
+  jvm.Do("contend");
+  jvm.Finish();
+  const std::string path = jvm.dir.Path("a.jfr");
+  const Recording recording = Read(path);
+  int64_t samples = 0;
+  for (const ReadEvent& event : recording.OfType("profiler.WallClockSample"))
+    samples += event.Int("samples");
+  REQUIRE(samples > 0);
+  int64_t converted = 0;
+  for (const auto& [stack, count] : ConvertToCollapsed(path, {"--wall"}))
+    converted += count;
+  CHECK(converted == samples);
+  CHECK(ReadWith(Reader::kGrafana, path).Count("jdk.JavaMonitorEnter") ==
+        recording.Count("jdk.JavaMonitorEnter"));
+}
+
 TEST_CASE("a list of events or a .jfc file chooses what the JDK records") {
   const TempDir dir;
   WriteFile(

@@ -1,0 +1,40 @@
+#ifndef JFRW_PROFILE_CONTEXT_DECODER_H_
+#define JFRW_PROFILE_CONTEXT_DECODER_H_
+
+#include <optional>
+#include <string_view>
+
+#include "jfr_format/reader/chunk_reader.h"
+#include "profile/event.h"
+
+namespace jfrw::profile {
+
+inline constexpr std::string_view kSpanType = "jfrw.Span";
+
+// Reads the span that the events of one type in one chunk name.
+class ContextDecoder {
+ public:
+  // Nothing unless `type` has a trace id and a span id. `extent_field` is as in
+  // EventSource.
+  static std::optional<ContextDecoder> For(const format::Type& type,
+                                           std::string_view extent_field);
+
+  // Sets the ids and the name. False if the event is outside any span.
+  bool Decode(const format::ReadValue& event, EventContext& context) const;
+  void DecodeTimes(const format::Chunk& chunk, const format::ReadValue& event,
+                   EventContext& context) const;
+
+  // For an event of kSpanType.
+  EndedSpan DecodeSpan(const format::Chunk& chunk,
+                       const format::ReadValue& event) const;
+
+ private:
+  ContextDecoder(const format::Type& type, std::string_view extent_field);
+
+  // Indexes of fields, or -1.
+  int trace_high_, trace_low_, span_, name_, parent_, extent_;
+};
+
+}  // namespace jfrw::profile
+
+#endif  // JFRW_PROFILE_CONTEXT_DECODER_H_
