@@ -18,6 +18,17 @@ std::string_view NameOf(const Span& span) {
   return span.name.empty() ? std::string_view("[unnamed]") : span.name;
 }
 
+// Whether more of a trace is to come, in the order in which traces close.
+enum class Outlook : uint8_t { kEnded, kUnknown, kUnderWay };
+
+Outlook OutlookOf(const OpenTrace& trace) {
+  if (trace.is_complete()) return Outlook::kEnded;
+  // A trace that its tracer does not sample has no span ids, and shows no end.
+  const bool has_ids = std::ranges::any_of(
+      trace.spans(), [](const Span& span) { return span.id != 0; });
+  return has_ids ? Outlook::kUnderWay : Outlook::kUnknown;
+}
+
 // Where a span's time goes.
 struct Placement {
   uint32_t row = SpanTable::kTop;
@@ -136,29 +147,29 @@ void SpanTracker::End(const EndedSpan& span) {
 
 void SpanTracker::CloseDownTo(size_t bytes) {
   // An event can be written a little after its span's end.
-  const uint64_t recent = uses_ - (uses_ - uses_at_last_close_) / 2;
+  const uint64_t recent = uses_ - (uses_ - uses_at_last_close_) / 4;
   uses_at_last_close_ = uses_;
   struct Candidate {
-    bool may_grow;
+    Outlook outlook;
     uint64_t last_use;
     TraceId id;
   };
   std::vector<Candidate> candidates;
   candidates.reserve(open_.size());
   for (const auto& [id, entry] : open_) {
-    candidates.push_back(
-        {!entry.trace.is_complete() || entry.last_use >= recent, entry.last_use,
-         id});
+    const Outlook outlook =
+        entry.last_use >= recent ? Outlook::kUnderWay : OutlookOf(entry.trace);
+    candidates.push_back({outlook, entry.last_use, id});
   }
   std::ranges::sort(candidates, {}, [](const Candidate& each) {
-    return std::pair(each.may_grow, each.last_use);
+    return std::pair(each.outlook, each.last_use);
   });
   for (const Candidate& candidate : candidates) {
     if (bytes_ <= bytes) break;
     const auto found = open_.find(candidate.id);
     Entry& entry = found->second;
     if (bytes > 0 && has_ended_spans_ && entry.is_wanted &&
-        entry.last_use >= recent && !entry.trace.is_complete()) {
+        entry.last_use >= recent && OutlookOf(entry.trace) == Outlook::kUnderWay) {
       ++outcome_.split_traces;
     }
     bytes_ -= entry.trace.bytes() + 2 * sizeof *found;

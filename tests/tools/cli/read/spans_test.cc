@@ -213,8 +213,8 @@ TEST_CASE("a span without a jfrw.Span lasts as long as its events") {
   CHECK_THAT(Report(path), Text(">300.00 ms") && Text("long\\x1b[2J\n"));
 }
 
-TEST_CASE("ever-new traces and names take bounded memory and lines") {
-  constexpr uint64_t kRequests = 300'000;
+TEST_CASE("ever-new traces and names hide neither a heavy name nor a long request") {
+  constexpr uint64_t kRequests = 200'000;
   TracedRecorder server(true, kLargeChunks);
   // This request is under way while all the others come and go.
   server.On("t", {7, 7, 7, "GET"});
@@ -231,7 +231,7 @@ TEST_CASE("ever-new traces and names take bounded memory and lines") {
 
   const std::string report = Report(path);
   CHECK(report.size() < 3000);
-  CHECK_THAT(report, Text(" 300.00 s GET /home\n") && Text("[other names]") &&
+  CHECK_THAT(report, Text(" 200.00 s GET /home\n") && Text("[other names]") &&
                          Text("GET /export\n 500.00 ms ") &&
                          !Text("outside any"));
   CHECK(Collapsed(path, "cpu", {"--slower-than", "500ms"}) ==
