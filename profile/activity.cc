@@ -83,6 +83,8 @@ constexpr std::string_view kJvmThreads =
     "Notification Th*,Attach Listener,StringDedup*,ArchiveWorker*,JFR *,"
     "Reference Handl*,Finalizer,Common-Cleaner,Async-profiler*";
 
+constexpr size_t kMaxThreadNameBytes = 64;
+
 constexpr std::string_view kConditionWaits =
     "*pthread_cond_*wait*,sem_*wait*,cnd_*wait,std::condition_variable*::wait*";
 // In lower case.
@@ -111,13 +113,10 @@ ActivityClassifier::IdleRule ActivityClassifier::RuleOf(uint32_t frame) {
   });
 }
 
-ActivityClassifier::ThreadKind ActivityClassifier::KindOfThread(
-    uint32_t thread) {
+bool ActivityClassifier::HasJvmThreadName(uint32_t thread) {
   return Cached(by_thread_, thread, [&] {
-    const std::string& name = profile_.names[profile_.threads[thread].name];
-    if (name.starts_with("jfrw-")) return ThreadKind::kProfiler;
-    return MatchesAnyGlob(kJvmThreads, name) ? ThreadKind::kJvm
-                                             : ThreadKind::kOther;
+    const std::string_view name = profile_.names[profile_.threads[thread].name];
+    return MatchesAnyGlob(kJvmThreads, name.substr(0, kMaxThreadNameBytes));
   });
 }
 
@@ -179,15 +178,15 @@ ActivityClassifier::StackFacts ActivityClassifier::FactsOf(uint32_t index) {
 }
 
 Activity ActivityClassifier::OfWallSample(const Event& event) {
-  const ThreadKind thread = KindOfThread(event.thread);
-  if (thread == ThreadKind::kProfiler) return Activity::kProfiler;
+  if (profile_.names[profile_.threads[event.thread].name].starts_with("jfrw-"))
+    return Activity::kProfiler;
   if (event.state == ThreadState::kRunnable) return Activity::kRunning;
   const StackFacts stack = FactsOf(event.stack);
   // Without a state that we know, the stack must show the wait.
   if (event.state != ThreadState::kSleeping && !stack.is_blocked)
     return Activity::kRunning;
   const bool is_idle =
-      stack.is_idle || (thread == ThreadKind::kJvm && !stack.is_managed);
+      stack.is_idle || (!stack.is_managed && HasJvmThreadName(event.thread));
   return is_idle && event.context == nullptr ? Activity::kIdle
                                              : Activity::kWaiting;
 }

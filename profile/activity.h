@@ -34,7 +34,6 @@ class ActivityClassifier {
     kIfShallow,   // A request may call it too, from a deeper stack.
     kIfNative,  // It starts the JVM's threads, so there must be no Java frame.
   };
-  enum class ThreadKind : uint8_t { kOther, kProfiler, kJvm };
   struct StackFacts {
     bool is_blocked = false;  // Its innermost named frame is a way to wait.
     bool is_managed = false;
@@ -43,7 +42,7 @@ class ActivityClassifier {
 
   Activity OfWallSample(const Event& event);
   IdleRule RuleOf(uint32_t frame);
-  ThreadKind KindOfThread(uint32_t thread);
+  bool HasJvmThreadName(uint32_t thread);
   StackFacts FactsOf(uint32_t stack);
   bool IsIdleByRule(const Profile::Stack& stack, bool is_managed);
   bool IsIdleNativeWorker(const Profile::Stack& stack);
@@ -51,7 +50,7 @@ class ActivityClassifier {
   const Profile& profile_;
   CodeKinds kinds_;
   std::vector<std::optional<IdleRule>> by_frame_;
-  std::vector<std::optional<ThreadKind>> by_thread_;
+  std::vector<std::optional<bool>> by_thread_;
   std::vector<std::optional<StackFacts>> by_stack_;
 };
 

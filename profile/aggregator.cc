@@ -13,6 +13,15 @@ Weight Timed(Weight weight, uint64_t period_nanos) {
   return weight;
 }
 
+void MoveInto(Profile::Totals& sum, Profile::Totals& totals) {
+  if (sum.total.count == 0) {
+    sum = std::move(totals);
+  } else {
+    sum += totals;
+  }
+  totals = {};
+}
+
 Profile::View MakeView(const ViewSpec& spec, std::string_view name,
                        Profile::Totals totals) {
   const bool per_event = spec.name == kViewPerEvent;
@@ -118,14 +127,10 @@ std::vector<Profile::View> Aggregator::Finish() && {
     const auto& [view, name, activity] = key;
     const std::string_view event = name;
     const ViewSpec& spec = *router_.FinalView(view, event);
-    if (spec.name == kWallView) wall[activity] += totals;
     Profile::Totals& sum =
         sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];
-    if (sum.total.count == 0) {
-      sum = std::move(totals);
-    } else {
-      sum += totals;
-    }
+    if (spec.name == kWallView) sum += totals;
+    MoveInto(spec.name == kWallView ? wall[activity] : sum, totals);
   }
   std::vector<Profile::View> views;
   views.reserve(sums.size());

@@ -11,7 +11,11 @@ namespace jfrw::profile {
 namespace {
 
 void AddAll(Profile::Weights& sums, const Profile::Weights& more) {
-  for (const auto& [index, weight] : more) sums[index] += weight;
+  auto next = sums.begin();  // Both are sorted, so this is often the place.
+  for (const auto& [index, weight] : more) {
+    next = sums.try_emplace(next, index);
+    next++->second += weight;
+  }
 }
 
 }  // namespace

@@ -95,11 +95,14 @@ TEST_CASE("a chunk's events are not kept until it ends") {
   int64_t early = 0;
   int64_t late = 0;
   Read(bytes, [&](const format::Chunk& chunk) {
-    stream.Read(chunk, [&](const Event& event) {
-      aggregator.Add(event);
-      if (++events == 100) early = HeapBytes();
-      if (events == 300'000) late = HeapBytes();
-    });
+    stream.Read(
+        chunk,
+        [&](const Event& event) {
+          aggregator.Add(event);
+          if (++events == 100) early = HeapBytes();
+          if (events == 300'000) late = HeapBytes();
+        },
+        [](const EndedSpan&) {});
   });
   CHECK(events == 300'000);
   CHECK(late == early);
