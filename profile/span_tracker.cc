@@ -169,7 +169,8 @@ void SpanTracker::CloseDownTo(size_t bytes) {
     const auto found = open_.find(candidate.id);
     Entry& entry = found->second;
     if (bytes > 0 && has_ended_spans_ && entry.is_wanted &&
-        entry.last_use >= recent && OutlookOf(entry.trace) == Outlook::kUnderWay) {
+        entry.last_use >= recent &&
+        OutlookOf(entry.trace) == Outlook::kUnderWay) {
       ++outcome_.split_traces;
     }
     bytes_ -= entry.trace.bytes() + 2 * sizeof *found;

@@ -156,8 +156,10 @@ TEST_CASE("a converter's wall clock has our samples and none of the JDK's") {
   const std::string path = jvm.dir.Path("a.jfr");
   const Recording recording = Read(path);
   int64_t samples = 0;
-  for (const ReadEvent& event : recording.OfType("profiler.WallClockSample"))
-    samples += event.Int("samples");
+  for (const ReadEvent& event : recording.OfType("profiler.WallClockSample")) {
+    // The converter skips the others.
+    if (!event.stack.empty()) samples += event.Int("samples");
+  }
   REQUIRE(samples > 0);
   int64_t converted = 0;
   for (const auto& [stack, count] : ConvertToCollapsed(path, {"--wall"}))

@@ -213,7 +213,8 @@ TEST_CASE("a span without a jfrw.Span lasts as long as its events") {
   CHECK_THAT(Report(path), Text(">300.00 ms") && Text("long\\x1b[2J\n"));
 }
 
-TEST_CASE("ever-new traces and names hide neither a heavy name nor a long request") {
+TEST_CASE(
+    "ever-new traces and names hide neither a heavy name nor a long request") {
   constexpr uint64_t kRequests = 200'000;
   TracedRecorder server(true, kLargeChunks);
   // This request is under way while all the others come and go.
