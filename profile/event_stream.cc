@@ -32,7 +32,9 @@ class EventDecoder {
         thread_(std::max(type.IndexOf("eventThread"),
                          type.IndexOf("sampledThread"))),
         count_(FieldIndex(type, source.count_field)),
-        time_(FieldIndex(type, source.time_field)),
+        time_(FieldIndex(type, FieldIndex(type, source.weight_field) >= 0
+                                   ? source.weight_field
+                                   : source.time_field)),
         state_(FieldIndex(type, source.state_field)),
         group_class_(FieldIndex(type, source.group_class_field)),
         group_text_(FieldIndex(type, source.group_text_field)),

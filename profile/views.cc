@@ -69,6 +69,7 @@ constexpr ReportTable kLockTables[] = {
 constexpr EventSource kOffCpuSources[] = {
     {.type = "jfrw.OffCpu",
      .time_field = "duration",
+     .weight_field = "weight",
      .group_text_field = "reason"},
 };
 constexpr ReportTable kOffCpuTables[] = {

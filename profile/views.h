@@ -18,6 +18,8 @@ struct EventSource {
   std::string_view count_field;
   // The time that one event stands for, in ticks.
   std::string_view time_field;
+  // Takes its place in a recording that has it.
+  std::string_view weight_field;
   // Whether the recording's settings give the time of a sample that has none.
   bool has_period_setting = false;
   // How long after its start the event ends, in ticks.

@@ -54,6 +54,10 @@ class SampledThread final : private SignalReceiver {
   int64_t counted() const { return counted_; }
   // The thread's CPU clock during the open wait, or kNoWait.
   int64_t waiting_cpu() const { return waiting_cpu_; }
+  // The span of the open wait, or 0.
+  uint64_t waiting_span() const {
+    return wait_.context ? wait_.context->span_id() : 0;
+  }
   // The tick number before the first sample that is yet to be written.
   int64_t unwritten_since() const {
     return counted_ - wait_.run.count - undelivered_.load();

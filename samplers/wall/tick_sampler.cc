@@ -25,6 +25,11 @@ nanoseconds LongestRun(size_t threads) {
   return std::clamp<nanoseconds>(threads * 30ms, 10s, 60s);
 }
 
+// A tracer takes a span that has ended off a thread that sleeps on.
+bool HasLostSpan(pid_t thread, uint64_t span) {
+  return span != 0 && TraceContextOf(thread).span_id() != span;
+}
+
 }  // namespace
 
 size_t TickSampler::PlannedMemory(size_t memory_limit) {
@@ -181,7 +186,8 @@ void TickSampler::Pass(Tick tick, const TaskFiles& files) {
     Watch& watch = watches_[i];
     const auto clock = ThreadCpuClock::OfKernelThread(watch.id).Read();
     const auto cpu = clock ? std::optional(clock->count()) : std::nullopt;
-    if (cpu == watch.waiting_cpu) {
+    if (cpu == watch.waiting_cpu &&
+        !HasLostSpan(watch.id, watch.waiting_span)) {
       if (tick.number - watch.unwritten_since < longest_run_ ||
           writes_left == 0)
         continue;
@@ -214,7 +220,8 @@ bool TickSampler::Visit(Watch& watch, Tick tick, std::optional<int64_t> cpu,
     watch.was_found_late = false;
     if (watch.id == own_id_) {
       sampled.SampleSelf(tick, *cpu);
-    } else if (*cpu == sampled.waiting_cpu()) {
+    } else if (*cpu == sampled.waiting_cpu() &&
+               !HasLostSpan(watch.id, sampled.waiting_span())) {
       sampled.ExtendWait(tick);
       sampled.RefreshName(files, tick.number);
     } else {
@@ -224,6 +231,7 @@ bool TickSampler::Visit(Watch& watch, Tick tick, std::optional<int64_t> cpu,
     if (tick.number - sampled.unwritten_since() >= longest_run_)
       sampled.Write();
     watch.waiting_cpu = sampled.waiting_cpu();
+    watch.waiting_span = sampled.waiting_span();
     watch.unwritten_since = sampled.unwritten_since();
     return true;
   });
@@ -250,6 +258,7 @@ void TickSampler::CollectHandoffs(std::span<Watch> watches,
       if (SampledThread* const sampled = Find(id)) {
         sampled->Adopt(handoff, files);
         watch->waiting_cpu = sampled->waiting_cpu();
+        watch->waiting_span = sampled->waiting_span();
       }
       return true;
     });

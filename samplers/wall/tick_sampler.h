@@ -61,6 +61,7 @@ class TickSampler final : public Sampler, private ThreadObserver {
     uint32_t was_found_late : 1 = 0;
     int64_t waiting_cpu = SampledThread::kNoWait;
     int64_t unwritten_since = 0;
+    uint64_t waiting_span = 0;
   };
   struct Entry {
     Entry(KernelThread& thread, WallTools& tools, int64_t counted,

@@ -12,10 +12,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import jfrw.Context;
 
 /**
- * Starts and ends threads, unloads classes, deoptimizes, runs virtual threads and contends locks,
- * all at once, until stdin ends. It answers each line with what it has measured so far.
+ * Starts and ends threads, unloads classes, deoptimizes, runs virtual threads and contends locks
+ * under ever-new span names, all at once, until stdin ends. It answers each line with what it has
+ * measured so far.
  */
 public final class Storm {
   private static final MutableCallSite SITE = new MutableCallSite(constant(0));
@@ -24,6 +26,7 @@ public final class Storm {
   private static final Object MONITOR = new Object();
   private static final AtomicLong LOCK_NANOS = new AtomicLong();
   private static final AtomicLong MONITOR_NANOS = new AtomicLong();
+  private static final AtomicLong SPANS = new AtomicLong();
   private static int shapes;
 
   private Storm() {}
@@ -39,6 +42,14 @@ public final class Storm {
         Threads.pause(pauseMicros);
       }
     });
+  }
+
+  /** The span is named for its thread's id and its own. */
+  @SuppressWarnings("deprecation")
+  private static void beginSpan() {
+    long span = SPANS.incrementAndGet();
+    long thread = Thread.currentThread().getId();
+    Context.set(thread, ~span, span, thread + "/" + span);
   }
 
   private static void churn() throws InterruptedException {
@@ -67,11 +78,13 @@ public final class Storm {
   }
 
   private static void takeLock() {
+    beginSpan();
     long start = System.nanoTime();
     LOCK.lock();
     LOCK_NANOS.addAndGet(System.nanoTime() - start);
     Threads.pause(200);
     LOCK.unlock();
+    Context.clear();
   }
 
   private static void takeMonitor() {
@@ -96,7 +109,10 @@ public final class Storm {
     ReentrantLock lock = new ReentrantLock();
     List<Future<?>> tasks = new ArrayList<>();
     for (int i = 0; i < 50; i++) {
-      tasks.add(executor.submit(() -> hop(lock, 10)));
+      tasks.add(executor.submit(() -> {
+        beginSpan();
+        hop(lock, 10);
+      }));
     }
     for (Future<?> task : tasks) {
       task.get();

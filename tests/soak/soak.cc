@@ -33,7 +33,9 @@ void Record(Storm& storm, const std::string& output, Phase& phase,
             During during) {
   const Times before = storm.ReadTimes();
   storm.Command({"start", absl::StrCat("--interval=", kInterval.count(), "ms"),
-                 "--lock=5ms", "--vthreads", "--chunktime=1s", "--flush=200ms",
+                 absl::StrCat("--wall=", kWallInterval.count(), "ms"),
+                 "--context", "--lock=5ms", "--vthreads", "--chunktime=1s",
+                 "--flush=200ms",
                  absl::StrCat("--memlimit=", kMemoryLimitMegabytes, "m"),
                  output.ends_with('/') ? "--repository" : "--file", output});
   const Times started = storm.ReadTimes();
@@ -104,6 +106,7 @@ class Verdict {
     adds_up("Seconds of CPU, sampled or lost", &Times::cpu, 0.1);
     adds_up("Seconds waited for the lock", &Times::lock_waits, 0.1);
     adds_up("Seconds waited for the monitor", &Times::monitor_waits, 0.1);
+    adds_up("Seconds of a thread's life", &Times::elapsed, 0.05);
     Require("Chunks", tally.chunks, 2);
     Require("Samples", tally.samples, 1);
     Require("  lost", tally.lost_samples, 0, tally.samples / 2);
@@ -112,6 +115,8 @@ class Verdict {
     Require("  in brief threads", tally.samples_in_brief_threads, 1);
     if (jdk_ >= 21)
       Require("  in virtual threads", tally.samples_in_virtual_threads, 1);
+    Require("Events in spans", tally.events_in_spans, 1);
+    Require("  not their own", tally.events_in_wrong_spans, 0, 0);
     Require("Times that events were dropped", tally.data_losses, 0, 0);
   }
 

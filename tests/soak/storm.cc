@@ -1,5 +1,6 @@
 #include "tests/soak/storm.h"
 
+#include <chrono>
 #include <sstream>
 #include <stdexcept>
 
@@ -15,11 +16,14 @@ void Times::Add(const Times& from, const Times& to) {
   cpu += to.cpu - from.cpu;
   lock_waits += to.lock_waits - from.lock_waits;
   monitor_waits += to.monitor_waits - from.monitor_waits;
+  elapsed += to.elapsed - from.elapsed;
 }
 
 // A heap of fixed size and few arenas keep the JVM's own memory level.
 Storm::Storm(int jdk, absl::Duration timeout)
-    : jvm_(test::JavaCommand(jdk, {"-cp", test::Runfile("tests/soak/storm.jar"),
+    : jvm_(test::JavaCommand(jdk, {"-cp",
+                                   test::Runfile("tests/soak/storm.jar") + ":" +
+                                       test::Runfile("java/jfrw.jar"),
                                    "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch",
                                    "Storm", absl::StrCat(jdk)}),
            {.env = {"MALLOC_ARENA_MAX=2"}, .timeout = timeout}) {
@@ -45,7 +49,10 @@ Times Storm::ReadTimes() {
     throw std::runtime_error(test::Describe("java", jvm_.Wait()));
   }
   return {test::CpuMicros(jvm_.pid()) / 1e6, nanos.lock_waits / 1e9,
-          nanos.monitor_waits / 1e9};
+          nanos.monitor_waits / 1e9,
+          std::chrono::duration<double>(
+              std::chrono::steady_clock::now().time_since_epoch())
+              .count()};
 }
 
 Holdings Storm::ReadHoldings() const {

@@ -14,6 +14,7 @@ struct Times {
   double cpu = 0;
   double lock_waits = 0;
   double monitor_waits = 0;
+  double elapsed = 0;
 
   // Adds what passed between two readings.
   void Add(const Times& from, const Times& to);

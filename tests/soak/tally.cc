@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "absl/strings/str_cat.h"
 #include "tests/support/agreement.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
@@ -37,11 +38,33 @@ void AddSample(const ReadEvent& event, Tally& tally) {
   if (test::HasMethod(event, "hop")) ++tally.samples_in_virtual_threads;
 }
 
+void AddContext(const ReadEvent& event, Tally& tally) {
+  if (!event.fields.contains("spanId") || event.Int("spanId") == 0) return;
+  ++tally.events_in_spans;
+  const int64_t span = event.Int("spanId");
+  const int64_t thread = event.Int("traceIdHi");
+  // A virtual thread that is mounted as a recording starts has its carrier's
+  // name.
+  const bool is_on_its_thread =
+      event.thread &&
+      (event.thread->java_id == thread || IsOn(event, "ForkJoinPool"));
+  if (!is_on_its_thread || event.Int("traceIdLo") != ~span ||
+      event.Text("spanNameText") != absl::StrCat(thread, "/", span))
+    ++tally.events_in_wrong_spans;
+}
+
 void AddEvents(const test::Recording& recording, Tally& tally) {
   for (const ReadEvent& event : recording.events) {
     const double seconds = static_cast<double>(event.duration_nanos) / 1e9;
+    AddContext(event, tally);
     if (event.type == "jdk.ExecutionSample") {
       AddSample(event, tally);
+    } else if (event.type == "profiler.WallClockSample") {
+      constexpr int kLockThreads = 6;
+      if (IsOn(event, "lock"))
+        tally.times.elapsed +=
+            event.Double("samples") / kLockThreads *
+            std::chrono::duration<double>(kWallInterval).count();
     } else if (event.type == "jdk.CPUTimeSamplesLost") {
       tally.lost_samples += event.Double("lostSamples");
     } else if (event.type == "jdk.DataLoss") {

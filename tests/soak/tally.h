@@ -10,6 +10,7 @@
 namespace jfrw::soak {
 
 inline constexpr std::chrono::milliseconds kInterval(1);
+inline constexpr std::chrono::milliseconds kWallInterval(10);
 
 // What recordings of Storm.java hold.
 struct Tally {
@@ -28,6 +29,8 @@ struct Tally {
   double samples_in_brief_threads = 0;
   double samples_in_virtual_threads = 0;
   double data_losses = 0;
+  double events_in_spans = 0;
+  double events_in_wrong_spans = 0;
 };
 
 }  // namespace jfrw::soak

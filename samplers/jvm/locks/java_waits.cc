@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "samplers/jvm/threads/virtual_threads.h"
+
 namespace jfrw::jvm {
 namespace {
 
@@ -178,7 +180,8 @@ void JavaWaits::Finish(JNIEnv* jni, jthread thread, const JavaWait& wait,
 }
 
 TraceContext JavaWaits::ContextOfBlocked(const JavaWait& wait) {
-  if (!recorder_.writes_trace_context() || wait.is_virtual) return {};
+  if (!recorder_.writes_trace_context()) return {};
+  if (wait.is_virtual) return UnmountedContextOf(wait.waiter_id);
   return internal::TraceContextOf(static_cast<pid_t>(
       threads_.Identify(nullptr, wait.waiter_id)->get().os_id));
 }
