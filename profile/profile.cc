@@ -11,7 +11,11 @@ namespace jfrw::profile {
 namespace {
 
 void AddAll(Profile::Weights& sums, const Profile::Weights& more) {
-  for (const auto& [index, weight] : more) sums[index] += weight;
+  auto next = sums.begin();  // Both are sorted, so this is often the place.
+  for (const auto& [index, weight] : more) {
+    next = sums.try_emplace(next, index);
+    next++->second += weight;
+  }
 }
 
 }  // namespace
@@ -40,6 +44,17 @@ Profile::Totals& Profile::Totals::operator+=(const Totals& other) {
 bool Profile::Totals::HasAllTimes() const {
   return std::ranges::all_of(
       by_stack, [](const auto& row) { return row.second.nanos > 0; });
+}
+
+Profile::View Profile::View::Part(
+    std::initializer_list<Activity> activities) const {
+  View part{{}, spec, name, title, counted_as, timed};
+  for (const Activity activity : activities) {
+    if (const auto found = by_activity.find(activity);
+        found != by_activity.end())
+      part += found->second;
+  }
+  return part;
 }
 
 std::string Profile::FullName(const Method& method) const {
