@@ -53,10 +53,12 @@ size_t MemoryBudget::unreserved() const noexcept {
 MemoryAccount::MemoryAccount(MemoryBudget& budget, std::string_view name,
                              size_t floor, size_t ceiling) noexcept
     : budget_(budget), name_(name), ceiling_(ceiling) {
+  // A large floor is mostly unused, and must not starve the small ones after
+  // it.
+  const size_t spared = budget.total_ / (floor > budget.total_ / 16 ? 5 : 40);
   do {
-    floor_ = std::min(floor,
-                      Remainder(MemoryBudget::Reservable(budget.total_),
-                                budget.promised_.load() + budget.total_ / 40));
+    floor_ = std::min(floor, Remainder(MemoryBudget::Reservable(budget.total_),
+                                       budget.promised_.load() + spared));
   } while (!budget.TryPromise(floor_));
 }
 

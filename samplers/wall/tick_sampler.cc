@@ -55,7 +55,8 @@ TickSampler::TickSampler(Recorder& recorder, ThreadRegistry& threads,
              options.walker,
              options.signal,
              {recorder.memory(), "another thread's wall-clock samples",
-              FloorForThreads(recorder.memory_limit(), kBytesPerThread)},
+              // The rest of the plan is open to all, since few need it.
+              FloorForThreads(recorder.memory_limit(), kBytesPerThread) / 8},
              StackBuffers(recorder)} {}
 
 absl::Status TickSampler::Prepare() {

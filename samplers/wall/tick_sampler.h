@@ -32,7 +32,7 @@ namespace jfrw::internal {
 // a sample stands for several intervals.
 class TickSampler final : public Sampler, private ThreadObserver {
  public:
-  // What its accounts' floors add up to.
+  // Enough for 10,000 threads at the default limit.
   static size_t PlannedMemory(size_t memory_limit);
 
   // `options` has a walker, and a signal from ClaimSignal(). `recorder` and

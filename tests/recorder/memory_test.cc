@@ -37,13 +37,15 @@ TEST_CASE("an account keeps to its ceiling, and to what a charge has left") {
   budget.Charge(5000);
   CHECK(budget.unreserved() == 0);
   CHECK_FALSE(small.TryReserve(1));
-  budget.Release(2500);
-  MemoryAccount late(budget, "late", /*floor=*/1000);
-  CHECK(budget.TryReserve(50));  // No floor takes the last of the budget.
-  budget.Release(50);
-  CHECK_FALSE(budget.TryReserve(200));
-  CHECK_FALSE(late.TryReserve(501));
-  CHECK(late.TryReserve(500));
+  budget.Release(3250);
+  // Of the 1250 that are left, a large floor spares a fifth of the budget.
+  MemoryAccount large(budget, "large", /*floor=*/1000);
+  MemoryAccount late(budget, "late", /*floor=*/200);
+  CHECK_FALSE(budget.TryReserve(551));
+  CHECK(budget.TryReserve(550));
+  CHECK(late.TryReserve(200));
+  CHECK_FALSE(large.TryReserve(501));
+  CHECK(large.TryReserve(500));
 }
 
 TEST_CASE("threads that race across a floor leave the budget whole") {

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kLeastSteps = 6;
 constexpr absl::Duration kStep = absl::Milliseconds(500);
-constexpr int kMemoryLimitMegabytes = 16;
+constexpr int kSlackMegabytes = 16;  // Half of the memory limit.
 
 // One half of the run. A recording begins and ends while the command runs, so
 // its times lie between those without the commands and those with them.
@@ -36,7 +36,7 @@ void Record(Storm& storm, const std::string& output, Phase& phase,
                  absl::StrCat("--wall=", kWallInterval.count(), "ms"),
                  "--context", "--lock=5ms", "--vthreads", "--chunktime=1s",
                  "--flush=200ms",
-                 absl::StrCat("--memlimit=", kMemoryLimitMegabytes, "m"),
+
                  output.ends_with('/') ? "--repository" : "--file", output});
   const Times started = storm.ReadTimes();
   during();
@@ -129,7 +129,7 @@ class Verdict {
       Require(figure, Median(holdings.last(third), what), 0,
               Median(holdings.subspan(third, third), what) + slack);
     };
-    stays("Resident MiB", &Holdings::megabytes, kMemoryLimitMegabytes);
+    stays("Resident MiB", &Holdings::megabytes, kSlackMegabytes);
     stays("Descriptors", &Holdings::descriptors, 2);
     stays("Timers", &Holdings::timers, 8);
   }

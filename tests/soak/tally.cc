@@ -43,11 +43,12 @@ void AddContext(const ReadEvent& event, Tally& tally) {
   ++tally.events_in_spans;
   const int64_t span = event.Int("spanId");
   const int64_t thread = event.Int("traceIdHi");
-  // A virtual thread that is mounted as a recording starts has its carrier's
-  // name.
+  // A recording's first samples lack the Java id, and one in the middle of a
+  // mount has the carrier's.
   const bool is_on_its_thread =
       event.thread &&
-      (event.thread->java_id == thread || IsOn(event, "ForkJoinPool"));
+      (event.thread->java_id == thread || event.thread->java_id <= 0 ||
+       IsOn(event, "ForkJoinPool"));
   if (!is_on_its_thread || event.Int("traceIdLo") != ~span ||
       event.Text("spanNameText") != absl::StrCat(thread, "/", span))
     ++tally.events_in_wrong_spans;

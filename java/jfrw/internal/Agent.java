@@ -25,6 +25,10 @@ public final class Agent {
 
   static {
     askToConnect();
+    if (!connected) {
+      announce();
+      askToConnect();
+    }
   }
 
   private Agent() {}
@@ -78,6 +82,15 @@ public final class Agent {
     connected = true;
     if (wantsContext)
       defaultToContext();
+  }
+
+  /** An agent that arrives searches the loaded classes only if it finds this property. */
+  private static void announce() {
+    try {
+      System.setProperty("jfrw.awaitsAgent", "true");
+    } catch (SecurityException e) {
+      // Only an agent that is already loaded can then be used.
+    }
   }
 
   static void askToConnect() {

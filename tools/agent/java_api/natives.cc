@@ -162,6 +162,22 @@ void Connect(JNIEnv* jni, jclass /*connector*/, jclass type) {
   jni->ExceptionClear();
 }
 
+// Listing a large program's classes is slow, and most have no jar of ours.
+bool IsAnyJarWaiting(JNIEnv* jni) {
+  jclass system = jvm::FindClass(jni, "java/lang/System");
+  jmethodID get =
+      system == nullptr
+          ? nullptr
+          : jni->GetStaticMethodID(system, "getProperty",
+                                   "(Ljava/lang/String;)Ljava/lang/String;");
+  jstring name =
+      get == nullptr ? nullptr : jni->NewStringUTF("jfrw.awaitsAgent");
+  const bool is_set = name != nullptr &&
+                      jni->CallStaticObjectMethod(system, get, name) != nullptr;
+  jni->ExceptionClear();
+  return is_set;
+}
+
 void ConnectLoadedClasses(jvmtiEnv* jvmti, JNIEnv* jni) {
   jvm::JvmtiArray<jclass> classes(jvmti);
   jint count = 0;
@@ -188,7 +204,8 @@ void ConnectJars(const jvm::Vm& vm, JNIEnv* jni, JavaCommands commands) {
     jvm::ClassFile connector("jfrw/Connector");
     connector.AddNative("connect", "(Ljava/lang/Class;)V",
                         reinterpret_cast<void*>(&Connect));
-    if (connector.Define(jni) != nullptr) ConnectLoadedClasses(vm.jvmti(), jni);
+    if (connector.Define(jni) != nullptr && IsAnyJarWaiting(jni))
+      ConnectLoadedClasses(vm.jvmti(), jni);
   });
 }
 

@@ -10,6 +10,12 @@ int main(int argc, char** argv) {
   static jvmtiInterface_1_ tool_functions{};
   tool_functions.SetEventCallbacks = [](jvmtiEnv*, const jvmtiEventCallbacks*,
                                         jint) { return JVMTI_ERROR_NONE; };
+  tool_functions.GetSystemProperty = [](jvmtiEnv*, const char*, char**) {
+    return JVMTI_ERROR_NOT_AVAILABLE;
+  };
+  tool_functions.Deallocate = [](jvmtiEnv*, unsigned char*) {
+    return JVMTI_ERROR_NONE;
+  };
   struct Variadic {
     // NOLINTNEXTLINE(cert-dcl50-cpp): JVMTI declares it so.
     static jvmtiError Set(jvmtiEnv*, jvmtiEventMode, jvmtiEvent, jthread, ...) {
