@@ -245,9 +245,11 @@ Profiles a running JVM until the time is up or you press Ctrl-C. It may be in a
 container or another user's. Or runs a command, and passes on its exit status.
 
   -d SECONDS    Stop after this long; also 90s or 5min
-  -e EVENTS     cpu (the default), lock, or cpu,lock
+  -e EVENTS     cpu (the default), wall, lock, or several, as in cpu,lock
   -i T          CPU time per sample (10ms)
+  --wall [T]    Sample every thread, running or waiting, once in T (50ms)
   --lock [T]    Record lock waits, one for each T waited (10us)
+  --context     Put each thread's trace and span on its samples and lock waits
   --jfrsync [C] Add the JDK's own events: default, profile or a .jfc file
   -j N          Frames to keep (2048)
   --clock C     monotonic (the default), monotonic_raw, boottime or tsc
