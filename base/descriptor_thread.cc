@@ -123,9 +123,10 @@ absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
   JFRW_ASSIGN_OR_RETURN(self->thread_,
                         StartThread(name, [&self = *self] { self.Serve(); }));
   self->Run([&] {
-    // A handler of the host's would find none of its descriptors here.
+    // A handler of the host's would find none of its descriptors here. A
+    // guarded read needs the faults, even if the creator has blocked them.
     const sigset_t blocked = AllSignalsButFaults();
-    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
     is_descriptor_thread = true;
     const bool unshared = UnshareDescriptors(std::max(kept, -1));
     if (kept >= 0) {

@@ -4,10 +4,12 @@
 #include <sys/types.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "samplers/readable.h"
 
@@ -55,6 +57,12 @@ class ForeignMemory {
     return PageIn(other_, address, /*count=*/1);
   }
 
+  // Forgets those pages if they were read for another module, which may have
+  // had the same addresses.
+  void EnterModule(uint32_t id) noexcept {
+    if (std::exchange(module_, id) != id) std::ranges::fill(other_.numbers, 0);
+  }
+
   // The first has the registers of the signal frame at `address`, or is null.
   // The second has only those two, and kUnknownRegister in the rest. Each call
   // replaces what the last gave.
@@ -81,6 +89,7 @@ class ForeignMemory {
   const bool is_filtered_;  // By seccomp.
   int file_ = -1;           // Its `mem` in /proc, if `is_filtered_`.
   int failures_ = 0;
+  uint32_t module_ = 0;
   size_t kept_end_ = 0;
   ucontext_t context_;
   Pages stack_;

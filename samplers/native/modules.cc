@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "base/thread.h"
@@ -100,8 +101,14 @@ bool IsUnchanged(const LoadedObject& object, const Module& module,
                  ForeignMemory& foreign) {
   const std::optional<LoadedObject> again =
       FindObject(module.code.begin, &foreign);
-  return again && again->bias == object.bias && again->path == object.path &&
-         module.IsLoaded(&foreign);
+  if (!again || again->bias != object.bias || again->path != object.path)
+    return false;
+  const std::optional<Module> now = Describe(*again, &foreign);
+  const auto layout = [](const Module& each) {
+    return std::tuple(each.code.begin, each.code.end, each.tables.begin,
+                      each.tables.end, each.eh_frame_index);
+  };
+  return now && layout(*now) == layout(module) && module.IsLoaded(&foreign);
 }
 
 // Copies words that a writer may be changing; the caller checks afterwards.
@@ -234,7 +241,9 @@ std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
     uintptr_t pc, ForeignMemory* foreign) noexcept {
   // Generated code is in no module: spend at most 1% of the time finding that.
   const int64_t started = internal::ReadNanos(CLOCK_MONOTONIC);
-  if (started < next_search_.load()) return std::nullopt;
+  std::atomic<int64_t>& next_search =
+      foreign == nullptr ? next_search_ : next_foreign_search_;
+  if (started < next_search.load()) return std::nullopt;
   const std::optional<LoadedObject> object = FindObject(pc, foreign);
   const std::optional<Module> module =
       object ? Describe(*object, foreign) : std::nullopt;
@@ -243,7 +252,7 @@ std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
     return Add(*module, object->path);
   if (!LoaderHasIndex()) {
     const int64_t cost = internal::ReadNanos(CLOCK_MONOTONIC) - started;
-    next_search_.store(started + 100 * std::min<int64_t>(cost, 1'000'000));
+    next_search.store(started + 100 * std::min<int64_t>(cost, 1'000'000));
   }
   return std::nullopt;
 }

@@ -71,6 +71,7 @@ class Modules {
   const internal::Mapping memory_;
   std::atomic<uint32_t> last_id_{0};
   std::atomic<int64_t> next_search_{0};  // On CLOCK_MONOTONIC.
+  std::atomic<int64_t> next_foreign_search_{0};
 };
 
 }  // namespace jfrw::native

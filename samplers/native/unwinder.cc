@@ -100,6 +100,7 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
   ForeignMemory* const memory = cursor.foreign;
   const std::optional<Module> module = modules_.FindByPc(pc, memory);
   if (!module) return false;
+  if (!module->pinned) memory->EnterModule(module->id);
   const int failures = memory->failures();
   const auto found = FindRule(module->tables, module->eh_frame_index, pc,
                               module->pinned ? nullptr : memory);

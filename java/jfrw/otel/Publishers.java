@@ -1,30 +1,33 @@
 package jfrw.otel;
 
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /**
- * Finds the threads that publish a span. A thread is listed under one span at most, so memory grows
- * with the threads in a span, and not with spans that are never ended.
+ * Finds the threads that publish a span. A thread is listed under one span at most, and weakly, so
+ * memory grows with the live threads in a span, and not with spans that are never ended.
  */
 final class Publishers {
   /** The head of each list, whose monitor guards the list. */
   private static final Link[] HEADS = new Link[1024];
+
+  private static final ReferenceQueue<OpenScopes> ENDED_THREADS = new ReferenceQueue<>();
 
   static {
     for (int i = 0; i < HEADS.length; i++) HEADS[i] = new Link(null);
   }
 
   /** One thread's entry. Calls to one must not overlap. */
-  static final class Link {
-    private final OpenScopes owner;
+  static final class Link extends WeakReference<OpenScopes> {
     private long spanId; // 0 while it is in no list.
     private Link previous;
     private Link next;
 
     Link(OpenScopes owner) {
-      this.owner = owner;
+      super(owner, ENDED_THREADS);
     }
 
     long spanId() {
@@ -45,6 +48,7 @@ final class Publishers {
       spanId = newSpanId;
       if (spanId == 0)
         return;
+      for (Object ended; (ended = ENDED_THREADS.poll()) != null;) ((Link) ended).moveTo(0);
       Link head = headOf(spanId);
       synchronized (head) {
         previous = head;
@@ -63,11 +67,12 @@ final class Publishers {
     Link head = headOf(spanId);
     synchronized (head) {
       for (Link link = head.next; link != null; link = link.next) {
-        if (link.spanId != spanId)
+        OpenScopes owner = link.spanId == spanId ? link.get() : null;
+        if (owner == null)
           continue;
         if (found.isEmpty())
           found = new ArrayList<>();
-        found.add(link.owner);
+        found.add(owner);
       }
     }
     return found;

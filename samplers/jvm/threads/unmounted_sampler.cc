@@ -80,7 +80,8 @@ void UnmountedSampler::Stop() noexcept {
     }
     waits_.Finish();
     // Threads that are mounted meanwhile still write their own waits.
-    AwaitSweep(/*is_last=*/true) ? sweeper_.join() : sweeper_.detach();
+    is_abandoned_.store(!AwaitSweep(/*is_last=*/true));
+    is_abandoned_.load() ? sweeper_.detach() : sweeper_.join();
     SetSwitchListener(nullptr);
     if (summed_.load() == 0) return;
     recorder().Log(
@@ -224,7 +225,8 @@ void UnmountedSampler::RunSweeper(jvmtiEnv* jvmti) {
       listed = ForEachVirtualThread(vm_, jni, [&](jthread thread) {
         ++visited_;
         PollIfDue(jni);
-        waits_.Adopt(jvmti, jni, thread);
+        // The threads' storage may be a later recording's by now.
+        if (!is_abandoned_.load()) waits_.Adopt(jvmti, jni, thread);
       });
     }
     if (listed.ok()) return;

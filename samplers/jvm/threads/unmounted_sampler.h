@@ -73,9 +73,10 @@ class UnmountedSampler final : public internal::Sampler, public SwitchListener {
   FirstMountWaits first_mounts_;
   std::atomic<uint64_t> written_{0};
   std::atomic<uint64_t> summed_{0};  // Of those, the pseudo-thread's.
-  std::atomic<uint64_t> visited_{
-      0};                       // Threads. It shows the sweeper's progress.
-  uint64_t sum_remainder_ = 0;  // Less than an interval.
+  // Counts threads, and so shows the sweeper's progress.
+  std::atomic<uint64_t> visited_{0};
+  std::atomic<bool> is_abandoned_{false};  // The sweeper, by Stop().
+  uint64_t sum_remainder_ = 0;             // Less than an interval.
   std::chrono::steady_clock::time_point next_poll_;
   Subscription on_flush_;
   std::thread sweeper_;

@@ -1,5 +1,6 @@
 #include "samplers/jvm/threads/virtual_contexts.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
@@ -64,6 +65,9 @@ void VirtualContexts::Erase(Shard& shard,
 void VirtualContexts::Save(int64_t java_id, const TraceContext& context) {
   Shard& shard = ShardOf(java_id);
   const std::lock_guard lock(shard.mutex);
+  if (std::ranges::count(shard.ended, std::pair(java_id, context.span_id())) !=
+      0)
+    return;
   if (const auto old = shard.contexts.find(java_id);
       old != shard.contexts.end()) {
     Erase(shard, old);
@@ -94,6 +98,12 @@ void VirtualContexts::Forget(int64_t java_id) {
   const std::lock_guard lock(shard.mutex);
   const auto entry = shard.contexts.find(java_id);
   if (entry != shard.contexts.end()) Erase(shard, entry);
+}
+
+void VirtualContexts::NoteEnded(int64_t java_id, uint64_t span_id) {
+  Shard& shard = ShardOf(java_id);
+  const std::lock_guard lock(shard.mutex);
+  shard.ended[shard.ended_count++ % shard.ended.size()] = {java_id, span_id};
 }
 
 void VirtualContexts::LogLosses() const {

@@ -33,6 +33,9 @@ class VirtualContexts {
 
   void Forget(int64_t java_id);
 
+  // Has Save() ignore that span of that thread, which may be unmounting.
+  void NoteEnded(int64_t java_id, uint64_t span_id);
+
   // Warns of the contexts that Save() had no room for, if any.
   void LogLosses() const;
 
@@ -53,6 +56,8 @@ class VirtualContexts {
     size_t room = 0;  // How many contexts the account has been charged for.
     Names names;
     size_t unused_names = 0;
+    std::array<std::pair<int64_t, uint64_t>, 4> ended{};
+    size_t ended_count = 0;
   };
 
   Shard& ShardOf(int64_t java_id) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/thread.h"
 #include "recorder/current_thread.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
@@ -53,6 +54,21 @@ constinit Count entered[16];
 std::atomic<int>& OwnCount() {
   return entered[pthread_self() * 0x9E3779B97F4A7C15 >> 60].carriers;
 }
+
+bool IsAnyCarrierEntered() {
+  return std::ranges::any_of(
+      entered, [](const Count& count) { return count.carriers.load() != 0; });
+}
+
+struct CarrierIds {
+  static CarrierIds& Get() {
+    static auto* const all = new CarrierIds;
+    return *all;
+  }
+
+  std::mutex mutex;
+  std::vector<pid_t> ids;
+};
 
 // What a carrier has of the virtual thread that is mounted on it. Keeping it
 // here, and not with each virtual thread, makes a million of those cost no
@@ -110,6 +126,11 @@ Carrier* ClaimCarrier() {
   if (own_carrier == nullptr) {
     own_carrier = new (std::nothrow) Carrier;
     pthread_setspecific(events.carrier_key, own_carrier);
+    if (own_carrier == nullptr) return nullptr;
+    internal::NoThrow([] {
+      const std::lock_guard lock(CarrierIds::Get().mutex);
+      CarrierIds::Get().ids.push_back(internal::CurrentThreadId());
+    });
   }
   return own_carrier;
 }
@@ -214,6 +235,10 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
     static_cast<Carrier*>(carrier)->Leave();
     own_carrier = nullptr;
     delete static_cast<Carrier*>(carrier);
+    internal::NoThrow([] {
+      const std::lock_guard lock(CarrierIds::Get().mutex);
+      std::erase(CarrierIds::Get().ids, internal::CurrentThreadId());
+    });
   });
   if (error != 0)
     return internal::SystemError("cannot follow virtual threads", error);
@@ -327,16 +352,19 @@ void UnfollowVirtualThreads() {
   // A carrier needs the unmount event to get its own name and context back. If
   // a virtual thread stays mounted for longer than this wait, the events stay
   // enabled.
-  const auto is_zero = [](const Count& count) {
-    return count.carriers.load() == 0;
-  };
   for (int millis = 0; are_events_on && millis < 50; ++millis) {
-    if (std::ranges::all_of(entered, is_zero)) {
+    if (!IsAnyCarrierEntered()) {
       are_events_on = false;
       return DisableEvents();
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+std::vector<pid_t> CarriersInUse() {
+  if (!IsAnyCarrierEntered()) return {};
+  const std::lock_guard lock(CarrierIds::Get().mutex);
+  return CarrierIds::Get().ids;
 }
 
 void SetVirtualThreadContext(uint64_t trace_id_high, uint64_t trace_id_low,

@@ -3,9 +3,12 @@
 #ifndef JFRW_SAMPLERS_JVM_THREADS_VIRTUAL_THREADS_H_
 #define JFRW_SAMPLERS_JVM_THREADS_VIRTUAL_THREADS_H_
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -55,6 +58,10 @@ void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener);
 
 // Ends all of that. On an attached thread.
 void UnfollowVirtualThreads();
+
+// The kernel's ids of the carriers, or none if no carrier has anything of a
+// virtual thread's. That can outlast a recording.
+std::vector<pid_t> CarriersInUse();
 
 // Sets the calling virtual thread's context, which is its carrier's
 // CurrentTraceContext() whenever it is mounted. All zero and empty clears it.

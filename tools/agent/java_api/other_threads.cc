@@ -8,6 +8,7 @@
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_contexts.h"
+#include "samplers/jvm/threads/virtual_threads.h"
 
 namespace jfrw::agent {
 namespace {
@@ -54,8 +55,14 @@ bool ReplaceContext(pid_t thread, uint64_t old_span,
 void ReplaceVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span,
                            const TraceContext& context) {
   const auto unmounted = jvm::EventRoute<jvm::VirtualContexts>::Get().Share();
-  if (unmounted == nullptr) return;
+  if (unmounted == nullptr) {
+    // A thread that is still mounted would bring it into the next recording.
+    for (const pid_t carrier : jvm::CarriersInUse())
+      ReplaceContext(carrier, old_span, {});
+    return;
+  }
   const int64_t id = jvm::IdOfThread(jni, thread);
+  unmounted->NoteEnded(id, old_span);
   // A switch moves the context between the carrier and the table, and may come
   // between two looks.
   for (int round = 0; round < 3; ++round) {
