@@ -242,7 +242,12 @@ TEST_CASE("threads past the memory limit are summed, and none is thinned") {
   std::this_thread::sleep_for(1s);
   crowd.Do("dump,file=" + dir.Path("dump.jfr"));
   std::this_thread::sleep_for(1s);
-  crowd.Do(absl::StrCat("wake ", kThreads));
+  // All at once, their events would overflow these buffers if the writer had to
+  // wait for a processor.
+  for (int woken = 0; woken < kThreads; woken += 500) {
+    crowd.Do("wake 500");
+    std::this_thread::sleep_for(30ms);
+  }
   std::this_thread::sleep_for(1s);
   const Crowd::Times stop = crowd.Do("stop");
   const ProcessResult run = crowd.jvm().Wait();
