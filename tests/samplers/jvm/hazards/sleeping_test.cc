@@ -71,7 +71,7 @@ TEST_CASE("a blocked thread has the stack and name that a signal finds") {
            {"accepts", "accept;"},
            {"selects", "select;"},
            {"blocks", "block;"},
-           {"spins", "deep;"},
+           {"spins", "lambda$begin"},
            {"renamed é while it was asleep", "park;"}}) {
     CAPTURE(thread);
     CHECK(absl::StrContains(stacks[thread], frame));
