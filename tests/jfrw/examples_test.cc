@@ -44,7 +44,9 @@ TEST_CASE(
     "left alone") {
   const TempDir dir;
   for (const std::string how : {"return", "exit"}) {
-    RunOrThrow({Runfile("tests/jfrw/leaves"), dir.Path(how + ".jfr"), how});
+    RunOrThrow({Runfile("tests/jfrw/leaves"), dir.Path(how + ".jfr"), how},
+               // ASan would move main's locals off the stack.
+               {.env = {"ASAN_OPTIONS=detect_stack_use_after_return=0"}});
     const auto events =
         ReadWith(Reader::kJdk25, dir.Path(how + ".jfr")).OfType("test.Event");
     REQUIRE(events.size() == 1000);

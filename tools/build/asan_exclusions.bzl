@@ -15,6 +15,12 @@ ASAN_EXCLUSIONS = {
         "at most 1% of real programs",
         "every call in every stack",
     ],
+    "//tests/samplers/native:sleeping_test": [
+        # ASan's runtime calls pipe2 itself.
+        "a sandbox that kills on",
+        # Its code hides the size of a realigned frame, so the walker declines.
+        "a sleeping thread has the stack that a signal finds",
+    ],
     "//tests/tools/agent:agent_test": [
         # Slow, and the other cases run the same code.
         "samples of javac add up",

@@ -207,16 +207,19 @@ TEST_CASE("a thread that is found late is counted from its start") {
 TEST_CASE("threads much briefer than the interval add up together") {
   Sampling sampling;
   sampling.Start();
-  double life = 0;
-  while (life < 400) {
+  double least = 0;
+  const auto start = steady_clock::now();
+  while (least < 400) {
     NamedThread("brief", [&] {
       sampling.sampler->AddCurrentThread();
-      life += SleepHere(1ms);
+      least += SleepHere(1ms);
       sampling.sampler->RemoveCurrentThread();
     }).join();
   }
-  CHECK_THAT(WallSamplesOf(sampling.Finish(), "brief"),
-             WithinAbs(life, 0.25 * life));
+  const double most = IntervalsSince(start);
+  const double samples = WallSamplesOf(sampling.Finish(), "brief");
+  CHECK(samples > 0.75 * least);
+  CHECK(samples < 1.05 * most);
 }
 
 // While one exists, Linux refuses us /proc/self/task/TID/syscall. Under root,

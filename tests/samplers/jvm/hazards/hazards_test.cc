@@ -100,16 +100,19 @@ Names JudgeNames(const Profile& profile, int from_round, int rounds,
     auto round = round_from.upper_bound(sample.Int("startTime"));
     if (round-- == round_from.begin()) continue;
     int number = (round->second + 1) * length;
+    // A failed walk does not start at the head of the chain, and a frame
+    // without a name may be outside it.
+    bool is_counted = !sample.stack.empty() && !EndsInRemark(sample);
     for (auto at = sample.stack.rbegin(); at != sample.stack.rend(); ++at) {
       if (at->method.starts_with("[name lost")) {
         ++names.lost;
-        --number;
+        is_counted = false;
       } else if (at->method == "applyAsLong") {
         const int seen = std::stoi(at->class_name.substr(5));
-        // A failed walk does not start at the head of the chain.
-        const bool right = EndsInRemark(sample)
-                               ? (seen - 1) / length == round->second
-                               : seen == number--;
+        const bool right =
+            is_counted ? seen == number
+                       : seen <= number && (seen - 1) / length == round->second;
+        number = seen - 1;
         ++(right ? names.real : names.wrong);
       }
     }
