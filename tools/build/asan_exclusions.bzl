@@ -6,6 +6,12 @@ ASAN_EXCLUSIONS = {
         # Its stand-in for a JVM has a static ASan, which the agent cannot reach.
         "a JVM that offers no stacks is refused",
     ],
+    "//tests/samplers/jvm/locks:locks_test": [
+        # Slow, and the other cases run the same code.
+        "a slow lock ranks first",
+        "a thousand recordings leave the code cache flat",
+        "other tools show every lock",
+    ],
     "//tests/samplers/jvm/locks:open_waits_test": [
         # It measures the address space, which ASan reserves in terabytes.
         "a blocked thread keeps no stopped recording",
