@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -57,8 +56,8 @@ absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early) {
         [&] { Audit(/*is_final=*/false, /*with_thread_loads=*/true); });
   }));
   BlockInAlternateStackHandlers(settings_.signal);
-  const std::optional<int64_t> early_cpu =
-      early ? std::optional(early->process_cpu_at_start()) : std::nullopt;
+  const bool is_resumed = early != nullptr;
+  const int64_t early_cpu = is_resumed ? early->process_cpu_at_start() : 0;
   timers_.TakeOver(std::move(early));
   JFRW_RETURN_IF_ERROR(threads_.Observe(*this));
   if (settings_.interval < settings_.tick) {
@@ -70,7 +69,7 @@ absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early) {
   const std::lock_guard lock(mutex_);
   running_ = true;
   explained_cpu_ = cpu_at_audit_ =
-      early_cpu.value_or(ReadNanos(CLOCK_PROCESS_CPUTIME_ID));
+      is_resumed ? early_cpu : ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
   next_second_ = SteadyClock::now() + 1s;
   next_thread_loads_ = SteadyClock::now() + 10s;
   return absl::OkStatus();
