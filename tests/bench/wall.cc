@@ -1,6 +1,7 @@
 // What wall-clock sampling costs beside async-profiler's, and what it costs to
 // set a trace context.
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -49,6 +50,19 @@ class Idlers {
   test::Process jvm_;
 };
 
+// From the first sample to the last. `events` are in the order of their start.
+double SecondsCovered(const std::vector<test::ReadEvent>& events) {
+  const int64_t first = events.front().Int("startTime");
+  const double nanos_per_tick =
+      static_cast<double>(events.back().start_nanos -
+                          events.front().start_nanos) /
+      static_cast<double>(events.back().Int("startTime") - first);
+  int64_t last = first;
+  for (const test::ReadEvent& event : events)
+    last = std::max(last, event.Int("startTime") + event.Int("timeSpan"));
+  return static_cast<double>(last - first) * nanos_per_tick / 1e9;
+}
+
 void Measure(Comparison& table, Contender agent, int threads) {
   const test::TempDir dir;
   const std::string path = dir.Path("wall.jfr");
@@ -62,10 +76,7 @@ void Measure(Comparison& table, Contender agent, int threads) {
       test::ReadWith(test::Reader::kJdk25, path)
           .OfType("profiler.WallClockSample");
   if (events.empty()) throw std::runtime_error("no samples in " + path);
-  // The last is of the thread that jcmd wakes for the stop.
-  const double seconds = static_cast<double>(events.back().start_nanos -
-                                             events.front().start_nanos) /
-                         1e9;
+  const double seconds = SecondsCovered(events);
   double samples = 0;
   for (const test::ReadEvent& event : events) {
     if (event.thread && event.thread->java_name.starts_with("idler-"))
