@@ -28,7 +28,20 @@ _C_COPTS = [
 
 # Our shared libraries export only what is marked for export.
 # Without a PLT, a signal handler never enters the loader to bind a call.
-_HIDDEN = ["-fvisibility=hidden", "-fno-plt"]
+PRODUCT_COPTS = _COPTS + ["-fvisibility=hidden", "-fno-plt"]
+
+# Optimizing Catch2's macros takes longer than running them.
+TEST_COPTS = _COPTS + ["-O0"]
+
+def _compiled_with(headers, common_copts, copts, deps):
+    """Flags and dependencies, with precompiled `headers` unless `copts` could spoil them."""
+    if copts:
+        return {"copts": common_copts + copts, "deps": deps}
+    flags = ["-include", "tools/build/%s.h" % headers, "-Winvalid-pch"]
+    return {
+        "copts": common_copts + select({Label(":precompiled"): flags, "//conditions:default": []}),
+        "deps": deps + select({Label(":precompiled"): [Label(":" + headers)], "//conditions:default": []}),
+    }
 
 def _if_asan(values):
     return select({Label(":asan"): values, "//conditions:default": []})
@@ -42,22 +55,20 @@ _ASAN_LINKOPTS = _if_asan([
     "-Wl,-z,undefs",
 ])
 
-def jfrw_cc_library(name, copts = [], **kwargs):
+def jfrw_cc_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose symbols are hidden."""
     cc_library(
         name = name,
-        copts = _COPTS + _HIDDEN + copts,
         linkstatic = True,  # A shared form would export nothing.
-        **kwargs
+        **(kwargs | _compiled_with("product_headers", PRODUCT_COPTS, copts, deps))
     )
 
-def jfrw_cc_binary(name, copts = [], linkopts = [], **kwargs):
+def jfrw_cc_binary(name, copts = [], linkopts = [], deps = [], **kwargs):
     """A cc_binary whose symbols are hidden."""
     cc_binary(
         name = name,
-        copts = _COPTS + _HIDDEN + copts,
         linkopts = linkopts + _ASAN_LINKOPTS,
-        **kwargs
+        **(kwargs | _compiled_with("product_headers", PRODUCT_COPTS, copts, deps))
     )
 
 def jfrw_c_library(name, copts = [], **kwargs):
@@ -110,12 +121,10 @@ def jfrw_shared_library(name, exports, deps = [], linkopts = [], **kwargs):
 def jfrw_cc_test(name, args = [], copts = [], linkopts = [], deps = [], **kwargs):
     """A cc_test with Catch2 and its main(), which reports skipped cases."""
     excluded = ASAN_EXCLUSIONS.get("//%s:%s" % (native.package_name(), name), [])
+    harness = ["//tests/support:skip_listener", "@catch2//:catch2_main"]
     cc_test(
         name = name,
         args = args + _if_asan(["'~%s*'" % case for case in excluded]),
-        # Optimizing Catch2's macros takes longer than running them.
-        copts = _COPTS + ["-O0"] + copts,
         linkopts = linkopts + _ASAN_LINKOPTS,
-        deps = deps + ["//tests/support:skip_listener", "@catch2//:catch2_main"],
-        **kwargs
+        **(kwargs | _compiled_with("test_headers", TEST_COPTS, copts, deps + harness))
     )
