@@ -18,6 +18,11 @@ void FlushHooks::Remove(uint64_t id) noexcept {
   hooks_.erase(id);
 }
 
+bool FlushHooks::empty() {
+  const std::lock_guard lock(mutex_);
+  return hooks_.empty();
+}
+
 void FlushHooks::Call(FlushReason reason) noexcept {
   const std::lock_guard lock(mutex_);
   CallLocked(reason);

@@ -18,6 +18,7 @@ class FlushHooks : public Hooks,
  public:
   Subscription Add(std::function<void(FlushReason)> hook);
   void Remove(uint64_t id) noexcept override;
+  bool empty();
 
   void Call(FlushReason reason) noexcept;
   // For the writer, which must not wait: does nothing during another call.

@@ -108,7 +108,8 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
       values_(constants_, handles_, timeline_.tick_map()),
       own_events_(catalog_, lanes_),
       chunks_({catalog_, values_, own_events_, *periodic_, lanes_, timeline_},
-              {plan.segment, plan.chunk, options.memory_limit / 32},
+              {plan.segment, plan.chunk, options.memory_limit / 32,
+               options.memory_limit / 8},
               [this](format::Segment segment, uint64_t events) {
                 output_->Push(std::move(segment), events);
               }),
@@ -176,10 +177,14 @@ absl::Status Pipeline::Dump(const FileOutput& file) {
   if (!traits_.can_copy) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
   CallHooks(FlushReason::kDump);
+  std::future<std::string> own_chunk = dump_chunks().Request();
   // A dump has the events of a chunk's end too.
   JFRW_RETURN_IF_ERROR(AwaitFlush(/*ends_chunk=*/periodic_->FollowChunks()));
+  // The writer answers before it flushes, unless it has ended.
+  if (own_chunk.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    return absl::FailedPreconditionError("the recorder has stopped");
   return output_->WithSink([&](Sink& sink) {
-    return DumpSink(sink, traits_, zstd_effort_, file, files_,
+    return DumpSink(sink, traits_, zstd_effort_, own_chunk.get(), file, files_,
                     options_.output_timeout);
   });
 }

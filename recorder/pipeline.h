@@ -48,6 +48,7 @@ class Pipeline {
   Lanes& lanes() { return lanes_; }
   FlushHooks& hooks() { return *hooks_; }
   PeriodicHooks& periodic() { return *periodic_; }
+  DumpChunks& dump_chunks() { return writer_.dump_chunks(); }
   AttachedSamplers& samplers() { return samplers_; }
   Mistakes& mistakes() { return mistakes_; }
   OutputQueue& output() { return *output_; }

@@ -233,6 +233,13 @@ absl::StatusOr<Subscription> Recorder::OnFlush(
   });
 }
 
+absl::StatusOr<Subscription> Recorder::OnDump(
+    std::function<void()> callback) noexcept {
+  return UnlessForkedChild(*pipeline_, [&]() -> absl::StatusOr<Subscription> {
+    return pipeline_->dump_chunks().Add(std::move(callback));
+  });
+}
+
 absl::Status Recorder::RetireFrames(absl::Span<const uint64_t> ids) noexcept {
   return UnlessForkedChild(*pipeline_,
                            [&] { return pipeline_->RetireFrames(ids); });

@@ -163,6 +163,12 @@ class Recorder {
   absl::StatusOr<Subscription> OnFlush(
       std::function<void(FlushReason)> hook) noexcept;
 
+  // For events that describe the present, such as live objects, which a reader
+  // would count again in every later file. Dump() calls `callback` after the
+  // hooks above, and what it commits is in that dump only. It runs on the
+  // writer thread, with the limits of a periodic callback.
+  absl::StatusOr<Subscription> OnDump(std::function<void()> callback) noexcept;
+
   // Call it before code is freed. On return every earlier commit has the names
   // of its frames, and the resolver will be asked afresh for those with these
   // ids. It waits for the writer thread, but never for the output. A registered

@@ -73,7 +73,7 @@ absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
 }
 
 absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
-                      const FileOutput& output,
+                      std::string_view last_chunk, const FileOutput& output,
                       std::shared_ptr<FileSystem> files,
                       std::chrono::nanoseconds timeout) {
   const std::string& path = output.path;
@@ -101,6 +101,12 @@ absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
   };
   JFRW_RETURN_IF_ERROR(CopyRecording(sink, traits.compressed, HasZstdName(path),
                                      effort, append));
+  if (!last_chunk.empty()) {
+    const auto source = [&](ByteConsumer each) { return each(last_chunk); };
+    JFRW_RETURN_IF_ERROR(HasZstdName(path)
+                             ? Compress(source, ZstdEffort{}, append)
+                             : append(last_chunk));
+  }
   // A sync shows no progress, so it gets time in proportion to its size.
   constexpr uint64_t kBytesPerTimeout = 32 << 20;
   const auto timeouts = static_cast<int64_t>(1 + size / kBytesPerTimeout);

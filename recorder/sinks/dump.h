@@ -4,6 +4,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "recorder/options.h"
@@ -17,11 +18,11 @@ namespace jfrw::internal {
 absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
                            ZstdEffort effort, ByteConsumer consume);
 
-// Copies what `sink` holds to `output`, which changes in one step or not at
-// all, and is compressed if its name says so. Gives up on an `output` that
-// takes no data for `timeout`.
+// Copies what `sink` holds, and then `last_chunk` if there is one, to `output`.
+// That changes in one step or not at all, and is compressed if its name says
+// so. Gives up on an `output` that takes no data for `timeout`.
 absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
-                      const FileOutput& output,
+                      std::string_view last_chunk, const FileOutput& output,
                       std::shared_ptr<FileSystem> files,
                       std::chrono::nanoseconds timeout);
 

@@ -115,8 +115,10 @@ void ChunkWriter::AddOwn(std::span<const uint64_t> records) {
 
 void ChunkWriter::AddFromCallbacks(absl::FunctionRef<void()> call) {
   if (!periodic_.FollowChunks()) return;
-  const std::vector<uint64_t> records =
-      lanes_.Capture(limits_.callback_bytes, call);
+  AddCaptured(lanes_.Capture(limits_.callback_bytes, call));
+}
+
+void ChunkWriter::AddCaptured(std::span<const uint64_t> records) {
   const size_t before = PendingBytes();
   EventThread thread{};
   for (size_t at = 0; at < records.size();) {
@@ -163,6 +165,26 @@ void ChunkWriter::EndChunkForDump() {
   Flush(End::kChunk);
 }
 
+std::string ChunkWriter::SeparateChunk(absl::FunctionRef<void()> commit) {
+  EndChunk();
+  OpenChunk();
+  first_event_ = SteadyClock::now();
+  AddCaptured(lanes_.Capture(limits_.separate_bytes, commit));
+  own_.Describe([this](std::span<const uint64_t> own) { AddOwn(own); });
+  format::Segment segment = TakeSegment(timeline_.Advance(/*ends=*/true));
+  events_ = 0;
+  CloseChunk();
+  format::ChunkHeader header;
+  header.Append(segment, format::kChunkHeaderSize);
+  return header.Encode() + segment.bytes;
+}
+
+void ChunkWriter::CloseChunk() {
+  chunk_open_ = false;
+  first_event_.reset();
+  constants_.ClearIfFull();
+}
+
 void ChunkWriter::EndChunk() {
   if (chunk_open_) Cut(End::kChunk);
 }
@@ -201,9 +223,7 @@ void ChunkWriter::Cut(End end, bool is_flush) {
   if (end != End::kSegment) {
     segment.ends_chunk = true;
     segment.ends_recording = end == End::kRecording;
-    chunk_open_ = false;
-    first_event_.reset();
-    constants_.ClearIfFull();
+    CloseChunk();
   }
   emit_(std::move(segment), std::exchange(events_, 0));
 }

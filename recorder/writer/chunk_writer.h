@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -31,6 +32,7 @@ class ChunkWriter {
     size_t segment_bytes;
     size_t chunk_bytes;
     size_t callback_bytes;  // Of the records from a chunk's start, or its end.
+    size_t separate_bytes;  // Of the records in a SeparateChunk().
   };
   // Takes a segment and the number of committed events in it.
   using Emit = std::function<void(format::Segment, uint64_t events)>;
@@ -65,6 +67,10 @@ class ChunkWriter {
   // Ends a chunk even if it has no events, so that callbacks add theirs.
   void EndChunkForDump();
 
+  // Ends the open chunk, and returns a whole one with what `commit` commits.
+  // The output never sees it.
+  std::string SeparateChunk(absl::FunctionRef<void()> commit);
+
   // Makes the next segment the first of a chunk.
   void EndChunk();
   void ReportOutputLoss(std::string_view reason, uint64_t events);
@@ -78,10 +84,12 @@ class ChunkWriter {
 
  private:
   void OpenChunk();
+  void CloseChunk();
   void Start();
   void AddOwn(std::span<const uint64_t> records);
   // Runs periodic callbacks, and puts what they commit in the open chunk.
   void AddFromCallbacks(absl::FunctionRef<void()> call);
+  void AddCaptured(std::span<const uint64_t> records);
   size_t PendingBytes() const {
     return bytes_.size() + constants_.checkpoint().size();
   }

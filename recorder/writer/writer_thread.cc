@@ -145,6 +145,9 @@ void WriterThread::Run() {
     if (now >= chunk_deadline()) chunks_.Flush(End::kChunk);
     if (std::exchange(chunks_ended, chunks_requested) != chunks_requested)
       chunks_.EndChunkForDump();
+    dump_chunks_.Answer([this](DumpChunks::Commit commit) {
+      return chunks_.SeparateChunk(commit);
+    });
     if (requested != flushed) {
       chunks_.Flush(requested_end);
       output_.Mark(flushed = requested);

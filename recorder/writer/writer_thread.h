@@ -14,6 +14,7 @@
 #include "recorder/frame_resolver.h"
 #include "recorder/sinks/output_queue.h"
 #include "recorder/writer/chunk_writer.h"
+#include "recorder/writer/dump_chunks.h"
 #include "recorder/writer/early_names.h"
 #include "recorder/writer/retirements.h"
 
@@ -65,6 +66,8 @@ class WriterThread {
   absl::Status RetireFrames(std::span<const uint64_t> ids,
                             std::chrono::nanoseconds timeout);
 
+  DumpChunks& dump_chunks() { return dump_chunks_; }
+
   // Drains once more, ends the recording and joins the thread. Once, after a
   // successful Start().
   absl::Status Stop();
@@ -93,6 +96,7 @@ class WriterThread {
   MemoryBudget& budget_;
   const Schedule schedule_;
   Retirements retirements_;
+  DumpChunks dump_chunks_;
   std::atomic<uint64_t> flush_requests_{0};
   std::atomic<uint64_t> chunk_requests_{0};
   std::atomic<bool> stopping_{false};
