@@ -68,6 +68,17 @@ jdk.ObjectAllocationSample event :Java Application
  stackTrace stack
  objectClass class
  weight int64 bytes
+jdk.OldObjectSample event :Java Virtual Machine:Profiling
+ duration duration ticks
+ eventThread committer
+ stackTrace stack
+ allocationTime uint64 time
+ objectSize uint64 bytes
+ objectAge uint64 ticks
+ lastKnownHeapUsage uint64 bytes
+ object *jdk.types.OldObject
+ arrayElements int32
+ root *jdk.types.OldObjectGcRoot
 jdk.ThreadCPULoad event :Operating System:Processor
  eventThread committer
  user float fraction
@@ -90,6 +101,30 @@ jdk.ThreadStart event :Java Application
  parentThread thread
 jdk.jfr.Relational annotation
 jdk.types.JavaMonitorAddress annotation @jdk.jfr.Relational
+jdk.types.OldObject value
+ address uint64 address
+ type class
+ description string
+ referrer *jdk.types.Reference
+jdk.types.OldObjectArray value
+ size int32
+ index int32
+jdk.types.OldObjectField value
+ name string
+ modifiers int16
+jdk.types.OldObjectGcRoot value
+ description string
+ system *jdk.types.OldObjectRootSystem
+ type *jdk.types.OldObjectRootType
+jdk.types.OldObjectRootSystem value
+ system string
+jdk.types.OldObjectRootType value
+ type string
+jdk.types.Reference value
+ array *jdk.types.OldObjectArray
+ field *jdk.types.OldObjectField
+ object *jdk.types.OldObject
+ skip int32
 )";
 
 inline constexpr char kOtherJdkTypes[] = R"(
@@ -750,17 +785,6 @@ jdk.ObjectCountAfterGC event :Java Virtual Machine:GC:Detailed
 jdk.OldGarbageCollection event :Java Virtual Machine:GC:Collector
  duration duration ticks
  gcId uint32 @jdk.types.GcId
-jdk.OldObjectSample event :Java Virtual Machine:Profiling
- duration duration ticks
- eventThread committer
- stackTrace stack
- allocationTime uint64 time
- objectSize uint64 bytes
- objectAge uint64 ticks
- lastKnownHeapUsage uint64 bytes
- object *jdk.types.OldObject
- arrayElements int32
- root *jdk.types.OldObjectGcRoot
 jdk.PSHeapSummary event :Java Virtual Machine:GC:Heap
  gcId uint32 @jdk.types.GcId
  when *jdk.types.GCWhen
@@ -1193,34 +1217,10 @@ jdk.types.ObjectSpace value
  end uint64 address
  used uint64 bytes
  size uint64 bytes
-jdk.types.OldObject value
- address uint64 address
- type class
- description string
- referrer *jdk.types.Reference
-jdk.types.OldObjectArray value
- size int32
- index int32
-jdk.types.OldObjectField value
- name string
- modifiers int16
-jdk.types.OldObjectGcRoot value
- description string
- system *jdk.types.OldObjectRootSystem
- type *jdk.types.OldObjectRootType
-jdk.types.OldObjectRootSystem value
- system string
-jdk.types.OldObjectRootType value
- type string
 jdk.types.Package value
  name *jdk.types.Symbol
  module *jdk.types.Module
  exported bool
-jdk.types.Reference value
- array *jdk.types.OldObjectArray
- field *jdk.types.OldObjectField
- object *jdk.types.OldObject
- skip int32
 jdk.types.ReferenceType value
  type string
 jdk.types.SafepointId annotation @jdk.jfr.Relational

@@ -24,6 +24,10 @@ struct Draft : Options {
   CpuSamplerOptions sampler;
   LockSamplerOptions lock_sampler;
   WallSamplerOptions wall_sampler;
+  AllocationSamplerOptions allocation_sampler;
+  uint64_t native_bytes = kDefaultAllocationInterval;
+  bool alloc_event = false;
+  bool native_event = false;
   bool wall_event = false;
   bool cpu_event = false;
   bool lock_event = false;
@@ -75,9 +79,13 @@ absl::Status SetEvent(Draft& draft, Text value) {
     draft.wall_event = true;
   } else if (event == "lock") {
     draft.lock_event = true;
+  } else if (event == "alloc") {
+    draft.alloc_event = true;
+  } else if (event == "nativemem") {
+    draft.native_event = true;
   } else {
     return absl::InvalidArgumentError(
-        "is not supported; write cpu, wall or lock");
+        "is not supported; write cpu, wall, lock, alloc or nativemem");
   }
   return absl::OkStatus();
 }
@@ -87,6 +95,15 @@ absl::Status SetWallInterval(Draft& draft, Text value) {
   if (value == "0") return absl::OkStatus();
   return Set(draft.wall_sampler.interval,
              ParseTime(value, 1ns, kMinWallInterval, kMaxWallInterval));
+}
+
+// As in async-profiler, 0 is the default for `alloc`, and every call for
+// `nativemem`.
+absl::Status SetByteInterval(uint64_t& interval, Text value, uint64_t if_zero) {
+  JFRW_RETURN_IF_ERROR(
+      Set(interval, ParseSize(value, 0, kMaxAllocationInterval)));
+  if (interval == 0) interval = if_zero;
+  return absl::OkStatus();
 }
 
 absl::Status SetNativeFrames(Draft& draft, Text value) {
@@ -161,6 +178,19 @@ constexpr Option kOptions[] = {
     {"parkevents", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.lock_sampler.park_events, ParseSwitch(value));
+     }},
+    {"alloc", Takes::kOptionalValue, "512k",
+     [](Draft& draft, Text value) {
+       return SetByteInterval(draft.allocation_sampler.interval, value,
+                              kDefaultAllocationInterval);
+     }},
+    {"live", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.allocation_sampler.live, ParseSwitch(value));
+     }},
+    {"nativemem", Takes::kOptionalValue, "512k",
+     [](Draft& draft, Text value) {
+       return SetByteInterval(draft.native_bytes, value, 1);
      }},
     {"context", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
@@ -333,7 +363,13 @@ absl::Status ChooseSamplers(Draft& draft, const std::map<Text, Text>& given) {
     draft.wall = draft.wall_sampler;
     draft.wall->signal = draft.sampler.signal;
   }
-  const bool wants_other = draft.locks || draft.wall;
+  if (draft.alloc_event || given.contains("alloc") ||
+      draft.allocation_sampler.live)
+    draft.allocations = draft.allocation_sampler;
+  if (draft.native_event || given.contains("nativemem"))
+    draft.native_interval = draft.native_bytes;
+  const bool wants_other =
+      draft.locks || draft.wall || draft.allocations || draft.native_interval;
   if (wants_cpu || !wants_other) draft.cpu = draft.sampler;
   draft.perf_map_only = draft.perf_map && !wants_cpu && !wants_other &&
                         draft.jfrsync.empty() && !given.contains("file") &&

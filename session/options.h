@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "recorder/options.h"
+#include "samplers/alloc/allocation_sampler.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/lock/lock_sampler.h"
 #include "samplers/wall/wall_sampler.h"
@@ -29,6 +30,8 @@ struct Options {
   std::optional<CpuSamplerOptions> cpu;    // Without a walker.
   std::optional<WallSamplerOptions> wall;  // The same.
   std::optional<LockSamplerOptions> locks;
+  std::optional<AllocationSamplerOptions> allocations;
+  std::optional<uint64_t> native_interval;  // Of `nativemem`, in bytes.
   std::optional<std::chrono::nanoseconds> timeout;
   bool native_frames = true;
   bool virtual_threads = false;

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "base/status.h"
+#include "samplers/alloc/live_objects.h"
+#include "samplers/alloc/native_memory_sampler.h"
 #include "samplers/cpu/timer_sampler.h"
 #include "samplers/lock/open_waits.h"
 #include "samplers/wall/tick_sampler.h"
@@ -78,6 +80,35 @@ constexpr SamplerKind kKinds[] = {
          [](const Options& options, Sources& sources, const Context& context,
             Early&) {
            return sources.StartLockSampler(context, options.locks.value());
+         },
+     .has_written = HasEvents},
+    {.is_wanted =
+         [](const Options& options) { return options.allocations.has_value(); },
+     .samples_in_handlers = false,
+     .check =
+         [](Options& options, Host&) {
+           return AllocationSampler::Check(options.allocations.value());
+         },
+     .planned_memory = internal::LiveObjects::PlannedMemory,
+     .start =
+         [](const Options& options, Sources& sources, const Context& context,
+            Early&) {
+           return sources.StartAllocationSampler(context,
+                                                 options.allocations.value());
+         },
+     .has_written = HasEvents},
+    {.is_wanted =
+         [](const Options& options) {
+           return options.native_interval.has_value();
+         },
+     .samples_in_handlers = false,
+     .check = [](Options&, Host&) { return absl::OkStatus(); },
+     .planned_memory = internal::NativeMemorySampler::PlannedMemory,
+     .start =
+         [](const Options& options, Sources& sources, const Context& context,
+            Early&) {
+           return sources.StartNativeMemorySampler(
+               context, options.native_interval.value());
          },
      .has_written = HasEvents},
 };

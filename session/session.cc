@@ -106,7 +106,9 @@ absl::Status Session::Plan(internal::Host& host, const Command& command) {
       .native_frames = options_.native_frames,
       .virtual_threads = options_.virtual_threads,
       .wall_clock = options_.wall.has_value(),
-      .trace_context = options_.recorder.trace_context};
+      .trace_context = options_.recorder.trace_context,
+      .allocations = options_.allocations.has_value(),
+      .native_memory = options_.native_interval.has_value()};
   for (const SamplerKind& kind : WantedSamplers(options_)) {
     JFRW_RETURN_IF_ERROR(kind.check(options_, host));
     planned_memory_ += kind.planned_memory(limit);

@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_CORE_HOST_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -13,6 +14,7 @@
 
 namespace jfrw {
 
+struct AllocationSamplerOptions;
 struct LockSamplerOptions;
 
 namespace internal {
@@ -54,6 +56,17 @@ class Sources {
       const std::shared_ptr<SamplerContext>& context,
       const LockSamplerOptions& options) = 0;
 
+  virtual absl::StatusOr<std::shared_ptr<Sampler>> StartAllocationSampler(
+      const std::shared_ptr<SamplerContext>& /*context*/,
+      const AllocationSamplerOptions& /*options*/) {
+    return absl::UnimplementedError("this program has no managed heap");
+  }
+  virtual absl::StatusOr<std::shared_ptr<Sampler>> StartNativeMemorySampler(
+      const std::shared_ptr<SamplerContext>& /*context*/,
+      uint64_t /*interval*/) {
+    return absl::UnimplementedError("this program's malloc is not watched");
+  }
+
   // For the time that the host's green threads spend off every kernel thread.
   // Null if it follows none. `samples` outlives the result's Stop().
   virtual absl::StatusOr<std::shared_ptr<Sampler>> StartUnmountedSampler(
@@ -80,6 +93,9 @@ class Host {
     bool virtual_threads;  // Give samples the identity of virtual threads.
     bool wall_clock;
     bool trace_context;
+    // Prepare() refuses these two if the host cannot give them.
+    bool allocations;
+    bool native_memory;
   };
 
   virtual ~Host() = default;

@@ -2,7 +2,9 @@
 #define JFRW_SAMPLERS_CORE_PACING_H_
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
+#include <thread>
 
 #include "base/wakeup.h"
 #include "clocks/posix_clock.h"
@@ -18,6 +20,13 @@ SteadyClock::time_point Paced(int parts, Work work) {
   const std::chrono::nanoseconds cost(ReadNanos(CLOCK_THREAD_CPUTIME_ID) -
                                       before);
   return SteadyClock::now() + parts * cost;
+}
+
+// For a thread that commits thousands of events in a row, and is not the
+// writer. Call it with the number `written` so far.
+inline void LetWriterDrain(size_t written) {
+  if (written % 256 == 0)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 }  // namespace jfrw::internal

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "samplers/core/pacing.h"
 
 namespace jfrw::internal {
 namespace {
@@ -67,8 +68,7 @@ bool OpenWaitsBase::IsDue(const Slot& slot, int64_t since, int64_t now,
 bool OpenWaitsBase::MayWriteMore(size_t written, FlushReason reason) {
   // The writer drains nothing meanwhile, so its commits must fit the buffers.
   if (IsOnWriterThread(reason)) return written < 2048;
-  // Another thread gives it time to drain.
-  if (written % 256 == 0) std::this_thread::sleep_for(1ms);
+  LetWriterDrain(written);
   return true;
 }
 

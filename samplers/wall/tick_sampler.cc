@@ -276,8 +276,7 @@ void TickSampler::WriteAll() {
       }
       return true;
     });
-    // Gives the writer time to drain.
-    if (++written % 256 == 0) std::this_thread::sleep_for(1ms);
+    LetWriterDrain(++written);
   }
 }
 

@@ -23,8 +23,8 @@ public final class JdkTypes {
   private static final Set<String> OWN =
       Set.of("ActiveRecording", "ActiveSetting", "CPULoad", "CPUTimeSample", "CPUTimeSamplesLost",
              "DataLoss", "ExecutionSample", "JVMInformation", "JavaMonitorEnter", "JavaMonitorWait",
-             "NativeMethodSample", "ObjectAllocationSample", "ThreadCPULoad", "ThreadEnd",
-             "ThreadPark", "ThreadStart");
+             "NativeMethodSample", "ObjectAllocationSample", "OldObjectSample", "ThreadCPULoad",
+             "ThreadEnd", "ThreadPark", "ThreadStart");
 
   private static final Map<String, String> KINDS = Map.ofEntries(
       Map.entry("boolean", "bool"), Map.entry("byte", "int8"), Map.entry("short", "int16"),

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
+#include "samplers/core/pacing.h"
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_identity.h"
 #include "samplers/jvm/threads/virtual_thread_list.h"
@@ -153,8 +154,7 @@ void UnmountedSampler::OnMount(const Switch& event, bool is_first,
 void UnmountedSampler::WriteTracked(JNIEnv* jni,
                                     std::chrono::nanoseconds least) {
   const auto write = [&](jthread thread, UnmountedWaits::Claim claim) {
-    // Gives the writer time to drain.
-    if (++visited_ % 256 == 0) std::this_thread::sleep_for(1ms);
+    internal::LetWriterDrain(++visited_);
     PollIfDue(jni);
     const std::optional<RetainedStack> stack =
         stacks_->Take(jni, thread, recorder());

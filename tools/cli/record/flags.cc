@@ -24,8 +24,13 @@ std::string OptionName(std::string_view flag) {
   return flag.starts_with("--") ? absl::AsciiStrToLower(flag.substr(2)) : "";
 }
 
-// After --lock or --wall, a bare number is the pid.
-bool IsTime(const std::string& word) {
+bool MayHaveAmount(std::string_view name) {
+  return name == "lock" || name == "wall" || name == "alloc" ||
+         name == "nativemem";
+}
+
+// After one of those, a bare number is the pid.
+bool IsAmount(const std::string& word) {
   return word == "0" ||
          (absl::ascii_isdigit(word[0]) &&
           word.find_first_not_of("0123456789") != std::string::npos);
@@ -71,7 +76,7 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
         equals == std::string::npos ? "" : words[i].substr(equals);
     if (value.empty() && i + 1 < words.size() &&
         (session::NeedsValue(name) ||
-         ((name == "lock" || name == "wall") && IsTime(words[i + 1])) ||
+         (MayHaveAmount(name) && IsAmount(words[i + 1])) ||
          (name == "jfrsync" && IsConfiguration(words[i + 1])))) {
       value = "=" + words[++i];
     }
