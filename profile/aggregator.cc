@@ -1,8 +1,11 @@
 #include "profile/aggregator.h"
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "profile/saturating.h"
 
 namespace jfrw::profile {
@@ -22,18 +25,35 @@ void MoveInto(Profile::Totals& sum, Profile::Totals& totals) {
   totals = {};
 }
 
+WeightUnit UnitOf(const ViewSpec& spec, const Profile::Totals& totals) {
+  using enum WeightUnit;
+  if (spec.unit == kNanosecondsOrSamples)
+    return totals.HasAllTimes() ? kNanoseconds : kSamples;
+  return spec.unit == kBytes && totals.total.bytes == 0 ? kSamples : spec.unit;
+}
+
+RoutedEvent Routed(const Event& event, Profile::Totals* totals,
+                   uint64_t period_nanos, std::optional<uint32_t> process) {
+  constexpr uint32_t kNone = RoutedEvent::kNone;
+  return {totals,
+          Timed(event.weight, period_nanos),
+          event.stack,
+          event.thread,
+          event.group.value_or(kNone),
+          event.owner.value_or(kNone),
+          process.value_or(kNone)};
+}
+
 Profile::View MakeView(const ViewSpec& spec, std::string_view name,
                        Profile::Totals totals) {
   const bool per_event = spec.name == kViewPerEvent;
-  const bool timed =
-      spec.unit == WeightUnit::kNanoseconds ||
-      (spec.unit == WeightUnit::kNanosecondsOrSamples && totals.HasAllTimes());
+  const WeightUnit unit = UnitOf(spec, totals);
   return {std::move(totals),
           &spec,
           std::string(name),
           std::string(per_event ? name : spec.title),
           std::string(per_event ? name : spec.counted_as),
-          timed};
+          unit};
 }
 
 }  // namespace
@@ -63,12 +83,15 @@ const Aggregator::Target& Aggregator::TargetOf(const ChunkKey& key) {
 
 std::pair<RoutedEvent, const ViewSpec*> Aggregator::Route(
     const Event& event, std::optional<uint32_t> process) {
-  constexpr uint32_t kNone = RoutedEvent::kNone;
   const Target& to = TargetOf({event.source, event.state, event.activity});
-  return {{to.totals, Timed(event.weight, to.period_nanos), event.stack,
-           event.thread, event.group.value_or(kNone),
-           event.owner.value_or(kNone), process.value_or(kNone)},
-          to.view};
+  return {Routed(event, to.totals, to.period_nanos, process), to.view};
+}
+
+RoutedEvent Aggregator::RouteTo(const ViewSpec& view, const Event& event,
+                                std::optional<uint32_t> process) {
+  return Routed(
+      event, &routed_[{&view, std::string(event.source->type), event.activity}],
+      0, process);
 }
 
 void Aggregator::Add(const Event& event) {
@@ -116,29 +139,44 @@ void Aggregator::EndChunk(std::optional<uint32_t> process) {
   last_key_ = {};
 }
 
-std::vector<Profile::View> Aggregator::Finish() && {
+void Aggregator::Finish(Profile& profile) && {
   // By row and name. Pointers into the table sort in the table's order.
   std::map<std::pair<const ViewSpec*, std::string_view>, Profile::Totals> sums;
   for (const ViewSpec& spec : ViewSpecs()) {
     if (spec.name != kViewPerEvent) sums.try_emplace({&spec, spec.name});
   }
   std::map<Activity, Profile::Totals> wall;
+  std::map<const ViewSpec*, std::set<std::string>> counted, yielded;
   for (auto& [key, totals] : routed_) {
     const auto& [view, name, activity] = key;
     const std::string_view event = name;
+    if (view == nullptr) {
+      if (totals.total.count == 0) continue;
+      profile.left_out[name] += totals.total.count;
+      yielded[&ViewListing(*FindSource(event))].insert(name);
+      continue;
+    }
     const ViewSpec& spec = *router_.FinalView(view, event);
+    if (spec.name != kViewPerEvent) counted[&spec].insert(name);
     Profile::Totals& sum =
         sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];
     if (spec.name == kWallView) sum += totals;
     MoveInto(spec.name == kWallView ? wall[activity] : sum, totals);
   }
-  std::vector<Profile::View> views;
+  std::vector<Profile::View>& views = profile.views;
   views.reserve(sums.size());
-  for (auto& [key, totals] : sums)
-    views.push_back(MakeView(*key.first, key.second, std::move(totals)));
+  for (auto& [key, totals] : sums) {
+    Profile::View& view =
+        views.emplace_back(MakeView(*key.first, key.second, std::move(totals)));
+    view.events = counted[view.spec];
+    if (yielded.contains(view.spec)) {
+      view.notes.push_back(
+          absl::StrCat("not counted, since they measure the same: ",
+                       absl::StrJoin(yielded[view.spec], ", ")));
+    }
+  }
   std::ranges::find(views, &ViewNamed(kWallView), &Profile::View::spec)
       ->by_activity = std::move(wall);
-  return views;
 }
 
 }  // namespace jfrw::profile

@@ -48,12 +48,16 @@ class Aggregator {
   void EndChunk(std::optional<uint32_t> process);
 
   // In place of Add(), if the router has read all of the chunk's settings. The
-  // result is valid until Finish().
+  // result is valid until Finish(). Its view is null if none counts the event.
   std::pair<RoutedEvent, const ViewSpec*> Route(
       const Event& event, std::optional<uint32_t> process);
 
-  // The value of Profile::views.
-  std::vector<Profile::View> Finish() &&;
+  // The same for an event that was held past its chunk, and goes to `view`.
+  RoutedEvent RouteTo(const ViewSpec& view, const Event& event,
+                      std::optional<uint32_t> process);
+
+  // Sets the profile's `views`, and adds to its `left_out`.
+  void Finish(Profile& profile) &&;
 
  private:
   struct ChunkSums {

@@ -2,17 +2,21 @@
 #define JFRW_PROFILE_BUILDER_H_
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/activity.h"
 #include "profile/aggregator.h"
+#include "profile/chunk_origin.h"
 #include "profile/event_stream.h"
+#include "profile/live_snapshots.h"
 #include "profile/lock_parks.h"
 #include "profile/profile.h"
 #include "profile/sample_router.h"
 #include "profile/span_tracker.h"
+#include "profile/unfreed_blocks.h"
 #include "profile/views.h"
 
 namespace jfrw::profile {
@@ -22,8 +26,10 @@ namespace jfrw::profile {
 //   chunk -> EventStream -> LockParkFilter -> ActivityClassifier
 //         -> SpanTracker -> Aggregator -> Profile
 //
-// Only SpanTracker holds events, up to a limit, so memory does not grow with
-// their number. It does no I/O. One thread at a time.
+// SpanTracker holds events up to a limit. LiveSnapshots and UnfreedBlocks hold
+// the memory that is still in use, and pass it to SpanTracker at the end. So
+// memory does not grow with the number of events. It does no I/O. One thread at
+// a time.
 class Builder {
  public:
   explicit Builder(SpanTracker::Options options = {})
@@ -39,6 +45,9 @@ class Builder {
 
  private:
   void AddEvent(Event& event);
+  void AddHeld(const ViewSpec& view, const Event& event,
+               std::optional<uint32_t> process);
+  void AnnotateMemoryViews();
 
   const bool has_filter_;
   Profile profile_;
@@ -47,6 +56,9 @@ class Builder {
   LockParkFilter filter_{profile_};
   ActivityClassifier activities_{profile_};
   SpanTracker spans_;
+  Heaps heaps_;
+  LiveSnapshots live_;
+  UnfreedBlocks blocks_;
   Aggregator aggregator_{router_};
   absl::flat_hash_map<const EventSource*, uint64_t> filtered_out_;
   bool has_chunks_ = false;

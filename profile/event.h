@@ -39,6 +39,9 @@ struct Event {
   const EventContext* context = nullptr;   // Null outside any span.
   std::optional<Profile::Name> group;
   std::optional<uint32_t> owner;  // A thread.
+  // These are only for roles other than EventRole::kSummed.
+  int64_t ticks = 0;
+  uint64_t address = 0;
 };
 
 }  // namespace jfrw::profile

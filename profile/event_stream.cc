@@ -1,6 +1,7 @@
 #include "profile/event_stream.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,9 +19,26 @@ using format::ReadValue;
 using format::Type;
 
 constexpr std::string_view kProcessType = "jfrw.Process";
+constexpr std::string_view kJvmType = "jdk.JVMInformation";
 
 int FieldIndex(const Type& type, std::string_view name) {
   return name.empty() ? -1 : type.IndexOf(name);
+}
+
+int FloatIndex(const Type& type, std::string_view name) {
+  const int index = FieldIndex(type, name);
+  if (index < 0) return -1;
+  const format::Member& field = type.fields[index];
+  return field.type->name == "float" && !field.array && !field.pooled ? index
+                                                                      : -1;
+}
+
+uint64_t Scaled(uint64_t bytes, const ReadValue& factor) {
+  const auto bits = static_cast<uint32_t>(
+      format::ByteReader(factor.encoded()).BigEndian(sizeof(float)));
+  const double product =
+      static_cast<double>(bytes) * std::bit_cast<float>(bits);
+  return product > 0 ? static_cast<uint64_t>(std::min(product, 0x1p63)) : 0;
 }
 
 // Decodes the events of one type in one chunk.
@@ -39,21 +57,36 @@ class EventDecoder {
         group_class_(FieldIndex(type, source.group_class_field)),
         group_text_(FieldIndex(type, source.group_text_field)),
         owner_(FieldIndex(type, source.owner_field)),
+        group_struct_(FieldIndex(type, source.group_struct_field)),
+        bytes_(FieldIndex(type, source.bytes_field)),
+        factor_(FloatIndex(type, source.factor_field)),
+        address_(type.IndexOf("address")),
+        allocated_at_(type.IndexOf("allocationTime")),
+        is_memory_(ViewListing(source).unit == WeightUnit::kBytes),
+        class_is_leaf_(ViewListing(source).class_is_leaf),
         contexts_(ContextDecoder::For(type, source.extent_field)) {}
 
   Event Decode(const format::Chunk& chunk, const ReadValue& value,
                Interner& interner) {
     Event event{.source = source_, .weight = {.count = 1}};
+    if (is_memory_) {
+      DecodeMemory(chunk, value, event);
+      if (source_->role == EventRole::kRelease) return event;
+    }
     if (count_ >= 0)
       event.weight.count = std::max<int64_t>(value.At(count_).Int(), 1);
     if (time_ >= 0)
       event.weight.nanos = NotNegative(chunk.ToNanos(value.At(time_).Int()));
     if (state_ >= 0) event.state = StateOf(value.At(state_));
-    if (!source_->group_class_field.empty()) {
-      event.group =
-          interner.OrUnknown(interner.ClassName(value.At(group_class_)));
-    }
     event.stack = interner.Stack(value.At(stack_));
+    if (!source_->group_class_field.empty()) {
+      event.group = interner.ObjectClassName(
+          group_struct_ < 0
+              ? value.At(group_class_)
+              : value.At(group_struct_)[source_->group_class_field]);
+      if (class_is_leaf_)
+        event.stack = interner.WithLeafClass(event.stack, *event.group);
+    }
     event.thread = interner.Thread(value.At(thread_));
     if (!source_->group_text_field.empty())
       event.group = interner.Text(value.At(group_text_));
@@ -69,6 +102,21 @@ class EventDecoder {
   }
 
  private:
+  void DecodeMemory(const format::Chunk& chunk, const ReadValue& value,
+                    Event& event) const {
+    uint64_t& bytes = event.weight.bytes;
+    if (bytes_ >= 0) bytes = NotNegative(value.At(bytes_).Int());
+    if (factor_ >= 0) bytes = Scaled(bytes, value.At(factor_));
+    if (source_->role == EventRole::kSummed) return;
+    event.ticks = value.At(0).Int();
+    if (address_ >= 0) event.address = value.At(address_).Int();
+    if (allocated_at_ >= 0) {
+      event.weight.SetAge(std::max(NanosBetween(value.At(allocated_at_).Int(),
+                                                event.ticks, chunk.time()),
+                                   0.0));
+    }
+  }
+
   ThreadState StateOf(const ReadValue& state) {
     if (last_state_id_ != state.id()) {
       last_state_id_ = state.id();
@@ -83,6 +131,9 @@ class EventDecoder {
   const EventSource* source_;
   // Indexes of fields, or -1.
   int stack_, thread_, count_, time_, state_, group_class_, group_text_, owner_;
+  int group_struct_, bytes_, factor_, address_, allocated_at_;
+  bool is_memory_;
+  bool class_is_leaf_;
   std::optional<ContextDecoder> contexts_;
   EventContext context_;                   // Of the last event.
   std::optional<uint64_t> last_state_id_;  // It seldom changes.
@@ -95,6 +146,7 @@ struct TypeHandler {
       : read_diagnostic(FindDiagnosticReader(type.name)),
         is_setting(SampleRouter::IsSetting(type.name)),
         is_process(type.name == kProcessType),
+        is_jvm(type.name == kJvmType),
         is_sample(type.name.ends_with("Sample")),
         stack_field(type.IndexOf("stackTrace")) {
     if (const EventSource* const source = FindSource(type.name))
@@ -107,6 +159,7 @@ struct TypeHandler {
   DiagnosticReader read_diagnostic;
   bool is_setting;
   bool is_process;
+  bool is_jvm;
   bool is_sample;
   int stack_field;
   uint64_t count = 0;
@@ -144,7 +197,8 @@ void EventStream::ReadProcess(const ReadValue& event) {
   const auto [entry, added] = processes_.try_emplace(
       {process.pid, process.command}, profile_.processes.size());
   if (added) profile_.processes.push_back(process);
-  process_ = entry->second;
+  origin_.process = entry->second;
+  origin_.pid = process.pid;
 }
 
 void EventStream::Read(const format::Chunk& chunk,
@@ -152,7 +206,9 @@ void EventStream::Read(const format::Chunk& chunk,
                        absl::FunctionRef<void(const EndedSpan&)> end_span) {
   interner_.StartChunk(chunk);
   router_.StartChunk(chunk);
-  process_.reset();
+  origin_ = {
+      .time = chunk.time(),
+      .is_from_async_profiler = chunk.FindType("profiler.Log") != nullptr};
   const bool reads_ahead = DeclaresContexts(chunk);
   if (reads_ahead) ReadAhead(chunk);
   absl::flat_hash_map<const Type*, TypeHandler> handlers;
@@ -171,6 +227,9 @@ void EventStream::Read(const format::Chunk& chunk,
       if (!reads_ahead) router_.ReadSetting(chunk, type.name, value);
     } else if (handler->is_process) {
       if (!reads_ahead) ReadProcess(value);
+    } else if (handler->is_jvm) {
+      if (!origin_.process) origin_.pid = value["pid"].Int();
+      origin_.jvm_start_millis = value["jvmStartTime"].Int();
     } else if (handler->read_diagnostic != nullptr) {
       handler->read_diagnostic(value, interner_, profile_);
     } else if (handler->is_sample || value.At(handler->stack_field).id() != 0) {
@@ -179,6 +238,8 @@ void EventStream::Read(const format::Chunk& chunk,
   });
   for (const auto& [type, counts] : handlers) {
     router_.NoteEventsOf(type->name);
+    // A merged recording declares the types of all its writers in each chunk.
+    if (type->name == "jfrw.Clock") origin_.is_from_async_profiler = false;
     const std::string name(type->name);
     profile_.event_counts[name] += counts.count;
     if (counts.left_out > 0) profile_.left_out[name] += counts.left_out;

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "jfr_format/reader/chunk_reader.h"
+#include "profile/chunk_origin.h"
 #include "profile/event.h"
 #include "profile/interner.h"
 #include "profile/profile.h"
@@ -26,13 +26,13 @@ class EventStream {
 
   // Lends each event to `consume` or `end_span`, in file order. Call it inside
   // format::ReadChunk(), which catches what a damaged chunk throws. If the
-  // chunk declares contexts, the router and process() are up to date before the
-  // first event is lent.
+  // chunk declares contexts, the router and origin().process are up to date
+  // before the first event is lent.
   void Read(const format::Chunk& chunk, absl::FunctionRef<void(Event&)> consume,
             absl::FunctionRef<void(const EndedSpan&)> end_span);
 
-  // The index of the process that the last chunk named, if it did.
-  std::optional<uint32_t> process() const { return process_; }
+  // Of the last chunk.
+  const ChunkOrigin& origin() const { return origin_; }
 
  private:
   void ReadAhead(const format::Chunk& chunk);
@@ -42,7 +42,7 @@ class EventStream {
   SampleRouter& router_;
   Interner interner_;
   std::map<std::pair<int64_t, Profile::Name>, uint32_t> processes_;
-  std::optional<uint32_t> process_;
+  ChunkOrigin origin_;
 };
 
 }  // namespace jfrw::profile

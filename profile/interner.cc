@@ -2,9 +2,9 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "jfr_format/reader/stable_name.h"
 #include "jfr_format/script_names.h"
+#include "profile/class_names.h"
 
 namespace jfrw::profile {
 namespace {
@@ -41,9 +41,8 @@ Profile::Name Interner::Intern(std::string_view text) {
 
 Profile::Name Interner::InternNormalized(std::string_view text, NameKind kind) {
   const auto intern = [&] {
-    if (kind == NameKind::kClass)
-      return Intern(
-          absl::StrReplaceAll(format::StableName(text), {{"/", "."}}));
+    if (kind == NameKind::kClass) return Intern(DottedClassName(text));
+    if (kind == NameKind::kObjectClass) return Intern(SourceClassName(text));
     // perf knows a Java method only by a name that starts with its class.
     if (kind == NameKind::kFunction && absl::StrContains(text, "Lambda"))
       return Intern(format::StableName(text));
@@ -66,6 +65,33 @@ Profile::Name Interner::ClassName(const ReadValue& type) {
   if (is_new)
     known->second = InternNormalized(type["name"].Text(), NameKind::kClass);
   return known->second;
+}
+
+Profile::Name Interner::ObjectClassName(const ReadValue& type) {
+  const auto [known, is_new] = object_class_ids_.try_emplace(type.id());
+  if (is_new) {
+    known->second = OrUnknown(
+        InternNormalized(type["name"].Text(), NameKind::kObjectClass));
+  }
+  return known->second;
+}
+
+uint32_t Interner::MethodIndex(Profile::Method method) {
+  const auto [entry, added] = methods_.try_emplace(
+      {method.class_name, method.name}, profile_.methods.size());
+  if (added) profile_.methods.push_back(method);
+  return entry->second;
+}
+
+uint32_t Interner::WithLeafClass(uint32_t stack, Profile::Name name) {
+  const auto [entry, added] =
+      stacks_with_class_.try_emplace({stack, name}, profile_.stacks.size());
+  if (added) {
+    Profile::Stack copy = profile_.stacks[stack];
+    copy.leaf_class = MethodIndex({.name = name});
+    profile_.stacks.push_back(std::move(copy));
+  }
+  return entry->second;
 }
 
 Interner::MethodConstant Interner::Method(const ReadValue& method) {
@@ -101,6 +127,7 @@ void Interner::StartChunk(const format::Chunk& chunk) {
   ClearKeepingCapacity(method_ids_);
   ClearKeepingCapacity(kind_ids_);
   ClearKeepingCapacity(class_ids_);
+  ClearKeepingCapacity(object_class_ids_);
   ClearKeepingCapacity(stack_ids_);
   ClearKeepingCapacity(thread_ids_);
 }
@@ -125,14 +152,11 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
   if (kind == Kind::kNativeMethod && constant.is_c_function)
     kind = Kind::kNativeCode;
   const bool is_native = kind == Kind::kNativeCode || kind == Kind::kKernel;
-  const Profile::Method named{is_native ? kEmpty : constant.class_name,
-                              constant.name};
-  const auto [index, is_new_method] = methods_.try_emplace(
-      {named.class_name, named.name}, profile_.methods.size());
-  if (is_new_method) profile_.methods.push_back(named);
+  const uint32_t index =
+      MethodIndex({is_native ? kEmpty : constant.class_name, constant.name});
   const auto [entry, added] =
-      frames_.try_emplace({index->second, kind}, profile_.frames.size());
-  if (added) profile_.frames.push_back({index->second, kind});
+      frames_.try_emplace({index, kind}, profile_.frames.size());
+  if (added) profile_.frames.push_back({index, kind});
   return entry->second;
 }
 

@@ -26,6 +26,10 @@ class Interner {
   Profile::Name Text(const format::ReadValue& string);
   // Dotted, as in Java's source, and the same in every run.
   Profile::Name ClassName(const format::ReadValue& type);
+  // The same for an object's class, which may be an array's, as "byte[]".
+  Profile::Name ObjectClassName(const format::ReadValue& type);
+  // A copy of `stack` that has `name` as its leaf_class.
+  uint32_t WithLeafClass(uint32_t stack, Profile::Name name);
 
   // `name`, unless it is empty.
   Profile::Name OrUnknown(Profile::Name name) {
@@ -33,7 +37,7 @@ class Interner {
   }
 
  private:
-  enum class NameKind : uint8_t { kAsIs, kClass, kFunction };
+  enum class NameKind : uint8_t { kAsIs, kClass, kObjectClass, kFunction };
   struct MethodConstant {
     Profile::Name class_name;
     Profile::Name name;
@@ -51,12 +55,14 @@ class Interner {
   uint32_t NameFrame(const format::ReadValue& method,
                      const format::ReadValue& type);
   uint32_t AddScratchStack();
+  uint32_t MethodIndex(Profile::Method method);
 
   Profile& profile_;
   Map<std::string_view> names_;
   Map<std::pair<Profile::Name, Profile::Name>> methods_;
   Map<std::pair<uint32_t, Profile::FrameKind>> frames_;
   Map<uint64_t> stacks_;  // By hash.
+  Map<std::pair<uint32_t, Profile::Name>> stacks_with_class_;
   Map<std::pair<Profile::Name, int64_t>> threads_;
   Profile::Stack scratch_;
 
@@ -68,6 +74,7 @@ class Interner {
   Map<uint64_t, Profile::FrameKind> kind_ids_;
   Map<uint64_t, MethodConstant> method_ids_;
   Map<uint64_t> class_ids_;
+  Map<uint64_t> object_class_ids_;
   Map<uint64_t> stack_ids_;
   Map<uint64_t> thread_ids_;
 };

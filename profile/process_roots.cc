@@ -22,6 +22,8 @@ class RootAdder {
         Weight& rest = view.by_stack[stack];
         rest.count -= std::min(rest.count, weight.count);
         rest.nanos -= std::min(rest.nanos, weight.nanos);
+        rest.bytes -= std::min(rest.bytes, weight.bytes);
+        rest.age_sum -= weight.age_sum;
         if (rest.count == 0) view.by_stack.erase(stack);
         view.by_stack[Stack(stack, root)] += weight;
       }

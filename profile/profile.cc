@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "profile/saturating.h"
 
 namespace jfrw::profile {
 namespace {
@@ -19,12 +18,6 @@ void AddAll(Profile::Weights& sums, const Profile::Weights& more) {
 }
 
 }  // namespace
-
-Weight& Weight::operator+=(const Weight& other) {
-  Add(count, other.count);
-  Add(nanos, other.nanos);
-  return *this;
-}
 
 Profile::Totals& Profile::Totals::operator+=(const Totals& other) {
   total += other.total;
@@ -46,9 +39,14 @@ bool Profile::Totals::HasAllTimes() const {
       by_stack, [](const auto& row) { return row.second.nanos > 0; });
 }
 
+std::string_view Profile::View::UnitName() const {
+  if (unit == WeightUnit::kBytes) return "bytes";
+  return unit == WeightUnit::kNanoseconds ? "nanoseconds" : "samples";
+}
+
 Profile::View Profile::View::Part(
     std::initializer_list<Activity> activities) const {
-  View part{{}, spec, name, title, counted_as, timed};
+  View part{{}, spec, name, title, counted_as, unit};
   for (const Activity activity : activities) {
     if (const auto found = by_activity.find(activity);
         found != by_activity.end())

@@ -8,10 +8,13 @@
 #include <deque>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "profile/saturating.h"
 #include "profile/spans.h"
 #include "profile/views.h"
 
@@ -21,10 +24,26 @@ inline constexpr char kCutShort[] =
     "the recording was cut short, or is still being written";
 
 struct Weight {
-  Weight& operator+=(const Weight& other);  // Saturates.
+  // Saturates.
+  Weight& operator+=(const Weight& other) {
+    Add(count, other.count);
+    Add(nanos, other.nanos);
+    Add(bytes, other.bytes);
+    age_sum += other.age_sum;
+    return *this;
+  }
+
+  // Of memory that is still held, in nanoseconds. SetAge() is for one event.
+  double MeanAge() const { return age_sum / AgeDivisor(); }
+  void SetAge(double age) { age_sum = age * AgeDivisor(); }
+  double AgeDivisor() const {
+    return static_cast<double>(bytes != 0 ? bytes : count);
+  }
 
   uint64_t count = 0;  // Of events, or of the samples that they stand for.
   uint64_t nanos = 0;  // A sample adds its period, if the file gives one.
+  uint64_t bytes = 0;
+  double age_sum = 0;
 };
 
 // What the thread of a wall-clock sample was doing.
@@ -63,6 +82,8 @@ struct Profile {
     // Indexes of Profile::frames, leaf first. Empty if the event has no stack.
     std::vector<uint32_t> frames;
     bool truncated = false;  // The frames nearest the root are missing.
+    // A class to draw under the frames, as an index of `methods`.
+    std::optional<uint32_t> leaf_class;
   };
 
   struct Thread {
@@ -106,8 +127,13 @@ struct Profile {
   struct View : Totals {
     // In the view's unit.
     uint64_t Amount(const Weight& weight) const {
-      return timed ? weight.nanos : weight.count;
+      return unit == WeightUnit::kNanoseconds ? weight.nanos
+             : unit == WeightUnit::kBytes     ? weight.bytes
+                                              : weight.count;
     }
+
+    // "samples", "nanoseconds" or "bytes".
+    std::string_view UnitName() const;
 
     // The same view with only the samples of these activities.
     View Part(std::initializer_list<Activity> activities) const;
@@ -116,8 +142,12 @@ struct Profile {
     std::string name;  // These three are as in ViewSpec, and never empty.
     std::string title;
     std::string counted_as;
-    bool timed = false;  // The unit is nanoseconds, not samples.
+    WeightUnit unit = WeightUnit::kSamples;  // Never kNanosecondsOrSamples.
     std::map<Activity, Totals> by_activity;  // Only in the wall-clock view.
+    std::set<std::string> events;            // The types that it counts.
+    // Whether some of its bytes are the samples' own sizes, and not weights.
+    bool has_raw_sizes = false;
+    std::vector<std::string> notes;  // What a reader of its totals must know.
   };
 
   struct Losses {

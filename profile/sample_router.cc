@@ -54,7 +54,7 @@ bool SampleRouter::IsSetting(std::string_view type) {
 void SampleRouter::StartChunk(const format::Chunk& chunk) {
   const auto [start, end] = SpanOf(chunk.time());
   chunk_time_ = {start, end};
-  has_cpu_time_samples_ = states_jdk_period_ = false;
+  has_cpu_time_samples_ = has_allocation_samples_ = states_jdk_period_ = false;
 }
 
 void SampleRouter::ReadSetting(const format::Chunk& chunk,
@@ -80,6 +80,8 @@ void SampleRouter::ReadActiveSetting(const format::Chunk& chunk,
   };
   if (type->name == "jdk.ActiveRecording" && name == "event")
     async_profiler_ = {.event = std::string(value())};
+  if (async_profiler_ && type->name == kMallocType && name == "nativemem")
+    async_profiler_->has_every_malloc = value() == "0" || value() == "1";
   const EventSource* const source = FindSource(type->name);
   if (source == nullptr || !source->has_period_setting) return;
   if (name == "period" || name == "interval")
@@ -93,6 +95,7 @@ void SampleRouter::ReadActiveSetting(const format::Chunk& chunk,
 
 void SampleRouter::NoteEventsOf(std::string_view type) {
   has_cpu_time_samples_ |= type == kCpuTime;
+  has_allocation_samples_ |= type == kAllocationSampleType;
 }
 
 SampleRouter::Destination SampleRouter::RouteCpuSamples(std::string_view type,
@@ -125,6 +128,8 @@ SampleRouter::Destination SampleRouter::RouteForAsyncProfiler(
 
 SampleRouter::Destination SampleRouter::Route(const EventSource& source,
                                               ThreadState state) {
+  if (has_allocation_samples_ && source.yields_to == kAllocationSampleType)
+    return {nullptr, std::string(source.type)};
   if (async_profiler_ && source.type == kExecution && !states_jdk_period_)
     return RouteForAsyncProfiler(state);
   const uint64_t period = async_profiler_ && source.type == kAsyncProfilerWall

@@ -22,7 +22,7 @@ namespace jfrw::profile {
 class SampleRouter {
  public:
   struct Destination {
-    const ViewSpec* view = nullptr;
+    const ViewSpec* view = nullptr;  // Null if another type is counted instead.
     // The event type, or async-profiler's name for what it sampled.
     std::string event;
     uint64_t period_nanos = 0;  // 0 if unknown, or if they are not samples.
@@ -46,12 +46,18 @@ class SampleRouter {
   // which are in chunks of their own.
   const ViewSpec* FinalView(const ViewSpec* view, std::string_view event) const;
 
+  // Whether async-profiler may have skipped native allocations.
+  bool SamplesNativeMemory() const {
+    return !async_profiler_ || !async_profiler_->has_every_malloc;
+  }
+
  private:
   // async-profiler states these only in a recording's first chunk.
   struct AsyncProfilerSettings {
     std::string event;
     uint64_t interval = 0;  // 0 for the default, here and in `wall`.
     std::optional<uint64_t> wall;
+    bool has_every_malloc = false;
 
     uint64_t WallPeriod() const;
   };
@@ -75,6 +81,7 @@ class SampleRouter {
   // Of the current chunk.
   TimeRange chunk_time_;
   bool has_cpu_time_samples_ = false;
+  bool has_allocation_samples_ = false;
   bool states_jdk_period_ = false;
 };
 

@@ -22,6 +22,13 @@ inline uint64_t NotNegative(int64_t value) {
   return std::max<int64_t>(value, 0);
 }
 
+// From one reading of a chunk's clock to another. It may be negative.
+inline double NanosBetween(int64_t from, int64_t to,
+                           const format::ChunkTime& clock) {
+  return static_cast<double>(__int128_t{to} - from) * 1e9 /
+         static_cast<double>(std::max<int64_t>(clock.ticks_per_second, 1));
+}
+
 // A chunk's start and end, in nanoseconds since 1970.
 inline std::pair<int64_t, int64_t> SpanOf(const format::ChunkTime& time) {
   const int64_t start = std::max<int64_t>(time.start_nanos, 0);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
+#include "profile/profile.h"
 #include "profile/saturating.h"
 
 namespace jfrw::profile {
@@ -13,13 +14,16 @@ std::string TraceId::ToHex() const {
                       absl::Hex(low, absl::kZeroPad16));
 }
 
-SpanTimes SpanTimes::Of(const ViewSpec& view, uint64_t nanos, bool is_waiting) {
+SpanTimes SpanTimes::Of(const ViewSpec& view, const Weight& weight,
+                        bool is_waiting) {
+  const uint64_t nanos = weight.nanos;
   const uint64_t wall = view.name == kWallView ? nanos : 0;
   return {.events = 1,
           .wall = wall,
           .waiting = is_waiting ? wall : 0,
           .cpu = view.name == kCpuView ? nanos : 0,
-          .lock = view.name == kLockView ? nanos : 0};
+          .lock = view.name == kLockView ? nanos : 0,
+          .allocated = view.remainder_of.empty() ? weight.bytes : 0};
 }
 
 SpanTimes& SpanTimes::operator+=(const SpanTimes& other) {
@@ -28,13 +32,14 @@ SpanTimes& SpanTimes::operator+=(const SpanTimes& other) {
   Add(waiting, other.waiting);
   Add(cpu, other.cpu);
   Add(lock, other.lock);
+  Add(allocated, other.allocated);
   return *this;
 }
 
-std::pair<uint64_t, uint64_t> SpanTimes::Rank() const {
+std::tuple<uint64_t, uint64_t, uint64_t> SpanTimes::Rank() const {
   uint64_t measured = cpu;
   Add(measured, lock);
-  return {std::max(wall, measured), events};
+  return {std::max(wall, measured), allocated, events};
 }
 
 std::vector<uint32_t> SpanSummary::RankedRows() const {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -31,21 +32,25 @@ struct TraceId {
   uint64_t low = 0;
 };
 
+struct Weight;
+
 // Times are in nanoseconds.
 struct SpanTimes {
   // Of one event.
-  static SpanTimes Of(const ViewSpec& view, uint64_t nanos, bool is_waiting);
+  static SpanTimes Of(const ViewSpec& view, const Weight& weight,
+                      bool is_waiting);
 
   SpanTimes& operator+=(const SpanTimes& other);  // Saturates.
 
   // What spans are sorted by. A sum never ranks below one of its parts.
-  std::pair<uint64_t, uint64_t> Rank() const;
+  std::tuple<uint64_t, uint64_t, uint64_t> Rank() const;
 
   uint64_t events = 0;
   uint64_t wall = 0;
   uint64_t waiting = 0;  // A part of `wall`.
   uint64_t cpu = 0;
   uint64_t lock = 0;
+  uint64_t allocated = 0;  // Bytes, on the heap or natively.
 };
 
 struct SpanSummary {

@@ -77,6 +77,53 @@ constexpr ReportTable kOffCpuTables[] = {
     {kThread, "Threads off the CPU"},
 };
 
+constexpr EventSource kAllocationSources[] = {
+    {.type = kAllocationSampleType,
+     .bytes_field = "weight",
+     .group_class_field = "objectClass"},
+    // async-profiler puts its weight in tlabSize.
+    {.type = "jdk.ObjectAllocationInNewTLAB",
+     .bytes_field = "tlabSize",
+     .yields_to = kAllocationSampleType,
+     .group_class_field = "objectClass"},
+    {.type = "jdk.ObjectAllocationOutsideTLAB",
+     .bytes_field = "allocationSize",
+     .yields_to = kAllocationSampleType,
+     .group_class_field = "objectClass"},
+    {.type = "datadog.ObjectSample",
+     .bytes_field = "size",
+     .factor_field = "weight",
+     .group_class_field = "objectClass"},
+};
+constexpr EventSource kLiveSources[] = {
+    {.type = kLiveObjectType,
+     .role = EventRole::kLiveObject,
+     .bytes_field = "allocationSize",
+     .group_class_field = "objectClass"},
+    {.type = kOldObjectType,
+     .role = EventRole::kLiveObject,
+     .bytes_field = "objectSize",
+     .yields_to = kLiveObjectType,
+     .group_class_field = "type",
+     .group_struct_field = "object"},
+};
+constexpr ReportTable kObjectTables[] = {
+    {kAllocationSite, "{title}, by site"},
+    {kGroup, "{title}, by class"},
+    {kThread, "{title}, by thread"},
+};
+
+constexpr EventSource kNativeMemorySources[] = {
+    {.type = kMallocType, .role = EventRole::kBlock, .bytes_field = "size"},
+};
+constexpr EventSource kNativeLeakSources[] = {
+    {.type = kFreeType, .role = EventRole::kRelease},
+};
+constexpr ReportTable kBlockTables[] = {
+    {kNativeAllocationSite, "{title}, by site"},
+    {kThread, "{title}, by thread"},
+};
+
 constexpr EventSource kOtherSources[] = {
     // Each period the JDK takes one thread that is in a native method, running
     // or blocked, so these measure neither CPU nor wall time.
@@ -120,6 +167,38 @@ constexpr ViewSpec kViews[] = {
      .counted_when_empty = true,
      .count_column = "Events",
      .tables = kOffCpuTables},
+    {.name = kAllocationView,
+     .sources = kAllocationSources,
+     .unit = WeightUnit::kBytes,
+     .class_is_leaf = true,
+     .title = "Allocation",
+     .counted_as = "allocation samples",
+     .count_column = "Samples",
+     .tables = kObjectTables},
+    {.name = kLiveView,
+     .sources = kLiveSources,
+     .unit = WeightUnit::kBytes,
+     .class_is_leaf = true,
+     .remainder_of = kAllocationView,
+     .title = "Live objects",
+     .counted_as = "live objects",
+     .count_column = "Samples",
+     .tables = kObjectTables},
+    {.name = kNativeMemoryView,
+     .sources = kNativeMemorySources,
+     .unit = WeightUnit::kBytes,
+     .title = "Native allocation",
+     .counted_as = "native allocations",
+     .count_column = "Samples",
+     .tables = kBlockTables},
+    {.name = kNativeLeakView,
+     .sources = kNativeLeakSources,
+     .unit = WeightUnit::kBytes,
+     .remainder_of = kNativeMemoryView,
+     .title = "Unfreed native memory",
+     .counted_as = "unfreed blocks",
+     .count_column = "Samples",
+     .tables = kBlockTables},
     {.name = kViewPerEvent,
      .sources = kOtherSources,
      .unit = WeightUnit::kSamples,

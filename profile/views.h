@@ -10,16 +10,30 @@
 
 namespace jfrw::profile {
 
+// What becomes of an event.
+enum class EventRole : uint8_t {
+  kSummed,
+  kLiveObject,  // Summed if it is in its process's last snapshot.
+  kBlock,       // Summed, and again in kNativeLeakView unless it is released.
+  kRelease,
+};
+
 // How to read one event type. A field whose name is empty, or that a recording
 // lacks, is not read.
 struct EventSource {
   std::string_view type;
+  EventRole role = EventRole::kSummed;
   // How many samples one event stands for. Without it, one.
   std::string_view count_field;
   // The time that one event stands for, in ticks.
   std::string_view time_field;
   // Takes its place in a recording that has it.
   std::string_view weight_field;
+  // The bytes that one event stands for, and a float to multiply them by.
+  std::string_view bytes_field;
+  std::string_view factor_field;
+  // A type that measures the same, and is counted instead where both occur.
+  std::string_view yields_to;
   // Whether the recording's settings give the time of a sample that has none.
   bool has_period_setting = false;
   // How long after its start the event ends, in ticks.
@@ -31,6 +45,8 @@ struct EventSource {
   // What the events are grouped by: a class, or else a string.
   std::string_view group_class_field;
   std::string_view group_text_field;
+  // The struct that has `group_class_field`, if the event itself does not.
+  std::string_view group_struct_field;
   // The thread that held what was waited for.
   std::string_view owner_field;
   // Whether only the events that LockParkFilter keeps belong in the view.
@@ -42,6 +58,7 @@ enum class WeightUnit : uint8_t {
   kSamples,
   kNanoseconds,
   kNanosecondsOrSamples,  // Samples if the time of any is unknown.
+  kBytes,                 // Samples if none has a size.
 };
 
 // What the rows of a table in the report are.
@@ -54,6 +71,8 @@ enum class Breakdown : uint8_t {
   kActivity,  // Running, waiting and idle. The other tables leave out the idle.
   kWaitSite,
   kRunningLeafMethod,
+  kAllocationSite,
+  kNativeAllocationSite,
 };
 
 struct ReportTable {
@@ -67,6 +86,10 @@ struct ViewSpec {
   std::string_view name;
   std::span<const EventSource> sources;
   WeightUnit unit = WeightUnit::kSamples;
+  // Whether the class of an event's group ends its stack in a flame graph.
+  bool class_is_leaf = false;
+  // If it holds what is left of another view's bytes, that view's name.
+  std::string_view remainder_of;
 
   std::string_view title;
   // Follows the count in the report's summary: "12 lock waits".
@@ -82,6 +105,17 @@ inline constexpr std::string_view kWallView = "wall";
 inline constexpr std::string_view kViewPerEvent;
 
 inline constexpr std::string_view kLockView = "lock";
+inline constexpr std::string_view kAllocationView = "alloc";
+inline constexpr std::string_view kLiveView = "live";
+inline constexpr std::string_view kNativeMemoryView = "nativemem";
+inline constexpr std::string_view kNativeLeakView = "nativeleak";
+
+inline constexpr std::string_view kAllocationSampleType =
+    "jdk.ObjectAllocationSample";
+inline constexpr std::string_view kLiveObjectType = "profiler.LiveObject";
+inline constexpr std::string_view kOldObjectType = "jdk.OldObjectSample";
+inline constexpr std::string_view kMallocType = "profiler.Malloc";
+inline constexpr std::string_view kFreeType = "profiler.Free";
 
 // The table, in the order in which views are shown. The first is the default.
 std::span<const ViewSpec> ViewSpecs();

@@ -125,9 +125,9 @@ absl::Status Render(const Request& request, const Profile& profile,
     const View& default_view = profile.views.front();
     if (!request.view && views[0] != &default_view) {
       Say(absl::StrCat("no ", default_view.counted_as, "; writing the ",
-                       views[0]->name, " view, in ",
-                       views[0]->timed ? "nanoseconds" : "samples"));
+                       views[0]->name, " view, in ", views[0]->UnitName()));
     }
+    for (const std::string& note : views[0]->notes) Say(note);
     return Collapse(profile, labels, *views[0], request.input, write);
   }
   std::vector<FlameGraph> graphs;
@@ -203,21 +203,23 @@ const Command kFlame = {"flame",
 Writes one offline HTML page with every view that FILE has.
 
   -o, --output OUT     The file to write, or - for stdout.
-  --view VIEW          cpu, wall, lock, offcpu, or the name of other samples, as
+  --view VIEW          cpu, wall, lock, offcpu, alloc, live, nativemem,
+                       nativeleak, or the name of other samples, as
                        jdk.NativeMethodSample: the view to open on, or to
                        collapse. By default, the first of them that FILE has.
   --minwidth PERCENT   Leave narrower frames out of the page.
   --split HOW          If FILE has several processes, start each stack with its
                        program (the default) or its process, or with no frame.
   --collapsed          Write a line for each stack, with its nanoseconds (wall,
-                       lock, offcpu) or samples. Implied if OUT ends in
-                       .collapsed, .folded or .txt.
+                       lock, offcpu), bytes (the views of memory) or samples.
+                       Implied if OUT ends in .collapsed, .folded or .txt.
 
 )" JFRW_FILTER_HELP R"(
 Examples:
   jfrw flame app.jfr -o app.html
   jfrw flame app.jfr.zst --minwidth 0.1 -o app.html
   jfrw flame app.jfr --collapsed --view lock -o -
+  jfrw flame app.jfr --view nativeleak -o leaks.html
   jfrw flame app.jfr --view wall --slower-than 500ms -o slow.html
 )",
                         Flame};

@@ -17,6 +17,7 @@ namespace {
 using profile::Profile;
 
 constexpr size_t kOtherType = std::size(kFrameTypes) - 1;
+constexpr size_t kClassType = kOtherType - 1;
 
 // A small file can use one long name in any number of methods and stacks.
 constexpr uint64_t kMaxLabelBytes = uint64_t{256} << 20;
@@ -41,15 +42,16 @@ class Path {
       : profile_(&profile),
         labels_(&labels),
         stack_(&profile.stacks[stack]),
-        weight_(weight) {}
+        weight_(weight),
+        callers_(stack_->frames.size() +
+                 (stack_->truncated || stack_->frames.empty() ? 1 : 0)) {}
 
   uint64_t weight() const { return weight_; }
-  size_t size() const {
-    return stack_->frames.size() +
-           (stack_->truncated || stack_->frames.empty() ? 1 : 0);
-  }
+  size_t size() const { return callers_ + (stack_->leaf_class ? 1 : 0); }
   Step operator[](size_t depth) const {
-    const size_t from_leaf = size() - 1 - depth;
+    if (depth == callers_ && stack_->leaf_class)
+      return {labels_->OfMethod(*stack_->leaf_class), kClassType};
+    const size_t from_leaf = callers_ - 1 - depth;
     if (from_leaf == stack_->frames.size())
       return {labels_->OfMissingRoot(*stack_)};
     const Profile::Frame& frame = profile_->frames[stack_->frames[from_leaf]];
@@ -86,6 +88,7 @@ class Path {
   const Labels* labels_;
   const Profile::Stack* stack_;
   uint64_t weight_;
+  size_t callers_;  // Its size without a leaf class.
 };
 
 std::vector<Path> PathsOf(const Profile& profile, const Labels& labels,
@@ -201,7 +204,9 @@ FlameGraph MakeFlameGraph(const Profile& profile, const Labels& labels,
         "--minwidth %g hid %d of %d frames in the %s view, cutting short the "
         "stacks of %.3g%% of the %s",
         min_percent, hidden_frames, hidden_frames + graph.nodes.size() - 1,
-        view.title, percent(hidden_weight), view.timed ? "time" : "samples");
+        view.title, percent(hidden_weight),
+        view.unit == profile::WeightUnit::kNanoseconds ? "time"
+                                                       : view.UnitName());
   }
   return graph;
 }

@@ -49,10 +49,11 @@ struct FlameGraph {
   std::string hidden;  // A sentence on what was left out, if anything was.
 };
 
-// By Profile::FrameKind, and last for frames that we add.
+// By Profile::FrameKind, then for a leaf class and for other frames that we
+// add.
 inline constexpr std::string_view kFrameTypes[] = {
     "Interpreted", "Compiled", "Inlined", "Native method",
-    "Native code", "Kernel",   "Other"};
+    "Native code", "Kernel",   "Class",   "Other"};
 
 // Leaves out frames narrower than `min_percent` of the whole.
 FlameGraph MakeFlameGraph(const profile::Profile& profile, const Labels& labels,

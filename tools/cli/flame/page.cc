@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "jfr_format/utf8.h"
 
@@ -38,10 +39,12 @@ std::string Json(std::string_view title, std::span<const FlameGraph> graphs) {
   std::string frames;
   std::string views;
   for (const FlameGraph& graph : graphs) {
-    absl::StrAppend(&views, views.empty() ? "" : ",",
-                    "{\"name\":", JsonString(graph.view->title),
-                    ",\"timed\":", graph.view->timed ? "true" : "false",
-                    ",\"hidden\":", JsonString(graph.hidden), ",\"nodes\":[");
+    absl::StrAppend(
+        &views, views.empty() ? "" : ",",
+        "{\"name\":", JsonString(graph.view->title),
+        ",\"unit\":", JsonString(graph.view->UnitName()),
+        ",\"notes\":", JsonString(absl::StrJoin(graph.view->notes, "; ")),
+        ",\"hidden\":", JsonString(graph.hidden), ",\"nodes\":[");
     for (const FlameGraph::Node& node : graph.nodes) {
       const auto [frame, is_new] =
           indexes.try_emplace({node.name.data(), node.type}, indexes.size());

@@ -13,6 +13,7 @@
     ['Native method', [4, 85, 78]],
     ['Native code', [48, 86, 68]],
     ['Kernel', [26, 92, 66]],
+    ['Class', [270, 65, 84]],
     ['Other', [215, 14, 82]],
   ]);
 
@@ -41,12 +42,22 @@
     return share > 0 && share < 0.01 ? '<0.01%' : `${share.toFixed(2)}%`;
   }
 
+  function size(bytes) {
+    for (const [unit, bits] of [['TiB', 40], ['GiB', 30], ['MiB', 20],
+                                ['KiB', 10]]) {
+      const value = bytes / 2 ** bits;
+      if (value >= 1) return `${value.toFixed(2)} ${unit}`;
+    }
+    return `${bytes} B`;
+  }
+
   function amount(weight) {
-    if (!view.timed) {
+    if (view.unit === 'bytes') return size(weight);
+    if (view.unit === 'samples') {
       return `${weight.toLocaleString('en')} sample${weight === 1 ? '' : 's'}`;
     }
-    for (const [unit, size] of [['s', 1e9], ['ms', 1e6], ['µs', 1e3]]) {
-      if (weight >= size) return `${(weight / size).toFixed(2)} ${unit}`;
+    for (const [unit, nanos] of [['s', 1e9], ['ms', 1e6], ['µs', 1e3]]) {
+      if (weight >= nanos) return `${(weight / nanos).toFixed(2)} ${unit}`;
     }
     return `${weight} ns`;
   }
@@ -83,7 +94,7 @@
   function fitLabel(context, name, width) {
     const fits = text => context.measureText(text).width <= width;
     if (fits(name)) return name;
-    const short = name.replace(/^([a-z]\w*[./])+(?=[A-Z].*\.)/, '');
+    const short = name.replace(/^([a-z]\w*[./])+(?=[A-Z])/, '');
     if (fits(short)) return short;
     let length =
         Math.floor(short.length * width / context.measureText(short).width);
@@ -201,7 +212,10 @@
       append(entry, 'i').style.background = colourOf(type);
       entry.append(type);
     }
-    element('hidden').textContent = view.hidden;
+    element('hidden').textContent =
+        [view.notes && `Note: ${view.notes}`, view.hidden]
+            .filter(Boolean)
+            .join('. ');
     scroller.scrollTop = 0;
     applySearch();
     zoom(rows[0][0]);

@@ -24,6 +24,7 @@
 #include "profile/views.h"
 #include "tools/cli/filter_flags.h"
 #include "tools/cli/read_profile.h"
+#include "tools/cli/report/memory_tables.h"
 #include "tools/cli/report/span_tables.h"
 #include "tools/cli/report/tables.h"
 #include "tools/cli/report/wall_tables.h"
@@ -35,6 +36,7 @@ using profile::Activity;
 using profile::Breakdown;
 using profile::Profile;
 using profile::Weight;
+using profile::WeightUnit;
 using View = Profile::View;
 
 constexpr size_t kDetailsPerGroup = 3;
@@ -49,19 +51,34 @@ class Report {
     Summary();
     const size_t summary_size = out_.text().size();
     SpanTables(profile_, top_, out_);
-    for (const View& view : profile_.views) {
-      if (view.total.count > 0 && (only == nullptr || only == &view))
-        ViewTables(view);
+    for (const View* const view : ViewsInOrder()) {
+      if (view->total.count > 0 && (only == nullptr || only == view))
+        ViewTables(*view);
     }
     if (out_.text().size() == summary_size) {
       out_.Heading(
-          "No CPU samples, lock waits or off-CPU events. The file has " +
+          "No CPU samples, lock waits, off-CPU events or allocations. The file "
+          "has " +
           profile::ListEvents(profile_.event_counts) + ".");
     }
     return out_.text();
   }
 
  private:
+  // What is still held comes before what was allocated, so that a leak is the
+  // first row, unless its sizes say little.
+  std::vector<const View*> ViewsInOrder() const {
+    std::vector<const View*> views;
+    for (const View& view : profile_.views) {
+      const auto whole = std::ranges::find_if(views, [&](const View* earlier) {
+        return earlier->name == view.spec->remainder_of &&
+               (earlier->has_raw_sizes || !view.has_raw_sizes);
+      });
+      views.insert(whole, &view);
+    }
+    return views;
+  }
+
   Row NameRow(Profile::Name name, const Weight& weight) const {
     return {weight, profile_.names[0], profile_.names[name]};
   }
@@ -166,23 +183,33 @@ class Report {
     return absl::StrJoin(counts, ", ");
   }
 
-  void ViewTables(const View& view) {
+  Scale ScaleOf(const View& view) const {
+    if (view.spec->unit == WeightUnit::kBytes)
+      return MemoryScale(profile_, view);
     // Samples can have different periods, so time ranks them if all have one.
-    const Scale all{
-        view.timed || view.HasAllTimes() ? &Weight::nanos : &Weight::count,
-        view.total};
+    const bool by_time =
+        view.unit == WeightUnit::kNanoseconds || view.HasAllTimes();
+    return {by_time ? &Weight::nanos : &Weight::count, view.total};
+  }
+
+  void ViewTables(const View& view) {
+    const Scale all = ScaleOf(view);
+    const bool is_memory = all.memory != Scale::Memory::kNo;
+    if (is_memory) MemorySummary(view, all, out_);
     std::optional<View> without_idle;
     if (!view.by_activity.empty())
       without_idle = view.Part({Activity::kRunning, Activity::kWaiting});
     const View& busy = without_idle ? *without_idle : view;
-    const Scale scale{all.by, busy.total};
-    if (profile_.processes.size() > 1 && busy.total.count > 0)
-      ProcessTables(busy, scale);
+    Scale scale = all;
+    scale.whole = busy.total;
+    const bool by_process =
+        profile_.processes.size() > 1 && busy.total.count > 0;
+    if (by_process && !is_memory) ProcessTables(busy, scale);
     for (const profile::ReportTable& table : view.spec->tables) {
       const Profile::Totals* const totals = TotalsFor(table.rows, view, busy);
       if (totals == nullptr || totals->total.count == 0) continue;
       out_.Columns(
-          view.spec->count_column,
+          view.spec->count_column, scale,
           absl::StrReplaceAll(table.heading, {{"{title}", view.title}}));
       if (table.rows == Breakdown::kActivity) {
         ActivityRows(profile_, view, all, out_);
@@ -190,6 +217,7 @@ class Report {
         Rows(table.rows, *totals, scale);
       }
     }
+    if (by_process && is_memory) ProcessTables(busy, scale);
   }
 
   // What a table breaks down, or null.
@@ -225,6 +253,10 @@ class Report {
       case Breakdown::kWaitSite:
         WaitSiteRows(profile_, totals.by_stack, scale, top_, out_);
         break;
+      case Breakdown::kAllocationSite:
+      case Breakdown::kNativeAllocationSite:
+        AllocationSiteRows(profile_, rows, totals.by_stack, scale, top_, out_);
+        break;
       case Breakdown::kActivity:
         break;
     }
@@ -250,9 +282,9 @@ class Report {
     programs.reserve(by_program.size());
     for (const auto& [name, sum] : by_program)
       programs.push_back(NameRow(name, sum));
-    out_.Columns(view.spec->count_column, view.title + ", by program");
+    out_.Columns(view.spec->count_column, scale, view.title + ", by program");
     out_.Heaviest(std::move(programs), scale, top_);
-    out_.Columns(view.spec->count_column, view.title + ", by process");
+    out_.Columns(view.spec->count_column, scale, view.title + ", by process");
     out_.Heaviest(std::move(processes), scale, top_);
   }
 
@@ -333,19 +365,21 @@ absl::StatusOr<int> Run(Arguments& arguments) {
 }  // namespace
 
 const Command kReport = {
-    "report", "List hot methods, threads and locks",
+    "report", "List hot methods, threads, locks and leaks",
     R"(Usage: jfrw report [-n ROWS] [--view VIEW] [FILTERS] FILE
 
 Lists a recording's hot methods, threads, processes, waits, contended locks with
-their owners, spans and slowest requests, its clock and what was lost. FILE may
-be any writer's, plain or compressed.
+their owners, allocations and leaks, spans and slowest requests, its clock and
+what was lost. FILE may be any writer's, plain or compressed.
 
   -n, --top ROWS       How many rows each table has. The default is 15.
-  --view VIEW          Only the tables of cpu, wall, lock or offcpu.
+  --view VIEW          Only the tables of cpu, wall, lock, offcpu, alloc, live,
+                       nativemem or nativeleak.
 
 )" JFRW_FILTER_HELP R"(
 Examples:
   jfrw report -n 40 app.jfr
+  jfrw report app.jfr --view live
   jfrw report app.jfr --view wall --span 'GET /cart' --slower-than 500ms
 )",
     Run};

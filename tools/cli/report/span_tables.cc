@@ -23,21 +23,23 @@ using profile::SpanTimes;
 
 constexpr struct {
   std::string_view heading;
-  uint64_t SpanTimes::* time;
+  uint64_t SpanTimes::* amount;
+  std::string (*format)(uint64_t) = FormatNanos;
 } kColumns[] = {{"Wall", &SpanTimes::wall},
                 {"Waiting", &SpanTimes::waiting},
                 {"CPU", &SpanTimes::cpu},
-                {"Lock", &SpanTimes::lock}};
+                {"Lock", &SpanTimes::lock},
+                {"Allocated", &SpanTimes::allocated, FormatBytes}};
 
 // In spans or not, but without idle threads and ours.
 SpanTimes AllTime(const Profile& profile) {
   SpanTimes all;
   for (const Profile::View& view : profile.views) {
     if (view.by_activity.empty())
-      all += SpanTimes::Of(*view.spec, view.total.nanos, false);
+      all += SpanTimes::Of(*view.spec, view.total, false);
     for (const auto& [activity, part] : view.by_activity) {
       if (activity == Activity::kRunning || activity == Activity::kWaiting) {
-        all += SpanTimes::Of(*view.spec, part.total.nanos,
+        all += SpanTimes::Of(*view.spec, part.total,
                              activity == Activity::kWaiting);
       }
     }
@@ -45,7 +47,7 @@ SpanTimes AllTime(const Profile& profile) {
   return all;
 }
 
-// Has a column for each kind of time that the recording has.
+// Has a column for each kind of amount that the recording has.
 class NameTable {
  public:
   NameTable(const Profile& profile, Tables& out)
@@ -73,7 +75,7 @@ class NameTable {
     }
     std::string heading;
     for (const auto& column : kColumns) {
-      if (all_.*column.time > 0)
+      if (all_.*column.amount > 0)
         absl::StrAppendFormat(&heading, "%11s ", column.heading);
     }
     out_.Heading(heading + " Spans, with their children");
@@ -90,10 +92,10 @@ class NameTable {
   void Line(const SpanTimes& times, std::string_view name) {
     std::string line;
     for (const auto& column : kColumns) {
-      const uint64_t nanos = times.*column.time;
-      if (all_.*column.time > 0)
+      const uint64_t amount = times.*column.amount;
+      if (all_.*column.amount > 0)
         absl::StrAppendFormat(&line, "%11s ",
-                              nanos == 0 ? "-" : FormatNanos(nanos));
+                              amount == 0 ? "-" : column.format(amount));
     }
     out_.Line(absl::StrCat(line, " ", name));
   }
@@ -112,10 +114,12 @@ class NameTable {
   void Outside() {
     SpanTimes outside;
     for (const auto& column : kColumns) {
-      const uint64_t all = all_.*column.time;
-      outside.*column.time = all - std::min(all, rows_[0].total.*column.time);
+      const uint64_t all = all_.*column.amount;
+      outside.*column.amount =
+          all - std::min(all, rows_[0].total.*column.amount);
     }
-    if (outside.Rank().first > 0) Line(outside, "[outside any span]");
+    if (outside.Rank() > SpanTimes().Rank())
+      Line(outside, "[outside any span]");
   }
 
   const std::vector<SpanSummary::Row>& rows_;

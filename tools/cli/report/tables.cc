@@ -12,6 +12,23 @@ namespace jfrw::cli {
 using profile::Profile;
 using profile::Weight;
 
+namespace {
+
+// The columns between the count and the name.
+std::string Amounts(const Weight& weight, const Scale& scale) {
+  if (scale.memory == Scale::Memory::kNo)
+    return absl::StrFormat("%11s",
+                           weight.nanos == 0 ? "-" : FormatNanos(weight.nanos));
+  return absl::StrFormat(
+      "%11s %13s", weight.bytes == 0 ? "-" : FormatBytes(weight.bytes),
+      scale.memory == Scale::Memory::kWithRate
+          ? FormatRate(weight.bytes, scale.recorded_nanos)
+          : FormatNanos(
+                static_cast<uint64_t>(std::min(weight.MeanAge(), 0x1p63))));
+}
+
+}  // namespace
+
 Row Row::OfMethod(const Profile& profile, uint32_t method,
                   const Weight& weight) {
   const Profile::Method& named = profile.methods[method];
@@ -35,6 +52,23 @@ double Percent(uint64_t part, uint64_t whole) {
          static_cast<double>(std::max<uint64_t>(whole, 1));
 }
 
+std::string FormatBytes(uint64_t bytes) {
+  constexpr std::string_view kUnits[] = {"KiB", "MiB", "GiB",
+                                         "TiB", "PiB", "EiB"};
+  if (bytes < 1024) return absl::StrCat(bytes, " B");
+  double value = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; value >= 1023.995; ++unit) value /= 1024;
+  return absl::StrFormat("%.2f %s", value, kUnits[unit]);
+}
+
+std::string FormatRate(uint64_t bytes, uint64_t nanos) {
+  if (nanos == 0) return "-";
+  const double rate =
+      static_cast<double>(bytes) * 1e9 / static_cast<double>(nanos);
+  return FormatBytes(static_cast<uint64_t>(std::min(rate, 0x1p63))) + "/s";
+}
+
 void Tables::Line(std::string_view line) { text_ += Printable(line) + "\n"; }
 
 void Tables::Heading(std::string_view line) {
@@ -42,15 +76,25 @@ void Tables::Heading(std::string_view line) {
   Line(line);
 }
 
-void Tables::Columns(std::string_view count, std::string_view name) {
-  Heading(absl::StrFormat("%8s %10s %11s  %s", "Share", count, "Time", name));
+void Tables::Columns(std::string_view count, const Scale& scale,
+                     std::string_view name) {
+  std::string line =
+      absl::StrFormat("%8s %10s %11s ", "Share", count,
+                      scale.memory == Scale::Memory::kNo ? "Time" : "Bytes");
+  if (scale.memory != Scale::Memory::kNo) {
+    absl::StrAppendFormat(
+        &line, "%13s ",
+        scale.memory == Scale::Memory::kWithRate ? "Rate" : "Mean age");
+  }
+  name_column_ = line.size() + 1;
+  Heading(absl::StrCat(line, " ", name));
 }
 
 void Tables::Share(const Weight& weight, const Scale& scale,
                    std::string_view name) {
-  Line(absl::StrFormat(
-      "%7.1f%% %10d %11s  %s", Percent(scale.Of(weight), scale.Of(scale.whole)),
-      weight.count, weight.nanos == 0 ? "-" : FormatNanos(weight.nanos), name));
+  Line(absl::StrFormat("%7.1f%% %10d %s  %s",
+                       Percent(scale.Of(weight), scale.Of(scale.whole)),
+                       weight.count, Amounts(weight, scale), name));
 }
 
 void Tables::Heaviest(std::vector<Row> rows, const Scale& scale, size_t limit,
@@ -70,7 +114,8 @@ void Tables::Heaviest(std::vector<Row> rows, const Scale& scale, size_t limit,
 
 void Tables::More(size_t count, size_t limit, std::string_view prefix) {
   if (count > limit)
-    Line(absl::StrFormat("%33s%s... and %d more", "", prefix, count - limit));
+    Line(absl::StrCat(std::string(name_column_, ' '), prefix, "... and ",
+                      count - limit, " more"));
 }
 
 }  // namespace jfrw::cli

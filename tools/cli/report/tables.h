@@ -31,9 +31,19 @@ struct Scale {
 
   uint64_t profile::Weight::* by;
   profile::Weight whole;
+
+  // A table of memory has sizes in place of times, and one more column.
+  enum class Memory : uint8_t { kNo, kWithRate, kWithAge };
+  Memory memory = Memory::kNo;
+  uint64_t recorded_nanos = 0;  // For the rate.
 };
 
 double Percent(uint64_t part, uint64_t whole);
+
+// "12 B", "1.50 KiB" and so on.
+std::string FormatBytes(uint64_t bytes);
+// "1.50 MiB/s", or "-" if there is no time.
+std::string FormatRate(uint64_t bytes, uint64_t nanos);
 
 // The text of a report. All that is added is made printable.
 class Tables {
@@ -41,8 +51,9 @@ class Tables {
   void Line(std::string_view line);
   void Heading(std::string_view line);
 
-  // Starts a table of shares, counts and times.
-  void Columns(std::string_view count, std::string_view name);
+  // Starts a table of shares, counts, and times or sizes.
+  void Columns(std::string_view count, const Scale& scale,
+               std::string_view name);
   void Share(const profile::Weight& weight, const Scale& scale,
              std::string_view name);
   // Lists the `limit` heaviest, and how many more there are.
@@ -55,6 +66,7 @@ class Tables {
 
  private:
   std::string text_;
+  size_t name_column_ = 0;  // Of the current table.
 };
 
 }  // namespace jfrw::cli

@@ -178,7 +178,7 @@ TEST_CASE("Datadog's samples count once, and what is left out is listed") {
             {kThread, chunk.StackOfOneFrame(type, "work"), 3});
   chunk.Add(declare("datadog.MethodSample"),
             {kThread, chunk.StackOfOneFrame(type, "wait"), 2});
-  chunk.Add(declare("datadog.ObjectSample"), {kThread, 0, 1});
+  chunk.Add(declare("datadog.QueueSample"), {kThread, 0, 1});
   chunk.Add(declare("acme.Tick"),
             {kThread, chunk.StackOfOneFrame(type, "tick"), 1});
   chunk.Add(chunk.Declare({.name = "datadog.DatadogProfilerConfig",
@@ -189,7 +189,7 @@ TEST_CASE("Datadog's samples count once, and what is left out is listed") {
              ContainsSubstring("3    30.00 ms  D.work\n") &&
                  ContainsSubstring("2   100.00 ms  D.wait\n") &&
                  ContainsSubstring(
-                     "Left out: acme.Tick (1), datadog.ObjectSample (1)\n"));
+                     "Left out: acme.Tick (1), datadog.QueueSample (1)\n"));
 
   const auto jdk_chunk = [](int64_t start_second) {
     CraftedChunk jdk;

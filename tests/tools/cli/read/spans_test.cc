@@ -338,11 +338,11 @@ TEST_CASE("threads that wait for work are idle, and work that waits is not") {
   CHECK_THAT(
       Jfrw({"flame", path, "-o", "-"}).out,
       Text(
-          R"("Wall clock","timed":true,"hidden":"","nodes":[0,0,0,700000000,)") &&
+          R"("Wall clock","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,700000000,)") &&
           Text(
-              R"("Waiting","timed":true,"hidden":"","nodes":[0,0,0,650000000,)") &&
+              R"("Waiting","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,650000000,)") &&
           Text(
-              R"("Idle threads","timed":true,"hidden":"","nodes":[0,0,0,11300000000,)"));
+              R"("Idle threads","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,11300000000,)"));
 }
 
 }  // namespace
