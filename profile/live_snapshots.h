@@ -35,15 +35,20 @@ class LiveSnapshots {
   struct Snapshot {
     int64_t ticks = 0;
     std::vector<Event> objects;
-    int64_t pid = 0;
+    int64_t pid = 0;  // 0 if it is not known.
     std::optional<uint32_t> process;
     bool has_raw_sizes = false;
     bool is_one_of_several = false;
   };
 
+  // The one of `known` that is of the process of `next`, or null. If no chunk
+  // names that process, a thread that both have shows it.
+  static Snapshot* FindRival(std::vector<Snapshot>& known, const Snapshot& next,
+                             const format::ChunkTime& clock);
+
   std::map<const EventSource*, std::vector<Event>> chunk_;
-  std::map<std::pair<uint32_t, const EventSource*>, Snapshot>
-      last_;  // By heap.
+  // By heap.
+  std::map<std::pair<uint32_t, const EventSource*>, std::vector<Snapshot>> last_;
 };
 
 }  // namespace jfrw::profile

@@ -44,9 +44,12 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
   std::vector<ChunkSelection> selections(input.chunks.size());
   std::optional<size_t> first;
   size_t last = 0;
+  const Descriptions jvm = DescriptionBit("jdk.JVMInformation");
+  std::optional<size_t> names_jvm;  // The latest chunk that does.
   for (size_t i = 0; i < selections.size(); ++i) {
     const ChunkSurvey& chunk = input.chunks[i];
     if (chunk.is_filler) continue;
+    if ((chunk.descriptions & jvm) != 0) names_jvm = i;
     const bool overlaps = SpanOf(chunk.time).Overlaps(range);
     // An event is in the chunk that was open when it ended, or a later one.
     const bool has_events =
@@ -59,6 +62,11 @@ std::vector<ChunkSelection> SelectChunks(const InputSurvey& input,
       selections[i].descriptions = chunk.descriptions;
       first = first.value_or(i);
       last = i;
+    }
+    // A merged recording may go on with another JVM, which is named only once.
+    if (names_jvm) {
+      selections[*names_jvm].is_read = true;
+      selections[*names_jvm].descriptions |= jvm;
     }
   }
   if (!first) return selections;

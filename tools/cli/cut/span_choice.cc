@@ -2,6 +2,7 @@
 
 #include <string_view>
 #include <utility>
+#include <algorithm>
 
 #include "base/status.h"
 #include "jfr_format/context_fields.h"
@@ -11,6 +12,7 @@
 #include "profile/rewrite/event_roles.h"
 #include "profile/rewrite/read_input.h"
 #include "tools/cli/filter_flags.h"
+#include "profile/views.h"
 
 namespace jfrw::cli {
 namespace {
@@ -33,13 +35,17 @@ absl::Status SpanChoice::Read(const rewrite::Input& input,
     return format::ReadChunk(
         bytes, offset, [&](const format::Chunk& chunk) { builder.Add(chunk); });
   }));
-  return CheckFilter(filter, std::move(builder).Finish(), input.name);
+  const profile::Profile kept = std::move(builder).Finish();
+  keeps_blocks_ = std::ranges::any_of(kept.views, [](const auto& view) {
+    return view.name == profile::kNativeMemoryView && view.total.count > 0;
+  });
+  return CheckFilter(filter, kept, input.name);
 }
 
 rewrite::Options::EventTest SpanChoice::TestFor(
     const format::Type& type) const {
   if (rewrite::DescriptionBit(type.name) != 0 ||
-      rewrite::IsBookkeeping(type.name))
+      rewrite::IsBookkeeping(type.name) || (keeps_blocks_ && type.name == profile::kFreeType))
     return nullptr;
   return [this, decoder = profile::ContextDecoder::For(type, "")](
              const format::ReadValue& event) {

@@ -14,7 +14,8 @@
 namespace jfrw::cli {
 
 // The events that a filter keeps: those in its spans, those spans' jfrw.Span
-// events, and those that describe the recording.
+// events, and those that describe the recording. A block may be freed in any
+// span, so if it keeps a profiler.Malloc it keeps every profiler.Free.
 class SpanChoice {
  public:
   // Finds the spans, and holds their ids. Fails as CheckFilter() does.
@@ -27,6 +28,7 @@ class SpanChoice {
   // A trace, a span, and the key of the name that its events must have. That
   // is 0, for any name, if the span has a jfrw.Span.
   absl::flat_hash_set<std::tuple<profile::TraceId, uint64_t, uint64_t>> spans_;
+  bool keeps_blocks_ = false;
 };
 
 }  // namespace jfrw::cli

@@ -12,6 +12,7 @@
 #include "profile/name_pattern.h"
 #include "profile/profile.h"
 #include "profile/rewrite/event_roles.h"
+#include "profile/views.h"
 
 namespace jfrw::cli {
 
@@ -68,6 +69,16 @@ absl::StatusOr<Counts> MatchingAny(const EventCounts& counts,
   return all;
 }
 
+// Whether readers need the events of `type` to make sense of those of `wanted`.
+bool IsNeededFor(std::string_view wanted, std::string_view type) {
+  if (type == profile::kSpanType) return format::TakesContext(wanted);
+  if (type == profile::kFreeType) return wanted == profile::kMallocType;
+  // It tells one process's blocks and snapshots from another's.
+  const profile::EventSource* const source = profile::FindSource(wanted);
+  return type == "jdk.JVMInformation" && source != nullptr &&
+         source->role != profile::EventRole::kSummed;
+}
+
 }  // namespace
 
 absl::StatusOr<TypeChoice> TypeChoice::Of(
@@ -78,22 +89,29 @@ absl::StatusOr<TypeChoice> TypeChoice::Of(
                         MatchingAny(counts, "--events", events, choice.notes));
   JFRW_ASSIGN_OR_RETURN(const Counts dropped,
                         MatchingAny(counts, "--drop", drop, choice.notes));
-  const bool wants_contexts = std::ranges::any_of(
-      wanted,
-      [](const auto& entry) { return format::TakesContext(entry.first); });
+  const auto is_needed = [&](std::string_view type) {
+    return rewrite::IsBookkeeping(type) ||
+           std::ranges::any_of(WithEvents(wanted), [&](const auto& entry) {
+             return IsNeededFor(entry.first, type);
+           });
+  };
   std::vector<std::string_view> unasked;
   for (const auto& [type, count] : counts) {
     if (count == 0 || dropped.contains(type)) continue;
     if (!events.empty() && !wanted.contains(type)) {
-      if (!rewrite::IsBookkeeping(type) &&
-          !(wants_contexts && type == profile::kSpanType))
-        continue;
+      if (!is_needed(type)) continue;
       unasked.push_back(type);
     }
     choice.kept.insert(type);
   }
-  if (const Counts gone = WithEvents(dropped); !gone.empty())
+  const Counts gone = WithEvents(dropped);
+  if (!gone.empty())
     choice.notes.push_back("dropped " + profile::ListEvents(gone));
+  if (gone.contains(std::string(profile::kFreeType)) &&
+      choice.kept.contains(std::string(profile::kMallocType))) {
+    choice.notes.emplace_back(
+        "without profiler.Free, readers cannot tell which blocks leaked");
+  }
   if (!unasked.empty()) {
     choice.notes.push_back(absl::StrCat(
         "also kept ", absl::StrJoin(unasked, ", "),

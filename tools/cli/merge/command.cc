@@ -60,6 +60,15 @@ absl::StatusOr<Request> ReadRequest(Arguments& arguments) {
   return request;
 }
 
+bool MeasureTheSame(std::string_view a, std::string_view b) {
+  const profile::EventSource* const first = profile::FindSource(a);
+  const profile::EventSource* const second = profile::FindSource(b);
+  if (first == nullptr || second == nullptr) return false;
+  const profile::ViewSpec& view = profile::ViewListing(*first);
+  return first == second || (view.name == profile::kAllocationView &&
+                             &view == &profile::ViewListing(*second));
+}
+
 // The types that readers add up, of which both inputs have events from one
 // process at one time.
 std::vector<std::string_view> RecordedTwice(const InputSurvey& a,
@@ -72,13 +81,18 @@ std::vector<std::string_view> RecordedTwice(const InputSurvey& a,
       std::max(a.span.begin, b.span.begin) < std::min(a.span.end, b.span.end);
   std::vector<std::string_view> types;
   if (!is_one_process || !overlap) return types;
-  for (const auto& [type, count] : a.event_counts) {
-    const auto other = b.event_counts.find(type);
-    if (count != 0 && other != b.event_counts.end() && other->second != 0 &&
-        profile::FindSource(type) != nullptr) {
-      types.push_back(type);
+  const auto add_those_in_both = [&](const InputSurvey& one, const InputSurvey& other) {
+    for (const auto& [type, count] : one.event_counts) {
+      const auto is_twin = [&, &name = type](const auto& entry) {
+        return entry.second != 0 && MeasureTheSame(name, entry.first);
+      };
+      if (count != 0 && std::ranges::count(types, type) == 0 &&
+          std::ranges::any_of(other.event_counts, is_twin))
+        types.push_back(type);
     }
-  }
+  };
+  add_those_in_both(a, b);
+  add_those_in_both(b, a);
   return types;
 }
 
