@@ -40,6 +40,7 @@ typedef struct jfrw_subscription jfrw_subscription;
 typedef struct jfrw_cpu_sampler jfrw_cpu_sampler;
 typedef struct jfrw_wall_sampler jfrw_wall_sampler;
 typedef struct jfrw_lock_sampler jfrw_lock_sampler;
+typedef struct jfrw_alloc_sampler jfrw_alloc_sampler;
 typedef struct jfrw_perf_map jfrw_perf_map;
 
 /* The library's version, such as "0.2.0". Signal-safe. */
@@ -800,6 +801,87 @@ JFRW_API jfrw_result jfrw_lock_end(jfrw_lock_sampler* sampler, int64_t start,
 JFRW_API void jfrw_lock_stop(jfrw_lock_sampler* sampler);
 /* No other thread may still use the sampler. */
 JFRW_API void jfrw_lock_free(jfrw_lock_sampler* sampler);
+
+/* ---- The allocation sampler
+ *
+ *   if (jfrw_alloc_count(&counter, bytes)) {
+ *     const uint64_t weight = jfrw_alloc_weigh(sampler, &counter, bytes);
+ *     if (weight != 0) jfrw_alloc_record(sampler, weight, &info);
+ *   }
+ */
+
+/* Keep one for each thread or heap. All zeros is a new one. */
+typedef struct jfrw_alloc_counter {
+  uint64_t remaining;
+  uint64_t reserved[2];
+} jfrw_alloc_counter;
+
+/* Follows sampled objects, and writes those that are left in each dump and at
+ * the stop. */
+#define JFRW_ALLOC_LIVE 1U
+
+typedef struct jfrw_alloc_options {
+  size_t size;
+  uint64_t interval; /* The mean bytes between samples: 512 KiB. 1 is all. */
+  uint64_t flags;
+  /* For ids that hold a resource, such as weak references. It is called for
+   * each that the sampler gives up by itself, and must not call the sampler. */
+  void (*release)(void* context, uint64_t id);
+  void* release_context;
+} jfrw_alloc_options;
+
+typedef struct jfrw_alloc_info {
+  size_t size;
+  uint64_t id; /* Such as its address. 0 means that it is not followed. */
+  uint64_t bytes;
+  const char* class_name;
+  const jfrw_frame* frames; /* Leaf first. */
+  size_t depth;
+  const jfrw_thread* thread; /* The default is the calling thread. */
+  /* The default is the calling thread's, or none if `thread` is set. */
+  const jfrw_context* context;
+} jfrw_alloc_info;
+
+JFRW_API jfrw_result jfrw_alloc_start(jfrw_recorder* recorder,
+                                      const jfrw_alloc_options* options,
+                                      jfrw_alloc_sampler** sampler,
+                                      jfrw_error* error);
+
+/* Call it for every allocation. If it is true, call the next one. */
+JFRW_VALUE_API bool jfrw_alloc_count(jfrw_alloc_counter* counter,
+                                     size_t bytes) {
+  const uint64_t before = counter->remaining;
+  counter->remaining = before - bytes;
+  return before < bytes;
+}
+
+/* The bytes that the allocation stands for, or 0 if it is no sample, as when
+ * `sampler` is null or has stopped. */
+JFRW_API uint64_t jfrw_alloc_weigh(jfrw_alloc_sampler* sampler,
+                                   jfrw_alloc_counter* counter, size_t bytes);
+
+/* It may come later, as at a safepoint, but before the object is freed. */
+JFRW_API jfrw_result jfrw_alloc_record(jfrw_alloc_sampler* sampler,
+                                       uint64_t weight,
+                                       const jfrw_alloc_info* info);
+
+/* For a runtime that frees objects one by one. Call it for each, before its id
+ * can be used again. */
+JFRW_API void jfrw_alloc_forget(jfrw_alloc_sampler* sampler, uint64_t id);
+
+/* For a tracing collector. `update` returns an object's present id, or 0 if it
+ * is dead, and must not call the sampler. `collected_at` is when the collection
+ * began, in ticks, or JFRW_NOW. Objects that were recorded later are not
+ * written as live until a later one finds them. */
+JFRW_API jfrw_result jfrw_alloc_sweep(jfrw_alloc_sampler* sampler,
+                                      uint64_t (*update)(void* context,
+                                                         uint64_t id),
+                                      void* context, int64_t collected_at);
+
+/* Writes the live objects. Later allocations are ignored. */
+JFRW_API void jfrw_alloc_stop(jfrw_alloc_sampler* sampler);
+/* Stops if need be. No other thread may still use the sampler. */
+JFRW_API void jfrw_alloc_free(jfrw_alloc_sampler* sampler);
 
 /* ---- Names for Linux perf, which need no recorder */
 

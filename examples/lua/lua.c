@@ -1,11 +1,12 @@
-/* Runs a script in unmodified Lua 5.4, and records its CPU stacks, collections
- * and errors: lua OUT.jfr SCRIPT [SETTINGS.jfc] */
+/* Runs a script in unmodified Lua 5.4, and records its CPU stacks, allocations,
+ * collections and errors: lua OUT.jfr SCRIPT [SETTINGS.jfc] */
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "examples/lua/heap.h"
 #include "jfrw/jfrw.h"
 #include "lauxlib.h"
 #include "lualib.h"
@@ -17,6 +18,7 @@ static jfrw_recorder* recorder;
 static jfrw_cpu_sampler* sampler;
 static jfrw_event *collection, *heap, *exception;
 static jfrw_function interpreter;
+static uint64_t scripts; /* `jfr view` takes a class with a loader for yours. */
 static jfrw_error error;
 static lua_State* lua;
 static pthread_t lua_thread;
@@ -39,6 +41,7 @@ static void Resolve(void* unused, jfrw_frame frame, jfrw_frame_info* info) {
   info->class_name = names->path;
   info->method = names->name;
   info->line = (int32_t)frame.detail;
+  info->class_loader = scripts;
 }
 
 static int RetireNames(lua_State* state) {
@@ -110,6 +113,7 @@ static void CommitSamples(lua_State* state, lua_Debug* unused) {
   (void)unused;
   lua_sethook(state, NULL, 0, 0);
   const size_t script_depth = WalkScript(state, script, enters);
+  CommitAllocations(script, script_depth);
   while (committed < __atomic_load_n(&deferred, __ATOMIC_ACQUIRE)) {
     const size_t slot = committed % kPending;
     jfrw_frame* leaf = mixed + COUNT(mixed);
@@ -132,6 +136,11 @@ static void CommitSamples(lua_State* state, lua_Debug* unused) {
   }
 }
 
+/* Signal-safe. */
+static void RequestSafepoint(void) {
+  lua_sethook(lua, CommitSamples, LUA_MASKRET | LUA_MASKCOUNT, 1);
+}
+
 static bool Defer(void* unused, const void* ucontext, jfrw_sample sample) {
   (void)unused;
   if (!pthread_equal(pthread_self(), lua_thread) ||
@@ -142,18 +151,24 @@ static bool Defer(void* unused, const void* ucontext, jfrw_sample sample) {
   pending[slot].depth =
       jfrw_native_stack(recorder, ucontext, pending[slot].frames, kDepth);
   __atomic_store_n(&deferred, deferred + 1, __ATOMIC_RELEASE);
-  lua_sethook(lua, CommitSamples, LUA_MASKRET | LUA_MASKCOUNT,
-              1); /* Signal-safe. */
+  RequestSafepoint();
   return true;
 }
 
 static void* Allocate(void* unused, void* block, size_t old_size, size_t size) {
   (void)unused;
-  heap_used += (int64_t)size - (int64_t)(block ? old_size : 0);
+  const bool is_new = block == NULL; /* Then `old_size` is its type. */
+  heap_used += (int64_t)size - (int64_t)(is_new ? 0 : old_size);
   if (heap_used > heap_peak) heap_peak = heap_used;
-  if (size > 0) return realloc(block, size);
-  free(block);
-  return NULL;
+  if (!is_new) NoteRelease(block);
+  if (size == 0) {
+    free(block);
+    return NULL;
+  }
+  block = realloc(block, size);
+  if (block && NoteAllocation(block, size, is_new ? old_size : LUA_TNIL))
+    RequestSafepoint();
+  return block;
 }
 
 /* Lua collects in small steps with no hook, so a cycle has no pause to give. */
@@ -212,6 +227,9 @@ int main(int argc, char** argv) {
   Check(jfrw_start(&options, &recorder, &error));
   if (argc > 3) Check(jfrw_configure_from_file(recorder, argv[3], &error));
   Check(jfrw_find_function(recorder, "luaV_execute", &interpreter, &error));
+  const jfrw_named_value loader[] = {{"name", jfrw_text("scripts")}};
+  Check(jfrw_register_constant(recorder, "jdk.types.ClassLoader",
+                               jfrw_named(loader, 1), &scripts, &error));
   collection = Declare("jdk.GarbageCollection");
   heap = Declare("jdk.GCHeapSummary");
   exception = Declare("jdk.JavaExceptionThrow");
@@ -230,14 +248,20 @@ int main(int argc, char** argv) {
 
   const jfrw_cpu_options sampling = {sizeof sampling, .defer = Defer};
   Check(jfrw_cpu_start(recorder, &sampling, &sampler, &error));
+  const jfrw_alloc_options following = {sizeof following, .interval = 64 << 10,
+                                        .flags = JFRW_ALLOC_LIVE};
+  Check(jfrw_alloc_start(recorder, &following, &heap_sampler, &error));
   lua_pushcfunction(lua, RecordError);
   const bool failed = luaL_loadfile(lua, argv[2]) || lua_pcall(lua, 0, 0, 1);
   if (failed) fprintf(stderr, "%s\n", luaL_tolstring(lua, -1, NULL));
   CommitSamples(lua, NULL);
+  lua_gc(lua, LUA_GCCOLLECT); /* What is left is reachable. */
+  jfrw_alloc_stop(heap_sampler);
   jfrw_cpu_stop(sampler);
   lua_close(lua);
   Check(jfrw_stop(recorder, &error));
   jfrw_cpu_free(sampler);
+  jfrw_alloc_free(heap_sampler);
   jfrw_free(recorder);
   return failed;
 }

@@ -1,4 +1,4 @@
--- Spends known amounts of CPU, and prints them in milliseconds.
+-- Spends known amounts of CPU, and prints them in milliseconds. Then it leaks.
 
 local function arithmetic(until_time)
   local sum = 0
@@ -34,6 +34,11 @@ local function reject(order)
   error("order " .. order .. " has no address")
 end
 
+local function remember(count)
+  sessions = {}
+  for i = 1, count do sessions[i] = string.rep("x", 1000) end
+end
+
 local marks = {os.clock()}
 arithmetic(marks[1] + 1.2)
 marks[2] = os.clock()
@@ -44,6 +49,7 @@ marks[4] = os.clock()
 for order = 1, 25 do
   pcall(function() reject(order) end)
 end
+remember(40000)
 for i, name in ipairs({"arithmetic", "sorting", "plugins"}) do
   print(name .. "=" .. math.floor((marks[i + 1] - marks[i]) * 1000))
 end

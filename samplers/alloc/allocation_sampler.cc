@@ -97,23 +97,26 @@ uint64_t AllocationSampler::Weigh(AllocationCounter& counter,
   return 0;
 }
 
-void AllocationSampler::Record(uint64_t weight,
+bool AllocationSampler::Record(uint64_t weight,
                                const Allocation& allocation) noexcept {
   State& state = *state_;
   weight = std::min<uint64_t>(weight, INT64_MAX);
-  if (weight != 0 && state.is_running.load(memory_order_relaxed) &&
+  const bool is_written =
+      weight != 0 && state.is_running.load(memory_order_relaxed) &&
       state.sample.CommitWith({.stack = allocation.stack,
                                .truncated = allocation.truncated,
                                .thread = allocation.thread,
                                .context = allocation.context},
                               ClassName{allocation.class_name},
-                              static_cast<int64_t>(weight))) {
+                              static_cast<int64_t>(weight));
+  if (is_written) {
     state.samples.fetch_add(1, memory_order_relaxed);
     state.bytes.fetch_add(weight, memory_order_relaxed);
   }
-  if (!state.live || allocation.id == 0) return;
+  if (!state.live || allocation.id == 0) return is_written;
   const internal::KeepErrno keep_errno;
   NoThrow([&] { state.live->Add(weight, allocation); });
+  return is_written;
 }
 
 void AllocationSampler::Forget(uint64_t id) noexcept {

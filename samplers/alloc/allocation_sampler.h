@@ -75,7 +75,8 @@ class AllocationSampler {
   uint64_t Weigh(AllocationCounter& counter, size_t size) const noexcept;
 
   // It may come later, as at a safepoint, but before the object is freed.
-  void Record(uint64_t weight, const Allocation& allocation) noexcept;
+  // Returns whether the sample was written.
+  bool Record(uint64_t weight, const Allocation& allocation) noexcept;
 
   // For a runtime that frees objects one by one. Call it for each, before its
   // id can be used again.

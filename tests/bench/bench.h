@@ -33,6 +33,7 @@ void Row(const std::vector<std::string>& cells);
 // taking turns.
 void Accuracy(int rounds);
 void CommitCost(int rounds);
+void AllocationCounting(int rounds);
 void Stacks(int rounds);
 void Handler(int rounds);
 void Footprint(int rounds);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "clocks/posix_clock.h"
 #include "jfrw/jfrw.h"
+#include "samplers/alloc/allocation_sampler.h"
 #include "tests/bench/bench.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/jdks.h"
@@ -143,6 +144,24 @@ Cost MeasureC(bool enabled) {
   return cost;
 }
 
+// Nanoseconds to report an object of 32 to 144 bytes, samples included. The
+// counter is in memory, as it would be between a runtime's allocations.
+double MeasureAllocation(bool is_freed) {
+  const test::TestRecorder recorder;
+  const auto sampler =
+      Must(AllocationSampler::Start(*recorder, {.live = is_freed}));
+  AllocationCounter counter;
+  const auto allocate = [&](int i) {
+    const size_t size = 32 + i % 8 * 16;
+    const uint64_t address = 4096 + i * 16;
+    if (counter.Count(size))
+      sampler->Record(sampler->Weigh(counter, size), {address, size, "Item"});
+    if (is_freed) sampler->Freed(address);
+    asm volatile("" ::: "memory");
+  };
+  return Measure(1, 20 * kBurst, allocate, [] {}).caller;
+}
+
 // In millions of events a second, each rate being held for one second.
 int HighestLosslessRate(const Clock& clock) {
   int held = 0;
@@ -163,6 +182,18 @@ int HighestLosslessRate(const Clock& clock) {
 }
 
 }  // namespace
+
+void AllocationCounting(int rounds) {
+  Series counted;
+  Series followed;
+  for (int round = 0; round < rounds; ++round) {
+    counted.Add(MeasureAllocation(false));
+    followed.Add(MeasureAllocation(true));
+  }
+  Heading("A runtime's allocation, in nanoseconds of CPU",
+          {"Counted", "Counted and freed, with `live`"});
+  Row({counted.Show(2), followed.Show(2)});
+}
 
 void CommitCost(int rounds) {
   const Clock tsc = Must(Clock::Named("tsc"));

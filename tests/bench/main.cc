@@ -29,6 +29,7 @@ constexpr Part kParts[] = {
     {"locks", jfrw::bench::Locks, 3},
     {"wall", jfrw::bench::Wall, 1},
     {"context", jfrw::bench::ContextCost, 5},
+    {"counting", jfrw::bench::AllocationCounting, 5},
     {"vthreads", jfrw::bench::VirtualThreads, 1},
     {"report", jfrw::bench::Report, 1},
     {"cut", jfrw::bench::Cut, 1},

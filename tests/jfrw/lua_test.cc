@@ -73,12 +73,26 @@ TEST_CASE(
   CHECK(std::set(plugins.begin(), plugins.end()).size() > 20);
   CHECK(recording.Count("jdk.JavaExceptionThrow") == 25);
 
+  // 40,000 strings of 1,025 bytes are 625 samples, within 4%.
+  double remembered = 0;
+  double others = 0;
+  for (const ReadEvent& object : recording.OfType("profiler.LiveObject")) {
+    const bool is_leak = Line(object).find("remember (") != std::string::npos;
+    (is_leak && object.Text("objectClass") == "string" ? remembered : others) +=
+        object.Double("allocationSize");
+  }
+  CHECK(remembered == Catch::Approx(41e6).epsilon(0.25));
+  CHECK(others < 4e6);
+
   const auto view = [&](const char* name) {
     return RunJfr(25, {"view", "--width", "200", name, path}).out;
   };
   CHECK_THAT(view("hot-methods"),
              ContainsSubstring("arithmetic (examples/lua/work.lua)"));
   CHECK_THAT(view("gc"), ContainsSubstring("kB"));
+  for (const char* name : {"allocation-by-site", "memory-leaks-by-site"})
+    CHECK_THAT(view(name),
+               ContainsSubstring("remember (examples/lua/work.lua)"));
   CHECK_THAT(view("exception-by-site"),
              ContainsSubstring("reject (examples/lua/work.lua)"));
   CHECK_THAT(RunOrThrow({Runfile("tools/cli/jfrw"), "report", path}).out,

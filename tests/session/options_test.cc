@@ -89,6 +89,26 @@ TEST_CASE("wall has an interval of its own, and alone starts no CPU sampler") {
   CHECK(Parse("context").recorder.trace_context);
 }
 
+TEST_CASE("alloc and nativemem take bytes, and alone start no CPU sampler") {
+  const auto heap = [](const std::string& text) {
+    return Parse(text).allocations.value_or(
+        AllocationSamplerOptions{.interval = 0});
+  };
+  CHECK_FALSE(Parse("live=false").allocations);
+  for (const char* text : {"alloc", " Event = ALLOC", "alloc=0", "live"}) {
+    CHECK(heap(text).interval == 512 << 10);
+    CHECK(heap(text).live == (text[0] == 'l'));
+    CHECK_FALSE(Parse(text).cpu);
+  }
+  CHECK(heap("alloc = 2 MB,live").interval == 2 << 20);
+  CHECK(Parse("event=nativemem").native_interval == 512 << 10);
+  CHECK(Parse("nativemem=0").native_interval == 1);
+  CHECK(Parse("nativemem=4096,event=cpu").native_interval == 4096);
+  CHECK_FALSE(Parse("nativemem").cpu);
+  CHECK_FALSE(ParseOptions("alloc=2g").ok());
+  CHECK_FALSE(ParseOptions("alloc=10ms").ok());
+}
+
 TEST_CASE("lock has a threshold, and alone starts no CPU sampler") {
   const auto locks = [](const std::string& text) {
     return Parse(text).locks.value_or(LockSamplerOptions{.threshold = -1ns});

@@ -115,8 +115,13 @@ TEST_CASE("a native thread keeps its timer when it detaches") {
   RunJava(17, {AgentFlag("start,file=" + dir.Path("a.jfr")), "Callbacks",
                Runfile("tests/workloads/libnative_thread.so")});
   const Recording recording = ReadWith(Reader::kJdk25, dir.Path("a.jfr"));
-  // The rest of its 100 are from the moments in which it is attached.
-  CHECK(SamplesOf(recording, "native").size() >= 85);
+  // While it is attached it has a Java name, for a share of its 100 samples
+  // that depends on the machine.
+  const int64_t id = SamplesOf(recording, "native").at(0).thread->os_id;
+  CHECK(std::ranges::count_if(recording.OfType("jdk.ExecutionSample"),
+                              [&](const ReadEvent& each) {
+                                return each.thread->os_id == id;
+                              }) >= 90);
 }
 
 }  // namespace
