@@ -261,18 +261,22 @@ constexpr Option kOptions[] = {
     {"loglevel", Takes::kValue, "info", SetLogLevel},
 };
 
+// Swapping two neighbours is one edit.
 size_t EditDistance(Text a, Text b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+  std::vector<std::vector<size_t>> edits(a.size() + 1,
+                                         std::vector<size_t>(b.size() + 1));
+  std::iota(edits[0].begin(), edits[0].end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    edits[i][0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      edits[i][j] =
+          std::min({edits[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1),
+                    edits[i - 1][j] + 1, edits[i][j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        edits[i][j] = std::min(edits[i][j], edits[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return edits.back().back();
 }
 
 absl::Status UnknownOption(Text name) {

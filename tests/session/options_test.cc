@@ -139,7 +139,7 @@ TEST_CASE("a repository has limits, and 0 is none") {
 TEST_CASE("a mistake gets one line with the remedy") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"flie=a", "did you mean \"file\"?"},
-      {"alloc", "the options are start stop"},
+      {"elephant", "the options are start stop"},
       {"interval=10", "from 10us to 1h (a bare number is nanoseconds)"},
       {"interval=10m", "is ambiguous; write ms or min"},
       {"interval=-1ms", "is not a time"},
