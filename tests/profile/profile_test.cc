@@ -108,6 +108,32 @@ TEST_CASE("a chunk's events are not kept until it ends") {
   CHECK(late == early);
 }
 
+TEST_CASE("memory grows with the unfreed blocks, not with the freed") {
+  constexpr int kPerChunk = 2000;
+  constexpr int kChunks = 100;
+  Builder builder;
+  uint64_t address = 0;
+  int64_t early = 0;
+  for (int i = 0; i < kChunks; ++i) {
+    if (i == 10) early = HeapBytes();
+    CraftedChunk chunk;
+    const uint64_t allocation = chunk.Declare(
+        {.name = "profiler.Malloc", .fields = {{"address"}, {"size"}}});
+    const uint64_t release =
+        chunk.Declare({.name = "profiler.Free", .fields = {{"address"}}});
+    chunk.Add(allocation, {++address, 7});
+    for (int j = 0; j < kPerChunk; ++j) {
+      chunk.Add(allocation, {++address, 100});
+      chunk.Add(release, {address});
+    }
+    Read(chunk.Finish(), [&](const format::Chunk& read) { builder.Add(read); });
+  }
+  // Each address would take 56 bytes, and 10 MB in all.
+  CHECK(HeapBytes() - early < 1 << 20);
+  const Profile profile = std::move(builder).Finish();
+  CHECK(ViewOf(profile, "nativeleak").total.bytes == uint64_t{7} * kChunks);
+}
+
 TEST_CASE("each row is complete, and each event type is in one row") {
   std::set<std::string_view> names;
   for (const ViewSpec& view : ViewSpecs()) {

@@ -165,7 +165,7 @@ Stacks Collapsed(const std::string& path, const std::string& view,
     const size_t space = line.rfind(' ');
     stacks[std::string(line.substr(0, space))] =
         std::stoll(std::string(line.substr(space))) /
-        (view == "cpu" ? 1 : 1'000'000);
+        (view == "wall" || view == "lock" || view == "offcpu" ? 1'000'000 : 1);
   }
   return stacks;
 }

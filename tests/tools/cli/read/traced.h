@@ -65,7 +65,7 @@ class TracedRecorder {
 };
 
 // The collapsed stacks that `jfrw flame PATH --view VIEW FLAGS` writes, in
-// milliseconds, or for the CPU in samples.
+// milliseconds, samples or bytes.
 using Stacks = std::map<std::string, int64_t>;
 Stacks Collapsed(const std::string& path, const std::string& view,
                  const std::vector<std::string>& flags = {});
