@@ -200,5 +200,15 @@ TEST_CASE("Datadog's samples count once, and what is left out is listed") {
   CHECK(Collapsed(jdk_chunk(10) + datadog) == "D.work 3\nJ.work 1\n");
 }
 
+TEST_CASE("Datadog's allocation samples weigh their size times a float") {
+  CraftedChunk chunk;
+  const uint64_t sample = chunk.Declare(
+      {.name = "datadog.ObjectSample",
+       .fields = {StackTraceField(), {"objectClass", FieldKind::kClass}, {"size"}, {"weight", FieldKind::kFloat}}});
+  // The last four are the bytes of 2.5.
+  chunk.Add(sample, {chunk.StackOfOneFrame(chunk.Class("D"), "make"), chunk.Class("[I"), 100, 0x40, 0x20, 0, 0});
+  CHECK(Collapsed(chunk.Finish()) == "D.make;int[] 250\n");
+}
+
 }  // namespace
 }  // namespace jfrw::test

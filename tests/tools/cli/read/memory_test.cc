@@ -158,13 +158,13 @@ TEST_CASE("the class is the leaf, as its language writes it") {
   Program program;
   uint64_t weight = 0;
   for (const char* type : {"[B", "[[Ljava/lang/String;", "java/util/Map$Entry",
-                           "[table]", "lib/queue.lua", "Admin::User", ""})
+                           "table", "lib/queue.lua", "Admin::User", ""})
     program.New(0, ++weight, type, "A.f");
   const std::string path = program.Finish();
   CHECK(Collapsed(path, " Alloc") == Stacks{{"A.f;byte[]", 1},
                                             {"A.f;java.lang.String[][]", 2},
                                             {"A.f;java.util.Map$Entry", 3},
-                                            {"A.f;[table]", 4},
+                                            {"A.f;table", 4},
                                             {"A.f;lib/queue.lua", 5},
                                             {"A.f;Admin::User", 6},
                                             {"A.f;[unknown]", 7}});
