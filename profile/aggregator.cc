@@ -75,7 +75,7 @@ const Aggregator::Target& Aggregator::TargetOf(const ChunkKey& key) {
   if (is_new) {
     const auto [source, state, activity] = key;
     const SampleRouter::Destination to = router_.Route(*source, state);
-    known->second = {to.view, &routed_[{to.view, to.event, activity}],
+    known->second = {to.view, &routed_[{to.view, to.event, to.pid, activity}],
                      to.period_nanos};
   }
   return known->second;
@@ -90,7 +90,7 @@ std::pair<RoutedEvent, const ViewSpec*> Aggregator::Route(
 RoutedEvent Aggregator::RouteTo(const ViewSpec& view, const Event& event,
                                 std::optional<uint32_t> process) {
   return Routed(
-      event, &routed_[{&view, std::string(event.source->type), event.activity}],
+      event, &routed_[{&view, std::string(event.source->type), 0, event.activity}],
       0, process);
 }
 
@@ -148,15 +148,16 @@ void Aggregator::Finish(Profile& profile) && {
   std::map<Activity, Profile::Totals> wall;
   std::map<const ViewSpec*, std::set<std::string>> counted, yielded;
   for (auto& [key, totals] : routed_) {
-    const auto& [view, name, activity] = key;
+    const auto& [view, name, pid, activity] = key;
     const std::string_view event = name;
-    if (view == nullptr) {
+    const ViewSpec* const final_view = router_.FinalView(view, event, pid);
+    if (final_view == nullptr) {
       if (totals.total.count == 0) continue;
       profile.left_out[name] += totals.total.count;
-      yielded[&ViewListing(*FindSource(event))].insert(name);
+      yielded[view].insert(name);
       continue;
     }
-    const ViewSpec& spec = *router_.FinalView(view, event);
+    const ViewSpec& spec = *final_view;
     if (spec.name != kViewPerEvent) counted[&spec].insert(name);
     Profile::Totals& sum =
         sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];

@@ -48,7 +48,7 @@ class Aggregator {
   void EndChunk(std::optional<uint32_t> process);
 
   // In place of Add(), if the router has read all of the chunk's settings. The
-  // result is valid until Finish(). Its view is null if none counts the event.
+  // result is valid until Finish().
   std::pair<RoutedEvent, const ViewSpec*> Route(
       const Event& event, std::optional<uint32_t> process);
 
@@ -81,8 +81,8 @@ class Aggregator {
   const Target& TargetOf(const ChunkKey& key);
 
   SampleRouter& router_;
-  // By SampleRouter::Destination's view and event, and by activity.
-  std::map<std::tuple<const ViewSpec*, std::string, Activity>, Profile::Totals>
+  // By SampleRouter::Destination's view, event and pid, and by activity.
+  std::map<std::tuple<const ViewSpec*, std::string, int64_t, Activity>, Profile::Totals>
       routed_;
 
   std::map<ChunkKey, ChunkSums> chunk_;

@@ -24,14 +24,12 @@ void Builder::AddEvent(Event& event) {
   if (event.context != nullptr) {
     const auto [routed, view] =
         aggregator_.Route(event, stream_.origin().process);
-    if (view != nullptr) {
       spans_.Add(*event.context,
                  SpanTimes::Of(*view, routed.weight,
                                event.activity == Activity::kWaiting),
                  routed);
-    }
-  }
-  if (!has_filter_) aggregator_.Add(event);
+ }
+ if (!has_filter_) aggregator_.Add(event);
 }
 
 void Builder::AddHeld(const ViewSpec& view, const Event& event,
@@ -57,8 +55,9 @@ void Builder::Add(const format::Chunk& chunk) {
       chunk, [&](Event& event) { AddEvent(event); },
       [&](const EndedSpan& span) { spans_.End(span); });
   const ChunkOrigin& origin = stream_.origin();
-  aggregator_.EndChunk(origin.process);
   const Heaps::Heap heap = heaps_.Of(origin);
+  router_.NotePid(heap.pid);
+  aggregator_.EndChunk(origin.process);
   live_.EndChunk(origin, heap);
   blocks_.EndChunk(origin, heap, router_.SamplesNativeMemory());
   UpdateCutShort(chunk, profile_.losses.cut_short);

@@ -54,7 +54,7 @@ bool SampleRouter::IsSetting(std::string_view type) {
 void SampleRouter::StartChunk(const format::Chunk& chunk) {
   const auto [start, end] = SpanOf(chunk.time());
   chunk_time_ = {start, end};
-  has_cpu_time_samples_ = has_allocation_samples_ = states_jdk_period_ = false;
+  has_cpu_time_samples_ = states_jdk_period_ = false;
 }
 
 void SampleRouter::ReadSetting(const format::Chunk& chunk,
@@ -95,7 +95,6 @@ void SampleRouter::ReadActiveSetting(const format::Chunk& chunk,
 
 void SampleRouter::NoteEventsOf(std::string_view type) {
   has_cpu_time_samples_ |= type == kCpuTime;
-  has_allocation_samples_ |= type == kAllocationSampleType;
 }
 
 SampleRouter::Destination SampleRouter::RouteCpuSamples(std::string_view type,
@@ -128,8 +127,9 @@ SampleRouter::Destination SampleRouter::RouteForAsyncProfiler(
 
 SampleRouter::Destination SampleRouter::Route(const EventSource& source,
                                               ThreadState state) {
-  if (has_allocation_samples_ && source.yields_to == kAllocationSampleType)
-    return {nullptr, std::string(source.type)};
+  if (source.type == kAllocationSampleType) pids_with_allocation_samples_.insert(pid_);
+  if (source.yields_to == kAllocationSampleType)
+    return {&ViewListing(source), std::string(source.type), 0, pid_};
   if (async_profiler_ && source.type == kExecution && !states_jdk_period_)
     return RouteForAsyncProfiler(state);
   const uint64_t period = async_profiler_ && source.type == kAsyncProfilerWall
@@ -142,7 +142,10 @@ SampleRouter::Destination SampleRouter::Route(const EventSource& source,
 }
 
 const ViewSpec* SampleRouter::FinalView(const ViewSpec* view,
-                                        std::string_view event) const {
+                                        std::string_view event, int64_t pid) const {
+  if (view->name == kAllocationView && !FindSource(event)->yields_to.empty() &&
+      pids_with_allocation_samples_.contains(pid))
+    return nullptr;
   const auto datadog = cpu_chunks_.find(kDatadogCpu);
   if (view->name != kCpuView || event == kDatadogCpu ||
       datadog == cpu_chunks_.end())

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <set>
 
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/event.h"
@@ -22,10 +23,11 @@ namespace jfrw::profile {
 class SampleRouter {
  public:
   struct Destination {
-    const ViewSpec* view = nullptr;  // Null if another type is counted instead.
+    const ViewSpec* view = nullptr;
     // The event type, or async-profiler's name for what it sampled.
     std::string event;
     uint64_t period_nanos = 0;  // 0 if unknown, or if they are not samples.
+    int64_t pid = 0;  // Only for a type that may yield to another.
   };
 
   // Whether ReadSetting() wants the events of `type`.
@@ -37,14 +39,18 @@ class SampleRouter {
                    const format::ReadValue& event);
   // Says that the current chunk has events of `type`.
   void NoteEventsOf(std::string_view type);
+  // Says whose they are, or 0 if that is not known.
+  void NotePid(int64_t pid) { pid_ = pid; }
 
   // For the current chunk's events of `source` that are in `state`.
   Destination Route(const EventSource& source, ThreadState state);
 
-  // After the last chunk: the view for the events that Route() gave `view` and
-  // `event`. It is another only for CPU samples that overlap Datadog's in time,
-  // which are in chunks of their own.
-  const ViewSpec* FinalView(const ViewSpec* view, std::string_view event) const;
+  // After the last chunk: the view for the events that Route() gave `view`,
+  // `event` and `pid`. It is another for CPU samples that overlap Datadog's in
+  // time, which are in chunks of their own. It is null for the TLAB events of a
+  // process that has allocation samples in any chunk, since a sample's weight
+  // reaches back to the one before it.
+  const ViewSpec* FinalView(const ViewSpec* view, std::string_view event, int64_t pid) const;
 
   // Whether async-profiler may have skipped native allocations.
   bool SamplesNativeMemory() const {
@@ -77,11 +83,12 @@ class SampleRouter {
   std::map<std::string_view, uint64_t> periods_;
   std::map<std::string_view, TimeRange> cpu_chunks_;
   std::optional<AsyncProfilerSettings> async_profiler_;
+  std::set<int64_t> pids_with_allocation_samples_;
 
   // Of the current chunk.
   TimeRange chunk_time_;
   bool has_cpu_time_samples_ = false;
-  bool has_allocation_samples_ = false;
+  int64_t pid_ = 0;
   bool states_jdk_period_ = false;
 };
 

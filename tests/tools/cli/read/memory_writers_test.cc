@@ -93,6 +93,7 @@ TEST_CASE("the JDK's allocations and old objects count once") {
   CHECK_THAT(Jfrw({"merge", samples, tlabs, "-o", dir.Path("twice.jfr")}).err,
              ContainsSubstring("twice") &&
                  ContainsSubstring("jdk.ObjectAllocationInNewTLAB"));
+  CHECK(Collapsed(dir.Path("twice.jfr"), "alloc") == Collapsed(path, "alloc"));
 }
 
 TEST_CASE("old objects without sizes are counted") {
