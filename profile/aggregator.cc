@@ -90,8 +90,9 @@ std::pair<RoutedEvent, const ViewSpec*> Aggregator::Route(
 RoutedEvent Aggregator::RouteTo(const ViewSpec& view, const Event& event,
                                 std::optional<uint32_t> process) {
   return Routed(
-      event, &routed_[{&view, std::string(event.source->type), 0, event.activity}],
-      0, process);
+      event,
+      &routed_[{&view, std::string(event.source->type), 0, event.activity}], 0,
+      process);
 }
 
 void Aggregator::Add(const Event& event) {

@@ -82,7 +82,8 @@ class Aggregator {
 
   SampleRouter& router_;
   // By SampleRouter::Destination's view, event and pid, and by activity.
-  std::map<std::tuple<const ViewSpec*, std::string, int64_t, Activity>, Profile::Totals>
+  std::map<std::tuple<const ViewSpec*, std::string, int64_t, Activity>,
+           Profile::Totals>
       routed_;
 
   std::map<ChunkKey, ChunkSums> chunk_;

@@ -24,12 +24,12 @@ void Builder::AddEvent(Event& event) {
   if (event.context != nullptr) {
     const auto [routed, view] =
         aggregator_.Route(event, stream_.origin().process);
-      spans_.Add(*event.context,
-                 SpanTimes::Of(*view, routed.weight,
-                               event.activity == Activity::kWaiting),
-                 routed);
- }
- if (!has_filter_) aggregator_.Add(event);
+    spans_.Add(*event.context,
+               SpanTimes::Of(*view, routed.weight,
+                             event.activity == Activity::kWaiting),
+               routed);
+  }
+  if (!has_filter_) aggregator_.Add(event);
 }
 
 void Builder::AddHeld(const ViewSpec& view, const Event& event,

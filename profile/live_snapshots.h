@@ -48,7 +48,8 @@ class LiveSnapshots {
 
   std::map<const EventSource*, std::vector<Event>> chunk_;
   // By heap.
-  std::map<std::pair<uint32_t, const EventSource*>, std::vector<Snapshot>> last_;
+  std::map<std::pair<uint32_t, const EventSource*>, std::vector<Snapshot>>
+      last_;
 };
 
 }  // namespace jfrw::profile

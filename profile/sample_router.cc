@@ -127,7 +127,8 @@ SampleRouter::Destination SampleRouter::RouteForAsyncProfiler(
 
 SampleRouter::Destination SampleRouter::Route(const EventSource& source,
                                               ThreadState state) {
-  if (source.type == kAllocationSampleType) pids_with_allocation_samples_.insert(pid_);
+  if (source.type == kAllocationSampleType)
+    pids_with_allocation_samples_.insert(pid_);
   if (source.yields_to == kAllocationSampleType)
     return {&ViewListing(source), std::string(source.type), 0, pid_};
   if (async_profiler_ && source.type == kExecution && !states_jdk_period_)
@@ -142,7 +143,8 @@ SampleRouter::Destination SampleRouter::Route(const EventSource& source,
 }
 
 const ViewSpec* SampleRouter::FinalView(const ViewSpec* view,
-                                        std::string_view event, int64_t pid) const {
+                                        std::string_view event,
+                                        int64_t pid) const {
   if (view->name == kAllocationView && !FindSource(event)->yields_to.empty() &&
       pids_with_allocation_samples_.contains(pid))
     return nullptr;

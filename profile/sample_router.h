@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-#include <set>
 
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/event.h"
@@ -27,7 +27,7 @@ class SampleRouter {
     // The event type, or async-profiler's name for what it sampled.
     std::string event;
     uint64_t period_nanos = 0;  // 0 if unknown, or if they are not samples.
-    int64_t pid = 0;  // Only for a type that may yield to another.
+    int64_t pid = 0;            // Only for a type that may yield to another.
   };
 
   // Whether ReadSetting() wants the events of `type`.
@@ -50,7 +50,8 @@ class SampleRouter {
   // time, which are in chunks of their own. It is null for the TLAB events of a
   // process that has allocation samples in any chunk, since a sample's weight
   // reaches back to the one before it.
-  const ViewSpec* FinalView(const ViewSpec* view, std::string_view event, int64_t pid) const;
+  const ViewSpec* FinalView(const ViewSpec* view, std::string_view event,
+                            int64_t pid) const;
 
   // Whether async-profiler may have skipped native allocations.
   bool SamplesNativeMemory() const {

@@ -1,8 +1,8 @@
 #include "tools/cli/cut/span_choice.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
-#include <algorithm>
 
 #include "base/status.h"
 #include "jfr_format/context_fields.h"
@@ -11,8 +11,8 @@
 #include "profile/context_decoder.h"
 #include "profile/rewrite/event_roles.h"
 #include "profile/rewrite/read_input.h"
-#include "tools/cli/filter_flags.h"
 #include "profile/views.h"
+#include "tools/cli/filter_flags.h"
 
 namespace jfrw::cli {
 namespace {
@@ -45,7 +45,8 @@ absl::Status SpanChoice::Read(const rewrite::Input& input,
 rewrite::Options::EventTest SpanChoice::TestFor(
     const format::Type& type) const {
   if (rewrite::DescriptionBit(type.name) != 0 ||
-      rewrite::IsBookkeeping(type.name) || (keeps_blocks_ && type.name == profile::kFreeType))
+      rewrite::IsBookkeeping(type.name) ||
+      (keeps_blocks_ && type.name == profile::kFreeType))
     return nullptr;
   return [this, decoder = profile::ContextDecoder::For(type, "")](
              const format::ReadValue& event) {

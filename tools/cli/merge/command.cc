@@ -81,7 +81,8 @@ std::vector<std::string_view> RecordedTwice(const InputSurvey& a,
       std::max(a.span.begin, b.span.begin) < std::min(a.span.end, b.span.end);
   std::vector<std::string_view> types;
   if (!is_one_process || !overlap) return types;
-  const auto add_those_in_both = [&](const InputSurvey& one, const InputSurvey& other) {
+  const auto add_those_in_both = [&](const InputSurvey& one,
+                                     const InputSurvey& other) {
     for (const auto& [type, count] : one.event_counts) {
       const auto is_twin = [&, &name = type](const auto& entry) {
         return entry.second != 0 && MeasureTheSame(name, entry.first);

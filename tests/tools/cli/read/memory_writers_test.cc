@@ -140,7 +140,7 @@ TEST_CASE("async-profiler's native totals are its converter's") {
         Total(ConvertToCollapsed(path, {"--nativemem", "--total"})));
   const int64_t leaked =
       Total(Collapsed(path, "nativeleak"), "Unsafe.allocateMemory");
-  CHECK(leaked >= 40 << 20);
+  CHECK(leaked >= 20 << 20);  // Of 40 MiB: async-profiler may skip events.
   CHECK(leaked == Total(ConvertToCollapsed(path, {"--nativemem", "--leak",
                                                   "--tail", "0", "--total"}),
                         "Unsafe.allocateMemory"));
