@@ -85,6 +85,7 @@ constexpr SamplerKind kKinds[] = {
     {.is_wanted =
          [](const Options& options) { return options.allocations.has_value(); },
      .samples_in_handlers = false,
+     .follows_memory = true,
      .check =
          [](Options& options, Host&) {
            return AllocationSampler::Check(options.allocations.value());
@@ -102,6 +103,7 @@ constexpr SamplerKind kKinds[] = {
            return options.native_interval.has_value();
          },
      .samples_in_handlers = false,
+     .follows_memory = true,
      .check = [](Options&, Host&) { return absl::OkStatus(); },
      .planned_memory = internal::NativeMemorySampler::PlannedMemory,
      .start =

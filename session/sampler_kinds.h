@@ -16,6 +16,9 @@ namespace jfrw::session {
 struct SamplerKind {
   bool (*is_wanted)(const Options& options);
   bool samples_in_handlers;
+  // It follows objects or blocks, which a restart would forget. So it goes on
+  // through the dump of a stop, which may fail.
+  bool follows_memory = false;
   // Refuses what start() would, before the output is touched. It may complete
   // the options.
   absl::Status (*check)(Options& options, internal::Host& host);

@@ -71,7 +71,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Prepare(
 
 absl::Status Session::Begin(const Command& command) {
   JFRW_RETURN_IF_ERROR(Open(command));
-  JFRW_RETURN_IF_ERROR(StartSamplers());
+  JFRW_RETURN_IF_ERROR(StartSamplers(/*after_dump=*/false));
   JFRW_RETURN_IF_ERROR(sources_->Subscribe(context_));
   log_(LogLevel::kInfo, "recording to " + destination());
   return absl::OkStatus();
@@ -150,18 +150,22 @@ Session::~Session() {
   });
 }
 
-absl::Status Session::StartSamplers() {
-  samplers_.clear();
+absl::Status Session::StartSamplers(bool after_dump) {
+  std::erase_if(samplers_,
+                [](const Running& each) { return !each.kind.follows_memory; });
   for (const SamplerKind& kind : WantedSamplers(options_)) {
+    if (after_dump && kind.follows_memory) continue;
     JFRW_ASSIGN_OR_RETURN(auto sampler,
                           kind.start(options_, *sources_, context_, early_));
-    samplers_.push_back(std::move(sampler));
+    samplers_.push_back({kind, std::move(sampler)});
   }
   return absl::OkStatus();
 }
 
-void Session::StopSamplers() {
-  for (const auto& sampler : samplers_) sampler->Stop();
+void Session::StopSamplers(bool before_dump) {
+  for (const auto& [kind, sampler] : samplers_) {
+    if (!before_dump || !kind.follows_memory) sampler->Stop();
+  }
 }
 
 bool Session::Owns(const std::string& path) const {
@@ -213,10 +217,11 @@ absl::Status Session::Stop(const Command& command) {
   };
   const absl::StatusOr<DumpTarget> target = ClaimDumpTarget(command);
   if (!target.ok()) return goes_on(target.status());
-  StopSamplers();
+  StopSamplers(/*before_dump=*/true);
   if (target->file.path.empty()) return CloseOutput();
   if (const absl::Status dumped = DumpTo(*target); !dumped.ok()) {
-    if (const absl::Status restarted = StartSamplers(); !restarted.ok())
+    if (const absl::Status restarted = StartSamplers(/*after_dump=*/true);
+        !restarted.ok())
       log_(LogLevel::kError, Explain(restarted));
     return goes_on(dumped);
   }
@@ -232,20 +237,19 @@ absl::Status Session::Stop(const Command& command) {
 }
 
 bool Session::IsEmpty() const {
-  return std::ranges::all_of(samplers_, [](const auto& sampler) {
-    return sampler->statistics().events == 0;
+  return std::ranges::all_of(samplers_, [](const Running& each) {
+    return each.sampler->statistics().events == 0;
   });
 }
 
 bool Session::HasWritten() const {
-  const std::vector<SamplerKind> kinds = WantedSamplers(options_);
-  for (size_t i = 0; i < samplers_.size(); ++i) {
-    if (kinds[i].has_written(*samplers_[i])) return true;
-  }
-  return false;
+  return std::ranges::any_of(samplers_, [](const Running& each) {
+    return each.kind.has_written(*each.sampler);
+  });
 }
 
 absl::Status Session::CloseOutput() {
+  StopSamplers(/*before_dump=*/false);
   is_running_ = false;
   sources_->Unsubscribe();
   context_->threads.Stop();
@@ -316,7 +320,7 @@ std::string Session::Describe() const {
       absl::StrCat("recording to ", destination(), " for ", age.count(),
                    " s: ", written.events_written, " events written, ",
                    written.events_lost, " lost");
-  for (const auto& sampler : samplers_)
+  for (const auto& [kind, sampler] : samplers_)
     absl::StrAppend(&text, "; ", sampler->statistics().summary);
   if (jfrsync_ != nullptr) absl::StrAppend(&text, "; ", jfrsync_->Describe());
   if (written.output_restarts != 0)

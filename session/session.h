@@ -15,6 +15,7 @@
 #include "samplers/core/host.h"
 #include "session/jfr_sync.h"
 #include "session/options.h"
+#include "session/sampler_kinds.h"
 #include "session/setup.h"
 
 namespace jfrw::internal {
@@ -100,12 +101,18 @@ class Session {
     std::unique_ptr<OutputClaim> claim;
   };
 
+  struct Running {
+    SamplerKind kind;
+    std::shared_ptr<internal::Sampler> sampler;
+  };
+
   Session(const Command& command, IfEmpty if_empty);
 
   absl::Status Plan(internal::Host& host, const Command& command);
   absl::Status Open(const Command& command);
-  absl::Status StartSamplers();
-  void StopSamplers();
+  // Around the dump of a stop, these leave out the samplers that follow memory.
+  absl::Status StartSamplers(bool after_dump);
+  void StopSamplers(bool before_dump);
   absl::Status CloseOutput();
   bool HasWritten() const;
   absl::Status StopAndJoin(JfrSync& jfrsync);
@@ -126,7 +133,7 @@ class Session {
   Outputs outputs_;
   std::shared_ptr<internal::Sources> sources_;
   std::shared_ptr<internal::SamplerContext> context_;
-  std::vector<std::shared_ptr<internal::Sampler>> samplers_;
+  std::vector<Running> samplers_;
   std::unique_ptr<JfrSync> jfrsync_;  // May be null, like the next.
   std::unique_ptr<internal::EarlyTimer> early_;
   bool is_running_ = false;
