@@ -20,6 +20,11 @@ class AddressFilter {
   // Only what was added.
   void Remove(uint64_t address) noexcept { Change(address, -1); }
 
+  void Clear() noexcept {
+    for (std::atomic<uint8_t>& count : counts_)
+      count.store(0, std::memory_order_relaxed);
+  }
+
  private:
   static constexpr int kBits = 16;
 

@@ -41,22 +41,23 @@ size_t NativeMemorySampler::PlannedMemory(size_t memory_limit) {
 }
 
 absl::StatusOr<std::shared_ptr<NativeMemorySampler>> NativeMemorySampler::Start(
-    Recorder& recorder, uint64_t interval) {
+    Recorder& recorder, uint64_t interval, AddressFilter* filter) {
   JFRW_ASSIGN_OR_RETURN(
       Mapping table, Mapping::Anonymous(TableBytes(recorder.memory_limit())));
   std::shared_ptr<NativeMemorySampler> sampler(
-      new NativeMemorySampler(recorder, interval, std::move(table)));
+      new NativeMemorySampler(recorder, interval, std::move(table), filter));
   JFRW_RETURN_IF_ERROR(sampler->Prepare());
   return sampler;
 }
 
 NativeMemorySampler::NativeMemorySampler(Recorder& recorder, uint64_t interval,
-                                         Mapping table)
+                                         Mapping table, AddressFilter* filter)
     : recorder_(recorder),
       interval_(std::max<uint64_t>(interval, 1)),
       table_(std::move(table)),
       slot_count_(table_.size() / kSlotBytes),
-      account_(recorder.memory(), "sampled native blocks", 0) {}
+      account_(recorder.memory(), "sampled native blocks", 0),
+      filter_(filter != nullptr ? *filter : own_filter_) {}
 
 absl::Status NativeMemorySampler::Prepare() {
   JFRW_RETURN_IF_ERROR(account_.Reserve(table_.size() + sizeof *this));

@@ -24,8 +24,10 @@ namespace jfrw::internal {
 class NativeMemorySampler final : public Sampler {
  public:
   // `recorder` must outlive the result. An `interval` of 1 samples every block.
+  // A `filter` is used in place of the sampler's own. It must be empty, and
+  // outlive the result.
   static absl::StatusOr<std::shared_ptr<NativeMemorySampler>> Start(
-      Recorder& recorder, uint64_t interval);
+      Recorder& recorder, uint64_t interval, AddressFilter* filter = nullptr);
 
   static size_t PlannedMemory(size_t memory_limit);
 
@@ -71,7 +73,8 @@ class NativeMemorySampler final : public Sampler {
   static constexpr uint64_t kUnwritten =
       2;  // Freed, but the buffers were full.
 
-  NativeMemorySampler(Recorder& recorder, uint64_t interval, Mapping table);
+  NativeMemorySampler(Recorder& recorder, uint64_t interval, Mapping table,
+                      AddressFilter* filter);
   absl::Status Prepare();
 
   std::atomic<uint64_t>& AddressAt(size_t slot) const {
@@ -101,7 +104,8 @@ class NativeMemorySampler final : public Sampler {
   std::atomic<uint64_t> samples_{0};
   std::atomic<uint64_t> bytes_{0};
   std::atomic<uint64_t> frees_{0};
-  alignas(64) AddressFilter filter_;
+  alignas(64) AddressFilter own_filter_;
+  AddressFilter& filter_;
   Subscription on_flush_;
 };
 

@@ -9,6 +9,7 @@
 #include "samplers/core/signal_route.h"
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/locks/java_locks.h"
+#include "samplers/jvm/native_memory/java_callers.h"
 #include "samplers/jvm/stacks/java_stacks.h"
 #include "samplers/jvm/stacks/safepoint_bias.h"
 #include "samplers/jvm/threads/java_thread_names.h"
@@ -16,6 +17,7 @@
 #include "samplers/jvm/threads/unmounted_sampler.h"
 #include "samplers/jvm/threads/unmounted_stacks.h"
 #include "samplers/jvm/threads/virtual_threads.h"
+#include "samplers/malloc/malloc_sampler.h"
 
 namespace jfrw::jvm {
 
@@ -42,6 +44,9 @@ class JvmHost::JvmSources final : public internal::Sources {
 
   size_t planned_memory() const override {
     return stacks_->fixed_bytes() +
+           (options_.native_memory
+                ? internal::PlannedMallocMemory(options_.memory_limit)
+                : 0) +
            (unmounted_stacks_ != nullptr ? UnmountedStacks::kFixedBytes : 0) +
            JavaThreads::PlannedMemory(options_.memory_limit);
   }
@@ -71,6 +76,15 @@ class JvmHost::JvmSources final : public internal::Sources {
     return sampler;
   }
 
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartNativeMemorySampler(
+      const std::shared_ptr<SamplerContext>& context,
+      uint64_t interval) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    return internal::StartMallocSampler(
+        context, interval,
+        std::make_unique<JavaCallers>(stacks_, threads_, names_));
+  }
+
   absl::Status Subscribe(
       const std::shared_ptr<SamplerContext>& context) override {
     JFRW_RETURN_IF_ERROR(Join(context));
@@ -93,10 +107,12 @@ class JvmHost::JvmSources final : public internal::Sources {
     is_connected_ = true;
     Recorder& recorder = *context_->recorder;
     Warn(stacks_->OnLive(jni, recorder));
-    if (options_.samples_in_handlers) Warn(names_->ReadLayout(jni));
+    const bool samples_anywhere =
+        options_.samples_in_handlers || options_.native_memory;
+    if (samples_anywhere) Warn(names_->ReadLayout(jni));
     Warn(JavaThreads::Subscribe(jni, threads_));
     for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
-    if (options_.virtual_threads && options_.samples_in_handlers)
+    if (options_.virtual_threads && samples_anywhere)
       Warn(FollowVirtualThreads(jvm_.vm));
     if (options_.trace_context)
       CarryVirtualThreadContexts(jvm_.vm, {context_, &recorder});
@@ -154,6 +170,12 @@ absl::StatusOr<int> JvmHost::ReserveSignal(int wanted) {
 
 absl::StatusOr<std::shared_ptr<internal::Sources>> JvmHost::Prepare(
     const Options& options) {
+  if (options.native_memory && !internal::HasMallocLibrary()) {
+    return absl::InvalidArgumentError(
+        "option nativemem needs a JVM that was started with libjfrw_malloc.so "
+        "in LD_PRELOAD; set that, or launch it with jfrw record --nativemem -- "
+        "java ...");
+  }
   JFRW_ASSIGN_OR_RETURN(auto stacks, JavaStacks::Create(jvm_, options));
   auto sources =
       std::make_shared<JvmSources>(*this, options, std::move(stacks));

@@ -72,6 +72,8 @@ shared_libraries_export_only_their_interface() {
     if [[ $file == */libjfrw_preload.so ]]; then
       exports='_[eE]xit|chroot|daemon|fork|f?exec[lv]p?e?|pthread_\w+|(__sysv_)?sig\w+'
       exports+='|set\w*[ug]id|(set|init)groups|jfrw_context_\w+'
+    elif [[ $file == */libjfrw_malloc.so ]]; then
+      exports='\w*alloc(x|array)?|\w*memalign|free\w*|_Z(n[aw]m|d[al]Pv)\w*|jfrw_malloc_hook_1'
     fi
     "$tool-nm" --dynamic --defined-only --just-symbols "$file" |
       expect_only "export of $file" "$exports"

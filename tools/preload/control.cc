@@ -97,10 +97,12 @@ absl::Status BeginBetweenForks(Control& control,
   return status;
 }
 
-// Returns false if the session must begin at once. Lock waits and other threads
-// need all of it.
+// Returns false if the session must begin at once. Lock waits, allocations and
+// other threads need all of it.
 bool Defer(Control& control, const session::Options& options) {
-  if (options.locks || options.wall || !IsOnlyProgramThread()) return false;
+  if (options.locks || options.wall || options.native_interval ||
+      !IsOnlyProgramThread())
+    return false;
   // Its first call reads the environment and opens a file, which must not
   // overlap the program's setenv() or close().
   internal::LocalTime(time(nullptr));

@@ -153,7 +153,10 @@ Walk::Next Walk::UnwindNative() noexcept {
   Unwinder::Result result = tools_.unwinder.Step(cursor_, frame);
   if (result == Unwinder::Result::kStuck && cursor_.foreign != nullptr)
     result = RetryWithFramePointer(frame);
-  if (native_frames_ && result != Unwinder::Result::kForeign) Add(frame);
+  if (native_frames_ && result != Unwinder::Result::kForeign &&
+      hidden_until_ == 0)
+    Add(frame);
+  if (cursor_.pc == hidden_until_) hidden_until_ = 0;
   if (result == Unwinder::Result::kMoved ||
       (result == Unwinder::Result::kStuck && cursor_.context != nullptr &&
        UnwindAssemblyWithoutCfi())) {

@@ -53,6 +53,12 @@ class Walk {
     stops_at_virtual_thread_ = true;
   }
 
+  // Before Run(): leaves out the native frames that `return_address` has
+  // called.
+  void HideFramesBelow(uintptr_t return_address) noexcept {
+    hidden_until_ = return_address;
+  }
+
   WalkResult Run() noexcept;
 
   // In place of Run(), for a cursor in another thread, which is asleep. Nothing
@@ -129,6 +135,7 @@ class Walk {
   const std::span<Frame> frames_;
   native::Cursor cursor_;
   uintptr_t thread_ = 0;  // The JavaThread, if there is one.
+  uintptr_t hidden_until_ = 0;
   bool stops_at_virtual_thread_ = false;
   bool lacked_registers_ = false;
   bool starts_at_anchor_ = false;

@@ -147,6 +147,13 @@ WalkResult CallTraceStacks::Walk(const ucontext_t& context,
   return {.depth = static_cast<size_t>(trace.count)};
 }
 
+WalkResult CallTraceStacks::WalkFrom(uintptr_t /*return_address*/,
+                                     std::span<Frame> frames) noexcept {
+  ucontext_t context{};
+  getcontext(&context);
+  return Walk(context, frames);
+}
+
 std::string_view CallTraceStacks::ClassOf(Frame frame,
                                           std::string& storage) const {
   const LocalFrame locals(vm_.Jni());

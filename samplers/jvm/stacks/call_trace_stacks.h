@@ -24,6 +24,8 @@ class CallTraceStacks final : public JavaStacks {
       const Vm& vm, const VmThreads& threads, std::string_view reason);
 
   absl::Status OnLive(JNIEnv* jni, Recorder& recorder) override;
+  WalkResult WalkFrom(uintptr_t return_address,
+                      std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
     return WalkBlocked(0, nullptr, frames);
   }

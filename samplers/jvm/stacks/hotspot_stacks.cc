@@ -10,6 +10,7 @@
 #include "samplers/jvm/hotspot/layout_check.h"
 #include "samplers/jvm/hotspot/stub_names.h"
 #include "samplers/jvm/jvmti/event_route.h"
+#include "samplers/malloc/native_walk.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -147,6 +148,23 @@ std::optional<WalkResult> HotSpotStacks::WalkSleeping(
   } else if (result && !native_frames_) {
     frames[0] = RemarkFrame(Remark::kNoJavaFrames);
   }
+  return result;
+}
+
+WalkResult HotSpotStacks::WalkFrom(uintptr_t return_address,
+                                   std::span<Frame> frames) noexcept {
+  if (const WalkTools* const tools =
+          live_tools_.load(std::memory_order_acquire)) {
+    jvm::Walk walk(*tools, native_frames_, native::Cursor::Here(), frames);
+    walk.HideFramesBelow(return_address);
+    return walk.Run();
+  }
+  const WalkResult result =
+      native_frames_
+          ? internal::WalkNativeFrom(*native_, return_address, frames)
+          : WalkResult{1, true};
+  if (result.failed && result.depth != 0)
+    frames[result.depth - 1] = RemarkFrame(Remark::kJvmStarting);
   return result;
 }
 

@@ -36,6 +36,8 @@ class HotSpotStacks final : public JavaStacks {
                   std::span<Frame> frames) noexcept override;
   std::optional<WalkResult> WalkSleeping(
       const SleepingThread& thread, std::span<Frame> frames) noexcept override;
+  WalkResult WalkFrom(uintptr_t return_address,
+                      std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
 
   bool CanWalkOtherThreads() const noexcept override { return true; }

@@ -39,6 +39,10 @@ class UncheckedStacks final : public JavaStacks {
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
     return active().WalkJavaCaller(frames);
   }
+  WalkResult WalkFrom(uintptr_t return_address,
+                      std::span<Frame> frames) noexcept override {
+    return active().WalkFrom(return_address, frames);
+  }
   bool CanWalkOtherThreads() const noexcept override {
     return active().CanWalkOtherThreads();
   }

@@ -31,6 +31,12 @@ class JavaStacks : public StackWalker, public FrameResolver {
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
 
+  // The calling thread's whole stack, from the frame to which `return_address`
+  // belongs. The thread may be in any state, as in a signal handler, but must
+  // not have SIGSEGV or SIGBUS blocked.
+  virtual WalkResult WalkFrom(uintptr_t return_address,
+                              std::span<Frame> frames) noexcept = 0;
+
   // Whether WalkBlocked() works on any thread, attached or not.
   virtual bool CanWalkOtherThreads() const noexcept = 0;
 

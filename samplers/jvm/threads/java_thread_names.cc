@@ -283,6 +283,15 @@ JavaThreadNames::Name JavaThreadNames::Read(const ucontext_t& context,
   return name;
 }
 
+JavaThreadNames::Name JavaThreadNames::ReadCurrent(
+    const Thread& known, NameBuffer& buffer) const noexcept {
+  if (!ready_.load(std::memory_order_acquire)) return std::nullopt;
+  const uintptr_t thread = jvm_.threads.Current().value_or(0);
+  Name name;
+  Guarded(nullptr, [&] { name = OfThread(thread, known, buffer); });
+  return name;
+}
+
 JavaThreadNames::Name JavaThreadNames::ReadSleeping(
     const SleepingThread& thread, const Thread& known,
     NameBuffer& buffer) const noexcept {

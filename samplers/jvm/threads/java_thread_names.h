@@ -35,6 +35,10 @@ class JavaThreadNames final : public internal::ThreadNameSource {
       const SleepingThread& thread, const Thread& known,
       internal::NameBuffer& buffer) const noexcept override;
 
+  // The same as Read(), outside a signal handler.
+  std::optional<std::string_view> ReadCurrent(
+      const Thread& known, internal::NameBuffer& buffer) const noexcept;
+
  private:
   using Name = std::optional<std::string_view>;
 

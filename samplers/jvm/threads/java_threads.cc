@@ -164,6 +164,17 @@ JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
   return identity;
 }
 
+JavaThreads::Identity JavaThreads::TryIdentifyCurrent() noexcept {
+  const uintptr_t vm_thread = jvm_.threads.Current().value_or(0);
+  for (int tries = 0; vm_thread != 0 && tries < 100; ++tries) {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) continue;
+    const auto found = by_vm_thread_.find(vm_thread);
+    return found != by_vm_thread_.end() ? found->second->identity : nullptr;
+  }
+  return nullptr;
+}
+
 JavaThreads::Watched::~Watched() {
   JNIEnv* const jni = vm.Jni();
   for (jweak reference : {thread, name}) {

@@ -56,6 +56,10 @@ class JavaThreads {
   // be an earlier one. `java_id` is that of `thread`.
   Identity IdentifyQuickly(JNIEnv* jni, jthread thread, int64_t java_id);
 
+  // The calling platform thread as it was last seen. It never waits or
+  // allocates, so it gives null if the table stays locked.
+  Identity TryIdentifyCurrent() noexcept;
+
   struct Found {
     uintptr_t vm_thread = 0;
     int64_t java_id = 0;

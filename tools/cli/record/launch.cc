@@ -76,12 +76,17 @@ Injection ChooseInjection(const std::string& name) {
   return java == StartOf(program) ? Injection::kJavaFlag : Injection::kToolFlag;
 }
 
+// Ahead of the libraries that the user preloads, such as an allocator.
+void Preload(const std::string& library) {
+  setenv("LD_PRELOAD",
+         absl::StrCat(library, " ", Variable("LD_PRELOAD")).c_str(), 1);
+}
+
 void AddLibrary(Injection injection, const std::string& library,
                 const std::string& options, std::vector<std::string>& command) {
   const std::string flag = absl::StrCat("-agentpath:", library, "=", options);
   if (injection == Injection::kPreload) {
-    setenv("LD_PRELOAD",
-           absl::StrCat(library, " ", Variable("LD_PRELOAD")).c_str(), 1);
+    Preload(library);
     setenv("JFRW_OPTIONS", options.c_str(), 1);
   } else if (injection == Injection::kJavaEnvironment) {
     // The JVM joins quoted pieces, and has no escapes.
@@ -219,6 +224,11 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
     return absl::InvalidArgumentError(
         "--jfrsync needs a JVM; if the command starts one, add --java");
   }
+  if (injection == Injection::kPreload && flags.options.allocations) {
+    return absl::InvalidArgumentError(
+        "--alloc and --live need a JVM; if the command starts one, add --java, "
+        "and for malloc use --nativemem");
+  }
   if (injection != Injection::kPreload && !flags.options.children) {
     return absl::InvalidArgumentError(
         "--children is for native programs, not JVMs");
@@ -231,6 +241,11 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
       injection == Injection::kPreload
           ? UnpackLibrary("libjfrw_preload", PreloadLibrary())
           : UnpackLibrary(control::kAgentLibrary, AgentLibrary()));
+  if (flags.options.native_interval) {
+    JFRW_ASSIGN_OR_RETURN(const std::string interposers,
+                          UnpackLibrary("libjfrw_malloc", MallocLibrary()));
+    Preload(interposers);
+  }
   std::string options = flags.text;
   std::unique_ptr<TreeRecording> tree;
   if (injection == Injection::kPreload && writes_files && repository.empty() &&

@@ -6,8 +6,8 @@
 #include <string_view>
 
 // NOLINTBEGIN(readability-identifier-naming)
-extern "C" const char jfrw_agent_begin[], jfrw_agent_end[],
-    jfrw_preload_begin[], jfrw_preload_end[];
+extern "C" const char jfrw_agent_begin[], jfrw_agent_end[], jfrw_malloc_begin[],
+    jfrw_malloc_end[], jfrw_preload_begin[], jfrw_preload_end[];
 // NOLINTEND(readability-identifier-naming)
 
 namespace jfrw::cli {
@@ -19,6 +19,9 @@ inline std::string_view BytesBetween(const char* begin, const char* end) {
 
 inline std::string_view AgentLibrary() {
   return BytesBetween(jfrw_agent_begin, jfrw_agent_end);
+}
+inline std::string_view MallocLibrary() {
+  return BytesBetween(jfrw_malloc_begin, jfrw_malloc_end);
 }
 inline std::string_view PreloadLibrary() {
   return BytesBetween(jfrw_preload_begin, jfrw_preload_end);

@@ -1,0 +1,26 @@
+{
+  global:
+    _Zd[al]Pv*;
+    _Zn[aw]m*;
+    aligned_alloc;
+    calloc;
+    dallocx;
+    free;
+    free_aligned_sized;
+    free_sized;
+    jfrw_malloc_hook_*;
+    malloc;
+    mallocx;
+    memalign;
+    posix_memalign;
+    pvalloc;
+    rallocx;
+    realloc;
+    reallocarray;
+    sallocx;
+    sdallocx;
+    valloc;
+    xallocx;
+  local:
+    *;
+};
