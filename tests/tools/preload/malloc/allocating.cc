@@ -29,6 +29,7 @@ constexpr size_t kSize = 4096;
 constexpr std::align_val_t kAlign{256};
 volatile size_t too_much = SIZE_MAX / 4;
 char text[kSize];
+const bool has_jemalloc = dlsym(RTLD_DEFAULT, "mallctl") != nullptr;
 
 void Tell(const char* site, size_t allocated, size_t unfreed) {
   std::printf("%s %zu %zu\n", site, allocated, unfreed);
@@ -47,6 +48,11 @@ void* PosixMemalign() {
   EXPECT(posix_memalign(&block, 3, kSize) == EINVAL && block == nullptr);
   EXPECT(posix_memalign(&block, 256, kSize) == 0);
   return block;
+}
+
+// The pinned jemalloc has no aligned_alloc, and cannot free glibc's block.
+void* AlignedAlloc() {
+  return has_jemalloc ? memalign(256, kSize) : aligned_alloc(256, kSize);
 }
 
 // Frees the last two of three blocks. It allocates nothing in between, so no
@@ -79,7 +85,7 @@ FORM(Memalign, memalign(256, kSize), free(p))
 FORM(Valloc, valloc(kSize), free(p))
 FORM(Strdup, strdup(text), free(p))
 FORM(Sized, malloc(kSize), CallByName<void>("free_sized", p, kSize))
-FORM(Aligned, aligned_alloc(256, kSize),
+FORM(Aligned, AlignedAlloc(),
      CallByName<void>("free_aligned_sized", p, 256L, kSize))
 FORM(Mallocx, CallByName<void*>("mallocx", kSize, 0x48),
      CallByName<void>("dallocx", p, 0))

@@ -43,7 +43,7 @@ std::string Link(const std::string& name, const Words& flags = {}) {
                   Here("allocating.cc"), "-o", dir.Path("a.o")});
   RunOrThrow(
       Join({compiler, dir.Path("a.o"), "-o", dir.Path(name), "-ldl", "-pthread",
-            "-Wl,--allow-shlib-undefined", "-Wl,-rpath," + Libraries()},
+            "-Wl,--allow-shlib-undefined,--no-as-needed", "-Wl,-rpath," + Libraries()},
            flags));
   return dir.Path(name);
 }
@@ -93,7 +93,7 @@ TEST_CASE("every function counts once, over every allocator") {
       {"tcmalloc-preloaded", {Plain(), "forms"}, Tcmalloc()},
       {"jemalloc", {Link("je", {Jemalloc()}), "forms"}},
       {"tcmalloc", {Link("tc", {Tcmalloc()}), "forms"}},
-      {"runtime-first", {Link("late", {"-lstdc++", Jemalloc()}), "forms"}},
+      {"runtime-first", {Link("late", {"-lstdc++", Tcmalloc()}), "forms"}},
   };
   const TempDir dir;
   Words files;
