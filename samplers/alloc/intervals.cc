@@ -25,14 +25,14 @@ double Exponential(uint64_t bits) {
   return (zeros + 1) * kLn2 - 2 * atanh;
 }
 
-uint64_t DrawGap(uint64_t& random, uint64_t interval) {
+}  // namespace
+
+uint64_t DrawGap(uint64_t& random, uint64_t interval) noexcept {
   if (interval <= 1) return 0;
   const double gap =
       Exponential(NextRandom(random)) * static_cast<double>(interval);
   return static_cast<uint64_t>(std::clamp(gap, 0.0, 0x1p62));
 }
-
-}  // namespace
 
 uint64_t RandomSeed() noexcept {
   static constinit std::atomic<uint64_t> calls{0};

@@ -26,6 +26,10 @@ inline double NextUniform(uint64_t& state) noexcept {
 // Unlike that of any other call.
 uint64_t RandomSeed() noexcept;
 
+// The bytes before the next sample point, with a mean of `interval`. Always 0
+// if that is 1.
+uint64_t DrawGap(uint64_t& random, uint64_t interval) noexcept;
+
 // The chance that an allocation of `size` bytes is sampled at a mean
 // `interval`: 1 - exp(-size / interval). A sample stands for its size divided
 // by that.
