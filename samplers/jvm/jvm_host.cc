@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "samplers/core/signal_route.h"
+#include "samplers/jvm/alloc/java_allocations.h"
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/locks/java_locks.h"
 #include "samplers/jvm/stacks/java_stacks.h"
@@ -56,6 +57,25 @@ class JvmHost::JvmSources final : public internal::Sources {
     WhenConnected(
         [locks](JNIEnv* jni) { return JavaLocks::Subscribe(jni, locks); });
     return locks;
+  }
+
+  absl::Status ClaimHeapSampler() {
+    JFRW_ASSIGN_OR_RETURN(heap_sampler_, JavaAllocations::Claim::Take(jvm_.vm));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartAllocationSampler(
+      const std::shared_ptr<SamplerContext>& context,
+      const AllocationSamplerOptions& options) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    JFRW_ASSIGN_OR_RETURN(
+        std::shared_ptr<JavaAllocations> allocations,
+        JavaAllocations::Create(jvm_, *heap_sampler_, host_.is_dying_, context,
+                                stacks_, threads_, options));
+    WhenConnected([allocations](JNIEnv* jni) {
+      return JavaAllocations::Subscribe(jni, allocations);
+    });
+    return allocations;
   }
 
   absl::StatusOr<std::shared_ptr<internal::Sampler>> StartUnmountedSampler(
@@ -129,7 +149,8 @@ class JvmHost::JvmSources final : public internal::Sources {
   const Options options_;
   const std::shared_ptr<JavaStacks> stacks_;
   const std::shared_ptr<JavaThreadNames> names_;
-  std::shared_ptr<UnmountedStacks> unmounted_stacks_;  // May be null.
+  std::shared_ptr<UnmountedStacks> unmounted_stacks_;     // May be null.
+  std::unique_ptr<JavaAllocations::Claim> heap_sampler_;  // May be null.
   std::shared_ptr<SamplerContext> context_;
   std::shared_ptr<JavaThreads> threads_;
   std::vector<Subscriber> deferred_;
@@ -157,6 +178,7 @@ absl::StatusOr<std::shared_ptr<internal::Sources>> JvmHost::Prepare(
   JFRW_ASSIGN_OR_RETURN(auto stacks, JavaStacks::Create(jvm_, options));
   auto sources =
       std::make_shared<JvmSources>(*this, options, std::move(stacks));
+  if (options.allocations) JFRW_RETURN_IF_ERROR(sources->ClaimHeapSampler());
   sources_ = sources;
   return sources;
 }

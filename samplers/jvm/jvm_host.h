@@ -1,6 +1,7 @@
 #ifndef JFRW_SAMPLERS_JVM_JVM_HOST_H_
 #define JFRW_SAMPLERS_JVM_JVM_HOST_H_
 
+#include <atomic>
 #include <memory>
 
 #include "samplers/core/host.h"
@@ -20,6 +21,9 @@ class JvmHost final : public internal::Host {
   // JVM's events from now on.
   void OnLive(JNIEnv* jni);
 
+  // At VMDeath. It may overlap other calls.
+  void OnDeath() { is_dying_.store(true); }
+
   // At launch, for a session that will sample CPU once the JVM is live. The
   // code that is compiled until then gets exact stacks too.
   void ExpectCpuSamples() const;
@@ -33,6 +37,7 @@ class JvmHost final : public internal::Host {
 
   Jvm jvm_;
   bool is_live_ = false;
+  std::atomic<bool> is_dying_{false};
   std::weak_ptr<JvmSources> sources_;
 };
 

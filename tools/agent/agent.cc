@@ -220,6 +220,7 @@ void Agent::EndWhenOver(const SharedLifetime& lifetime) {
 }
 
 void Agent::OnDeath() {
+  host_.OnDeath();
   // A command can be stuck on a path, as on a hung network file system. The JVM
   // then exits with the recording as of its last flush.
   const std::unique_lock lock(mutex_, std::chrono::seconds(15));

@@ -26,6 +26,14 @@ EventChoice::EventChoice(const session::Options& options,
   }
   if (options.locks)
     dropped_from_jdk_.insert({"jdk.JavaMonitorEnter", "jdk.ThreadPark"});
+  if (options.allocations) {
+    // Converters add up the three kinds of allocation too.
+    dropped_from_jdk_.insert({"jdk.ObjectAllocationSample",
+                              "jdk.ObjectAllocationInNewTLAB",
+                              "jdk.ObjectAllocationOutsideTLAB"});
+    if (options.allocations->live)
+      dropped_from_jdk_.insert("jdk.OldObjectSample");
+  }
   // For these the configuration decides. The JDK's have more in them, such as
   // the stack that started a thread.
   std::vector<std::string_view> shared = {"jdk.ThreadStart", "jdk.ThreadEnd"};

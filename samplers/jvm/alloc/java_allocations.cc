@@ -1,0 +1,294 @@
+#include "samplers/jvm/alloc/java_allocations.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "samplers/alloc/intervals.h"
+#include "samplers/jvm/alloc/sample_points.h"
+#include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/jvmti/event_route.h"
+
+namespace jfrw::jvm {
+namespace {
+
+using Route = EventRoute<JavaAllocations>;
+
+constexpr std::initializer_list<jvmtiEvent> kEvents = {
+    JVMTI_EVENT_THREAD_START, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC};
+
+// Of the kernel thread, since a virtual thread allocates in its carrier's TLAB.
+struct ThreadState {
+  uint64_t serial = 0;  // Of the sampler that `points` is for.
+  SamplePoints points;
+};
+constinit thread_local ThreadState thread_state;
+
+uint64_t NextSerial() {
+  static constinit std::atomic<uint64_t> count{0};
+  return ++count;
+}
+
+jvmtiCapabilities HeapSampling() {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_generate_sampled_object_alloc_events = 1;
+  return capabilities;
+}
+
+jweak ReferenceOf(uint64_t id) { return reinterpret_cast<jweak>(id); }
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<JavaAllocations::Claim>>
+JavaAllocations::Claim::Take(const Vm& vm) {
+  jint version = 0;
+  vm.jvmti()->GetVersionNumber(&version);
+  const int jdk =
+      (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  if (jdk < 11) {
+    return absl::InvalidArgumentError(
+        "options alloc and live need JDK 11 or later; this JVM cannot sample "
+        "its heap");
+  }
+  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
+                        Route::Get().Environment(vm, SetCallbacks));
+  const jvmtiCapabilities capabilities = HeapSampling();
+  const jvmtiError error = jvmti->AddCapabilities(&capabilities);
+  if (error == JVMTI_ERROR_NOT_AVAILABLE) {
+    return absl::FailedPreconditionError(
+        "another agent holds the JVM's heap sampler, which only one can have; "
+        "remove that agent, or leave out alloc and live");
+  }
+  JFRW_RETURN_IF_ERROR(Check(jvmti, error, "sample its heap"));
+  return std::unique_ptr<Claim>(new Claim(jvmti, jdk));
+}
+
+JavaAllocations::Claim::~Claim() {
+  const jvmtiCapabilities capabilities = HeapSampling();
+  jvmti_->RelinquishCapabilities(&capabilities);
+}
+
+absl::Status JavaAllocations::SetCallbacks(jvmtiEnv* jvmti) {
+  jvmtiEventCallbacks callbacks{};
+  callbacks.SampledObjectAlloc = [](jvmtiEnv*, JNIEnv* jni, jthread thread,
+                                    jobject object, jclass type, jlong size) {
+    Route::Deliver([&](JavaAllocations& self) {
+      self.OnAllocation(jni, thread, object, type, size);
+    });
+  };
+  callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
+    Route::Deliver([&](JavaAllocations& self) {
+      self.BeginThread(jni);
+      if (self.collections_) self.collections_->OnThreadStart(jni, thread);
+    });
+  };
+  return Check(jvmti, jvmti->SetEventCallbacks(&callbacks, sizeof callbacks),
+               "sample its heap");
+}
+
+JavaAllocations::JavaAllocations(
+    const Jvm& jvm, const Claim& claim,
+    std::shared_ptr<internal::SamplerContext> context,
+    std::shared_ptr<JavaStacks> stacks, std::shared_ptr<JavaThreads> threads,
+    uint64_t interval)
+    : jvm_(jvm),
+      events_(claim.jvmti_),
+      context_(std::move(context)),
+      stacks_(std::move(stacks)),
+      threads_(std::move(threads)),
+      interval_(interval),
+      serial_(NextSerial()),
+      counters_(ThreadCounters::Find(jvm, claim.jdk_version_)) {}
+
+absl::StatusOr<std::shared_ptr<JavaAllocations>> JavaAllocations::Create(
+    const Jvm& jvm, const Claim& claim, const std::atomic<bool>& is_dying,
+    std::shared_ptr<internal::SamplerContext> context,
+    std::shared_ptr<JavaStacks> stacks, std::shared_ptr<JavaThreads> threads,
+    AllocationSamplerOptions options) {
+  Recorder& recorder = *context->recorder;
+  std::shared_ptr<JavaAllocations> allocations(
+      new JavaAllocations(jvm, claim, std::move(context), std::move(stacks),
+                          std::move(threads), options.interval));
+  JavaAllocations& self = *allocations;
+  options.release = [&vm = jvm.vm](uint64_t id) {
+    if (JNIEnv* const jni = vm.Jni()) jni->DeleteWeakGlobalRef(ReferenceOf(id));
+  };
+  JFRW_ASSIGN_OR_RETURN(self.sampler_,
+                        AllocationSampler::Start(recorder, options));
+  if (!options.live) return allocations;
+  self.collections_.emplace(jvm, is_dying, recorder,
+                            [&self](JNIEnv* jni, int64_t began_at) {
+                              const std::lock_guard lock(self.sweep_mutex_);
+                              self.collected_at_ = began_at;
+                              self.Sweep(jni);
+                            });
+  JFRW_ASSIGN_OR_RETURN(self.on_flush_,
+                        recorder.OnFlush([&self](FlushReason reason) {
+                          if (reason != FlushReason::kDump) return;
+                          if (JNIEnv* const jni = self.jvm_.vm.Jni())
+                            self.collections_->Collect(jni);
+                        }));
+  return allocations;
+}
+
+absl::Status JavaAllocations::Subscribe(
+    JNIEnv* jni, const std::shared_ptr<JavaAllocations>& allocations) {
+  JavaAllocations& self = *allocations;
+  self.is_subscribed_ = true;
+  // Without the hook, as when the JVM is already exiting, Stop() collects.
+  if (self.collections_) self.collections_->AddShutdownHook(jni).IgnoreError();
+  absl::Status status = self.BeginExistingThreads(jni);
+  // With counters, the JVM's own gap counts only after an event that it
+  // withholds, as during a virtual thread's mount.
+  const uint64_t interval = self.counters_        ? self.interval_ / 16
+                            : self.interval_ == 1 ? 0
+                                                  : self.interval_;
+  self.events_->SetHeapSamplingInterval(static_cast<jint>(interval));
+  Route::Get().Set(allocations);
+  status.Update(SetEvents(self.events_, JVMTI_ENABLE, kEvents));
+  // At launch this is the main thread, with megabytes left in its TLAB.
+  if (const uintptr_t thread = self.jvm_.threads.Current().value_or(0);
+      thread != 0 && self.counters_)
+    self.counters_->EndFastPath(thread);
+  return status;
+}
+
+absl::Status JavaAllocations::BeginExistingThreads(JNIEnv* jni) {
+  if (!counters_) return absl::OkStatus();
+  JFRW_RETURN_IF_ERROR(InstallFaultGuard());
+  ForEachPlatformThread(jvm_.vm, jni, [&](jthread thread) {
+    if (const auto bytes =
+            counters_->RequestFirstEvent(jvm_.threads, jni, thread))
+      allocated_at_start_[jvm_.threads.Of(jni, thread)] = *bytes;
+  });
+  return absl::OkStatus();
+}
+
+void JavaAllocations::Stop() noexcept {
+  if (stopped_.exchange(true)) return;
+  internal::NoThrow([&] {
+    on_flush_ = {};
+    if (!is_subscribed_) return;
+    SetEvents(events_, JVMTI_DISABLE, {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC})
+        .IgnoreError();
+    // The JVM's default, which the next agent may rely on.
+    events_->SetHeapSamplingInterval(kDefaultAllocationInterval);
+    // The shutdown hook must still be able to wait for this.
+    if (JNIEnv* const jni = jvm_.vm.Jni(); jni != nullptr && collections_)
+      collections_->Finish(jni);
+    SetEvents(events_, JVMTI_DISABLE, kEvents).IgnoreError();
+    Route::Get().Set(nullptr);
+  });
+  sampler_->Stop();
+}
+
+internal::SamplerStatistics JavaAllocations::statistics() const {
+  const AllocationSamplerStatistics counts = sampler_->statistics();
+  std::string summary = absl::StrCat(counts.samples, " allocation samples");
+  if (collections_)
+    absl::StrAppend(&summary, ", ", counts.live_samples, " being followed");
+  return {counts.samples, std::move(summary)};
+}
+
+void JavaAllocations::BeginThread(JNIEnv* jni) {
+  const uintptr_t thread = jvm_.threads.Current().value_or(0);
+  if (!counters_ || thread == 0) return;
+  ThreadState& state = thread_state;
+  const ThreadCounters::Reading now = counters_->Read(jni, thread);
+  state.serial = serial_;
+  state.points.Begin(now.allocated, interval_);
+  counters_->RequestEvent(thread, now, state.points.gap());
+  counters_->EndFastPath(thread);
+}
+
+uint64_t JavaAllocations::Weigh(JNIEnv* jni, uint64_t size) {
+  const uintptr_t thread = jvm_.threads.Current().value_or(0);
+  if (!counters_ || thread == 0) {
+    return static_cast<uint64_t>(static_cast<double>(size) /
+                                 internal::SamplingChance(size, interval_));
+  }
+  ThreadState& state = thread_state;
+  const ThreadCounters::Reading now = counters_->Read(jni, thread);
+  if (std::exchange(state.serial, serial_) != serial_) {
+    const auto start = allocated_at_start_.find(thread);
+    state.points.Begin(
+        start != allocated_at_start_.end() ? start->second : now.allocated,
+        interval_);
+  }
+  const uint64_t weight = state.points.Weigh(now.allocated, size, interval_);
+  counters_->RequestEvent(thread, now, state.points.gap());
+  return weight;
+}
+
+void JavaAllocations::OnAllocation(JNIEnv* jni, jthread thread, jobject object,
+                                   jclass type, uint64_t size) {
+  const uint64_t weight = Weigh(jni, size);
+  if (weight == 0) return;
+
+  // The recorder marks a stack as truncated if it is given more than it keeps.
+  const size_t most = context_->recorder->max_stack_depth() + 1;
+  // Frame's own initializers would clear all of it for each sample.
+  union Uninitialized {
+    Uninitialized() {}  // NOLINT(modernize-use-equals-default)
+    Frame frames[256];
+  } shallow;
+  std::vector<Frame> deep;
+  std::span<Frame> room(shallow.frames,
+                        std::min(most, std::size(shallow.frames)));
+  size_t depth = stacks_->WalkJavaCaller(room).depth;
+  if (depth == room.size() && depth < most) {
+    deep.resize(most);
+    depth = stacks_->WalkJavaCaller(room = deep).depth;
+  }
+
+  JvmtiArray<char> signature(events_);
+  events_->GetClassSignature(type, signature.out(), nullptr);
+  std::string_view name = signature.get() == nullptr ? "" : signature.get();
+  if (name.starts_with('L')) name = name.substr(1, name.size() - 2);
+  const JavaThreads::Identity identity = threads_->Identify(jni, thread);
+  Allocation allocation{
+      .size = size,
+      .class_name = name,
+      .stack = room.first(depth),
+      .thread = identity == nullptr ? nullptr : &identity->get(),
+      .context = &CurrentTraceContext()};
+  if (collections_) {
+    SweepIfDue(jni);
+    allocation.id = reinterpret_cast<uint64_t>(jni->NewWeakGlobalRef(object));
+    if (allocation.id == 0) jni->ExceptionClear();
+    if (name.starts_with('['))
+      allocation.array_length =
+          jni->GetArrayLength(static_cast<jarray>(object));
+  }
+  sampler_->Record(weight, allocation);
+}
+
+// Sweeping each time the table has grown by a quarter costs a few JNI calls for
+// each sample, and needs neither a thread nor the collector's events.
+void JavaAllocations::SweepIfDue(JNIEnv* jni) {
+  constexpr int64_t kLeastSamples = 64;
+  if (samples_until_sweep_.fetch_sub(1, std::memory_order_relaxed) != 1) return;
+  if (const std::unique_lock lock(sweep_mutex_, std::try_to_lock); lock)
+    Sweep(jni);
+  samples_until_sweep_.store(
+      kLeastSamples +
+      static_cast<int64_t>(sampler_->statistics().live_samples / 4));
+}
+
+void JavaAllocations::Sweep(JNIEnv* jni) {
+  sampler_->Sweep(
+      [jni](uint64_t id) -> uint64_t {
+        if (jni->IsSameObject(ReferenceOf(id), nullptr) == 0) return id;
+        jni->DeleteWeakGlobalRef(ReferenceOf(id));
+        return 0;
+      },
+      collected_at_);
+}
+
+}  // namespace jfrw::jvm
