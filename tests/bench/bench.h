@@ -39,6 +39,7 @@ void Handler(int rounds);
 void Footprint(int rounds);
 void Growth(int rounds);
 void Locks(int rounds);
+void Allocation(int rounds);
 void Wall(int rounds);
 void ContextCost(int rounds);
 void VirtualThreads(int rounds);

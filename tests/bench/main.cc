@@ -27,6 +27,7 @@ constexpr Part kParts[] = {
     {"footprint", jfrw::bench::Footprint, 1},
     {"growth", jfrw::bench::Growth, 1},
     {"locks", jfrw::bench::Locks, 3},
+    {"alloc", jfrw::bench::Allocation, 3},
     {"wall", jfrw::bench::Wall, 1},
     {"context", jfrw::bench::ContextCost, 5},
     {"counting", jfrw::bench::AllocationCounting, 5},

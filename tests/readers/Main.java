@@ -30,6 +30,7 @@ public final class Main {
       case "jdk" -> JdkReader.read(recording, dump);
       case "jmc" -> JmcReader.read(recording, dump);
       case "jmc-rules" -> JmcRules.evaluate(recording, dump);
+      case "jmc-memory" -> JmcMemory.total(recording, dump);
       case "converter" -> ConverterReader.read(recording, dump);
       case "collapsed" -> ConverterReader.collapse(recording, dump);
       case "print" -> JfrTool.print(recording);

@@ -16,8 +16,8 @@ import jfrw.Context;
 
 /**
  * Starts and ends threads, unloads classes, deoptimizes, runs virtual threads and contends locks
- * under ever-new span names, all at once, until stdin ends. It answers each line with what it has
- * measured so far.
+ * under ever-new span names, and allocates, all at once, until stdin ends. It answers each line
+ * with what it has measured so far. The line "exhaust" first fills the heap.
  */
 public final class Storm {
   private static final MutableCallSite SITE = new MutableCallSite(constant(0));
@@ -27,7 +27,12 @@ public final class Storm {
   private static final AtomicLong LOCK_NANOS = new AtomicLong();
   private static final AtomicLong MONITOR_NANOS = new AtomicLong();
   private static final AtomicLong SPANS = new AtomicLong();
+  private static final AtomicLong ALLOCATED = new AtomicLong();
+  private static final Object[] RECENT = new Object[256];
   private static int shapes;
+  private static int arrays;
+  private static volatile boolean exhausted;
+  private static volatile Object ballast;
 
   private Storm() {}
 
@@ -38,8 +43,14 @@ public final class Storm {
   private static void repeat(String name, int threads, long pauseMicros, Threads.Task task) {
     Threads.start(name, threads, () -> {
       while (true) {
-        task.run();
-        Threads.pause(pauseMicros);
+        try {
+          task.run();
+          Threads.pause(pauseMicros);
+        } catch (Exception | Error e) {
+          if (!exhausted) {
+            throw e;
+          }
+        }
       }
     });
   }
@@ -54,6 +65,26 @@ public final class Storm {
 
   private static void churn() throws InterruptedException {
     Threads.join(Threads.start("brief", 3, () -> Cpu.spin(1_000_000)));
+  }
+
+  /** The last 4 MiB stay reachable. */
+  private static void allocate() {
+    for (int i = 0; i < 8; i++) {
+      RECENT[arrays++ % RECENT.length] = new byte[(16 << 10) - 16];
+      ALLOCATED.addAndGet(16 << 10);
+    }
+  }
+
+  /** Any thread may then meet an OutOfMemoryError. */
+  private static void exhaustHeap() {
+    exhausted = true;
+    try {
+      while (true) {
+        ballast = new Object[] {ballast, new byte[64 << 10]};
+      }
+    } catch (OutOfMemoryError e) {
+      ballast = null;
+    }
   }
 
   private static void loadAndDrop() throws ReflectiveOperationException {
@@ -125,6 +156,7 @@ public final class Storm {
     repeat("trusting", 1, 3000, Storm::trustCallSite);
     repeat("betraying", 1, 200_000, () -> SITE.setTarget(constant((int) System.nanoTime())));
     repeat("lock", 6, 100, Storm::takeLock);
+    repeat("allocator", 1, 5000, Storm::allocate);
     repeat("monitor", 6, 1000, Storm::takeMonitor);
     if (Integer.parseInt(args[0]) >= 21) {
       Object executor = Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
@@ -132,8 +164,11 @@ public final class Storm {
     }
     BufferedReader in =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    while (in.readLine() != null) {
-      System.out.println(LOCK_NANOS + " " + MONITOR_NANOS + " "
+    for (String line = in.readLine(); line != null; line = in.readLine()) {
+      if (line.equals("exhaust")) {
+        exhaustHeap();
+      }
+      System.out.println(LOCK_NANOS + " " + MONITOR_NANOS + " " + ALLOCATED + " "
                          + ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
     }
   }

@@ -35,8 +35,8 @@ void Record(Storm& storm, const std::string& output, Phase& phase,
   storm.Command({"start", absl::StrCat("--interval=", kInterval.count(), "ms"),
                  absl::StrCat("--wall=", kWallInterval.count(), "ms"),
                  "--context", "--lock=5ms", "--vthreads", "--chunktime=1s",
-                 "--flush=200ms",
-
+                 "--flush=200ms", "--live",
+                 absl::StrCat("--alloc=", kAllocationInterval),
                  output.ends_with('/') ? "--repository" : "--file", output});
   const Times started = storm.ReadTimes();
   during();
@@ -70,6 +70,15 @@ Phase RecordOnce(Storm& storm, const test::TempDir& dir, absl::Time end) {
     }
   });
   return phase;
+}
+
+Tally RecordExhaustion(Storm& storm, const test::TempDir& dir) {
+  const std::string path = dir.Path("exhausted.jfr");
+  storm.Command(
+      {"start", "--event=cpu", "--wall", "--lock", "--live", "--file", path});
+  storm.ExhaustHeap();
+  storm.Command({"stop"});
+  return Tally::OfOneReading(path);
 }
 
 double Median(std::span<const Holdings> readings, double Holdings::* what) {
@@ -107,6 +116,17 @@ class Verdict {
     adds_up("Seconds waited for the lock", &Times::lock_waits, 0.1);
     adds_up("Seconds waited for the monitor", &Times::monitor_waits, 0.1);
     adds_up("Seconds of a thread's life", &Times::elapsed, 0.05);
+    // Six standard errors. A recording may also miss the rest of a TLAB.
+    const auto error = [](double megabytes) {
+      return 6 * std::sqrt((megabytes + 1) * kAllocationInterval / (1 << 20));
+    };
+    const auto recordings = static_cast<double>(phase.outputs.size());
+    Require(
+        "MiB allocated", tally.times.allocated,
+        phase.least.allocated - error(phase.least.allocated) - 2 * recordings,
+        phase.most.allocated + error(phase.most.allocated));
+    Require("  still live", tally.live_arrays, 0,
+            4 * recordings + error(4 * recordings) + 1);
     Require("Chunks", tally.chunks, 2);
     Require("Samples", tally.samples, 1);
     Require("  lost", tally.lost_samples, 0, tally.samples / 2);
@@ -141,12 +161,14 @@ class Verdict {
 
 }  // namespace
 
-bool Soak(int jdk, absl::Duration duration, std::ostream& out) {
+bool Soak(int jdk, const std::string& collector, absl::Duration duration,
+          std::ostream& out) {
   const test::TempDir dir;
-  Storm storm(jdk, duration + absl::Minutes(3));
+  Storm storm(jdk, collector, duration + absl::Minutes(3));
   const Phase often = RecordOften(storm, dir, absl::Now() + duration / 2);
   const Phase once = RecordOnce(storm, dir, absl::Now() + duration / 2);
   const Holdings at_end = storm.ReadHoldings();
+  const Tally exhausted = RecordExhaustion(storm, dir);
   storm.Finish();
 
   Verdict verdict(jdk, out);
@@ -154,6 +176,9 @@ bool Soak(int jdk, absl::Duration duration, std::ostream& out) {
   verdict.Judge("one recording", once);
   verdict.Require("Timers after the last stop", at_end.timers, 0, 0);
   verdict.Require("Classes unloaded", storm.unloaded_classes(), 1);
+  verdict.Require("MiB allocated up to an OutOfMemoryError",
+                  exhausted.allocated_ballast, 4, 128);
+  verdict.Require("  still live", exhausted.live_ballast, 0, 0);
   return verdict.passed();
 }
 

@@ -5,5 +5,5 @@
 #include "catch2/catch_test_macros.hpp"
 
 TEST_CASE("a short soak keeps its totals and leaks nothing") {
-  CHECK(jfrw::soak::Soak(25, absl::Seconds(12), std::cout));
+  CHECK(jfrw::soak::Soak(25, "G1", absl::Seconds(10), std::cout));
 }

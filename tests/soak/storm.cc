@@ -17,14 +17,16 @@ void Times::Add(const Times& from, const Times& to) {
   lock_waits += to.lock_waits - from.lock_waits;
   monitor_waits += to.monitor_waits - from.monitor_waits;
   elapsed += to.elapsed - from.elapsed;
+  allocated += to.allocated - from.allocated;
 }
 
 // A heap of fixed size and few arenas keep the JVM's own memory level.
-Storm::Storm(int jdk, absl::Duration timeout)
+Storm::Storm(int jdk, const std::string& collector, absl::Duration timeout)
     : jvm_(test::JavaCommand(jdk, {"-cp",
                                    test::Runfile("tests/soak/storm.jar") + ":" +
                                        test::Runfile("java/jfrw.jar"),
                                    "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch",
+                                   absl::StrCat("-XX:+Use", collector, "GC"),
                                    "Storm", absl::StrCat(jdk)}),
            {.env = {"MALLOC_ARENA_MAX=2"}, .timeout = timeout}) {
   ReadTimes();
@@ -40,19 +42,20 @@ void Storm::Command(std::vector<std::string> words) {
   }
 }
 
-Times Storm::ReadTimes() {
-  jvm_.WriteLine("");
+Times Storm::Ask(const char* request) {
+  jvm_.WriteLine(request);
   const std::string line = jvm_.ReadLine();
   Times nanos;
   if (!(std::istringstream(line) >> nanos.lock_waits >> nanos.monitor_waits >>
-        unloaded_classes_)) {
+        nanos.allocated >> unloaded_classes_)) {
     throw std::runtime_error(test::Describe("java", jvm_.Wait()));
   }
   return {test::CpuMicros(jvm_.pid()) / 1e6, nanos.lock_waits / 1e9,
           nanos.monitor_waits / 1e9,
           std::chrono::duration<double>(
               std::chrono::steady_clock::now().time_since_epoch())
-              .count()};
+              .count(),
+          nanos.allocated / (1 << 20)};
 }
 
 Holdings Storm::ReadHoldings() const {

@@ -9,12 +9,13 @@
 
 namespace jfrw::soak {
 
-// What a recording must add up to, in seconds.
+// What a recording must add up to, in seconds but for `allocated`.
 struct Times {
   double cpu = 0;
   double lock_waits = 0;
   double monitor_waits = 0;
   double elapsed = 0;
+  double allocated = 0;  // In MiB.
 
   // Adds what passed between two readings.
   void Add(const Times& from, const Times& to);
@@ -30,13 +31,14 @@ struct Holdings {
 // A JVM that runs Storm.java. Failures throw.
 class Storm {
  public:
-  // It is killed if it outlives `timeout`.
-  Storm(int jdk, absl::Duration timeout);
+  // `collector` is such as "G1". It is killed if it outlives `timeout`.
+  Storm(int jdk, const std::string& collector, absl::Duration timeout);
 
   // Runs the jfrw command on it, which must succeed.
   void Command(std::vector<std::string> words);
 
-  Times ReadTimes();
+  Times ReadTimes() { return Ask(""); }
+  void ExhaustHeap() { Ask("exhaust"); }
   Holdings ReadHoldings() const;
   double unloaded_classes() const { return unloaded_classes_; }
 
@@ -44,6 +46,8 @@ class Storm {
   void Finish();
 
  private:
+  Times Ask(const char* request);
+
   test::Process jvm_;
   double unloaded_classes_ = 0;  // At the last ReadTimes().
 };

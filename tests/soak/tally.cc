@@ -66,6 +66,16 @@ void AddEvents(const test::Recording& recording, Tally& tally) {
         tally.times.elapsed +=
             event.Double("samples") / kLockThreads *
             std::chrono::duration<double>(kWallInterval).count();
+    } else if (event.type == "jdk.ObjectAllocationSample") {
+      const double megabytes = event.Double("weight") / (1 << 20);
+      if (IsOn(event, "allocator")) tally.times.allocated += megabytes;
+      if (test::HasMethod(event, "exhaustHeap"))
+        tally.allocated_ballast += megabytes;
+    } else if (event.type == "profiler.LiveObject") {
+      const double megabytes = event.Double("allocationSize") / (1 << 20);
+      if (IsOn(event, "allocator")) tally.live_arrays += megabytes;
+      if (test::HasMethod(event, "exhaustHeap"))
+        tally.live_ballast += megabytes;
     } else if (event.type == "jdk.CPUTimeSamplesLost") {
       tally.lost_samples += event.Double("lostSamples");
     } else if (event.type == "jdk.DataLoss") {
@@ -103,6 +113,12 @@ void AddBatch(const std::vector<std::string>& pieces, Tally& tally) {
 }
 
 }  // namespace
+
+Tally Tally::OfOneReading(const std::string& path) {
+  Tally tally;
+  AddEvents(test::ReadWith(test::Reader::kJdk25, path), tally);
+  return tally;
+}
 
 Tally Tally::Of(const std::vector<Files>& recordings) {
   Tally tally;

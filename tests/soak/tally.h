@@ -11,6 +11,7 @@ namespace jfrw::soak {
 
 inline constexpr std::chrono::milliseconds kInterval(1);
 inline constexpr std::chrono::milliseconds kWallInterval(10);
+inline constexpr int kAllocationInterval = 128 << 10;
 
 // What recordings of Storm.java hold.
 struct Tally {
@@ -19,6 +20,8 @@ struct Tally {
 
   // Throws unless the readers agree on every chunk.
   static Tally Of(const std::vector<Files>& recordings);
+  // Of a plain file, as JDK 25 alone reads it.
+  static Tally OfOneReading(const std::string& path);
 
   Times times;  // With the CPU time that is reported as lost.
   double chunks = 0;
@@ -29,6 +32,9 @@ struct Tally {
   double samples_in_brief_threads = 0;
   double samples_in_virtual_threads = 0;
   double data_losses = 0;
+  double live_arrays = 0;  // In MiB, as are the next two.
+  double allocated_ballast = 0;
+  double live_ballast = 0;
   double events_in_spans = 0;
   double events_in_wrong_spans = 0;
 };

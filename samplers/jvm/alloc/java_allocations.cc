@@ -122,6 +122,13 @@ absl::StatusOr<std::shared_ptr<JavaAllocations>> JavaAllocations::Create(
   JFRW_ASSIGN_OR_RETURN(self.sampler_,
                         AllocationSampler::Start(recorder, options));
   if (!options.live) return allocations;
+  // `jfr view memory-leaks-by-site` looks for the first frame with a loader.
+  JFRW_ASSIGN_OR_RETURN(
+      const ConstantHandle loader,
+      recorder.RegisterConstant(
+          "jdk.types.ClassLoader",
+          FieldValue::List({"java/lang/ClassLoader", "non-bootstrap"})));
+  self.stacks_->SetApplicationLoader(loader);
   self.collections_.emplace(jvm, is_dying, recorder,
                             [&self](JNIEnv* jni, int64_t began_at) {
                               const std::lock_guard lock(self.sweep_mutex_);

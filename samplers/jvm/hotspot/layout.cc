@@ -186,6 +186,11 @@ void FindMethods(Finder& find, Layout& out) {
               find.Offset({"ConstantPool::_pool_holder"})};
   out.klass = {find.Offset({"Klass::_name"}),
                find.Offset({"InstanceKlass::_constants"})};
+  if (find.Has("Klass::_class_loader_data") &&
+      find.Has("ClassLoaderData::_class_loader")) {
+    out.klass.loader_data = find.Offset({"Klass::_class_loader_data"});
+    out.klass.loader = find.Offset({"ClassLoaderData::_class_loader"});
+  }
   // We read 16 bits of the hash: later versions keep a count in the other half.
   out.symbol = {find.Offset({"Symbol::_length"}),
                 find.Has("Symbol::_identity_hash")

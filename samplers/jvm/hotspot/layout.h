@@ -85,6 +85,8 @@ struct Layout {
   } pool{};
   struct {
     int32_t name, pool;
+    // Its ClassLoaderData, and the loader in that. -1 if either is unknown.
+    int32_t loader_data = -1, loader = -1;
   } klass{};
   struct {
     int32_t length, hash, text;

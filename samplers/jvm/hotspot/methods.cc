@@ -8,6 +8,8 @@ namespace {
 
 constexpr uint16_t kNativeModifier = 0x100;
 constexpr uint16_t kWrittenModifiers = 0x1DFF;
+// Kept beside them: the class is not the bootstrap loader's.
+constexpr uint16_t kHasLoader = 0x8000;
 
 // The parts of a method's entry in the ring.
 enum Part : uint8_t {
@@ -122,8 +124,12 @@ NameRing::Id Methods::AddEntry(uintptr_t address, Entry& entry) noexcept {
   const std::string_view descriptor =
       TextOf(layout_, SymbolAt(layout_, entry.pool, entry.descriptor_index));
   if (!descriptor.starts_with('(')) return 0;
-  const uint16_t modifiers =
+  uint16_t modifiers =
       Load<uint16_t>(address + layout_.method.access_flags) & kWrittenModifiers;
+  if (layout_.klass.loader >= 0 &&
+      Load(Load(entry.holder + layout_.klass.loader_data) +
+           layout_.klass.loader) != 0)
+    modifiers |= kHasLoader;
   entry.is_native = (modifiers & kNativeModifier) != 0;
   entry.role = ContinuationRole::kNone;
   if (entry.is_native &&
@@ -155,12 +161,14 @@ FrameInfo Methods::Describe(NameRing::Id id, int32_t bytecode_index) {
   if (!names_.Read(id, storage_, parts_) || parts_.size() != kPartCount) {
     return {"jfrw", "[name lost; raise memlimit]"};
   }
+  const auto modifiers =
+      Load<uint16_t>(reinterpret_cast<uintptr_t>(parts_[kModifiers].data()));
   FrameInfo info{.class_name = parts_[kClassName],
                  .method = parts_[kName],
                  .descriptor = parts_[kDescriptor],
                  .bytecode_index = bytecode_index,
-                 .modifiers = Load<uint16_t>(
-                     reinterpret_cast<uintptr_t>(parts_[kModifiers].data()))};
+                 .modifiers = modifiers & kWrittenModifiers};
+  if ((modifiers & kHasLoader) != 0) info.class_loader = {loader_.load()};
   std::string lines(parts_[kLines]);
   lines.append(kLongestEntry, '\0');
   const auto begin = reinterpret_cast<uintptr_t>(lines.data());

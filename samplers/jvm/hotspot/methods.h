@@ -1,6 +1,7 @@
 #ifndef JFRW_SAMPLERS_JVM_HOTSPOT_METHODS_H_
 #define JFRW_SAMPLERS_JVM_HOTSPOT_METHODS_H_
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -43,6 +44,9 @@ class Methods {
   // All but the frame's type. Valid until the next call. The writer only.
   FrameInfo Describe(NameRing::Id id, int32_t bytecode_index);
 
+  // What Describe() gives for every loader but the bootstrap loader.
+  void set_class_loader(ConstantHandle loader) { loader_.store(loader.value); }
+
   size_t cache_bytes() const { return cache_.bytes(); }
 
  private:
@@ -73,6 +77,7 @@ class Methods {
   const Layout& layout_;
   NameRing& names_;
   internal::SharedCache<Entry> cache_;
+  std::atomic<uint64_t> loader_{0};
   std::string storage_;
   std::vector<std::string_view> parts_;
 };

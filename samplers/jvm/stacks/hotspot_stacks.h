@@ -38,6 +38,10 @@ class HotSpotStacks final : public JavaStacks {
       const SleepingThread& thread, std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
 
+  void SetApplicationLoader(ConstantHandle loader) override {
+    methods_.set_class_loader(loader);
+  }
+
   bool CanWalkOtherThreads() const noexcept override { return true; }
   WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,
                          std::span<Frame> frames) noexcept override;

@@ -31,6 +31,10 @@ class JavaStacks : public StackWalker, public FrameResolver {
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
 
+  // From now on, frames that the bootstrap loader did not load have `loader`,
+  // if this walker can tell.
+  virtual void SetApplicationLoader(ConstantHandle /*loader*/) {}
+
   // Whether WalkBlocked() works on any thread, attached or not.
   virtual bool CanWalkOtherThreads() const noexcept = 0;
 

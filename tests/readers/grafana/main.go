@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"os"
@@ -100,7 +101,37 @@ func (d *dump) read(p *parser.Parser) error {
 	}
 }
 
+// printMemory prints the totals that Pyroscope takes from a heap profile.
+func printMemory(path string) error {
+	recording, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	p := parser.NewParser(recording, parser.Options{})
+	var allocated, live uint64
+	for {
+		kind, err := p.ParseEvent()
+		switch {
+		case errors.Is(err, io.EOF):
+			_, err = fmt.Printf("allocated=%d\nlive=%d\n", allocated, live)
+			return err
+		case err != nil:
+			return err
+		case kind == p.TypeMap.T_ALLOC_SAMPLE:
+			allocated += p.ObjectAllocationSample.Weight
+		case kind == p.TypeMap.T_LIVE_OBJECT:
+			live++
+		}
+	}
+}
+
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == "--memory" {
+		if err := printMemory(os.Args[2]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	d := dump{bufio.NewWriter(os.Stdout), map[string]int32{}}
 	for _, name := range append(eventNames, contextNames...) {
 		put(d.out, byte('N'), name)

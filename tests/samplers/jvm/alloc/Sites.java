@@ -110,12 +110,14 @@ public final class Sites {
         executor.submit(() -> inVirtual(interval)).get();
       }
     }
-    // With -Xbatch, C2 has compiled it within some dozens of calls.
+    // Until C2 has compiled it, each call allocates 1.6 MB.
+    long deadline = System.nanoTime() + 100_000_000_000L;
     long least = Long.MAX_VALUE;
-    for (int i = 0; i < 2000 && least >= 100_000; i++) {
+    while (least >= 100_000 && System.nanoTime() < deadline) {
       long before = allocated();
       sumPoints();
       least = Math.min(least, allocated() - before);
+      Thread.sleep(1);
     }
     System.out.println("escaped=" + least);
   }

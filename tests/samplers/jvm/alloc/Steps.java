@@ -65,7 +65,7 @@ public final class Steps {
     }
   }
 
-  /** Parks threads that will each allocate a quarter of the default interval. */
+  /** Parks threads that will each allocate 128 KiB. */
   private static void startWaiters(int count) throws InterruptedException {
     CountDownLatch ready = new CountDownLatch(count);
     for (int i = 0; i < count; i++) {
