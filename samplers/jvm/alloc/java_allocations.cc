@@ -162,7 +162,7 @@ absl::Status JavaAllocations::Subscribe(
   // At launch this is the main thread, with megabytes left in its TLAB.
   if (const uintptr_t thread = self.jvm_.threads.Current().value_or(0);
       thread != 0 && self.counters_)
-    self.counters_->EndFastPath(thread);
+    self.counters_->EndFastPathAfter(thread, 0);
   return status;
 }
 
@@ -211,7 +211,7 @@ void JavaAllocations::BeginThread(JNIEnv* jni) {
   state.serial = serial_;
   state.points.Begin(now.allocated, interval_);
   counters_->RequestEvent(thread, now, state.points.gap());
-  counters_->EndFastPath(thread);
+  counters_->EndFastPathAfter(thread, 0);
 }
 
 uint64_t JavaAllocations::Weigh(JNIEnv* jni, uint64_t size) {

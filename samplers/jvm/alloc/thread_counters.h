@@ -36,8 +36,8 @@ class ThreadCounters {
   // bytes. It may come earlier.
   void RequestEvent(uintptr_t thread, const Reading& now,
                     uint64_t gap) const noexcept;
-  // Sends its next allocation down the slow path, where the JVM samples.
-  void EndFastPath(uintptr_t thread) const noexcept;
+  // Sends the allocation that passes `bytes` more down the slow path, where the JVM samples.
+  void EndFastPathAfter(uintptr_t thread, uint64_t bytes) const noexcept;
 
   // For any platform thread, even one that is ending, once the fault guard is
   // installed. Asks for an event at its next slow path, and returns what it has
@@ -57,6 +57,8 @@ class ThreadCounters {
   int64_t desired_size_ = 0;
   int64_t waste_limit_ = 0;
   bool forgets_tlab_ = false;
+  // It sets none in the TLAB after an allocation outside it.
+  bool forgets_sample_point_ = false;
 };
 
 }  // namespace jfrw::jvm
