@@ -37,6 +37,10 @@ class JavaStacks : public StackWalker, public FrameResolver {
   virtual WalkResult WalkFrom(uintptr_t return_address,
                               std::span<Frame> frames) noexcept = 0;
 
+  // From now on, frames that the bootstrap loader did not load have `loader`,
+  // if this walker can tell.
+  virtual void SetApplicationLoader(ConstantHandle /*loader*/) {}
+
   // Whether WalkBlocked() works on any thread, attached or not.
   virtual bool CanWalkOtherThreads() const noexcept = 0;
 
