@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/owning_process.h"
 #include "base/status.h"
+#include "clocks/posix_clock.h"
 #include "recorder/trace_context.h"
 #include "samplers/alloc/native_memory_sampler.h"
 #include "samplers/core/stack_buffers.h"
@@ -76,8 +77,12 @@ class MallocSampler final : public Sampler,
     sampler_->Stop();
     NoThrow([&] {
       if (is_bypassed_ || statistics().events != 0) return;
+      // A wrapper, such as a shell or env, is expected to have none.
+      constexpr int64_t kWrapperCpuNanos = 200'000'000;
+      const bool is_brief =
+          ReadNanos(CLOCK_PROCESS_CPUTIME_ID) < kWrapperCpuNanos;
       context_->recorder->Log(
-          LogLevel::kWarning,
+          is_brief ? LogLevel::kInfo : LogLevel::kWarning,
           "nativemem has no samples: the program allocated little, or has an "
           "allocator of its own that does not call malloc");
     });

@@ -101,19 +101,19 @@ func (d *dump) read(p *parser.Parser) error {
 	}
 }
 
-// printMemory prints the totals that Pyroscope takes from a heap profile.
+// printMemory prints the totals that Pyroscope takes from a memory profile.
 func printMemory(path string) error {
 	recording, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	p := parser.NewParser(recording, parser.Options{})
-	var allocated, live uint64
+	var allocated, live, native uint64
 	for {
 		kind, err := p.ParseEvent()
 		switch {
 		case errors.Is(err, io.EOF):
-			_, err = fmt.Printf("allocated=%d\nlive=%d\n", allocated, live)
+			_, err = fmt.Printf("allocated=%d\nlive=%d\nnative=%d\n", allocated, live, native)
 			return err
 		case err != nil:
 			return err
@@ -121,6 +121,8 @@ func printMemory(path string) error {
 			allocated += p.ObjectAllocationSample.Weight
 		case kind == p.TypeMap.T_LIVE_OBJECT:
 			live++
+		case kind == p.TypeMap.T_MALLOC:
+			native += p.Malloc.Size
 		}
 	}
 }

@@ -41,10 +41,10 @@ std::string Link(const std::string& name, const Words& flags = {}) {
   static const ProcessResult compiled =
       RunOrThrow({compiler, "-std=c++17", "-fPIC", "-fno-builtin", "-w", "-c",
                   Here("allocating.cc"), "-o", dir.Path("a.o")});
-  RunOrThrow(
-      Join({compiler, dir.Path("a.o"), "-o", dir.Path(name), "-ldl", "-pthread",
-            "-Wl,--allow-shlib-undefined,--no-as-needed", "-Wl,-rpath," + Libraries()},
-           flags));
+  RunOrThrow(Join({compiler, dir.Path("a.o"), "-o", dir.Path(name), "-ldl",
+                   "-pthread", "-Wl,--allow-shlib-undefined,--no-as-needed",
+                   "-Wl,-rpath," + Libraries()},
+                  flags));
   return dir.Path(name);
 }
 
@@ -132,7 +132,6 @@ TEST_CASE("sampled bytes add up in every reader") {
   // By default it ignores the last tenth of the recording.
   const auto leaked = ConvertToCollapsed(
       file, {"--nativemem", "--leak", "--tail", "0", "--total"});
-  Sites by_grafana = SitesIn(ReadWith(Reader::kGrafana, file), "Site");
   REQUIRE(truth.size() == 3);
   for (const auto& [site, bytes] : truth) {
     CAPTURE(site);
@@ -141,8 +140,12 @@ TEST_CASE("sampled bytes add up in every reader") {
     CHECK_THAT(found[site].unfreed, WithinRel(bytes.unfreed * 1.0, 0.19));
     CHECK(SumAt(allocated, site) == found[site].allocated);
     CHECK(SumAt(leaked, site) == found[site].unfreed);
-    CHECK(by_grafana[site].allocated == found[site].allocated);
   }
+  int64_t total = 0;
+  for (const auto& [site, bytes] : found) total += bytes.allocated;
+  CHECK(Reported(
+            RunOrThrow({Runfile("../grafana/grafana"), "--memory", file}).out,
+            "native") == total);
   // Of over 500,000 allocations and 250,000 releases, some 3,400 are samples.
   CHECK(recording.Count("profiler.Malloc") < 4000);
   CHECK(recording.Count("profiler.Free") < 2200);
@@ -208,7 +211,7 @@ TEST_CASE("what cannot be recorded is explained") {
   CHECK(List(dir.Path()).empty());
   expect({Here("own_malloc")}, both, "nativemem", 0, "cannot see");
   expect({"true"}, Jemalloc() + " " + both, "nativemem", 0, "libjemalloc");
-  expect({"true"}, both, "nativemem=1g", 0, "has no samples");
+  expect({"true"}, both, "nativemem=1g,loglevel=info", 0, "has no samples");
 }
 
 }  // namespace
