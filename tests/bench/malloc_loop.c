@@ -1,7 +1,7 @@
-// Prints the process's CPU nanoseconds for each pair of malloc and free. It
+// Prints the process's CPU nanoseconds for many pairs of malloc and free. It
 // keeps 1,024 blocks of 16 to 512 bytes, and replaces the oldest.
 // Usage: malloc_loop PAIRS
-#define _POSIX_C_SOURCE 200809L
+#define _POSIX_C_SOURCE 200809L  // NOLINT(readability-identifier-naming)
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -21,6 +21,6 @@ int main(int argc, char** argv) {
     free(blocks[i % 1024]);
     blocks[i % 1024] = malloc(16 + i % 32 * 16);
   }
-  printf("%f\n", (CpuNanos() - start) / (double)pairs);
+  printf("nanos=%.0f\n", CpuNanos() - start);
   return 0;
 }

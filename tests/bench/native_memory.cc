@@ -15,7 +15,7 @@
 namespace jfrw::bench {
 
 void NativeMemory(int rounds) {
-  constexpr int kPairs = 10'000'000;
+  constexpr int kPairs = 5'000'000;
   const test::TempDir dir;
   const std::string file = dir.Path("a.jfr");
   const std::string interposers =
@@ -42,11 +42,11 @@ void NativeMemory(int rounds) {
   for (int round = 0; round < rounds; ++round) {
     double bare = 0;
     for (Mode& mode : modes) {
+      const test::ProcessResult run = test::RunOrThrow(
+          {test::Runfile("tests/bench/malloc_loop"), absl::StrCat(kPairs)},
+          {.env = mode.env});
       const double nanos =
-          std::stod(test::RunOrThrow({test::Runfile("tests/bench/malloc_loop"),
-                                      absl::StrCat(kPairs)},
-                                     {.env = mode.env})
-                        .out);
+          static_cast<double>(test::Reported(run.out, "nanos")) / kPairs;
       if (mode.env.empty()) bare = nanos;
       mode.nanos.Add(nanos);
       mode.added.Add(nanos - bare);

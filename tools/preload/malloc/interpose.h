@@ -76,7 +76,7 @@ class Allocator : public Next<void*, Arguments...> {
   [[gnu::always_inline]] void* Call(size_t bytes, Arguments... arguments) {
     const Function counted = counted_.load(std::memory_order_relaxed);
     if (counted != nullptr) [[likely]] {
-      if (!this_thread.counter.Count(bytes)) [[likely]]
+      if (!this_thread.counter.Count(bytes) || SkipIfIdle()) [[likely]]
         return counted(arguments...);
       return CallAndSample(arguments..., bytes, Caller());
     }

@@ -14,9 +14,8 @@ namespace {
 using internal::KeepErrno;
 using internal::MallocListener;
 
-// Sequentially consistent: either Withdraw() sees a call, or that call sees no
-// listener.
-alignas(64) constinit std::atomic<MallocListener*> installed{nullptr};
+// Sequentially consistent: either Withdraw() sees a call here, or that call
+// sees no listener.
 alignas(64) constinit std::atomic<int> calls_in_progress{0};
 
 void Leave() { calls_in_progress.fetch_sub(1); }
@@ -80,7 +79,6 @@ extern "C" [[gnu::visibility(
 uint64_t Weigh(size_t bytes) {
   MallocListener* const listener = Enter();
   if (listener == nullptr) {
-    // Every call comes here, so that a new listener misses none.
     this_thread.counter = {};
     return 0;
   }

@@ -3,6 +3,7 @@
 #ifndef JFRW_TOOLS_PRELOAD_MALLOC_LISTENER_H_
 #define JFRW_TOOLS_PRELOAD_MALLOC_LISTENER_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,7 +13,8 @@ namespace jfrw::interposers {
 
 struct ThreadState {
   AllocationCounter counter;
-  // The last block that was allocated off the fast path.
+  // The last block that was reported. While it is null, the next one is, even
+  // without a listener.
   const void* last_block = nullptr;
   // If not 0, the return address of an interposer that is calling another.
   uintptr_t outer_caller = 0;
@@ -22,6 +24,19 @@ struct ThreadState {
 
 [[gnu::tls_model(
     "initial-exec")]] inline constinit thread_local ThreadState this_thread;
+
+inline constinit std::atomic<internal::MallocListener*> installed{nullptr};
+
+// In place of Weigh(), if it returns true: nobody is listening. The counter
+// stays due, so that a new listener misses no call.
+inline bool SkipIfIdle() {
+  if (installed.load(std::memory_order_relaxed) != nullptr ||
+      this_thread.last_block == nullptr) {
+    return false;
+  }
+  this_thread.counter = {};
+  return true;
+}
 
 // The sampled blocks that have not been freed.
 inline constinit internal::AddressFilter sampled_blocks;

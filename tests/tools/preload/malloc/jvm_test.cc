@@ -77,7 +77,8 @@ TEST_CASE("a JVM's native memory has Java frames above the native ones") {
         CHECK(path.starts_with("CopyHeader;Java_Natives_leak;leak;siteJni;"));
         CHECK(thread.java_name == "a thread with a long name");
       }
-      in_zlib += StrContains(path, "Inflater_init;init;<init>;<init>;siteInflater;");
+      in_zlib +=
+          StrContains(path, "Inflater_init;init;<init>;<init>;siteInflater;");
       in_jvm_threads +=
           StrContains(path, "CompileBroker::compiler_thread_loop");
     }
