@@ -71,7 +71,7 @@ public final class NativeUser {
   private static void siteChurn() {
     while (true) {
       for (int i = 0; i < 100; i++) Natives.borrow(1 << 12);
-      java.util.concurrent.locks.LockSupport.parkNanos(200_000);
+      java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
     }
   }
 }

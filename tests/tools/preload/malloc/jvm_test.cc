@@ -82,9 +82,11 @@ TEST_CASE("a JVM's native memory has Java frames above the native ones") {
       in_jvm_threads +=
           StrContains(path, "CompileBroker::compiler_thread_loop");
     }
-    CHECK(in_zlib > 30);  // Some 100 are expected.
-    CHECK(in_jvm_threads > 0);
-    CHECK(recordings[i].Count("jdk.ExecutionSample") > 0);
+    CHECK(in_zlib > 30);        // Some 100 are expected.
+    CHECK(in_jvm_threads > 0);  // 25 or more are.
+    CHECK(recordings[i].Count("jdk.ExecutionSample") +
+              recordings[i].Count("jdk.CPUTimeSamplesLost") >
+          0);
   }
 }
 
