@@ -7,8 +7,10 @@
 
 #include "base/status.h"
 #include "samplers/core/signal_route.h"
+#include "samplers/jvm/alloc/java_allocations.h"
 #include "samplers/jvm/jvm_information.h"
 #include "samplers/jvm/locks/java_locks.h"
+#include "samplers/jvm/native_memory/java_callers.h"
 #include "samplers/jvm/stacks/java_stacks.h"
 #include "samplers/jvm/stacks/safepoint_bias.h"
 #include "samplers/jvm/threads/java_thread_names.h"
@@ -16,6 +18,7 @@
 #include "samplers/jvm/threads/unmounted_sampler.h"
 #include "samplers/jvm/threads/unmounted_stacks.h"
 #include "samplers/jvm/threads/virtual_threads.h"
+#include "samplers/malloc/malloc_sampler.h"
 
 namespace jfrw::jvm {
 
@@ -42,6 +45,9 @@ class JvmHost::JvmSources final : public internal::Sources {
 
   size_t planned_memory() const override {
     return stacks_->fixed_bytes() +
+           (options_.native_memory
+                ? internal::PlannedMallocMemory(options_.memory_limit)
+                : 0) +
            (unmounted_stacks_ != nullptr ? UnmountedStacks::kFixedBytes : 0) +
            JavaThreads::PlannedMemory(options_.memory_limit);
   }
@@ -58,6 +64,25 @@ class JvmHost::JvmSources final : public internal::Sources {
     return locks;
   }
 
+  absl::Status ClaimHeapSampler() {
+    JFRW_ASSIGN_OR_RETURN(heap_sampler_, JavaAllocations::Claim::Take(jvm_.vm));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartAllocationSampler(
+      const std::shared_ptr<SamplerContext>& context,
+      const AllocationSamplerOptions& options) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    JFRW_ASSIGN_OR_RETURN(
+        std::shared_ptr<JavaAllocations> allocations,
+        JavaAllocations::Create(jvm_, *heap_sampler_, host_.is_dying_, context,
+                                stacks_, threads_, options));
+    WhenConnected([allocations](JNIEnv* jni) {
+      return JavaAllocations::Subscribe(jni, allocations);
+    });
+    return allocations;
+  }
+
   absl::StatusOr<std::shared_ptr<internal::Sampler>> StartUnmountedSampler(
       const std::shared_ptr<SamplerContext>& context,
       const std::shared_ptr<internal::WallSamples>& samples) override {
@@ -69,6 +94,15 @@ class JvmHost::JvmSources final : public internal::Sources {
       return UnmountedSampler::Subscribe(sampler);
     });
     return sampler;
+  }
+
+  absl::StatusOr<std::shared_ptr<internal::Sampler>> StartNativeMemorySampler(
+      const std::shared_ptr<SamplerContext>& context,
+      uint64_t interval) override {
+    JFRW_RETURN_IF_ERROR(Join(context));
+    return internal::StartMallocSampler(
+        context, interval,
+        std::make_unique<JavaCallers>(stacks_, threads_, names_));
   }
 
   absl::Status Subscribe(
@@ -93,10 +127,12 @@ class JvmHost::JvmSources final : public internal::Sources {
     is_connected_ = true;
     Recorder& recorder = *context_->recorder;
     Warn(stacks_->OnLive(jni, recorder));
-    if (options_.samples_in_handlers) Warn(names_->ReadLayout(jni));
+    const bool samples_anywhere =
+        options_.samples_in_handlers || options_.native_memory;
+    if (samples_anywhere) Warn(names_->ReadLayout(jni));
     Warn(JavaThreads::Subscribe(jni, threads_));
     for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
-    if (options_.virtual_threads && options_.samples_in_handlers)
+    if (options_.virtual_threads && samples_anywhere)
       Warn(FollowVirtualThreads(jvm_.vm));
     if (options_.trace_context)
       CarryVirtualThreadContexts(jvm_.vm, {context_, &recorder});
@@ -129,7 +165,8 @@ class JvmHost::JvmSources final : public internal::Sources {
   const Options options_;
   const std::shared_ptr<JavaStacks> stacks_;
   const std::shared_ptr<JavaThreadNames> names_;
-  std::shared_ptr<UnmountedStacks> unmounted_stacks_;  // May be null.
+  std::shared_ptr<UnmountedStacks> unmounted_stacks_;     // May be null.
+  std::unique_ptr<JavaAllocations::Claim> heap_sampler_;  // May be null.
   std::shared_ptr<SamplerContext> context_;
   std::shared_ptr<JavaThreads> threads_;
   std::vector<Subscriber> deferred_;
@@ -154,9 +191,16 @@ absl::StatusOr<int> JvmHost::ReserveSignal(int wanted) {
 
 absl::StatusOr<std::shared_ptr<internal::Sources>> JvmHost::Prepare(
     const Options& options) {
+  if (options.native_memory && !internal::HasMallocLibrary()) {
+    return absl::InvalidArgumentError(
+        "option nativemem needs a JVM that was started with libjfrw_malloc.so "
+        "in LD_PRELOAD; set that, or launch it with jfrw record --nativemem -- "
+        "java ...");
+  }
   JFRW_ASSIGN_OR_RETURN(auto stacks, JavaStacks::Create(jvm_, options));
   auto sources =
       std::make_shared<JvmSources>(*this, options, std::move(stacks));
+  if (options.allocations) JFRW_RETURN_IF_ERROR(sources->ClaimHeapSampler());
   sources_ = sources;
   return sources;
 }

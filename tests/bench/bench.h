@@ -39,12 +39,14 @@ void Handler(int rounds);
 void Footprint(int rounds);
 void Growth(int rounds);
 void Locks(int rounds);
+void Allocation(int rounds);
 void Wall(int rounds);
 void ContextCost(int rounds);
 void VirtualThreads(int rounds);
 void Report(int rounds);
 void Cut(int rounds);
 void Processes(int rounds);
+void NativeMemory(int rounds);
 
 }  // namespace jfrw::bench
 

@@ -36,7 +36,13 @@ class HotSpotStacks final : public JavaStacks {
                   std::span<Frame> frames) noexcept override;
   std::optional<WalkResult> WalkSleeping(
       const SleepingThread& thread, std::span<Frame> frames) noexcept override;
+  WalkResult WalkFrom(uintptr_t return_address,
+                      std::span<Frame> frames) noexcept override;
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override;
+
+  void SetApplicationLoader(ConstantHandle loader) override {
+    methods_.set_class_loader(loader);
+  }
 
   bool CanWalkOtherThreads() const noexcept override { return true; }
   WalkResult WalkBlocked(uintptr_t vm_thread, jthread thread,

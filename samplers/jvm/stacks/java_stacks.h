@@ -31,6 +31,16 @@ class JavaStacks : public StackWalker, public FrameResolver {
   // The Java frames of a thread that has called us through JNI or JVMTI.
   virtual WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept = 0;
 
+  // The calling thread's whole stack, from the frame to which `return_address`
+  // belongs. The thread may be in any state, as in a signal handler, but must
+  // not have SIGSEGV or SIGBUS blocked.
+  virtual WalkResult WalkFrom(uintptr_t return_address,
+                              std::span<Frame> frames) noexcept = 0;
+
+  // From now on, frames that the bootstrap loader did not load have `loader`,
+  // if this walker can tell.
+  virtual void SetApplicationLoader(ConstantHandle /*loader*/) {}
+
   // Whether WalkBlocked() works on any thread, attached or not.
   virtual bool CanWalkOtherThreads() const noexcept = 0;
 
