@@ -39,6 +39,9 @@ class UncheckedStacks final : public JavaStacks {
   WalkResult WalkJavaCaller(std::span<Frame> frames) noexcept override {
     return active().WalkJavaCaller(frames);
   }
+  void SetApplicationLoader(ConstantHandle loader) override {
+    own_->SetApplicationLoader(loader);
+  }
   bool CanWalkOtherThreads() const noexcept override {
     return active().CanWalkOtherThreads();
   }

@@ -115,12 +115,16 @@ TEST_CASE("a timeout collects, and writes what is live") {
   const std::string path = dir.Path("app.jfr");
   const std::string log = dir.Path("log");
   Process jvm(JavaCommand(
-      17, Steps({AgentFlag(absl::StrCat(Start(path), ",timeout=1,log=", log)),
+      17, Steps({AgentFlag(absl::StrCat(Start(path),
+                                        ",timeout=1,loglevel=info,log=", log)),
                  "-XX:+UseZGC"},
                 {"keep", "churn", "pause"})));
   jvm.ReadLine();
-  while (ReadFile(log).find("wrote") == std::string::npos)
+  const absl::Time deadline = absl::Now() + absl::Minutes(1);
+  while (ReadFile(log).find("wrote") == std::string::npos &&
+         absl::Now() < deadline)
     absl::SleepFor(absl::Milliseconds(20));
+  CHECK_THAT(ReadFile(log), ContainsSubstring("wrote"));
   CHECK(jvm.Wait().exit_code == 0);
   // On a slow machine the time may end in any step.
   const Recording recording = ReadWith(Reader::kJdk25, path);
