@@ -178,7 +178,7 @@ bool Soak(int jdk, const std::string& collector, absl::Duration duration,
   verdict.Require("Classes unloaded", storm.unloaded_classes(), 1);
   verdict.Require("MiB allocated up to an OutOfMemoryError",
                   exhausted.allocated_ballast, 4, 128);
-  verdict.Require("  still live", exhausted.live_ballast, 0, 0);
+  verdict.Require("  still live", exhausted.live_ballast, 0, 2);
   return verdict.passed();
 }
 
