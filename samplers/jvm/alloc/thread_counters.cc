@@ -94,20 +94,26 @@ void ThreadCounters::RequestEvent(uintptr_t thread, const Reading& now,
                                   uint64_t gap) const noexcept {
   uint64_t request = gap;
   if (forgets_tlab_ && gap > now.tlab_waste_limit) {
-    // Such a JVM falls behind by what it used of one TLAB: about the request at most, or twice that if it forgets the sample point. It cannot fall behind if every object that misses this TLAB is larger than the request.
+    // Such a JVM falls behind by what it used of one TLAB: about the request at
+    // most, or twice that if it forgets the sample point. It cannot fall behind
+    // if every object that misses this TLAB is larger than the request.
     const uint64_t tlab = std::max(now.tlab_size, now.tlab_free);
-    request = std::max(
-        {gap / (forgets_sample_point_ ? 3 : 2), gap - std::min(gap, tlab), std::min(gap, now.tlab_free / 2)});
+    request =
+        std::max({gap / (forgets_sample_point_ ? 3 : 2),
+                  gap - std::min(gap, tlab), std::min(gap, now.tlab_free / 2)});
   }
-  std::atomic_ref(*WordAt(thread + until_sample_)).store(request, memory_order_relaxed);
+  std::atomic_ref(*WordAt(thread + until_sample_))
+      .store(request, memory_order_relaxed);
   if (!forgets_sample_point_) return;
   // This does the work of ThreadLocalAllocBuffer::set_sample_end().
   EndFastPathAfter(thread, request);
   const int64_t since_sample_point = waste_limit_ + 2 * kWordSize;
-  std::atomic_ref(*WordAt(thread + since_sample_point)).store(std::min(request, now.tlab_free), memory_order_relaxed);
+  std::atomic_ref(*WordAt(thread + since_sample_point))
+      .store(std::min(request, now.tlab_free), memory_order_relaxed);
 }
 
-void ThreadCounters::EndFastPathAfter(uintptr_t thread, uint64_t bytes) const noexcept {
+void ThreadCounters::EndFastPathAfter(uintptr_t thread,
+                                      uint64_t bytes) const noexcept {
   // As the JVM does to set a sample point. The exchange fails if a collector
   // has retired the TLAB meanwhile.
   const uint64_t end = LoadWord(thread + end_);

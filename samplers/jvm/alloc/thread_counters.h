@@ -36,7 +36,8 @@ class ThreadCounters {
   // bytes. It may come earlier.
   void RequestEvent(uintptr_t thread, const Reading& now,
                     uint64_t gap) const noexcept;
-  // Sends the allocation that passes `bytes` more down the slow path, where the JVM samples.
+  // Sends the allocation that passes `bytes` more down the slow path, where the
+  // JVM samples.
   void EndFastPathAfter(uintptr_t thread, uint64_t bytes) const noexcept;
 
   // For any platform thread, even one that is ending, once the fault guard is
