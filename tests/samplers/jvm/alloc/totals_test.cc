@@ -31,7 +31,7 @@ TEST_CASE("bytes add up by site and thread, and escape analysis still works") {
   const int jdk = GENERATE(11, 17, 21, 25);
   CAPTURE(jdk);
   constexpr int kInterval = 32 << 10;
-  constexpr int kSamples = 3600;  // For each site, so 10% is 6 standard errors.
+  constexpr int kSamples = 4000;  // For each site: 10% is 6 standard errors.
   const TempDir dir;
   const std::string path = dir.Path("sites.jfr");
   const std::string out =
