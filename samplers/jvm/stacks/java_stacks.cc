@@ -43,6 +43,9 @@ class UncheckedStacks final : public JavaStacks {
                       std::span<Frame> frames) noexcept override {
     return active().WalkFrom(return_address, frames);
   }
+  void SetApplicationLoader(ConstantHandle loader) override {
+    own_->SetApplicationLoader(loader);
+  }
   bool CanWalkOtherThreads() const noexcept override {
     return active().CanWalkOtherThreads();
   }
