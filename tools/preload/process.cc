@@ -1,4 +1,5 @@
 // Starts and finishes the recording as the process starts, forks and ends.
+#include "samplers/malloc/hook.h"
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/threads.h"
@@ -6,8 +7,17 @@
 namespace jfrw::preload {
 namespace {
 
-// Runs after the program's atexit functions and static destructors.
-[[gnu::destructor]] void OnExit() { FinishRecording(kLongTimeout); }
+// Runs after the program's atexit functions and static destructors, but before
+// those of its libraries. What those free is no leak, and a function that is
+// registered now runs after them.
+[[gnu::destructor]] void OnExit() {
+  const auto finish = [](int /*status*/, void*) {
+    FinishRecording(kLongTimeout);
+  };
+  if (dlsym(RTLD_DEFAULT, internal::kMallocHookSymbol) == nullptr ||
+      on_exit(finish, nullptr) != 0)
+    finish(0, nullptr);
+}
 
 [[gnu::constructor]] void OnLoad() {
   AdoptMainThread();

@@ -17,13 +17,8 @@ jobject Runtime(JavaCalls& calls) {
       .l;
 }
 
-// A reference to an object that is garbage, or null if the heap is full.
-jweak NewGarbage(JNIEnv* jni) {
-  const LocalFrame frame(jni);
-  jobject object = jni->NewByteArray(0);
-  jni->ExceptionClear();
-  return object == nullptr ? nullptr : jni->NewWeakGlobalRef(object);
-}
+// Past as many collections, a request is trusted.
+constexpr int kProbes = 64;
 
 }  // namespace
 
@@ -35,7 +30,14 @@ FullCollections::FullCollections(const Jvm& jvm,
       recorder_(recorder),
       sweep_(std::move(sweep)) {}
 
-absl::Status FullCollections::AddShutdownHook(JNIEnv* jni) {
+absl::Status FullCollections::Prepare(JNIEnv* jni) {
+  for (int i = 0; i < kProbes; ++i) {
+    const LocalFrame frame(jni);
+    jobject object = jni->NewByteArray(0);
+    jni->ExceptionClear();
+    if (object == nullptr) break;
+    probes_.push_back(jni->NewGlobalRef(object));
+  }
   JavaCalls calls(jni);
   JvmtiArray<jthreadGroup> groups(jvm_.vm.jvmti());
   jint count = 0;
@@ -71,6 +73,7 @@ void FullCollections::Finish(JNIEnv* jni) {
   const std::lock_guard lock(mutex_);
   CollectLocked(jni);
   const bool has_hook_run = std::exchange(is_over_, true);
+  for (jobject probe : std::exchange(probes_, {})) jni->DeleteGlobalRef(probe);
   if (hook_ == nullptr) return;
   if (!has_hook_run && !is_dying_.load()) {
     JavaCalls calls(jni);  // It fails if the hooks have begun.
@@ -105,8 +108,13 @@ void FullCollections::CollectLocked(JNIEnv* jni) {
   sweep_(jni, began_at);
 }
 
-bool FullCollections::Force(JNIEnv* jni) const {
-  jweak garbage = NewGarbage(jni);
+bool FullCollections::Force(JNIEnv* jni) {
+  jweak garbage = nullptr;
+  if (!probes_.empty()) {
+    garbage = jni->NewWeakGlobalRef(probes_.back());
+    jni->DeleteGlobalRef(probes_.back());
+    probes_.pop_back();
+  }
   jvm_.vm.jvmti()->ForceGarbageCollection();
   if (garbage == nullptr) return true;
   const bool is_collected = jni->IsSameObject(garbage, nullptr) != 0;

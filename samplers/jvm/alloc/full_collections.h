@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "recorder/recorder.h"
@@ -27,8 +28,8 @@ class FullCollections {
   FullCollections(const Jvm& jvm, const std::atomic<bool>& is_dying,
                   Recorder& recorder, Sweep sweep);
 
-  // Once, before the rest. The hook is a thread with nothing to run.
-  absl::Status AddShutdownHook(JNIEnv* jni);
+  // Once, before the rest. It adds the hook, a thread with nothing to run.
+  absl::Status Prepare(JNIEnv* jni);
   // Call it from every ThreadStart event.
   void OnThreadStart(JNIEnv* jni, jthread thread);
 
@@ -40,7 +41,7 @@ class FullCollections {
  private:
   void CollectLocked(JNIEnv* jni);
   // Whether garbage was in fact collected.
-  bool Force(JNIEnv* jni) const;
+  bool Force(JNIEnv* jni);
   bool CanCollectAtDeath() const;
 
   const Jvm& jvm_;
@@ -50,6 +51,10 @@ class FullCollections {
   std::atomic<int64_t> hook_id_{0};
   std::mutex mutex_;  // Guards what follows, and is held during a collection.
   jobject hook_ = nullptr;
+  // Objects to drop, one for each collection, which shows that it took place.
+  // Allocating one in a full heap would be an OutOfMemoryError, and could end
+  // the JVM.
+  std::vector<jobject> probes_;
   bool is_over_ = false;
   bool has_warned_ = false;
 };

@@ -148,8 +148,9 @@ absl::Status JavaAllocations::Subscribe(
     JNIEnv* jni, const std::shared_ptr<JavaAllocations>& allocations) {
   JavaAllocations& self = *allocations;
   self.is_subscribed_ = true;
+  if (self.jvm_.threads.Current().value_or(0) == 0) self.counters_.reset();
   // Without the hook, as when the JVM is already exiting, Stop() collects.
-  if (self.collections_) self.collections_->AddShutdownHook(jni).IgnoreError();
+  if (self.collections_) self.collections_->Prepare(jni).IgnoreError();
   absl::Status status = self.BeginExistingThreads(jni);
   // With counters, the JVM's own gap counts only after an event that it
   // withholds, as during a virtual thread's mount.
@@ -235,6 +236,9 @@ uint64_t JavaAllocations::Weigh(JNIEnv* jni, uint64_t size) {
 
 void JavaAllocations::OnAllocation(JNIEnv* jni, jthread thread, jobject object,
                                    jclass type, uint64_t size) {
+  // A thread that attaches has no identity while it allocates its own object
+  // (JDK-8319935). The next sample gets those bytes.
+  if (thread == nullptr) return;
   const uint64_t weight = Weigh(jni, size);
   if (weight == 0) return;
 

@@ -78,8 +78,8 @@ class JavaAllocations final : public internal::Sampler {
   const std::shared_ptr<JavaThreads> threads_;
   const uint64_t interval_;
   const uint64_t serial_;
-  // Without these, the JVM chooses the samples.
-  const std::optional<ThreadCounters> counters_;
+  // Without these, the JVM chooses the samples. Fixed before the first event.
+  std::optional<ThreadCounters> counters_;
   // What each JavaThread had allocated at the start. Set before the first
   // event.
   absl::flat_hash_map<uintptr_t, uint64_t> allocated_at_start_;

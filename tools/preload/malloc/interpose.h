@@ -86,7 +86,10 @@ class Allocator : public Next<void*, Arguments...> {
   }
 
   // Leaves the counting to whatever the next definition calls.
-  void NeverCount() { uncounted_.store(this->Get()); }
+  void NeverCount() {
+    uncounted_.store(this->Get());
+    counted_.store(nullptr);
+  }
 
  private:
   [[gnu::noinline]] void* CallAndSample(Arguments... arguments, size_t bytes,

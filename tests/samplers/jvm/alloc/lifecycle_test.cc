@@ -103,11 +103,21 @@ TEST_CASE(
 TEST_CASE("a recording goes on after a stop that cannot write its dump") {
   const TempDir dir;
   const std::string path = dir.Path("app.jfr");
-  CHECK_THAT(RunJava(21, Steps({}, {Start(path), "stop,file=/dev/full", "keep",
+  CHECK_THAT(RunJava(21, Steps({}, {Start(path), "keep", "stop,file=/dev/full",
                                     "churn", "stop"}))
                  .out,
              ContainsSubstring("the recording goes on"));
   CheckKeptAndChurned({path});
+}
+
+TEST_CASE("a thread can attach while every object is sampled") {
+  const TempDir dir;
+  for (const int jdk : {11, 17}) {
+    // The launcher attaches its thread again to destroy the JVM.
+    const std::string path = dir.Path(absl::StrCat(jdk, ".jfr"));
+    RunJava(jdk, {AgentFlag("start,alloc=1,file=" + path), "-version"});
+    CHECK(ReadWith(Reader::kJdk25, path).Count(kSample) > 0);
+  }
 }
 
 TEST_CASE("a timeout collects, and writes what is live") {

@@ -33,11 +33,15 @@ std::string Libraries() {
 std::string Jemalloc() { return Libraries() + "/libjemalloc.so.2"; }
 std::string Tcmalloc() { return Libraries() + "/libtcmalloc_minimal.so"; }
 
+std::string Compiler() {
+  return ReadFile(Runfile("../cc_tools/prefix")) +
+         "/bin/x86_64-conda-linux-gnu-g++";
+}
+
 // allocating.cc, linked with `flags`.
 std::string Link(const std::string& name, const Words& flags = {}) {
   static const TempDir dir;
-  static const std::string compiler = ReadFile(Runfile("../cc_tools/prefix")) +
-                                      "/bin/x86_64-conda-linux-gnu-g++";
+  static const std::string compiler = Compiler();
   static const ProcessResult compiled =
       RunOrThrow({compiler, "-std=c++17", "-fPIC", "-fno-builtin", "-w", "-c",
                   Here("allocating.cc"), "-o", dir.Path("a.o")});
@@ -163,6 +167,19 @@ TEST_CASE("each process of a tree records its own blocks") {
     CAPTURE(site);
     CHECK(found[site].allocated == bytes.allocated);
   }
+}
+
+TEST_CASE("what a library's destructor frees is no leak") {
+  const TempDir dir;
+  const std::string library = dir.Path("libcache.so");
+  RunOrThrow({Compiler(), "-shared", "-fPIC", Here("cache.cc"), "-o", library});
+  WriteFile(dir.Path("main.cc"),
+            "extern \"C\" void SiteCache(); int main() { SiteCache(); }");
+  RunOrThrow(
+      {Compiler(), dir.Path("main.cc"), library, "-o", dir.Path("main")});
+  Record(dir.Path("a.jfr"), "0", {dir.Path("main")});
+  CHECK(SitesIn(ReadWith(Reader::kJdk25, dir.Path("a.jfr")),
+                "Site")["SiteCache"] == Bytes{1024, 24});
 }
 
 ProcessResult RunByHand(const TempDir& dir, const Words& command,
