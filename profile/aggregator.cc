@@ -32,16 +32,18 @@ WeightUnit UnitOf(const ViewSpec& spec, const Profile::Totals& totals) {
   return spec.unit == kBytes && totals.total.bytes == 0 ? kSamples : spec.unit;
 }
 
-RoutedEvent Routed(const Event& event, Profile::Totals* totals,
-                   uint64_t period_nanos, std::optional<uint32_t> process) {
+RoutedEvent Routed(const Event& event, Sums* sums, uint64_t period_nanos,
+                   std::optional<uint32_t> process) {
   constexpr uint32_t kNone = RoutedEvent::kNone;
-  return {totals,
+  return {sums,
           Timed(event.weight, period_nanos),
+          {event.begin, event.end},
           event.stack,
           event.thread,
           event.group.value_or(kNone),
           event.owner.value_or(kNone),
-          process.value_or(kNone)};
+          process.value_or(kNone),
+          event.span};
 }
 
 Profile::View MakeView(const ViewSpec& spec, std::string_view name,
@@ -58,86 +60,77 @@ Profile::View MakeView(const ViewSpec& spec, std::string_view name,
 
 }  // namespace
 
-void RoutedEvent::AddToTotals() const {
-  totals->total += weight;
-  totals->by_stack[stack] += weight;
-  totals->by_thread[thread] += weight;
-  if (process != kNone) totals->by_process[process][stack] += weight;
-  if (group == kNone) return;
-  Profile::Group& sums = totals->by_group[group];
-  sums.total += weight;
-  sums.by_stack[stack] += weight;
-  if (owner != kNone) sums.by_owner[owner] += weight;
+void Sums::Add(const RoutedEvent& event) {
+  const Weight& weight = event.weight;
+  by_process_and_stack_[{event.process, event.stack}] += weight;
+  by_thread_[event.thread] += weight;
+  timeline_.Add(series_, event.time,
+                {.thread = event.thread,
+                 .stack = event.stack,
+                 .span = event.span,
+                 .count = weight.count,
+                 .size = weight.bytes != 0 ? weight.bytes : weight.nanos});
+  if (event.group == RoutedEvent::kNone) return;
+  by_group_and_stack_[{event.group, event.stack}] += weight;
+  if (event.owner != RoutedEvent::kNone)
+    by_group_and_owner_[{event.group, event.owner}] += weight;
+}
+
+Profile::Totals Sums::Take() {
+  Profile::Totals totals;
+  for (const auto& [key, weight] : std::exchange(by_process_and_stack_, {})) {
+    const auto [process, stack] = key;
+    totals.total += weight;
+    totals.by_stack[stack] += weight;
+    if (process != RoutedEvent::kNone)
+      totals.by_process[process][stack] = weight;
+  }
+  totals.by_thread.insert(by_thread_.begin(), by_thread_.end());
+  for (const auto& [key, weight] : std::exchange(by_group_and_stack_, {})) {
+    Profile::Group& group = totals.by_group[key.first];
+    group.total += weight;
+    group.by_stack[key.second] = weight;
+  }
+  for (const auto& [key, weight] : by_group_and_owner_)
+    totals.by_group[key.first].by_owner[key.second] = weight;
+  totals.moments = timeline_.Take(series_);
+  return totals;
+}
+
+Sums& Aggregator::SumsOf(Key key) {
+  return routed_.try_emplace(std::move(key), timeline_).first->second;
+}
+
+void Aggregator::StartChunk(Period recorded) {
+  timeline_.Cover(recorded);
+  targets_.clear();
+  last_key_ = {};
 }
 
 const Aggregator::Target& Aggregator::TargetOf(const ChunkKey& key) {
+  if (std::exchange(last_key_, key) == key) return *last_target_;
   const auto [known, is_new] = targets_.try_emplace(key);
   if (is_new) {
     const auto [source, state, activity] = key;
     const SampleRouter::Destination to = router_.Route(*source, state);
-    known->second = {to.view, &routed_[{to.view, to.event, to.pid, activity}],
+    known->second = {to.view, &SumsOf({to.view, to.event, to.pid, activity}),
                      to.period_nanos};
   }
-  return known->second;
+  return *(last_target_ = &known->second);
 }
 
 std::pair<RoutedEvent, const ViewSpec*> Aggregator::Route(
     const Event& event, std::optional<uint32_t> process) {
   const Target& to = TargetOf({event.source, event.state, event.activity});
-  return {Routed(event, to.totals, to.period_nanos, process), to.view};
+  return {Routed(event, to.sums, to.period_nanos, process), to.view};
 }
 
 RoutedEvent Aggregator::RouteTo(const ViewSpec& view, const Event& event,
                                 std::optional<uint32_t> process) {
   return Routed(
       event,
-      &routed_[{&view, std::string(event.source->type), 0, event.activity}], 0,
+      &SumsOf({&view, std::string(event.source->type), 0, event.activity}), 0,
       process);
-}
-
-void Aggregator::Add(const Event& event) {
-  if (const ChunkKey key{event.source, event.state, event.activity};
-      key != last_key_) {
-    last_key_ = key;
-    last_sums_ = &chunk_[key];
-  }
-  ChunkSums& sums = *last_sums_;
-  sums.by_stack[event.stack] += event.weight;
-  sums.by_thread[event.thread] += event.weight;
-  if (!event.group) return;
-  sums.by_group_and_stack[{*event.group, event.stack}] += event.weight;
-  if (event.owner)
-    sums.by_group_and_owner[{*event.group, *event.owner}] += event.weight;
-}
-
-void Aggregator::ChunkSums::AddTo(Profile::Totals& totals,
-                                  uint64_t period_nanos,
-                                  std::optional<uint32_t> process) const {
-  const auto timed = [&](Weight weight) { return Timed(weight, period_nanos); };
-  for (const auto& [stack, weight] : by_stack) {
-    totals.total += timed(weight);
-    totals.by_stack[stack] += timed(weight);
-    if (process) totals.by_process[*process][stack] += timed(weight);
-  }
-  for (const auto& [thread, weight] : by_thread)
-    totals.by_thread[thread] += timed(weight);
-  for (const auto& [key, weight] : by_group_and_stack) {
-    Profile::Group& group = totals.by_group[key.first];
-    group.total += timed(weight);
-    group.by_stack[key.second] += timed(weight);
-  }
-  for (const auto& [key, weight] : by_group_and_owner)
-    totals.by_group[key.first].by_owner[key.second] += timed(weight);
-}
-
-void Aggregator::EndChunk(std::optional<uint32_t> process) {
-  for (const auto& [key, sums] : chunk_) {
-    const Target& to = TargetOf(key);
-    sums.AddTo(*to.totals, to.period_nanos, process);
-  }
-  targets_.clear();
-  chunk_.clear();
-  last_key_ = {};
 }
 
 void Aggregator::Finish(Profile& profile) && {
@@ -148,7 +141,9 @@ void Aggregator::Finish(Profile& profile) && {
   }
   std::map<Activity, Profile::Totals> wall;
   std::map<const ViewSpec*, std::set<std::string>> counted, yielded;
-  for (auto& [key, totals] : routed_) {
+  profile.slices = timeline_.Finish();
+  for (auto& [key, routed] : routed_) {
+    Profile::Totals totals = routed.Take();
     const auto& [view, name, pid, activity] = key;
     const std::string_view event = name;
     const ViewSpec* const final_view = router_.FinalView(view, event, pid);

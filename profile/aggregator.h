@@ -7,48 +7,72 @@
 #include <string>
 #include <tuple>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "profile/event.h"
 #include "profile/profile.h"
 #include "profile/sample_router.h"
+#include "profile/timeline.h"
 #include "profile/views.h"
 
 namespace jfrw::profile {
+
+struct RoutedEvent;
+
+// What becomes a Profile::Totals, in tables that are quick to add to.
+class Sums {
+ public:
+  explicit Sums(Timeline& timeline)
+      : timeline_(timeline), series_(timeline.NewSeries()) {}
+
+  void Add(const RoutedEvent& event);
+  Profile::Totals Take();
+
+ private:
+  using Pair = std::pair<uint32_t, uint32_t>;
+
+  Timeline& timeline_;
+  Timeline::Series& series_;
+  absl::flat_hash_map<Pair, Weight> by_process_and_stack_;
+  absl::flat_hash_map<uint32_t, Weight> by_thread_;
+  absl::flat_hash_map<Pair, Weight> by_group_and_stack_;
+  absl::flat_hash_map<Pair, Weight> by_group_and_owner_;
+};
 
 // An event whose view is known, and which can be added at any later time.
 struct RoutedEvent {
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  void AddToTotals() const;
-  // All but the weight.
+  void AddToTotals() const { sums->Add(*this); }
+  // All but the weight and the time.
   auto key() const {
-    return std::tie(totals, stack, thread, group, owner, process);
+    return std::tie(sums, stack, thread, group, owner, process, span);
   }
 
-  Profile::Totals* totals = nullptr;
+  Sums* sums = nullptr;
   Weight weight;
+  Period time;
   uint32_t stack = 0;
   uint32_t thread = 0;
   uint32_t group = kNone;
   uint32_t owner = kNone;
   uint32_t process = kNone;
+  Profile::Name span = 0;
 };
 
-// The last stage: adds events up by stack, thread and group, and keeps none.
-// The router cannot name their view until their chunk ends, so until then the
-// sums are kept apart by event type, thread state and activity.
+// The last stage: adds events up by stack, thread, group and time, and keeps
+// none.
 class Aggregator {
  public:
-  explicit Aggregator(SampleRouter& router) : router_(router) {}
+  Aggregator(SampleRouter& router, Detail detail)
+      : router_(router), timeline_(detail) {}
 
-  void Add(const Event& event);
-  // `process` is the one that the chunk names, if any.
-  void EndChunk(std::optional<uint32_t> process);
+  // Once the router has read the chunk's settings. `recorded` is as in
+  // Timeline::Cover().
+  void StartChunk(Period recorded);
 
-  // In place of Add(), if the router has read all of the chunk's settings. The
-  // result is valid until Finish().
+  // `process` is the one that the chunk names, if any. The result is valid
+  // until Finish().
   std::pair<RoutedEvent, const ViewSpec*> Route(
       const Event& event, std::optional<uint32_t> process);
 
@@ -56,40 +80,29 @@ class Aggregator {
   RoutedEvent RouteTo(const ViewSpec& view, const Event& event,
                       std::optional<uint32_t> process);
 
-  // Sets the profile's `views`, and adds to its `left_out`.
+  // Sets the profile's `views` and `slices`, and adds to its `left_out`.
   void Finish(Profile& profile) &&;
 
  private:
-  struct ChunkSums {
-    using InGroup = std::pair<Profile::Name, uint32_t>;
-
-    void AddTo(Profile::Totals& totals, uint64_t period_nanos,
-               std::optional<uint32_t> process) const;
-
-    absl::flat_hash_map<uint32_t, Weight> by_stack;
-    absl::flat_hash_map<uint32_t, Weight> by_thread;
-    absl::flat_hash_map<InGroup, Weight> by_group_and_stack;
-    absl::flat_hash_map<InGroup, Weight> by_group_and_owner;
-  };
   using ChunkKey = std::tuple<const EventSource*, ThreadState, Activity>;
+  // SampleRouter::Destination's view, event and pid, and the activity.
+  using Key = std::tuple<const ViewSpec*, std::string, int64_t, Activity>;
   struct Target {
     const ViewSpec* view;
-    Profile::Totals* totals;
+    Sums* sums;
     uint64_t period_nanos;
   };
 
+  Sums& SumsOf(Key key);
   const Target& TargetOf(const ChunkKey& key);
 
   SampleRouter& router_;
-  // By SampleRouter::Destination's view, event and pid, and by activity.
-  std::map<std::tuple<const ViewSpec*, std::string, int64_t, Activity>,
-           Profile::Totals>
-      routed_;
+  Timeline timeline_;
+  std::map<Key, Sums> routed_;
 
-  std::map<ChunkKey, ChunkSums> chunk_;
-  std::map<ChunkKey, Target> targets_;
+  std::map<ChunkKey, Target> targets_;  // Of the current chunk.
   ChunkKey last_key_;  // Runs of events share one, which saves the lookup.
-  ChunkSums* last_sums_ = nullptr;
+  const Target* last_target_ = nullptr;
 };
 
 }  // namespace jfrw::profile

@@ -10,32 +10,45 @@
 
 namespace jfrw::profile {
 
+Builder::Builder(Options options)
+    : selects_spans_(options.spans.filter.selects_spans()),
+      lines_(options.lines),
+      range_(options.range),
+      stream_(
+          profile_, router_,
+          {options.lines, options.detail == Detail::kStacks, options.range}),
+      filter_(profile_, options.spans.filter, options.range),
+      spans_(std::move(options.spans)),
+      aggregator_(router_, options.detail) {}
+
 void Builder::AddEvent(Event& event) {
   if (const EventRole role = event.source->role; role != EventRole::kSummed) {
     if (role == EventRole::kLiveObject) return live_.Add(event);
     if (role == EventRole::kRelease) return blocks_.Free(event);
     blocks_.Allocate(event);
   }
-  if (!filter_.Keeps(event)) {
+  if (!parks_.Keeps(event)) {
     ++filtered_out_[event.source];
     return;
   }
+  if (!filter_.Keeps(event)) return;
   event.activity = activities_.Of(event);
+  const auto [routed, view] =
+      aggregator_.Route(event, stream_.origin().process);
   if (event.context != nullptr) {
-    const auto [routed, view] =
-        aggregator_.Route(event, stream_.origin().process);
     spans_.Add(*event.context,
                SpanTimes::Of(*view, routed.weight,
                              event.activity == Activity::kWaiting),
                routed);
   }
-  if (!has_filter_) aggregator_.Add(event);
+  if (!selects_spans_) routed.AddToTotals();
 }
 
-void Builder::AddHeld(const ViewSpec& view, const Event& event,
+void Builder::AddHeld(const ViewSpec& view, Event event,
                       std::optional<uint32_t> process) {
+  if (!filter_.Keeps(event)) return;
   const RoutedEvent routed = aggregator_.RouteTo(view, event, process);
-  if (!has_filter_) {
+  if (!selects_spans_) {
     routed.AddToTotals();
   } else if (event.context != nullptr) {
     spans_.Add(*event.context, SpanTimes::Of(view, routed.weight, false),
@@ -43,21 +56,31 @@ void Builder::AddHeld(const ViewSpec& view, const Event& event,
   }
 }
 
-void Builder::Add(const format::Chunk& chunk) {
-  const auto [start, end] = SpanOf(chunk.time());
+void Builder::Skip(const format::ChunkTime& time) {
+  auto [start, end] = SpanOf(time);
+  start = std::clamp(start, range_.begin, range_.end);
+  end = std::clamp(end, range_.begin, range_.end);
   profile_.start_nanos =
       has_chunks_ ? std::min(profile_.start_nanos, start) : start;
   profile_.end_nanos = std::max(profile_.end_nanos, end);
   has_chunks_ = true;
+  aggregator_.StartChunk({profile_.start_nanos, profile_.end_nanos});
+}
 
-  filter_.StartChunk(chunk);
-  stream_.Read(
-      chunk, [&](Event& event) { AddEvent(event); },
-      [&](const EndedSpan& span) { spans_.End(span); });
+void Builder::Add(const format::Chunk& chunk) {
+  Add(chunk, ChunkIndex(chunk, lines_));
+}
+
+void Builder::Add(const format::Chunk& chunk, const ChunkIndex& index) {
+  Skip(chunk.time());
+  parks_.StartChunk(chunk);
+  stream_.StartChunk(chunk, index);
   const ChunkOrigin& origin = stream_.origin();
   const Heaps::Heap heap = heaps_.Of(origin);
   router_.NotePid(heap.pid);
-  aggregator_.EndChunk(origin.process);
+  stream_.Read(
+      chunk, [&](Event& event) { AddEvent(event); },
+      [&](const EndedSpan& span) { spans_.End(span); });
   live_.EndChunk(origin, heap);
   blocks_.EndChunk(origin, heap, router_.SamplesNativeMemory());
   UpdateCutShort(chunk, profile_.losses.cut_short);
@@ -93,7 +116,9 @@ Profile Builder::Finish() && {
   };
   live_.Release(add_to(kLiveView));
   blocks_.Release(add_to(kNativeLeakView));
+  stream_.Finish();
   std::move(spans_).Finish(profile_);
+  filter_.Report(profile_.filter);
   std::move(aggregator_).Finish(profile_);
   AnnotateMemoryViews();
   return std::move(profile_);

@@ -9,7 +9,9 @@
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/activity.h"
 #include "profile/aggregator.h"
+#include "profile/chunk_index.h"
 #include "profile/chunk_origin.h"
+#include "profile/event_filter.h"
 #include "profile/event_stream.h"
 #include "profile/live_snapshots.h"
 #include "profile/lock_parks.h"
@@ -23,8 +25,8 @@ namespace jfrw::profile {
 
 // Makes a Profile from a recording's chunks:
 //
-//   chunk -> EventStream -> LockParkFilter -> ActivityClassifier
-//         -> SpanTracker -> Aggregator -> Profile
+//   chunk -> EventStream -> LockParkFilter -> EventFilter
+//         -> ActivityClassifier -> SpanTracker -> Aggregator -> Profile
 //
 // SpanTracker holds events up to a limit. LiveSnapshots and UnfreedBlocks hold
 // the memory that is still in use, and pass it to SpanTracker at the end. So
@@ -32,34 +34,48 @@ namespace jfrw::profile {
 // a time.
 class Builder {
  public:
-  explicit Builder(SpanTracker::Options options = {})
-      : has_filter_(!options.filter.empty()), spans_(std::move(options)) {}
+  struct Options {
+    SpanTracker::Options spans;  // It has the whole filter.
+    Period range;                // What that filter's times resolve to.
+    Detail detail = Detail::kTotals;
+    bool lines = false;
+  };
+
+  Builder() : Builder(Options{}) {}
+  explicit Builder(Options options);
   Builder(const Builder&) = delete;  // The stages refer to each other.
   Builder& operator=(const Builder&) = delete;
 
   // Call it for each chunk in file order, inside format::ReadChunk(). If that
   // reports damage, part of the chunk has been added: discard the builder.
   void Add(const format::Chunk& chunk);
+  // The same with its index, whose `lines` must be those of the options.
+  void Add(const format::Chunk& chunk, const ChunkIndex& index);
+  // In its place, for a chunk that has nothing in the range.
+  void Skip(const format::ChunkTime& time);
 
   Profile Finish() &&;
 
  private:
   void AddEvent(Event& event);
-  void AddHeld(const ViewSpec& view, const Event& event,
+  void AddHeld(const ViewSpec& view, Event event,
                std::optional<uint32_t> process);
   void AnnotateMemoryViews();
 
-  const bool has_filter_;
+  const bool selects_spans_;
+  const bool lines_;
+  const Period range_;
   Profile profile_;
   SampleRouter router_;
-  EventStream stream_{profile_, router_};
-  LockParkFilter filter_{profile_};
+  EventStream stream_;
+  LockParkFilter parks_{profile_};
+  EventFilter filter_;
   ActivityClassifier activities_{profile_};
   SpanTracker spans_;
   Heaps heaps_;
   LiveSnapshots live_;
   UnfreedBlocks blocks_;
-  Aggregator aggregator_{router_};
+  Aggregator aggregator_;
   absl::flat_hash_map<const EventSource*, uint64_t> filtered_out_;
   bool has_chunks_ = false;
 };

@@ -14,25 +14,21 @@ inline constexpr std::string_view kSpanType = "jfrw.Span";
 // Reads the span that the events of one type in one chunk name.
 class ContextDecoder {
  public:
-  // Nothing unless `type` has a trace id and a span id. `extent_field` is as in
-  // EventSource.
-  static std::optional<ContextDecoder> For(const format::Type& type,
-                                           std::string_view extent_field);
+  // Nothing unless `type` has a trace id and a span id.
+  static std::optional<ContextDecoder> For(const format::Type& type);
 
   // Sets the ids and the name. False if the event is outside any span.
   bool Decode(const format::ReadValue& event, EventContext& context) const;
-  void DecodeTimes(const format::Chunk& chunk, const format::ReadValue& event,
-                   EventContext& context) const;
 
   // For an event of kSpanType.
   EndedSpan DecodeSpan(const format::Chunk& chunk,
                        const format::ReadValue& event) const;
 
  private:
-  ContextDecoder(const format::Type& type, std::string_view extent_field);
+  explicit ContextDecoder(const format::Type& type);
 
   // Indexes of fields, or -1.
-  int trace_high_, trace_low_, span_, name_, parent_, extent_;
+  int trace_high_, trace_low_, span_, name_, parent_, duration_;
 };
 
 }  // namespace jfrw::profile

@@ -37,8 +37,13 @@ struct Event {
   ThreadState state = ThreadState::kDefault;
   Activity activity = Activity::kRunning;  // ActivityClassifier sets it.
   const EventContext* context = nullptr;   // Null outside any span.
+  Profile::Name span = 0;                  // Its name, with Detail::kStacks.
   std::optional<Profile::Name> group;
   std::optional<uint32_t> owner;  // A thread.
+  // In nanoseconds since 1970. Those of memory that is held are its
+  // allocation's.
+  int64_t begin = 0;
+  int64_t end = 0;
   // These are only for roles other than EventRole::kSummed.
   int64_t ticks = 0;
   uint64_t address = 0;

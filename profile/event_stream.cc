@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "profile/context_decoder.h"
 #include "profile/diagnostics.h"
 #include "profile/saturating.h"
+#include "profile/wall_clock.h"
 
 namespace jfrw::profile {
 namespace {
@@ -18,8 +21,7 @@ namespace {
 using format::ReadValue;
 using format::Type;
 
-constexpr std::string_view kProcessType = "jfrw.Process";
-constexpr std::string_view kJvmType = "jdk.JVMInformation";
+constexpr size_t kMaxPauses = 100'000;
 
 int FieldIndex(const Type& type, std::string_view name) {
   return name.empty() ? -1 : type.IndexOf(name);
@@ -44,8 +46,11 @@ uint64_t Scaled(uint64_t bytes, const ReadValue& factor) {
 // Decodes the events of one type in one chunk.
 class EventDecoder {
  public:
-  EventDecoder(const EventSource& source, const Type& type)
+  EventDecoder(const EventSource& source, const Type& type,
+               const format::Chunk& chunk, bool span_names)
       : source_(&source),
+        clock_(chunk.time()),
+        span_names_(span_names),
         stack_(type.IndexOf("stackTrace")),
         thread_(std::max(type.IndexOf("eventThread"),
                          type.IndexOf("sampledThread"))),
@@ -62,13 +67,18 @@ class EventDecoder {
         factor_(FloatIndex(type, source.factor_field)),
         address_(type.IndexOf("address")),
         allocated_at_(type.IndexOf("allocationTime")),
+        extent_(FieldIndex(type, source.extent_field)),
         is_memory_(ViewListing(source).unit == WeightUnit::kBytes),
         class_is_leaf_(ViewListing(source).class_is_leaf),
-        contexts_(ContextDecoder::For(type, source.extent_field)) {}
+        contexts_(ContextDecoder::For(type)) {}
 
   Event Decode(const format::Chunk& chunk, const ReadValue& value,
                Interner& interner) {
     Event event{.source = source_, .weight = {.count = 1}};
+    event.ticks = value.At(0).Int();
+    event.begin = event.end = clock_.TimeOf(event.ticks);
+    if (extent_ >= 0)
+      event.end = clock_.After(event.begin, value.At(extent_).Int());
     if (is_memory_) {
       DecodeMemory(chunk, value, event);
       if (source_->role == EventRole::kRelease) return event;
@@ -95,8 +105,10 @@ class EventDecoder {
       if (!owner.is_null()) event.owner = interner.Thread(owner);
     }
     if (contexts_ && contexts_->Decode(value, context_)) {
-      contexts_->DecodeTimes(chunk, value, context_);
+      context_.begin = event.begin;
+      context_.end = event.end;
       event.context = &context_;
+      if (span_names_) event.span = interner.Intern(context_.name);
     }
     return event;
   }
@@ -108,9 +120,9 @@ class EventDecoder {
     if (bytes_ >= 0) bytes = NotNegative(value.At(bytes_).Int());
     if (factor_ >= 0) bytes = Scaled(bytes, value.At(factor_));
     if (source_->role == EventRole::kSummed) return;
-    event.ticks = value.At(0).Int();
     if (address_ >= 0) event.address = value.At(address_).Int();
     if (allocated_at_ >= 0) {
+      event.begin = event.end = clock_.TimeOf(value.At(allocated_at_).Int());
       event.weight.SetAge(std::max(NanosBetween(value.At(allocated_at_).Int(),
                                                 event.ticks, chunk.time()),
                                    0.0));
@@ -129,9 +141,11 @@ class EventDecoder {
   }
 
   const EventSource* source_;
+  WallClock clock_;
+  bool span_names_;
   // Indexes of fields, or -1.
   int stack_, thread_, count_, time_, state_, group_class_, group_text_, owner_;
-  int group_struct_, bytes_, factor_, address_, allocated_at_;
+  int group_struct_, bytes_, factor_, address_, allocated_at_, extent_;
   bool is_memory_;
   bool class_is_leaf_;
   std::optional<ContextDecoder> contexts_;
@@ -142,53 +156,28 @@ class EventDecoder {
 
 // What to do with the events of one type in one chunk, and their counts.
 struct TypeHandler {
-  explicit TypeHandler(const Type& type)
+  TypeHandler(const Type& type, const format::Chunk& chunk, bool span_names)
       : read_diagnostic(FindDiagnosticReader(type.name)),
-        is_setting(SampleRouter::IsSetting(type.name)),
-        is_process(type.name == kProcessType),
-        is_jvm(type.name == kJvmType),
+        is_description(ChunkIndex::IsDescription(type.name)),
+        is_pause(type.name == kPauseType),
         is_sample(type.name.ends_with("Sample")),
         stack_field(type.IndexOf("stackTrace")) {
     if (const EventSource* const source = FindSource(type.name))
-      decoder.emplace(*source, type);
-    if (type.name == kSpanType) spans = ContextDecoder::For(type, "duration");
+      decoder.emplace(*source, type, chunk, span_names);
+    if (type.name == kSpanType) spans = ContextDecoder::For(type);
   }
 
   std::optional<EventDecoder> decoder;
   std::optional<ContextDecoder> spans;
   DiagnosticReader read_diagnostic;
-  bool is_setting;
-  bool is_process;
-  bool is_jvm;
+  bool is_description;
+  bool is_pause;
   bool is_sample;
   int stack_field;
-  uint64_t count = 0;
   uint64_t left_out = 0;
 };
 
-bool DeclaresContexts(const format::Chunk& chunk) {
-  return std::ranges::any_of(chunk.metadata().types.by_id(),
-                             [](const auto& entry) {
-                               const Type& type = entry.second;
-                               return FindSource(type.name) != nullptr &&
-                                      ContextDecoder::For(type, "");
-                             });
-}
-
 }  // namespace
-
-void EventStream::ReadAhead(const format::Chunk& chunk) {
-  const Type* last_type = nullptr;
-  bool is_setting = false;
-  chunk.ForEachEvent([&](const Type& type, const ReadValue& value) {
-    if (std::exchange(last_type, &type) != &type) {
-      is_setting = SampleRouter::IsSetting(type.name);
-      router_.NoteEventsOf(type.name);
-    }
-    if (is_setting) router_.ReadSetting(chunk, type.name, value);
-    if (type.name == kProcessType) ReadProcess(value);
-  });
-}
 
 void EventStream::ReadProcess(const ReadValue& event) {
   const Profile::Process process{event["pid"].Int(),
@@ -201,49 +190,87 @@ void EventStream::ReadProcess(const ReadValue& event) {
   origin_.pid = process.pid;
 }
 
-void EventStream::Read(const format::Chunk& chunk,
-                       absl::FunctionRef<void(Event&)> consume,
-                       absl::FunctionRef<void(const EndedSpan&)> end_span) {
-  interner_.StartChunk(chunk);
+void EventStream::StartChunk(const format::Chunk& chunk,
+                             const ChunkIndex& index) {
+  interner_.StartChunk(chunk, &index);
   router_.StartChunk(chunk);
   origin_ = {
       .time = chunk.time(),
       .is_from_async_profiler = chunk.FindType("profiler.Log") != nullptr};
-  const bool reads_ahead = DeclaresContexts(chunk);
-  if (reads_ahead) ReadAhead(chunk);
+  for (const auto& [type, count] : index.counts()) {
+    router_.NoteEventsOf(type->name);
+    // A merged recording declares the types of all its writers in each chunk.
+    if (type->name == "jfrw.Clock") origin_.is_from_async_profiler = false;
+    profile_.event_counts[std::string(type->name)] += count;
+  }
+  for (const auto& [type, value] : index.descriptions()) {
+    if (type->name == kProcessType) {
+      ReadProcess(value);
+    } else if (type->name == kJvmType) {
+      if (!origin_.process) origin_.pid = value["pid"].Int();
+      origin_.jvm_start_millis = value["jvmStartTime"].Int();
+    } else {
+      router_.ReadSetting(chunk, type->name, value);
+    }
+  }
+}
+
+void EventStream::Read(const format::Chunk& chunk,
+                       absl::FunctionRef<void(Event&)> consume,
+                       absl::FunctionRef<void(const EndedSpan&)> end_span) {
   absl::flat_hash_map<const Type*, TypeHandler> handlers;
   const Type* last_type = nullptr;
   TypeHandler* handler = nullptr;
   chunk.ForEachEvent([&](const Type& type, const ReadValue& value) {
     if (std::exchange(last_type, &type) != &type)
-      handler = &handlers.try_emplace(&type, type).first->second;
-    ++handler->count;
+      handler = &handlers.try_emplace(&type, type, chunk, options_.span_names)
+                     .first->second;
     if (handler->decoder) {
       Event event = handler->decoder->Decode(chunk, value, interner_);
       consume(event);
     } else if (handler->spans) {
       end_span(handler->spans->DecodeSpan(chunk, value));
-    } else if (handler->is_setting) {
-      if (!reads_ahead) router_.ReadSetting(chunk, type.name, value);
-    } else if (handler->is_process) {
-      if (!reads_ahead) ReadProcess(value);
-    } else if (handler->is_jvm) {
-      if (!origin_.process) origin_.pid = value["pid"].Int();
-      origin_.jvm_start_millis = value["jvmStartTime"].Int();
+    } else if (handler->is_pause) {
+      ReadPause(chunk, value);
     } else if (handler->read_diagnostic != nullptr) {
       handler->read_diagnostic(value, interner_, profile_);
-    } else if (handler->is_sample || value.At(handler->stack_field).id() != 0) {
+    } else if (!handler->is_description &&
+               (handler->is_sample ||
+                (handler->stack_field >= 0 &&
+                 value.At(handler->stack_field).id() != 0))) {
       ++handler->left_out;
     }
   });
   for (const auto& [type, counts] : handlers) {
-    router_.NoteEventsOf(type->name);
-    // A merged recording declares the types of all its writers in each chunk.
-    if (type->name == "jfrw.Clock") origin_.is_from_async_profiler = false;
-    const std::string name(type->name);
-    profile_.event_counts[name] += counts.count;
-    if (counts.left_out > 0) profile_.left_out[name] += counts.left_out;
+    if (counts.left_out > 0)
+      profile_.left_out[std::string(type->name)] += counts.left_out;
   }
+}
+
+void EventStream::ReadPause(const format::Chunk& chunk,
+                            const ReadValue& event) {
+  const WallClock clock(chunk.time());
+  const int64_t begin = clock.TimeOf(event.At(0).Int());
+  const int64_t end = clock.After(begin, event["duration"].Int());
+  if (begin >= options_.range.end || end < options_.range.begin) return;
+  profile_.pauses.push_back({begin, end, interner_.Text(event["name"])});
+  profile_.all_pauses +=
+      {.count = 1, .nanos = static_cast<uint64_t>(end - begin)};
+  if (profile_.pauses.size() >= 2 * kMaxPauses) KeepLongestPauses();
+}
+
+void EventStream::KeepLongestPauses() {
+  std::vector<Profile::Pause>& pauses = profile_.pauses;
+  if (pauses.size() <= kMaxPauses) return;
+  std::ranges::nth_element(
+      pauses, pauses.begin() + kMaxPauses, std::greater(),
+      [](const Profile::Pause& pause) { return pause.end - pause.begin; });
+  pauses.resize(kMaxPauses);
+}
+
+void EventStream::Finish() {
+  KeepLongestPauses();
+  std::ranges::sort(profile_.pauses, {}, &Profile::Pause::begin);
 }
 
 }  // namespace jfrw::profile

@@ -42,6 +42,24 @@ std::string_view TraceDigits(std::string_view text) {
   return is_header ? parts[1] : absl::StripPrefix(text, "0x");
 }
 
+absl::Status AddPattern(std::string_view flag, std::string_view text,
+                        std::vector<std::string>& patterns) {
+  constexpr size_t kMaxBytes = 4096;
+  text = absl::StripAsciiWhitespace(text);
+  if (text.empty() || text.size() > kMaxBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(flag, " needs a value of 1 to ", kMaxBytes, " bytes"));
+  }
+  patterns.emplace_back(text);
+  return absl::OkStatus();
+}
+
+std::string Describe(Period period) {
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  return absl::StrCat(FormatTime(period.begin, zone), " to ",
+                      FormatTime(period.end, zone));
+}
+
 }  // namespace
 
 bool Filter::Span::Matches(uint64_t span_id, std::string_view span_name) const {
@@ -96,9 +114,43 @@ absl::Status Filter::AddSlowerThan(std::string_view time) {
   return absl::OkStatus();
 }
 
+absl::Status Filter::AddThread(std::string_view glob) {
+  return AddPattern("--thread", glob, threads);
+}
+
+absl::Status Filter::AddInclude(std::string_view pattern) {
+  return AddPattern("-I", pattern, includes);
+}
+
+absl::Status Filter::AddExclude(std::string_view pattern) {
+  return AddPattern("-X", pattern, excludes);
+}
+
+absl::StatusOr<Period> Filter::Resolve(Period whole) const {
+  Period range;
+  if (from) {
+    JFRW_ASSIGN_OR_RETURN(range.begin, from->Resolve(whole.begin, whole.end));
+  }
+  if (to) {
+    JFRW_ASSIGN_OR_RETURN(range.end, to->Resolve(whole.begin, whole.end));
+  }
+  if (from && to && range.begin >= range.end) {
+    return absl::InvalidArgumentError(
+        "--from must be before --to, but they give " + Describe(range));
+  }
+  if (range.begin <= whole.end && range.end > whole.begin) return range;
+  return absl::OutOfRangeError(
+      "the range is outside the recording, which runs from " + Describe(whole));
+}
+
 std::string Filter::AsFlags() const {
   std::vector<std::string> flags;
-  flags.reserve(traces.size() + spans.size() + 1);
+  if (from) flags.push_back("--from " + from->text());
+  if (to) flags.push_back("--to " + to->text());
+  for (const std::string& glob : threads)
+    flags.push_back("--thread " + Quote(glob));
+  for (const std::string& part : includes) flags.push_back("-I " + Quote(part));
+  for (const std::string& part : excludes) flags.push_back("-X " + Quote(part));
   for (const Trace& trace : traces) flags.push_back(trace.AsFlag());
   for (const Span& span : spans) flags.push_back(span.AsFlag());
   if (min_nanos) {

@@ -10,12 +10,20 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "profile/spans.h"
+#include "profile/time_bound.h"
 
 namespace jfrw::profile {
 
-// These kinds select spans: one span must meet them all. An event passes if it
-// is in such a span or in a descendant of one.
+// From `begin` up to, but not including, `end`, in nanoseconds since 1970.
+struct Period {
+  int64_t begin = INT64_MIN;
+  int64_t end = INT64_MAX;
+};
+
+// Of the kinds that select spans, one span must meet all. An event then passes
+// if it is in such a span or in a descendant of one.
 struct Filter {
   struct Span {
     bool Matches(uint64_t span_id, std::string_view span_name) const;
@@ -37,13 +45,35 @@ struct Filter {
   absl::Status AddSpan(std::string_view name_or_id);
   absl::Status AddTrace(std::string_view id_or_traceparent);
   absl::Status AddSlowerThan(std::string_view time);
+  absl::Status AddThread(std::string_view glob);
+  absl::Status AddInclude(std::string_view pattern);
+  absl::Status AddExclude(std::string_view pattern);
 
-  bool empty() const { return spans.empty() && traces.empty() && !min_nanos; }
+  // What `from` and `to` mean for a recording of `whole`. Fails if that is
+  // nothing, or nothing of the recording.
+  absl::StatusOr<Period> Resolve(Period whole) const;
+
+  bool selects_spans() const {
+    return !spans.empty() || !traces.empty() || min_nanos;
+  }
+  bool selects_threads_or_stacks() const {
+    return !threads.empty() || !includes.empty() || !excludes.empty();
+  }
+  bool selects_times() const { return from || to; }
+  bool empty() const {
+    return !selects_spans() && !selects_threads_or_stacks() && !selects_times();
+  }
   std::string AsFlags() const;
 
   std::vector<Span> spans;
   std::vector<Trace> traces;
   std::optional<uint64_t> min_nanos;
+  std::optional<TimeBound> from;
+  std::optional<TimeBound> to;
+  // These are compared in any letter case.
+  std::vector<std::string> threads;   // Globs.
+  std::vector<std::string> includes;  // Parts of a frame's name, with stars.
+  std::vector<std::string> excludes;
 };
 
 }  // namespace jfrw::profile

@@ -1,10 +1,13 @@
 #include "profile/interner.h"
 
+#include <algorithm>
+
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
 #include "jfr_format/reader/stable_name.h"
 #include "jfr_format/script_names.h"
 #include "profile/class_names.h"
+#include "profile/stack_hashes.h"
 
 namespace jfrw::profile {
 namespace {
@@ -29,7 +32,10 @@ void ClearKeepingCapacity(auto& map) {
 
 }  // namespace
 
-Interner::Interner(Profile& profile) : profile_(profile) { Intern(""); }
+Interner::Interner(Profile& profile, bool lines)
+    : profile_(profile), lines_(lines) {
+  Intern("");
+}
 
 Profile::Name Interner::Intern(std::string_view text) {
   const auto known = names_.find(text);
@@ -118,10 +124,15 @@ Interner::MethodConstant Interner::Method(const ReadValue& method) {
   return known->second;
 }
 
-void Interner::StartChunk(const format::Chunk& chunk) {
+void Interner::StartChunk(const format::Chunk& chunk, const ChunkIndex* index) {
+  index_ = index;
+  stack_type_ = index == nullptr ? nullptr : chunk.FindType(kStackType);
+  stack_table_ =
+      stack_type_ == nullptr ? nullptr : &chunk.ConstantsOf(*stack_type_);
   const format::Type* frame = chunk.FindType("jdk.types.StackFrame");
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
+  line_field_ = frame == nullptr || !lines_ ? -1 : frame->IndexOf("lineNumber");
   ClearKeepingCapacity(long_texts_);
   ClearKeepingCapacity(frame_ids_);
   ClearKeepingCapacity(method_ids_);
@@ -137,14 +148,18 @@ uint32_t Interner::Frame(const ReadValue& frame,
   const auto id = [&](size_t field) {
     return field < row.size() ? row[field] : 0;
   };
-  const auto [known, is_new] =
-      frame_ids_.try_emplace({id(method_field_), id(type_field_)});
-  if (is_new)
-    known->second = NameFrame(frame.At(method_field_), frame.At(type_field_));
+  const auto [known, is_new] = frame_ids_.try_emplace(
+      {id(method_field_), id(type_field_), id(line_field_)});
+  if (is_new) {
+    known->second =
+        NameFrame(frame.At(method_field_), frame.At(type_field_),
+                  std::max(static_cast<int32_t>(id(line_field_)), 0));
+  }
   return known->second;
 }
 
-uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
+uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type,
+                             int32_t line) {
   const auto [known_kind, is_new_kind] = kind_ids_.try_emplace(type.id());
   if (is_new_kind) known_kind->second = KindOf(type.Text());
   Kind kind = known_kind->second;
@@ -155,21 +170,32 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type) {
   const uint32_t index =
       MethodIndex({is_native ? kEmpty : constant.class_name, constant.name});
   const auto [entry, added] =
-      frames_.try_emplace({index, kind}, profile_.frames.size());
-  if (added) profile_.frames.push_back({index, kind});
+      frames_.try_emplace({index, kind, line}, profile_.frames.size());
+  if (added) profile_.frames.push_back({index, kind, line});
   return entry->second;
 }
 
 uint32_t Interner::Stack(const ReadValue& trace) {
   const auto [known, is_new] = stack_ids_.try_emplace(trace.id());
   if (!is_new) return known->second;
+  const bool is_pooled =
+      stack_table_ != nullptr && trace.type() == stack_type_ && trace.id() != 0;
+  const absl::uint128 hash =
+      is_pooled ? index_->StackHash(stack_table_->PositionOf(trace.id())) : 0;
+  if (hash == 0) return known->second = ReadStack(trace);
+  const auto [indexed, is_unseen] = indexed_stacks_.try_emplace(hash);
+  if (is_unseen) indexed->second = ReadStack(trace);
+  return known->second = indexed->second;
+}
+
+uint32_t Interner::ReadStack(const ReadValue& trace) {
   scratch_.truncated = trace["truncated"].Int() != 0;
   scratch_.frames.clear();
   trace["frames"].ForEachRow(
       [&](const ReadValue& frame, std::span<const uint64_t> row) {
         scratch_.frames.push_back(Frame(frame, row));
       });
-  return known->second = AddScratchStack();
+  return AddScratchStack();
 }
 
 // Keyed by hash, so that the frames are stored once. On a collision, it probes

@@ -180,7 +180,10 @@ void OpenTrace::MergeEvents() {
   std::vector<HeldEvent> merged;
   for (const HeldEvent& held : events_) {
     if (!merged.empty() && key(merged.back()) == key(held)) {
-      merged.back().event.weight += held.event.weight;
+      RoutedEvent& sum = merged.back().event;
+      sum.weight += held.event.weight;
+      sum.time = {std::min(sum.time.begin, held.event.time.begin),
+                  std::max(sum.time.end, held.event.time.end)};
     } else {
       merged.push_back(held);
     }

@@ -31,6 +31,7 @@ Profile::Totals& Profile::Totals::operator+=(const Totals& other) {
   }
   for (const auto& [process, more] : other.by_process)
     AddAll(by_process[process], more);
+  moments.insert(moments.end(), other.moments.begin(), other.moments.end());
   return *this;
 }
 

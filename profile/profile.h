@@ -54,6 +54,13 @@ enum class Activity : uint8_t {
   kProfiler,  // Anything, on a thread of jfrw's.
 };
 
+// How much a profile says about when its events happened.
+enum class Detail : uint8_t {
+  kTotals,   // Nothing.
+  kThreads,  // Moments, whose `stack` and `span` are 0.
+  kStacks,
+};
+
 struct Profile {
   // An index of `names`. A name is stored once, however many things have it.
   using Name = uint32_t;
@@ -67,7 +74,7 @@ struct Profile {
     kKernel,
   };
 
-  // Lines and overloads are merged.
+  // Overloads are merged.
   struct Method {
     Name class_name = 0;  // "java.util.HashMap". Empty for a native symbol.
     Name name = 0;
@@ -76,6 +83,7 @@ struct Profile {
   struct Frame {
     uint32_t method = 0;  // An index of `methods`.
     FrameKind kind = FrameKind::kInterpreted;
+    int32_t line = 0;  // 0 if it is not known, or lines were not asked for.
   };
 
   struct Stack {
@@ -108,6 +116,38 @@ struct Profile {
     Weights by_owner;  // Leaves out events whose owner is not known.
   };
 
+  // The events of one thread, stack and span in a run of time slices, over
+  // which their weight is spread evenly. Memory that is still held is at the
+  // time of its allocation.
+  struct Moment {
+    uint32_t slice = 0;   // The first.
+    uint32_t slices = 1;  // How many.
+    uint32_t thread = 0;
+    uint32_t stack = 0;
+    Name span =
+        0;  // The name that the events give their span. Empty outside one.
+    uint64_t count = 0;
+    uint64_t size = 0;  // Bytes in a view of memory, and else nanoseconds.
+  };
+
+  // Slice 0 holds `start_nanos`, and the last `end_nanos`. The fewer, the more
+  // distinct moments a recording has, but there are 64 at least unless it is
+  // shorter than 64 ms.
+  struct Slices {
+    static constexpr uint32_t kMaxCount = 2048;
+
+    int64_t origin = 0;  // Where slice 0 starts, in nanoseconds since 1970.
+    int64_t nanos = 1;   // Of each.
+    uint32_t count = 1;
+  };
+
+  // A time for which the garbage collector stopped the program.
+  struct Pause {
+    int64_t begin = 0;  // In nanoseconds since 1970.
+    int64_t end = 0;
+    Name name = 0;
+  };
+
   struct Totals {
     Totals& operator+=(const Totals& other);
 
@@ -121,6 +161,9 @@ struct Profile {
     // By an index of `processes`, and then by stack. Leaves out the chunks that
     // name no process.
     std::map<uint32_t, Weights> by_process;
+    // In no order, and several may differ only in their weight. They add up to
+    // `total`. Empty with Detail::kTotals.
+    std::vector<Moment> moments;
   };
 
   // A row of the table of views, as it applies to this recording.
@@ -130,6 +173,10 @@ struct Profile {
       return unit == WeightUnit::kNanoseconds ? weight.nanos
              : unit == WeightUnit::kBytes     ? weight.bytes
                                               : weight.count;
+    }
+
+    uint64_t Amount(const Moment& moment) const {
+      return unit == WeightUnit::kSamples ? moment.count : moment.size;
     }
 
     // "samples", "nanoseconds" or "bytes".
@@ -192,7 +239,12 @@ struct Profile {
   std::set<Name> clocks;  // jfrw.Clock. Empty for other writers.
   Losses losses;
   Bias bias;
-  int64_t start_nanos = 0;  // Since 1970.
+  Slices slices;
+  // The longest 100,000 that overlap the filter's range, in the order of time.
+  std::vector<Pause> pauses;
+  Weight all_pauses;  // Those and the rest.
+  // Since 1970. The part of the recording that is in the filter's range.
+  int64_t start_nanos = 0;
   int64_t end_nanos = 0;
 };
 

@@ -96,7 +96,7 @@ SpanTracker::SpanTracker(Options options)
 
 bool SpanTracker::WantsTrace(TraceId id) {
   const Filter& filter = options_.filter;
-  bool is_wanted = !filter.empty() && filter.traces.empty();
+  bool is_wanted = filter.selects_spans() && filter.traces.empty();
   for (size_t i = 0; i < filter.traces.size(); ++i) {
     if (filter.traces[i].Matches(id)) is_wanted = traces_seen_[i] = true;
   }
@@ -201,7 +201,7 @@ void SpanTracker::Close(TraceId id, Entry& entry) {
 void SpanTracker::Finish(Profile& profile) && {
   CloseDownTo(0);
   const Filter& filter = options_.filter;
-  if (filter.empty()) {
+  if (!filter.selects_spans()) {
     profile.spans = std::move(all_).Finish();
     return;
   }

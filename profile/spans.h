@@ -89,6 +89,10 @@ struct FilterOutcome {
   bool selected_any = false;  // Some span passed, with or without events.
   // Traces that were judged in parts, for want of memory.
   uint64_t split_traces = 0;
+  // How many events had passed after each of these kinds, in this order.
+  uint64_t in_range = 0;
+  uint64_t on_threads = 0;
+  uint64_t with_stacks = 0;
 };
 
 }  // namespace jfrw::profile

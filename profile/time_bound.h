@@ -25,6 +25,8 @@ class TimeBound {
   // is InvalidArgument; one that it does not hold is the nearest.
   absl::StatusOr<int64_t> Resolve(int64_t start, int64_t end) const;
 
+  const std::string& text() const { return text_; }
+
  private:
   enum class Kind : uint8_t { kFromStart, kFromEnd, kLocal, kAbsolute };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "profile/saturating.h"
+#include "profile/wall_clock.h"
 
 namespace jfrw::profile {
 
@@ -92,6 +93,7 @@ void UnfreedBlocks::Release(Consumer consume) const {
                   .context = address.context.get(),
                   .ticks = address.allocated_at,
                   .address = key};
+      block.begin = block.end = WallClock(time).TimeOf(block.ticks);
       block.weight.SetAge(
           std::max(static_cast<double>(time.duration_nanos) +
                        NanosBetween(block.ticks, time.start_ticks, time),

@@ -70,6 +70,7 @@ constexpr EventSource kOffCpuSources[] = {
     {.type = "jfrw.OffCpu",
      .time_field = "duration",
      .weight_field = "weight",
+     .extent_field = "duration",
      .group_text_field = "reason"},
 };
 constexpr ReportTable kOffCpuTables[] = {

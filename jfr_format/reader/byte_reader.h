@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 
 namespace jfrw::format {
@@ -39,13 +40,10 @@ class ByteReader {
 
   uint64_t Varint() {
     // Decodes up to 8 bytes at once: a branch for each would dominate parsing.
-    uint64_t word = Peek();
+    const uint64_t word = Peek();
     if (const uint64_t ends = ~word & kHighBits; ends != 0) {
       at_ += std::countr_zero(ends) / 8 + 1;
-      word &= (ends ^ (ends - 1)) & ~kHighBits;
-      word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
-      word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
-      return (word & 0x0FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+      return Compact(word & (ends ^ (ends - 1)));
     }
     uint64_t value = 0;
     for (int shift = 0; shift < 56; shift += 7) {
@@ -54,6 +52,20 @@ class ByteReader {
       if (byte < 0x80) return value;
     }
     return value | uint64_t{Byte()} << 56;
+  }
+
+  // Faster than Varint() for each, since it loads several at once.
+  void Varints(std::span<uint64_t> values) {
+    const uint64_t word = Peek();
+    uint64_t ends = ~word & kHighBits;
+    int used = 0;  // Bits of `word`.
+    auto value = values.begin();
+    for (; value != values.end() && ends != 0; ++value, ends &= ends - 1) {
+      *value = Compact((word & (ends ^ (ends - 1))) >> used);
+      used = std::countr_zero(ends) + 1;
+    }
+    at_ += used / 8;
+    for (; value != values.end(); ++value) *value = Varint();
   }
 
   void SkipVarints(uint64_t count) {
@@ -123,6 +135,13 @@ class ByteReader {
  private:
   static constexpr uint64_t kHighBits = 0x8080808080808080;
   static_assert(std::endian::native == std::endian::little);
+
+  // Joins the low 7 bits of each byte.
+  static uint64_t Compact(uint64_t word) {
+    word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+    word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+    return (word & 0x0FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+  }
 
   // The next 8 bytes or, if there are fewer, bytes in which no varint ends.
   uint64_t Peek() const {

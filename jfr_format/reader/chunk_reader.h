@@ -35,6 +35,8 @@ class ReadValue {
   // The id of a constant. Unlike the other accessors, it needs no lookup.
   uint64_t id() const { return id_; }
 
+  const Type* type() const { return type_; }  // Null if the field is missing.
+
   // The same value, which no longer has to look its constant up.
   ReadValue Resolved() const;
 

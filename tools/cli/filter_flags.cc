@@ -2,14 +2,19 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "base/status.h"
+#include "profile/code_kinds.h"
+#include "profile/thread_pools.h"
 #include "tools/cli/read_profile.h"
 #include "tools/cli/terminal.h"
 
@@ -55,26 +60,92 @@ std::string ListSlowest(const SpanSummary& spans) {
   return list;
 }
 
-}  // namespace
-
-absl::StatusOr<Filter> TakeFilter(Arguments& arguments) {
-  using Add = absl::Status (Filter::*)(std::string_view);
-  constexpr std::pair<std::string_view, Add> kFlags[] = {
-      {"--span", &Filter::AddSpan},
-      {"--trace", &Filter::AddTrace},
-      {"--slower-than", &Filter::AddSlowerThan}};
-  Filter filter;
-  for (const auto& [flag, add] : kFlags) {
-    JFRW_ASSIGN_OR_RETURN(const auto values, arguments.TakeValues({flag}));
-    for (const std::string& value : values)
-      JFRW_RETURN_IF_ERROR((filter.*add)(value));
-  }
-  return filter;
+absl::StatusOr<std::optional<profile::TimeBound>> TakeTime(
+    Arguments& arguments, std::string_view flag) {
+  JFRW_ASSIGN_OR_RETURN(const auto text, arguments.TakeValue({flag}));
+  if (!text) return std::nullopt;
+  auto bound = profile::TimeBound::Parse(*text, absl::LocalTimeZone());
+  if (bound.ok()) return *std::move(bound);
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " ", bound.status().message()));
 }
 
-absl::Status CheckFilter(const Filter& filter, const Profile& profile,
-                         const std::string& path) {
-  if (filter.empty()) return absl::OkStatus();
+// The first of `names` by their scores, of which a higher one is better.
+std::string ListBest(std::vector<std::pair<uint64_t, std::string>> names) {
+  constexpr size_t kShown = 12;
+  std::ranges::stable_sort(names, std::greater(),
+                           [](const auto& each) { return each.first; });
+  std::string list;
+  for (size_t i = 0; i < std::min(kShown, names.size()); ++i)
+    absl::StrAppend(&list, i > 0 ? ", " : "", Quote(names[i].second));
+  return names.size() > kShown ? list + " and more" : list;
+}
+
+// How many runs of three letters in `patterns` are in `name` too.
+uint64_t Likeness(const std::vector<std::string>& patterns,
+                  std::string_view name) {
+  constexpr size_t kRun = 3;
+  constexpr size_t kMaxCompared = 256;
+  const std::string text = absl::AsciiStrToLower(name.substr(0, kMaxCompared));
+  uint64_t shared = 0;
+  for (const std::string& pattern : patterns) {
+    const std::string wanted =
+        absl::AsciiStrToLower(pattern.substr(0, kMaxCompared));
+    for (size_t i = 0; i + kRun <= wanted.size(); ++i)
+      shared +=
+          absl::StrContains(text, std::string_view(wanted).substr(i, kRun)) ? 1
+                                                                            : 0;
+  }
+  return shared;
+}
+
+std::string ListThreads(const Profile& profile, const Filter& filter) {
+  std::vector<std::pair<uint64_t, std::string>> names;
+  for (const auto& pool : profile::ThreadPools::Of(profile).pools)
+    names.emplace_back(
+        Likeness(filter.threads, pool.name) << 32 | pool.threads.size(),
+        pool.name);
+  return ListBest(std::move(names));
+}
+
+// Those that are most like a pattern, and then those that are in most stacks.
+std::string ListMethods(const Profile& profile, const Filter& filter) {
+  std::vector<std::pair<uint64_t, std::string>> names;
+  names.reserve(profile.methods.size());
+  for (const Profile::Method& method : profile.methods) {
+    std::string name = profile::ShortFullName(profile, method);
+    names.emplace_back(Likeness(filter.includes, name) << 32, std::move(name));
+  }
+  for (const Profile::Stack& stack : profile.stacks) {
+    for (const uint32_t frame : stack.frames)
+      ++names[profile.frames[frame].method].first;
+  }
+  return ListBest(std::move(names));
+}
+
+absl::Status CheckEventFilters(const Filter& filter, const Profile& profile,
+                               const std::string& path) {
+  const profile::FilterOutcome& outcome = profile.filter;
+  if (outcome.with_stacks > 0 ||
+      (!filter.selects_times() && !filter.selects_threads_or_stacks()))
+    return absl::OkStatus();
+  std::string what;
+  if (outcome.in_range == 0) {
+    what =
+        absl::StrCat(filter.selects_times() ? "no sample or wait in that range"
+                                            : "no sample or wait",
+                     ", of ", profile::ListEvents(profile.event_counts));
+  } else if (outcome.on_threads == 0) {
+    what = "the threads " + ListThreads(profile, filter);
+  } else {
+    what = "methods such as " + ListMethods(profile, filter);
+  }
+  return absl::NotFoundError(absl::StrCat(
+      filter.AsFlags(), " matches nothing; ", Quote(path), " has ", what));
+}
+
+absl::Status CheckSpanFilters(const Filter& filter, const Profile& profile,
+                              const std::string& path) {
   const profile::FilterOutcome& outcome = profile.filter;
   if (outcome.unfiltered.empty()) {
     return absl::NotFoundError(absl::StrCat(
@@ -91,11 +162,43 @@ absl::Status CheckFilter(const Filter& filter, const Profile& profile,
         Quote(path), " has the spans ", ListNames(outcome.unfiltered, filter),
         ListSlowest(outcome.unfiltered)));
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Filter> TakeFilter(Arguments& arguments) {
+  Filter filter;
+  const auto take = [&](Arguments::Names names,
+                        absl::Status (Filter::*add)(std::string_view)) {
+    JFRW_ASSIGN_OR_RETURN(const auto values, arguments.TakeValues(names));
+    for (const std::string& value : values)
+      JFRW_RETURN_IF_ERROR((filter.*add)(value));
+    return absl::OkStatus();
+  };
+  JFRW_ASSIGN_OR_RETURN(filter.from, TakeTime(arguments, "--from"));
+  JFRW_ASSIGN_OR_RETURN(filter.to, TakeTime(arguments, "--to"));
+  JFRW_RETURN_IF_ERROR(take({"--thread"}, &Filter::AddThread));
+  JFRW_RETURN_IF_ERROR(take({"-I", "--include"}, &Filter::AddInclude));
+  JFRW_RETURN_IF_ERROR(take({"-X", "--exclude"}, &Filter::AddExclude));
+  JFRW_RETURN_IF_ERROR(take({"--span"}, &Filter::AddSpan));
+  JFRW_RETURN_IF_ERROR(take({"--trace"}, &Filter::AddTrace));
+  JFRW_RETURN_IF_ERROR(take({"--slower-than"}, &Filter::AddSlowerThan));
+  return filter;
+}
+
+absl::Status CheckFilter(const Filter& filter, const Profile& profile,
+                         const std::string& path) {
+  JFRW_RETURN_IF_ERROR(CheckEventFilters(filter, profile, path));
+  const profile::FilterOutcome& outcome = profile.filter;
+  if (filter.selects_spans())
+    JFRW_RETURN_IF_ERROR(CheckSpanFilters(filter, profile, path));
   for (const std::string& flag : outcome.unmatched)
     Say(flag + " matches nothing");
   if (outcome.split_traces > 0) {
     Say("a trace was too large to hold until its spans ended, so the filter "
-        "may miss some of its events; take a shorter range with jfrw cut");
+        "may miss some of its events; take a shorter range with --from and "
+        "--to");
   }
   return absl::OkStatus();
 }

@@ -14,14 +14,25 @@
 
 // A paragraph of a command's help, which is a literal.
 #define JFRW_FILTER_HELP                                                      \
-  "Filters, for a recording made with the option context:\n"                  \
+  "Filters:\n"                                                                \
+  "  --from T, --to T     Keep this range. T is an offset from the start "    \
+  "(90s,\n"                                                                   \
+  "                       1.5min), one from the end (-30s), a local time of " \
+  "day\n"                                                                     \
+  "                       (14:05:30) or ISO 8601 (2026-03-01T14:05:30Z).\n"   \
+  "  --thread GLOB        Keep the threads whose whole name matches.\n"       \
+  "  -I, --include TEXT   Keep the stacks that have a frame whose name "      \
+  "contains\n"                                                                \
+  "                       TEXT, in which * stands for anything.\n"            \
+  "  -X, --exclude TEXT   Leave those stacks out.\n"                          \
   "  --span NAME|ID       Keep the spans with this name or hex id.\n"         \
   "  --trace ID           Keep this trace: a hex id, or a whole "             \
   "traceparent.\n"                                                            \
   "  --slower-than T      Keep the spans that took this long, as 250ms or "   \
   "2s.\n"                                                                     \
-  "A span must meet one value of each filter. Its descendants are kept with " \
-  "it.\n"
+  "An event must meet one value of each filter. The last three need a "       \
+  "recording\n"                                                               \
+  "made with the option context, and keep a span's descendants with it.\n"
 
 namespace jfrw::cli {
 

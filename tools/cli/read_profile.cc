@@ -1,16 +1,18 @@
 #include "tools/cli/read_profile.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/builder.h"
 #include "profile/diagnostics.h"
 #include "tools/cli/chunk_file.h"
+#include "tools/cli/input_files.h"
+#include "tools/cli/parallel_build.h"
 
 namespace jfrw::cli {
 namespace {
@@ -24,12 +26,36 @@ absl::Status ReadChunks(const std::string& path,
 
 }  // namespace
 
-absl::StatusOr<profile::Profile> ReadProfile(const std::string& path,
-                                             const profile::Filter& filter) {
-  profile::Builder builder({.filter = filter});
-  JFRW_RETURN_IF_ERROR(ReadChunks(
-      path, [&](const format::Chunk& chunk) { builder.Add(chunk); }));
-  return std::move(builder).Finish();
+absl::StatusOr<profile::Profile> ReadProfile(
+    const std::vector<std::string>& inputs, const ReadOptions& options) {
+  JFRW_ASSIGN_OR_RETURN(
+      InputFiles files,
+      InputFiles::Open(inputs,
+                       /*is_read_twice=*/options.filter.selects_times()));
+  profile::Period range;
+  if (options.filter.selects_times()) {
+    JFRW_ASSIGN_OR_RETURN(const profile::Period whole, RecordedPeriod(files));
+    JFRW_ASSIGN_OR_RETURN(range, options.filter.Resolve(whole));
+  }
+  profile::Builder builder(
+      {{.filter = options.filter}, range, options.detail, options.lines});
+  JFRW_RETURN_IF_ERROR(BuildInParallel(files, range, options.lines, builder));
+  profile::Profile result = std::move(builder).Finish();
+  if (std::error_code other;
+      std::filesystem::is_directory(inputs.back(), other))
+    result.losses.cut_short = WasCutShort(inputs.back()).value_or(true);
+  return result;
+}
+
+absl::StatusOr<profile::Profile> ReadProfile(const std::string& path) {
+  return ReadProfile(std::vector{path}, {});
+}
+
+std::string NameOfInputs(const std::vector<std::string>& inputs) {
+  const std::string first = inputs[0] == "-" ? "stdin" : inputs[0];
+  return inputs.size() == 1
+             ? first
+             : absl::StrCat(first, " and ", inputs.size() - 1, " more");
 }
 
 std::string FormatNanos(uint64_t nanos) {
@@ -39,15 +65,9 @@ std::string FormatNanos(uint64_t nanos) {
 }
 
 absl::StatusOr<bool> WasCutShort(const std::string& path) {
-  // A repository's files sort by time, and stopping marks the last as final.
+  // Stopping marks a repository's last file as final.
   std::string newest;
-  std::error_code not_a_folder;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(path, not_a_folder)) {
-    const std::string file = entry.path().string();
-    if (file.ends_with(".jfr") || file.ends_with(".jfr.zst"))
-      newest = std::max(newest, file);
-  }
+  if (const auto files = RecordingsIn(path); files.ok()) newest = files->back();
   bool cut_short = false;
   JFRW_RETURN_IF_ERROR(ReadChunks(newest.empty() ? path : newest,
                                   [&](const format::Chunk& chunk) {

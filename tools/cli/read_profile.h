@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "profile/filter.h"
@@ -10,10 +11,21 @@
 
 namespace jfrw::cli {
 
-// Reads a plain or compressed recording, holding one chunk at a time. The
-// errors are those of ForEachChunk().
+struct ReadOptions {
+  profile::Filter filter;
+  profile::Detail detail = profile::Detail::kTotals;
+  bool lines = false;  // Frames that differ in their line are distinct.
+};
+
+// Reads recordings as one. Each of `inputs` is a file, plain or compressed, a
+// repository's folder, or "-". It shows its progress on a terminal. The errors
+// are those of ForEachChunk() and Filter::Resolve().
 absl::StatusOr<profile::Profile> ReadProfile(
-    const std::string& path, const profile::Filter& filter = {});
+    const std::vector<std::string>& inputs, const ReadOptions& options);
+absl::StatusOr<profile::Profile> ReadProfile(const std::string& path);
+
+// For messages and titles: "a.jfr", "a.jfr and 2 more" or "stdin".
+std::string NameOfInputs(const std::vector<std::string>& inputs);
 
 // "12.50 ms" or "3.00 s".
 std::string FormatNanos(uint64_t nanos);

@@ -1,8 +1,6 @@
 #include "tools/cli/rewrite_files.h"
 
-#include <algorithm>
 #include <filesystem>
-#include <set>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -10,6 +8,7 @@
 #include "base/status.h"
 #include "recorder/sinks/zstd_codec.h"
 #include "tools/cli/chunk_file.h"
+#include "tools/cli/input_files.h"
 #include "tools/cli/output_kind.h"
 #include "tools/cli/read_profile.h"
 
@@ -19,23 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using internal::Quote;
-
-// The names of a repository's files sort by time.
-absl::StatusOr<std::vector<std::string>> FilesIn(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code error;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
-    std::string file = entry.path().string();
-    if (file.ends_with(".jfr") || file.ends_with(".jfr.zst"))
-      files.push_back(std::move(file));
-  }
-  if (error)
-    return internal::SystemError("cannot list " + Quote(folder), error.value());
-  if (files.empty())
-    return absl::NotFoundError(Quote(folder) + " has no .jfr or .jfr.zst file");
-  std::ranges::sort(files);
-  return files;
-}
 
 absl::Status CheckRereadable(const std::string& path) {
   std::error_code missing;
@@ -58,7 +40,7 @@ absl::StatusOr<rewrite::Input> OpenInput(const std::string& path,
                                         " is inside the input " + Quote(path) +
                                         "; write it elsewhere");
     }
-    JFRW_ASSIGN_OR_RETURN(files, FilesIn(path));
+    JFRW_ASSIGN_OR_RETURN(files, RecordingsIn(path));
   }
   for (const std::string& file : files)
     JFRW_RETURN_IF_ERROR(CheckRereadable(file));
@@ -88,13 +70,7 @@ absl::StatusOr<RewriteFiles> RewriteFiles::Open(
     JFRW_ASSIGN_OR_RETURN(result.inputs_.emplace_back(),
                           OpenInput(path, output, all_files));
   }
-  std::set<fs::path> seen;
-  for (const std::string& file : all_files) {
-    std::error_code missing;
-    const fs::path real = fs::canonical(file, missing);
-    if (!missing && !seen.insert(real).second)
-      return absl::InvalidArgumentError(Quote(file) + " is given twice");
-  }
+  JFRW_RETURN_IF_ERROR(CheckDistinct(all_files));
   result.compresses_ = KindNamedBy(output) == FileKind::kZstdRecording;
   JFRW_ASSIGN_OR_RETURN(
       result.output_,

@@ -26,29 +26,15 @@ namespace jfrw::cli {
 
 namespace {
 
-using profile::TimeBound;
 using rewrite::TimeRange;
 
 struct Request {
   std::string input;
   std::string output;
-  std::optional<TimeBound> from;
-  std::optional<TimeBound> to;
   std::vector<std::string> events;
   std::vector<std::string> drop;
   profile::Filter filter;
 };
-
-absl::StatusOr<std::optional<TimeBound>> TakeTime(Arguments& arguments,
-                                                  std::string_view flag) {
-  JFRW_ASSIGN_OR_RETURN(const auto text, arguments.TakeValue({flag}));
-  if (!text) return std::nullopt;
-  absl::StatusOr<TimeBound> bound =
-      TimeBound::Parse(*text, absl::LocalTimeZone());
-  if (bound.ok()) return *std::move(bound);
-  return absl::InvalidArgumentError(
-      absl::StrCat(flag, " ", bound.status().message()));
-}
 
 absl::StatusOr<std::vector<std::string>> TakePatterns(Arguments& arguments,
                                                       std::string_view flag) {
@@ -64,8 +50,6 @@ absl::StatusOr<Request> ReadRequest(Arguments& arguments) {
   Request request;
   JFRW_ASSIGN_OR_RETURN(const auto output,
                         arguments.TakeValue({"-o", "--output"}));
-  JFRW_ASSIGN_OR_RETURN(request.from, TakeTime(arguments, "--from"));
-  JFRW_ASSIGN_OR_RETURN(request.to, TakeTime(arguments, "--to"));
   JFRW_ASSIGN_OR_RETURN(request.events, TakePatterns(arguments, "--events"));
   JFRW_ASSIGN_OR_RETURN(request.drop, TakePatterns(arguments, "--drop"));
   JFRW_ASSIGN_OR_RETURN(request.filter, TakeFilter(arguments));
@@ -86,22 +70,13 @@ std::string Describe(TimeRange range) {
 
 absl::StatusOr<TimeRange> ChooseRange(const Request& request, TimeRange span) {
   TimeRange range = TimeRange::All();
-  if (request.from) {
-    JFRW_ASSIGN_OR_RETURN(range.begin,
-                          request.from->Resolve(span.begin, span.end));
-  }
-  if (request.to) {
-    JFRW_ASSIGN_OR_RETURN(range.end, request.to->Resolve(span.begin, span.end));
-  }
-  if (request.from && request.to && range.begin >= range.end) {
-    return absl::InvalidArgumentError(
-        "--from must be before --to, but they give " + Describe(range));
-  }
+  if (!request.filter.selects_times()) return range;
+  JFRW_ASSIGN_OR_RETURN(const profile::Period period,
+                        request.filter.Resolve({span.begin, span.end}));
+  if (request.filter.from) range.begin = period.begin;
   // An event at that very time belongs to the range that starts there.
-  if (request.to) range.end = rewrite::Saturated(__int128_t{range.end} - 1);
-  if (range.Overlaps(span)) return range;
-  return absl::OutOfRangeError(
-      "the range is outside the recording, which runs from " + Describe(span));
+  if (request.filter.to) range.end = period.end - 1;
+  return range;
 }
 
 absl::StatusOr<int> Cut(Arguments& arguments) {
@@ -122,7 +97,7 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
   };
   rewrite::Options options{.keep_type = keep_type, .range = range};
   SpanChoice spans;
-  if (!request.filter.empty()) {
+  if (request.filter.selects_spans()) {
     JFRW_RETURN_IF_ERROR(spans.Read(files.inputs()[0], request.filter));
     options.keep_events = [&](const format::Type& type) {
       return spans.TestFor(type);

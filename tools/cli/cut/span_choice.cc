@@ -29,7 +29,7 @@ absl::Status SpanChoice::Read(const rewrite::Input& input,
                         const profile::OpenTrace::Span& span) {
     spans_.emplace(trace, span.id, span.has_ended ? 0 : KeyOfName(span.name));
   };
-  profile::Builder builder({.filter = filter, .on_kept = keep});
+  profile::Builder builder({.spans = {.filter = filter, .on_kept = keep}});
   JFRW_RETURN_IF_ERROR(rewrite::ReadInput(input, [&](std::string_view bytes,
                                                      uint64_t offset) {
     return format::ReadChunk(
@@ -48,7 +48,7 @@ rewrite::Options::EventTest SpanChoice::TestFor(
       rewrite::IsBookkeeping(type.name) ||
       (keeps_blocks_ && type.name == profile::kFreeType))
     return nullptr;
-  return [this, decoder = profile::ContextDecoder::For(type, "")](
+  return [this, decoder = profile::ContextDecoder::For(type)](
              const format::ReadValue& event) {
     profile::EventContext in;
     return decoder && decoder->Decode(event, in) &&

@@ -60,7 +60,7 @@ absl::StatusOr<ProcessRoots> ParseSplit(std::string_view text) {
 
 absl::StatusOr<Profile> Read(const Request& request) {
   JFRW_ASSIGN_OR_RETURN(Profile profile,
-                        ReadProfile(request.input, request.filter));
+                        ReadProfile({request.input}, {request.filter}));
   JFRW_RETURN_IF_ERROR(CheckFilter(request.filter, profile, request.input));
   profile::AddProcessRoots(profile, request.roots);
   return profile;

@@ -341,7 +341,7 @@ absl::StatusOr<int> Run(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const auto view, arguments.TakeValue({"--view"}));
   JFRW_ASSIGN_OR_RETURN(const profile::Filter filter, TakeFilter(arguments));
   JFRW_ASSIGN_OR_RETURN(const std::string path, arguments.OnlyOperand("FILE"));
-  const absl::StatusOr<Profile> profile = ReadProfile(path, filter);
+  const absl::StatusOr<Profile> profile = ReadProfile({path}, {filter});
   if (absl::IsDataLoss(profile.status())) {
     return absl::DataLossError(absl::StrCat(
         profile.status().message(), "; jfrw repair may rescue part of it"));
