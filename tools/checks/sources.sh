@@ -28,8 +28,8 @@ files_of() {
     case $1:$file in
       compiled:*.c | compiled:*.cc) ;;
       c:*.c | c++:*.cc) ;;
-      clang:*.c | clang:*.cc | clang:*.h | clang:*.java) ;;
-      web:*.js | web:*.css) ;;
+      clang:*.c | clang:*.cc | clang:*.h | clang:*.java | clang:tests/samplers/*.js) ;;
+      web:*tools/cli/*.js | web:*.css) ;;
       bazel:*.bazel | bazel:*.bzl | bazel:*.BUILD | bazel:*WORKSPACE) ;;
       go:*.go) ;;
       shell:*.sh) ;;
