@@ -68,6 +68,7 @@ void Sums::Add(const RoutedEvent& event) {
                 {.thread = event.thread,
                  .stack = event.stack,
                  .span = event.span,
+                 .process = event.process,
                  .count = weight.count,
                  .size = weight.bytes != 0 ? weight.bytes : weight.nanos});
   if (event.group == RoutedEvent::kNone) return;

@@ -94,12 +94,12 @@ class EventDecoder {
           group_struct_ < 0
               ? value.At(group_class_)
               : value.At(group_struct_)[source_->group_class_field]);
-      if (class_is_leaf_)
-        event.stack = interner.WithLeafClass(event.stack, *event.group);
     }
     event.thread = interner.Thread(value.At(thread_));
     if (!source_->group_text_field.empty())
       event.group = interner.Text(value.At(group_text_));
+    if (class_is_leaf_ && event.group)
+      event.stack = interner.WithLeafClass(event.stack, *event.group);
     if (owner_ >= 0) {
       const ReadValue owner = value.At(owner_);
       if (!owner.is_null()) event.owner = interner.Thread(owner);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
@@ -16,8 +17,10 @@ class RootAdder {
       : profile_(profile), roots_(roots) {}
 
   void AddTo(Profile::Totals& view) {
+    std::vector<uint32_t> roots(profile_.processes.size());
     for (const auto& [process, weights] : std::exchange(view.by_process, {})) {
-      const uint32_t root = Frame(LabelOf(profile_.processes[process]));
+      const uint32_t root = roots[process] =
+          Frame(LabelOf(profile_.processes[process]));
       for (const auto& [stack, weight] : weights) {
         Weight& rest = view.by_stack[stack];
         rest.count -= std::min(rest.count, weight.count);
@@ -27,6 +30,12 @@ class RootAdder {
         if (rest.count == 0) view.by_stack.erase(stack);
         view.by_stack[Stack(stack, root)] += weight;
       }
+    }
+    for (Profile::Moment& moment : view.moments) {
+      if (moment.process >= roots.size()) continue;
+      const auto rooted =
+          stacks_.find(std::pair(moment.stack, roots[moment.process]));
+      if (rooted != stacks_.end()) moment.stack = rooted->second;
     }
   }
 

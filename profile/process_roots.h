@@ -14,7 +14,8 @@ enum class ProcessRoots : uint8_t {
 };
 
 // If the profile has several processes, puts a frame that names its process at
-// the root of each stack in the views' `by_stack`, and clears `by_process`.
+// the root of each stack in the views' `by_stack` and `moments`, and clears
+// `by_process`. It is not for a profile with Detail::kThreads.
 void AddProcessRoots(Profile& profile, ProcessRoots roots);
 
 }  // namespace jfrw::profile

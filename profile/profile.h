@@ -124,8 +124,9 @@ struct Profile {
     uint32_t slices = 1;  // How many.
     uint32_t thread = 0;
     uint32_t stack = 0;
-    Name span =
-        0;  // The name that the events give their span. Empty outside one.
+    // The name that the events give their span. Empty outside one.
+    Name span = 0;
+    uint32_t process = UINT32_MAX;  // An index of `processes`, if one is named.
     uint64_t count = 0;
     uint64_t size = 0;  // Bytes in a view of memory, and else nanoseconds.
   };

@@ -17,7 +17,8 @@ constexpr size_t kMaxMoments = 2'000'000;
 
 auto KeyOf(const Moment& moment) {
   return std::tuple(uint64_t{moment.slice} << 32 | moment.thread,
-                    uint64_t{moment.stack} << 32 | moment.span, moment.slices);
+                    uint64_t{moment.stack} << 32 | moment.span,
+                    uint64_t{moment.slices} << 32 | moment.process);
 }
 
 bool TryJoin(Moment& sum, const Moment& more) {

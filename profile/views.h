@@ -86,7 +86,8 @@ struct ViewSpec {
   std::string_view name;
   std::span<const EventSource> sources;
   WeightUnit unit = WeightUnit::kSamples;
-  // Whether the class of an event's group ends its stack in a flame graph.
+  // Whether an event's group, a class or a reason, ends its stack in a flame
+  // graph.
   bool class_is_leaf = false;
   // If it holds what is left of another view's bytes, that view's name.
   std::string_view remainder_of;
@@ -105,6 +106,7 @@ inline constexpr std::string_view kWallView = "wall";
 inline constexpr std::string_view kViewPerEvent;
 
 inline constexpr std::string_view kLockView = "lock";
+inline constexpr std::string_view kOffCpuView = "offcpu";
 inline constexpr std::string_view kAllocationView = "alloc";
 inline constexpr std::string_view kLiveView = "live";
 inline constexpr std::string_view kNativeMemoryView = "nativemem";

@@ -27,6 +27,12 @@ bool IsPage(const std::string& path) {
   return absl::StartsWithIgnoreCase(StartOf(path), "<!DOCTYPE html");
 }
 
+bool IsPicture(const std::string& path) {
+  const std::string start = StartOf(path);
+  return absl::StartsWith(start, "<svg") ||
+         (absl::StartsWith(start, "<?xml") && absl::StrContains(start, "<svg"));
+}
+
 // Every line ends in a weight.
 bool IsCollapsed(const std::string& path) {
   const std::string start = StartOf(path);
@@ -55,8 +61,9 @@ constexpr KindInfo kKinds[] = {
     {FileKind::kPage, "an HTML page", ".html .htm", IsPage},
     {FileKind::kCollapsed, "collapsed stacks", ".collapsed .folded .txt",
      IsCollapsed},
+    {FileKind::kPicture, "an SVG picture", ".svg", IsPicture},
     {FileKind::kForeign, "",
-     ".svg .png .jpg .jpeg .gif .pdf .json .xml .csv .pprof .pb .otlp .gz .tgz "
+     ".png .jpg .jpeg .gif .pdf .json .xml .csv .pprof .pb .otlp .gz .tgz "
      ".zip .lz4 .xz .bz2 .tar .jar",
      nullptr},
 };

@@ -16,7 +16,8 @@ enum class FileKind : uint8_t {
   kZstdRecording,
   kPage,
   kCollapsed,
-  kForeign,  // A well-known kind that no command writes, such as SVG.
+  kPicture,
+  kForeign,  // A well-known kind that no command writes, such as PNG.
 };
 
 // By the extension, in any case. Nothing for an unknown extension.

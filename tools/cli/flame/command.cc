@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <iterator>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -11,8 +12,10 @@
 #include "profile/process_roots.h"
 #include "profile/profile.h"
 #include "tools/cli/filter_flags.h"
-#include "tools/cli/flame/graph.h"
+#include "tools/cli/flame/collapsed.h"
 #include "tools/cli/flame/page.h"
+#include "tools/cli/flame/picture.h"
+#include "tools/cli/input_files.h"
 #include "tools/cli/output_file.h"
 #include "tools/cli/read_profile.h"
 #include "tools/cli/terminal.h"
@@ -26,18 +29,23 @@ using View = Profile::View;
 using Write = absl::FunctionRef<absl::Status(std::string_view)>;
 
 struct Request {
-  std::string input;
+  std::vector<std::string> inputs;
   std::string output;
   FileKind kind = FileKind::kPage;
   std::optional<std::string> view;  // Nothing for the first that the file has.
+  std::optional<std::string> title;
+  Shape shape;
+  bool lines = false;
   double min_percent = 0;
   ProcessRoots roots = ProcessRoots::kProgram;
   profile::Filter filter;
 };
 
 FileKind KindFor(std::string_view output) {
-  return KindNamedBy(output) == FileKind::kCollapsed ? FileKind::kCollapsed
-                                                     : FileKind::kPage;
+  const FileKind kind = KindNamedBy(output).value_or(FileKind::kPage);
+  return kind == FileKind::kCollapsed || kind == FileKind::kPicture
+             ? kind
+             : FileKind::kPage;
 }
 
 absl::StatusOr<double> ParseMinWidth(std::string_view text) {
@@ -59,9 +67,17 @@ absl::StatusOr<ProcessRoots> ParseSplit(std::string_view text) {
 }
 
 absl::StatusOr<Profile> Read(const Request& request) {
-  JFRW_ASSIGN_OR_RETURN(Profile profile,
-                        ReadProfile({request.input}, {request.filter}));
-  JFRW_RETURN_IF_ERROR(CheckFilter(request.filter, profile, request.input));
+  const bool needs_moments =
+      request.kind == FileKind::kPage || request.shape.by_thread;
+  JFRW_ASSIGN_OR_RETURN(
+      Profile profile,
+      ReadProfile(request.inputs,
+                  {.filter = request.filter,
+                   .detail = needs_moments ? profile::Detail::kStacks
+                                           : profile::Detail::kTotals,
+                   .lines = request.lines}));
+  JFRW_RETURN_IF_ERROR(
+      CheckFilter(request.filter, profile, NameOfInputs(request.inputs)));
   profile::AddProcessRoots(profile, request.roots);
   return profile;
 }
@@ -71,12 +87,18 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const auto output,
                         arguments.TakeValue({"-o", "--output"}));
   JFRW_ASSIGN_OR_RETURN(request.view, arguments.TakeValue({"--view"}));
+  JFRW_ASSIGN_OR_RETURN(request.title, arguments.TakeValue({"--title"}));
   JFRW_ASSIGN_OR_RETURN(const auto width, arguments.TakeValue({"--minwidth"}));
   JFRW_ASSIGN_OR_RETURN(const auto split, arguments.TakeValue({"--split"}));
   JFRW_ASSIGN_OR_RETURN(request.roots, ParseSplit(split.value_or("program")));
   JFRW_ASSIGN_OR_RETURN(request.filter, TakeFilter(arguments));
   const bool collapsed = arguments.TakeFlag({"--collapsed"});
-  JFRW_ASSIGN_OR_RETURN(request.input, arguments.OnlyOperand("a recording"));
+  request.shape = {.reversed = arguments.TakeFlag({"--reverse"}),
+                   .by_thread = arguments.TakeFlag({"--threads"})};
+  request.lines = arguments.TakeFlag({"--lines"});
+  JFRW_ASSIGN_OR_RETURN(request.inputs, arguments.Operands());
+  if (request.inputs.empty())
+    return absl::InvalidArgumentError("give a recording");
   if (!output) {
     return absl::InvalidArgumentError("give -o FILE, or -o - for stdout");
   }
@@ -87,40 +109,34 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
     return absl::InvalidArgumentError(
         "--minwidth is for the page; collapsed stacks are always whole");
   }
+  if (request.title && request.kind == FileKind::kCollapsed) {
+    return absl::InvalidArgumentError(
+        "--title is for the page; collapsed stacks have none");
+  }
   JFRW_ASSIGN_OR_RETURN(request.min_percent,
                         ParseMinWidth(width.value_or("0")));
   return request;
 }
 
-// What the page draws for the wall clock. Idle threads would bury the rest, so
-// they have a graph of their own.
-std::vector<View> SplitWallClock(const View& wall) {
-  using enum profile::Activity;
-  std::vector<View> parts;
-  const auto add = [&](std::string_view title, View part) {
-    if (part.Amount(part.total) == 0) return;
-    part.title = title;
-    parts.push_back(std::move(part));
-  };
-  add(wall.title, wall.Part({kRunning, kWaiting}));
-  View running = wall.Part({kRunning});
-  View waiting = wall.Part({kWaiting});
-  if (running.total.count > 0 && waiting.total.count > 0) {
-    add("Running", std::move(running));
-    add("Waiting", std::move(waiting));
-  }
-  add("Idle threads", wall.Part({kIdle, kProfiler}));
-  return parts;
+std::string TitleOf(const Request& request, const Profile& profile) {
+  std::vector<std::string> names = request.inputs;
+  std::filesystem::path first = names[0];
+  if (!first.has_filename()) first = first.parent_path();
+  names[0] = first.filename().string();
+  std::string title = NameOfInputs(names);
+  if (!request.filter.empty()) title += " " + request.filter.AsFlags();
+  return request.title.value_or(title) +
+         (profile.losses.cut_short ? " (cut short)" : "");
 }
 
 absl::Status Render(const Request& request, const Profile& profile,
                     Write write) {
-  JFRW_ASSIGN_OR_RETURN(
-      const auto views,
-      ChooseViews(profile, request.view, request.filter, request.input));
+  const std::string source = NameOfInputs(request.inputs);
+  JFRW_ASSIGN_OR_RETURN(const auto views, ChooseViews(profile, request.view,
+                                                      request.filter, source));
   const bool collapsed = request.kind == FileKind::kCollapsed;
   JFRW_ASSIGN_OR_RETURN(const Labels labels,
-                        Labels::Of(profile, collapsed, request.input));
+                        Labels::Of(profile, collapsed, source));
   if (collapsed) {
     const View& default_view = profile.views.front();
     if (!request.view && views[0] != &default_view) {
@@ -128,27 +144,17 @@ absl::Status Render(const Request& request, const Profile& profile,
                        views[0]->name, " view, in ", views[0]->UnitName()));
     }
     for (const std::string& note : views[0]->notes) Say(note);
-    return Collapse(profile, labels, *views[0], request.input, write);
+    return WriteCollapsed(profile, labels, *views[0], request.shape, source,
+                          write);
   }
-  std::vector<FlameGraph> graphs;
-  const auto draw = [&](const View& view) {
-    graphs.push_back(
-        MakeFlameGraph(profile, labels, view, request.min_percent));
-    if (!graphs.back().hidden.empty()) Say(graphs.back().hidden);
-  };
-  std::vector<View> wall_parts;
-  for (const View* view : views) {
-    if (view->by_activity.empty()) {
-      draw(*view);
-      continue;
-    }
-    wall_parts = SplitWallClock(*view);
-    std::ranges::for_each(wall_parts, draw);
-  }
-  std::string title = std::filesystem::path(request.input).filename().string();
-  if (!request.filter.empty()) title += " " + request.filter.AsFlags();
-  if (profile.losses.cut_short) title += " (cut short)";
-  return write(FlamePage(title, graphs));
+  std::vector<Subject> subjects;
+  for (const View* view : views)
+    std::ranges::move(Subject::DrawnFor(*view), std::back_inserter(subjects));
+  const DrawOptions options{TitleOf(request, profile), request.shape,
+                            request.min_percent};
+  return request.kind == FileKind::kPicture
+             ? WritePicture(profile, labels, subjects[0], options, write)
+             : WritePage(profile, labels, subjects, options, write);
 }
 
 absl::Status WriteToStdout(std::string_view text) {
@@ -159,10 +165,25 @@ absl::Status WriteToStdout(std::string_view text) {
   return absl::OkStatus();
 }
 
+// What the output must not replace, and must be as private as.
+absl::StatusOr<std::vector<std::string>> FilesOf(
+    const std::vector<std::string>& inputs) {
+  std::vector<std::string> files;
+  for (const std::string& input : inputs) {
+    files.push_back(input == "-" ? "/dev/stdin" : input);
+    std::error_code unknown;
+    if (!std::filesystem::is_directory(files.back(), unknown)) continue;
+    JFRW_ASSIGN_OR_RETURN(const auto recordings, RecordingsIn(input));
+    files.insert(files.end(), recordings.begin(), recordings.end());
+  }
+  return files;
+}
+
 absl::Status Save(const Request& request, const Profile& profile) {
+  JFRW_ASSIGN_OR_RETURN(const auto inputs, FilesOf(request.inputs));
   JFRW_ASSIGN_OR_RETURN(
       OutputFile file,
-      OutputFile::Derive(request.output, request.kind, {request.input}));
+      OutputFile::Derive(request.output, request.kind, inputs));
   JFRW_RETURN_IF_ERROR(Render(request, profile, [&](std::string_view text) {
     return file.Append(text);
   }));
@@ -191,23 +212,30 @@ absl::Status CheckFlameOutput(const std::string& path) {
 
 absl::Status WriteFlame(const std::string& recording,
                         const std::string& output) {
-  const Request request{recording, output, KindFor(output)};
+  const Request request{{recording}, output, KindFor(output)};
   JFRW_ASSIGN_OR_RETURN(const Profile profile, Read(request));
   return Save(request, profile);
 }
 
 const Command kFlame = {"flame",
                         "Draw a flame graph, or write collapsed stacks",
-                        R"(Usage: jfrw flame FILE -o OUT [FLAGS] [FILTERS]
+                        R"(Usage: jfrw flame FILE... -o OUT [FLAGS] [FILTERS]
 
-Writes one offline HTML page with every view that FILE has.
+Writes one offline HTML page with a timeline, the threads and every view that
+the recordings have. Each FILE is a recording, a repository's folder, or - for
+stdin.
 
-  -o, --output OUT     The file to write, or - for stdout.
+  -o, --output OUT     The file to write, or - for stdout. A name that ends in
+                       .svg gets a still picture of one view.
   --view VIEW          cpu, wall, lock, offcpu, alloc, live, nativemem,
                        nativeleak, or the name of other samples, as
                        jdk.NativeMethodSample: the view to open on, or to
                        collapse. By default, the first of them that FILE has.
-  --minwidth PERCENT   Leave narrower frames out of the page.
+  --reverse            Start each stack at its leaf.
+  --threads            Start each stack with its thread.
+  --lines              Tell a method's lines apart.
+  --title TEXT         The heading of the page or picture.
+  --minwidth PERCENT   Leave narrower frames out of the page or picture.
   --split HOW          If FILE has several processes, start each stack with its
                        program (the default) or its process, or with no frame.
   --collapsed          Write a line for each stack, with its nanoseconds (wall,
@@ -218,6 +246,7 @@ Writes one offline HTML page with every view that FILE has.
 Examples:
   jfrw flame app.jfr -o app.html
   jfrw flame app.jfr.zst --minwidth 0.1 -o app.html
+  jfrw flame app.jfr --from 90s --to 2min --reverse -o spike.svg
   jfrw flame app.jfr --collapsed --view lock -o -
   jfrw flame app.jfr --view nativeleak -o leaks.html
   jfrw flame app.jfr --view wall --slower-than 500ms -o slow.html

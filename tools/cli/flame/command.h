@@ -11,7 +11,7 @@ namespace jfrw::cli {
 
 extern const Command kFlame;
 
-// Whether the extension asks for a page or for collapsed stacks.
+// Whether the extension asks for a page, a picture or collapsed stacks.
 bool NamesFlameOutput(std::string_view path);
 
 // Fails if WriteFlame() would refuse `path`, for its name or for what is there.

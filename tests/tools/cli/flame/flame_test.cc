@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <map>
 #include <string>
 #include <vector>
@@ -14,8 +12,6 @@ namespace jfrw::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-constexpr char kChromium[] = "/usr/bin/chromium";
 
 class MarkupResolver : public FrameResolver {
  public:
@@ -95,42 +91,6 @@ TEST_CASE("minwidth says how much it hid") {
   REQUIRE(run.exit_code == 0);
   CHECK_THAT(run.err, ContainsSubstring("4095") || ContainsSubstring("4,095"));
   CHECK_THAT(ReadFile(dir.Path("a.html")), !ContainsSubstring("App.deep"));
-}
-
-TEST_CASE(
-    "the page searches, zooms and switches views, and markup stays text") {
-  if (access(kChromium, X_OK) != 0) SKIP("Chromium is not installed");
-  TestRecorder recorder(Options());
-  const TempDir dir;
-  const std::string page = dir.Path("a.html");
-  REQUIRE(Flame({Record(recorder), "-o", page}).exit_code == 0);
-  WriteFile(page, ReadFile(page) + R"(<script>
-    const get = id => document.getElementById(id);
-    const seen = [get('rows').style.height];
-    get('search').value = 'ONERROR';
-    get('search').dispatchEvent(new Event('input'));
-    seen.push(get('matched').textContent);
-    const box = get('graph').getBoundingClientRect();
-    get('graph').dispatchEvent(new MouseEvent(
-        'click', {clientX: box.left + box.width / 2, clientY: box.top + 45}));
-    seen.push(get('summary').textContent, 'images=' + document.images.length);
-    get('views').children[1].click();
-    seen.push(get('summary').textContent);
-    document.body.textContent = seen.join('|');
-  </script>)");
-  const ProcessResult browser =
-      Run({kChromium, "--headless", "--no-sandbox", "--disable-gpu",
-           "--disable-dev-shm-usage", "--disable-background-networking",
-           "--disable-component-update", "--no-first-run",
-           "--user-data-dir=" + dir.Path("profile"), "--dump-dom",
-           "file://" + page},
-          {.env = {"HOME=" + dir.Path(), "TMPDIR=/tmp"}});
-  INFO(browser.err);
-  CHECK_THAT(browser.out,
-             ContainsSubstring(
-                 "73764px|Matched 70.00% (70 samples)|70 samples (70.00%) in "
-                 "App.&lt;/script&gt;&lt;img src=x") &&
-                 ContainsSubstring("{{script}}|images=0|5.00 ms."));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Files {
 
 TEST_CASE("an output is of the kind that its name says, or is refused") {
   const Files files;
-  for (const std::string name : {"x.svg", "x.PNG", "x.jfr", "x.jfr.zst"})
+  for (const std::string name : {"x.pdf", "x.PNG", "x.jfr", "x.jfr.zst"})
     CHECK(files.Make("flame", name) == 2);
   for (const std::string name : {"x.html", "x.jfr.gz", "x.jfr.zst"})
     CHECK(files.Make("repair", name) == 2);

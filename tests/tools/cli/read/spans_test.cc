@@ -335,14 +335,10 @@ TEST_CASE("threads that wait for work are idle, and work that waits is not") {
   for (const auto& [stack, millis] : Collapsed(path, "wall"))
     collapsed += millis;
   CHECK(collapsed == 12'000);
-  CHECK_THAT(
-      Jfrw({"flame", path, "-o", "-"}).out,
-      Text(
-          R"("Wall clock","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,700000000,)") &&
-          Text(
-              R"("Waiting","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,650000000,)") &&
-          Text(
-              R"("Idle threads","unit":"nanoseconds","notes":"","hidden":"","nodes":[0,0,0,11300000000,)"));
+  CHECK_THAT(Jfrw({"flame", path, "-o", "-"}).out,
+             Text(R"("Wall clock","total":700000000,)") &&
+                 Text(R"("Waiting","total":650000000,)") &&
+                 Text(R"("Idle threads","total":11300000000,)"));
 }
 
 }  // namespace

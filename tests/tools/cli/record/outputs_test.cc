@@ -48,7 +48,7 @@ TEST_CASE("a file of another kind is refused before anything starts") {
     Expect(status, {"record", "-f", name, "--", "touch", "ran"}, there);
     CHECK(ReadFile(dir.Path(name)) == "precious");
   }
-  Expect(2, {"record", "-f", "new.svg", jvm.pid}, there);
+  Expect(2, {"record", "-f", "new.png", jvm.pid}, there);
   CHECK(List(dir.Path()).size() == 4);
   CHECK(IsLocked(dir.Path("own.jfr")));
 }
