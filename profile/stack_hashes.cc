@@ -1,7 +1,10 @@
 #include "profile/stack_hashes.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
 #include <random>
 #include <string_view>
 #include <utility>
@@ -12,8 +15,9 @@
 namespace jfrw::profile {
 namespace {
 
+using format::ByteReader;
 using format::ConstantTable;
-using format::ReadValue;
+using format::Member;
 using format::Type;
 
 constexpr size_t kMaxFrameFields = 8;
@@ -39,99 +43,131 @@ class ConstantHashes {
  public:
   ConstantHashes(const format::Chunk& chunk, const Type& type, HashOne hash_one)
       : chunk_(chunk),
-        type_(type),
         table_(chunk.ConstantsOf(type)),
         hash_one_(hash_one),
         hashes_(table_.positions()) {}
 
   uint64_t Of(uint64_t id) {
     const size_t position = table_.PositionOf(id);
-    uint64_t& hash = hashes_[position];
-    if (hash == 0) [[unlikely]]
-      hash = hash_one_(chunk_.Constant(type_, id)) | 1;
-    return hash;
+    return hashes_[position] != 0 ? hashes_[position] : Compute(position);
   }
 
  private:
+  [[gnu::noinline]] uint64_t Compute(size_t position) {
+    const char* const value = table_.ValueAt(position);
+    return hashes_[position] =
+               value == nullptr
+                   ? 1
+                   : hash_one_(table_.IdAt(position),
+                               ByteReader(chunk_.BytesFrom(value))) |
+                         1;
+  }
+
   const format::Chunk& chunk_;
-  const Type& type_;
   const ConstantTable& table_;
   HashOne hash_one_;
   std::vector<uint64_t> hashes_;
 };
 
-// A long text is hashed once, however many constants share it.
-class TextHashes {
- public:
-  uint64_t Of(std::string_view text) {
-    constexpr size_t kLong = 256;
-    if (text.size() < kLong) return absl::HashOf(text);
-    const auto [known, is_new] = long_.try_emplace(text.data());
-    if (is_new) known->second = absl::HashOf(text);
-    return known->second;
-  }
-
- private:
-  absl::flat_hash_map<const char*, uint64_t> long_;
-};
-
-bool IsField(const Type& type, size_t index, std::string_view name) {
-  return index < type.fields.size() && type.fields[index].name == name;
+// Whether `type` starts with these fields, each the id of a constant.
+bool StartsWithIds(const Type& type,
+                   std::initializer_list<std::string_view> names) {
+  return type.fields.size() >= names.size() &&
+         std::equal(names.begin(), names.end(), type.fields.begin(),
+                    [](std::string_view name, const Member& field) {
+                      return field.name == name && field.pooled && !field.array;
+                    });
 }
 
-// The type of a frame, if stacks have the layout of every known writer.
-const Type* FrameTypeOf(const Type& stack) {
-  if (stack.fields.size() != 2 || !IsField(stack, 0, "truncated") ||
-      !IsField(stack, 1, "frames"))
-    return nullptr;
-  const format::Member& truncated = stack.fields[0];
-  const format::Member& frames = stack.fields[1];
-  const bool is_usual = truncated.type->form == Type::Form::kByte &&
-                        !truncated.array && !truncated.pooled && frames.array &&
-                        !frames.pooled && frames.type->all_varints &&
-                        frames.type->fields.size() <= kMaxFrameFields;
-  return is_usual ? frames.type : nullptr;
+bool IsPlain(const Member& field, std::string_view name, Type::Form form) {
+  return field.name == name && field.type->form == form && !field.pooled &&
+         !field.array;
+}
+
+// The types of a stack, as every known writer lays them out.
+struct Layout {
+  static std::optional<Layout> Of(const format::Chunk& chunk);
+
+  const Type *stack, *frame, *kind, *method, *holder, *symbol;
+  int kind_field;
+};
+
+std::optional<Layout> Layout::Of(const format::Chunk& chunk) {
+  const Type* const stack = chunk.FindType(kStackType);
+  const Type* const frame = chunk.FindType("jdk.types.StackFrame");
+  if (stack == nullptr || frame == nullptr || stack->fields.size() != 2 ||
+      !IsPlain(stack->fields[0], "truncated", Type::Form::kByte))
+    return std::nullopt;
+  const Member& frames = stack->fields[1];
+  const int kind = frame->IndexOf("type");
+  if (frames.name != "frames" || frames.type != frame || !frames.array ||
+      frames.pooled || !frame->all_varints ||
+      frame->fields.size() > kMaxFrameFields ||
+      !StartsWithIds(*frame, {"method"}) || kind < 0 ||
+      !frame->fields[kind].pooled)
+    return std::nullopt;
+  const Type* const method = frame->fields[0].type;
+  if (!StartsWithIds(*method, {"type", "name", "descriptor"}))
+    return std::nullopt;
+  const Type* const holder = method->fields[0].type;
+  const Type* const symbol = method->fields[1].type;
+  if (!StartsWithIds(*holder, {"classLoader", "name"}) ||
+      holder->fields[1].type != symbol || method->fields[2].type != symbol ||
+      symbol->fields.size() != 1 ||
+      !IsPlain(symbol->fields[0], "string", Type::Form::kString))
+    return std::nullopt;
+  return Layout{stack,  frame, frame->fields[kind].type, method, holder,
+                symbol, kind};
 }
 
 }  // namespace
 
 std::vector<absl::uint128> HashStacks(const format::Chunk& chunk, bool lines) {
-  const Type* const stack = chunk.FindType(kStackType);
-  const Type* const frame = stack == nullptr ? nullptr : FrameTypeOf(*stack);
-  if (frame == nullptr || frame != chunk.FindType("jdk.types.StackFrame"))
-    return {};
-  const int method = frame->IndexOf("method");
-  const int kind = frame->IndexOf("type");
-  const int line = lines ? frame->IndexOf("lineNumber") : -1;
-  if (method < 0 || kind < 0 || !frame->fields[method].pooled ||
-      !frame->fields[kind].pooled)
-    return {};
-
-  TextHashes texts;
-  ConstantHashes methods(
-      chunk, *frame->fields[method].type, [&](const ReadValue& value) {
-        return absl::HashOf(Key()[2], texts.Of(value["type"]["name"].Text()),
-                            texts.Of(value["name"].Text()),
-                            texts.Of(value["descriptor"].Text()));
-      });
-  ConstantHashes kinds(chunk, *frame->fields[kind].type,
-                       [&](const ReadValue& value) {
-                         return absl::HashOf(Key()[3], texts.Of(value.Text()));
-                       });
+  const std::optional<Layout> layout = Layout::Of(chunk);
+  if (!layout) return {};
   const auto [first_factor, second_factor, first_seed, second_seed] = Key();
-  const ConstantTable& table = chunk.ConstantsOf(*stack);
+  // A text is hashed once, however many constants share it.
+  absl::flat_hash_map<const char*, uint64_t> shared_texts;
+  const auto hash_text = [&](const Type& type, uint64_t id) {
+    const std::string_view text = chunk.Constant(type, id).Text();
+    const auto [known, is_new] = shared_texts.try_emplace(text.data());
+    if (is_new) known->second = absl::HashOf(text);
+    return known->second;
+  };
+  ConstantHashes kinds(chunk, *layout->kind, [&](uint64_t id, ByteReader) {
+    return Fold(hash_text(*layout->kind, id) ^ second_seed, first_factor);
+  });
+  ConstantHashes symbols(
+      chunk, *layout->symbol, [&](uint64_t id, ByteReader in) -> uint64_t {
+        constexpr uint8_t kUtf8 = 3;
+        return in.Byte() == kUtf8 ? absl::HashOf(in.Take(in.Varint()))
+                                  : ~hash_text(*layout->symbol, id);
+      });
+  ConstantHashes classes(chunk, *layout->holder, [&](uint64_t, ByteReader in) {
+    in.Varint();
+    return symbols.Of(in.Varint());
+  });
+  ConstantHashes methods(chunk, *layout->method, [&](uint64_t, ByteReader in) {
+    uint64_t hash = Fold(first_seed ^ classes.Of(in.Varint()), second_factor);
+    hash = Fold(hash ^ symbols.Of(in.Varint()), second_factor);
+    return Fold(hash ^ symbols.Of(in.Varint()), second_factor);
+  });
+
+  const int kind = layout->kind_field;
+  const int line = lines ? layout->frame->IndexOf("lineNumber") : -1;
+  const ConstantTable& table = chunk.ConstantsOf(*layout->stack);
   std::vector<absl::uint128> hashes(table.positions());
-  const size_t field_count = frame->fields.size();
+  const size_t field_count = layout->frame->fields.size();
   for (size_t position = 0; position < hashes.size(); ++position) {
     const char* const value = table.ValueAt(position);
     if (value == nullptr) continue;
-    format::ByteReader in(chunk.BytesFrom(value));
+    ByteReader in(chunk.BytesFrom(value));
     uint64_t first = first_seed + (in.Byte() != 0 ? 1 : 0);
     uint64_t second = second_seed;
     for (size_t count = in.Count(); count > 0; --count) {
       uint64_t row[kMaxFrameFields];
       in.Varints({row, field_count});
-      uint64_t hash = methods.Of(row[method]) + kinds.Of(row[kind]);
+      uint64_t hash = methods.Of(row[0]) + kinds.Of(row[kind]);
       if (line >= 0) hash += row[line] * first_factor;
       first = Fold(first ^ hash, first_factor);
       second = Fold(second + hash, second_factor);

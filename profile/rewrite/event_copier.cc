@@ -96,7 +96,7 @@ EventCopier::Handler EventCopier::MakeHandler(const Type& type) {
       (DescriptionBit(type.name) & choice_.descriptions) != 0;
   handler.context_size_field = ContextSizeField(*handler.plan->to);
   if (choice_.options.keep_events)
-    handler.keeps = choice_.options.keep_events(type);
+    handler.keeps = choice_.options.keep_events(chunk_, type);
   handler.is_setting = type.name == kActiveSetting;
   for (int i = 0; choice_.options.replace_text && i < std::ssize(type.fields);
        ++i) {

@@ -1,8 +1,10 @@
 // What it costs to sample the Java heap.
 
+#include <algorithm>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tests/bench/bench.h"
@@ -74,9 +76,23 @@ void AddSampleCosts(const Case& each, Comparison& costs) {
   }
 }
 
-// Batches with and without the agent alternate in one warm JVM.
-void AddSlowdown(Contender agent, int rounds, Comparison& slowdown) {
+bool IsSpentOnSampling(const test::ReadEvent& sample,
+                       const std::string& library) {
+  return std::ranges::any_of(sample.stack, [&](const test::ReadFrame& frame) {
+    return library.ends_with("/" + frame.class_name) ||
+           frame.method.find("SampledObjectAlloc") != std::string::npos ||
+           frame.method.find("sampled_object_alloc") != std::string::npos ||
+           frame.method.find("_jvmti_sampler") != std::string::npos ||
+           frame.method.find("ThreadHeapSampler") != std::string::npos;
+  });
+}
+
+// A percent is lost among the differences between runs. So the other agent
+// samples the CPU, and this gives the share in `agent`'s library and in the
+// JVM's code for its events.
+void AddShare(Contender agent, Comparison& shares) {
   const test::TempDir dir;
+  const Contender observer = kHeapAgents[agent == kHeapAgents[0] ? 1 : 0];
   test::Process jvm(
       Command(25,
               {"-cp",
@@ -85,30 +101,37 @@ void AddSlowdown(Contender agent, int rounds, Comparison& slowdown) {
                "-XX:+UseParallelGC", "-Xms512m", "-Xmx512m"},
               {"Queries"}));
   jvm.ReadLine();
-  double bytes = 0;
-  const auto batch = [&] {
-    const auto before = test::CpuMicros(jvm.pid());
-    jvm.WriteLine("");
-    bytes = std::stod(jvm.ReadLine());
-    return static_cast<double>(test::CpuMicros(jvm.pid()) - before);
+  const auto run = [&](int batches) {
+    double bytes = 0;
+    for (int i = 0; i < batches; ++i) {
+      jvm.WriteLine("");
+      bytes += std::stod(jvm.ReadLine());
+    }
+    return bytes;
   };
-  const auto send = [&](const std::string& options) {
-    if (!test::AttachLibrary(25, jvm, LibraryOf(agent),
+  const auto send = [&](Contender to, const std::string& options) {
+    if (!test::AttachLibrary(25, jvm, LibraryOf(to),
                              absl::StrCat("\"", options, "\"")))
-      throw std::runtime_error(Name(agent) + " refused " + options);
+      throw std::runtime_error(Name(to) + " refused " + options);
   };
-  for (int i = 0; i < 12; ++i) batch();
-  double before = batch();
-  for (int i = 0; i < 4 * rounds; ++i) {
-    send(Options("512k", dir.Path("run.jfr")));
-    const double with = batch();
-    send("stop,loglevel=error");
-    const double after = batch();
-    slowdown.Add("CPU, % of that without", agent,
-                 200 * with / (before + after));
-    slowdown.Add("MB allocated for each second of CPU", agent, bytes / with, 0);
-    before = after;
-  }
+  send(agent, Options("512k", dir.Path("heap.jfr")));
+  run(10);
+  send(observer, "start,jfr,loglevel=error,event=cpu,interval=1ms,file=" +
+                     dir.Path("cpu.jfr"));
+  const auto before = test::CpuMicros(jvm.pid());
+  const double bytes = run(25);
+  const auto micros = static_cast<double>(test::CpuMicros(jvm.pid()) - before);
+  send(observer, "stop,loglevel=error");
+  const std::vector<test::ReadEvent> samples = ReadSamples(dir.Path("cpu.jfr"));
+  const auto spent = std::ranges::count_if(
+      samples, [library = LibraryOf(agent)](const auto& sample) {
+        return IsSpentOnSampling(sample, library);
+      });
+  shares.Add(
+      "% of the process's CPU", agent,
+      100.0 * static_cast<double>(spent) / static_cast<double>(samples.size()),
+      2);
+  shares.Add("MB allocated for each second of CPU", agent, bytes / micros, 0);
 }
 
 }  // namespace
@@ -119,10 +142,11 @@ void Allocation(int rounds) {
     for (const Case& each : kCases) AddSampleCosts(each, costs);
   }
   costs.Print("CPU added to the process for each sample, in microseconds");
-  Comparison slowdown;
-  for (const Contender agent : kHeapAgents)
-    AddSlowdown(agent, rounds, slowdown);
-  slowdown.Print("H2 at the default interval");
+  Comparison shares;
+  for (int round = 0; round < rounds; ++round) {
+    for (const Contender agent : kHeapAgents) AddShare(agent, shares);
+  }
+  shares.Print("H2 at the default interval");
 }
 
 }  // namespace jfrw::bench

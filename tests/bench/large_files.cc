@@ -92,16 +92,36 @@ void Report(int rounds) {
   const test::TempDir dir;
   const std::string path = dir.Path("large.jfr");
   const size_t samples = WriteGigabyte(dir, path);
-  Cost ours;
-  Cost theirs;
-  for (int round = 0; round < rounds; ++round) {
-    ours.Measure({test::Runfile("tools/cli/jfrw"), "report", path});
-    theirs.Measure({test::JdkTool(25, "jfr"), "view", "hot-methods", path});
+  const std::string jfrw = test::Runfile("tools/cli/jfrw");
+  const std::string page = dir.Path("page.html");
+  const struct {
+    const char* name;
+    Arguments command;
+    const char* peer_name;
+    Arguments peer;
+  } pairs[] = {{"`jfrw report`",
+                {jfrw, "report", path},
+                "`jfr view hot-methods`",
+                {test::JdkTool(25, "jfr"), "view", "hot-methods", path}},
+               {"`jfrw flame`",
+                {jfrw, "flame", path, "-o", page},
+                "async-profiler's converter",
+                {test::JdkTool(25, "java"), "-jar",
+                 test::MavenJar("jfr-converter"), path, page}}};
+  for (const auto& [name, command, peer_name, peer] : pairs) {
+    Cost ours;
+    Cost theirs;
+    for (int round = 0; round < rounds; ++round) {
+      ours.Measure(command);
+      theirs.Measure(peer);
+      std::filesystem::remove(page);
+    }
+    Heading(absl::StrCat("Reading 1 GB with ", samples, " samples"),
+            {"", name, peer_name, "Ratio"});
+    Compare("Seconds", ours.elapsed, theirs.elapsed, 1);
+    Compare("Seconds of CPU", ours.seconds, theirs.seconds, 1);
+    Compare("Peak resident MiB", ours.mebibytes, theirs.mebibytes, 0);
   }
-  Heading(absl::StrCat("Reading 1 GB with ", samples, " samples"),
-          {"", "`jfrw report`", "`jfr view hot-methods`", "Ratio"});
-  Compare("Seconds of CPU", ours.seconds, theirs.seconds, 1);
-  Compare("Peak resident MiB", ours.mebibytes, theirs.mebibytes, 0);
 }
 
 void Cut(int rounds) {

@@ -89,16 +89,18 @@ TEST_CASE("a chunk's events are not kept until it ends") {
   const std::string bytes = ChunkOf(100'000);
   Profile profile;
   SampleRouter router;
-  EventStream stream(profile, router);
-  Aggregator aggregator(router);
+  EventStream stream(profile, router, {});
+  Aggregator aggregator(router, Detail::kTotals);
   int events = 0;
   int64_t early = 0;
   int64_t late = 0;
   Read(bytes, [&](const format::Chunk& chunk) {
+    const ChunkIndex index(chunk, false);
+    stream.StartChunk(chunk, index);
     stream.Read(
         chunk,
         [&](const Event& event) {
-          aggregator.Add(event);
+          aggregator.Route(event, std::nullopt).first.AddToTotals();
           if (++events == 100) early = HeapBytes();
           if (events == 300'000) late = HeapBytes();
         },

@@ -17,6 +17,7 @@
 #include "profile/rewrite/survey.h"
 #include "profile/time_bound.h"
 #include "tools/cli/cut/span_choice.h"
+#include "tools/cli/cut/stack_choice.h"
 #include "tools/cli/cut/type_choice.h"
 #include "tools/cli/filter_flags.h"
 #include "tools/cli/rewrite_files.h"
@@ -27,6 +28,7 @@ namespace jfrw::cli {
 namespace {
 
 using rewrite::TimeRange;
+using EventTest = rewrite::Options::EventTest;
 
 struct Request {
   std::string input;
@@ -79,6 +81,15 @@ absl::StatusOr<TimeRange> ChooseRange(const Request& request, TimeRange span) {
   return range;
 }
 
+// A test that is unset keeps everything.
+EventTest Both(EventTest first, EventTest second) {
+  if (!first || !second) return first ? std::move(first) : std::move(second);
+  return [first = std::move(first),
+          second = std::move(second)](const format::ReadValue& event) {
+    return first(event) && second(event);
+  };
+}
+
 absl::StatusOr<int> Cut(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const Request request, ReadRequest(arguments));
   JFRW_ASSIGN_OR_RETURN(
@@ -96,16 +107,22 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
     return types.kept.contains(type);
   };
   rewrite::Options options{.keep_type = keep_type, .range = range};
+  const profile::Filter& filter = request.filter;
   SpanChoice spans;
-  if (request.filter.selects_spans()) {
-    JFRW_RETURN_IF_ERROR(spans.Read(files.inputs()[0], request.filter));
-    options.keep_events = [&](const format::Type& type) {
-      return spans.TestFor(type);
-    };
-  }
+  StackChoice stacks(filter);
+  if (filter.selects_threads_or_stacks())
+    JFRW_RETURN_IF_ERROR(stacks.Check(files.inputs()[0]));
+  if (filter.selects_spans())
+    JFRW_RETURN_IF_ERROR(spans.Read(files.inputs()[0], filter));
+  options.keep_events = [&](const format::Chunk& chunk,
+                            const format::Type& type) {
+    return Both(stacks.TestFor(chunk, type),
+                filter.selects_spans() ? spans.TestFor(type) : nullptr);
+  };
   JFRW_ASSIGN_OR_RETURN(const rewrite::Totals totals,
                         files.Write(survey, options));
 
+  stacks.WarnOfUnmatched();
   for (const std::string& note : types.notes) Say(note);
   if (input.cut_short && range.end >= input.span.end) Say(profile::kCutShort);
   uint64_t before = 0;
@@ -119,17 +136,12 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
 }  // namespace
 
 const Command kCut = {
-    "cut", "Keep a range of time, some event types or spans of a recording",
-    R"(Usage: jfrw cut FILE [--from T] [--to T] [--events PATTERNS] [--drop PATTERNS]
-                     [FILTERS] -o OUT
+    "cut", "Keep some times, types, threads, stacks or spans of a recording",
+    R"(Usage: jfrw cut FILE [--events PATTERNS] [--drop PATTERNS] [FILTERS] -o OUT
 
 Writes the chosen events of FILE, and only the names and stacks that they use.
 FILE is a recording from any writer, or a repository's folder.
 
-  --from T, --to T   Keep the events that overlap this range, and those that
-                     describe the recording. T is an offset from the start (90s,
-                     1.5min), one from the end (-30s), a local time of day
-                     (14:05:30) or ISO 8601 (2026-03-01T14:05:30Z)
   --events PATTERNS  Keep only these types, with settings and reports of loss
   --drop PATTERNS    Remove these types, whatever else is asked for
   -o, --output OUT   The new recording; compressed if the name ends in .zst

@@ -24,7 +24,8 @@ uint64_t KeyOfName(std::string_view name) {
 }  // namespace
 
 absl::Status SpanChoice::Read(const rewrite::Input& input,
-                              const profile::Filter& filter) {
+                              const profile::Filter& all) {
+  const profile::Filter filter{all.spans, all.traces, all.min_nanos};
   const auto keep = [&](profile::TraceId trace,
                         const profile::OpenTrace::Span& span) {
     spans_.emplace(trace, span.id, span.has_ended ? 0 : KeyOfName(span.name));

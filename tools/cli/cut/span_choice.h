@@ -19,7 +19,7 @@ namespace jfrw::cli {
 class SpanChoice {
  public:
   // Finds the spans, and holds their ids. Fails as CheckFilter() does.
-  absl::Status Read(const rewrite::Input& input, const profile::Filter& filter);
+  absl::Status Read(const rewrite::Input& input, const profile::Filter& all);
 
   // For rewrite::Options::keep_events. The result refers to this object.
   rewrite::Options::EventTest TestFor(const format::Type& type) const;
