@@ -116,6 +116,7 @@ Profile Builder::Finish() && {
   };
   live_.Release(add_to(kLiveView));
   blocks_.Release(add_to(kNativeLeakView));
+  profile_.losses.cut_short |= was_cut_short_;
   stream_.Finish();
   std::move(spans_).Finish(profile_);
   filter_.Report(profile_.filter);

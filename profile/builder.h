@@ -54,6 +54,9 @@ class Builder {
   // In its place, for a chunk that has nothing in the range.
   void Skip(const format::ChunkTime& time);
 
+  // Before a file's first chunk, if there are several files.
+  void StartFile() { was_cut_short_ |= profile_.losses.cut_short; }
+
   Profile Finish() &&;
 
  private:
@@ -78,6 +81,7 @@ class Builder {
   Aggregator aggregator_;
   absl::flat_hash_map<const EventSource*, uint64_t> filtered_out_;
   bool has_chunks_ = false;
+  bool was_cut_short_ = false;  // An earlier file was.
 };
 
 }  // namespace jfrw::profile

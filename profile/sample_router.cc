@@ -54,7 +54,7 @@ bool SampleRouter::IsSetting(std::string_view type) {
 void SampleRouter::StartChunk(const format::Chunk& chunk) {
   const auto [start, end] = SpanOf(chunk.time());
   chunk_time_ = {start, end};
-  has_cpu_time_samples_ = states_jdk_period_ = false;
+  has_cpu_time_samples_ = has_allocation_samples_ = states_jdk_period_ = false;
 }
 
 void SampleRouter::ReadSetting(const format::Chunk& chunk,
@@ -95,6 +95,14 @@ void SampleRouter::ReadActiveSetting(const format::Chunk& chunk,
 
 void SampleRouter::NoteEventsOf(std::string_view type) {
   has_cpu_time_samples_ |= type == kCpuTime;
+  // A filter may leave none of them, and must not change which source counts.
+  has_allocation_samples_ |= type == kAllocationSampleType;
+  if (type == kDatadogCpu) RouteCpuSamples(kDatadogCpu, 0);
+}
+
+void SampleRouter::NotePid(int64_t pid) {
+  pid_ = pid;
+  if (has_allocation_samples_) pids_with_allocation_samples_.insert(pid);
 }
 
 SampleRouter::Destination SampleRouter::RouteCpuSamples(std::string_view type,
@@ -127,8 +135,6 @@ SampleRouter::Destination SampleRouter::RouteForAsyncProfiler(
 
 SampleRouter::Destination SampleRouter::Route(const EventSource& source,
                                               ThreadState state) {
-  if (source.type == kAllocationSampleType)
-    pids_with_allocation_samples_.insert(pid_);
   if (source.yields_to == kAllocationSampleType)
     return {&ViewListing(source), std::string(source.type), 0, pid_};
   if (async_profiler_ && source.type == kExecution && !states_jdk_period_)

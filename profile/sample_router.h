@@ -40,7 +40,7 @@ class SampleRouter {
   // Says that the current chunk has events of `type`.
   void NoteEventsOf(std::string_view type);
   // Says whose they are, or 0 if that is not known.
-  void NotePid(int64_t pid) { pid_ = pid; }
+  void NotePid(int64_t pid);
 
   // For the current chunk's events of `source` that are in `state`.
   Destination Route(const EventSource& source, ThreadState state);
@@ -89,6 +89,7 @@ class SampleRouter {
   // Of the current chunk.
   TimeRange chunk_time_;
   bool has_cpu_time_samples_ = false;
+  bool has_allocation_samples_ = false;
   int64_t pid_ = 0;
   bool states_jdk_period_ = false;
 };

@@ -65,6 +65,7 @@ absl::StatusOr<uint64_t> EventCopier::CopyAll(
   const TimeRange ticks = choice_.ticks;
   if (!IsSpecial(ticks.begin) || !IsSpecial(ticks.end))
     settings_outside_ = SettingsOutside(chunk_, ticks);
+  if (choice_.options.start_chunk) choice_.options.start_chunk(chunk_);
   absl::flat_hash_map<const Type*, Handler> handlers;
   const Type* last_type = nullptr;
   const Handler* handler = nullptr;
@@ -96,7 +97,7 @@ EventCopier::Handler EventCopier::MakeHandler(const Type& type) {
       (DescriptionBit(type.name) & choice_.descriptions) != 0;
   handler.context_size_field = ContextSizeField(*handler.plan->to);
   if (choice_.options.keep_events)
-    handler.keeps = choice_.options.keep_events(chunk_, type);
+    handler.keeps = choice_.options.keep_events(type);
   handler.is_setting = type.name == kActiveSetting;
   for (int i = 0; choice_.options.replace_text && i < std::ssize(type.fields);
        ++i) {

@@ -31,8 +31,10 @@ struct Options {
   // Which events to write of a type that is kept. It is asked for each type in
   // each chunk. If it or its result is unset, all are.
   using EventTest = std::function<bool(const format::ReadValue& event)>;
-  std::function<EventTest(const format::Chunk&, const format::Type&)>
-      keep_events;
+  std::function<EventTest(const format::Type& type)> keep_events;
+
+  // Is called before `keep_events` is asked about a chunk.
+  std::function<void(const format::Chunk&)> start_chunk;
 
   // The text to write in place of a string field of an event, or nullopt to
   // keep it. `event` has the original texts. The old text is written only if

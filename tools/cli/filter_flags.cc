@@ -131,10 +131,8 @@ absl::Status CheckEventFilters(const Filter& filter, const Profile& profile,
     return absl::OkStatus();
   std::string what;
   if (outcome.in_range == 0) {
-    what =
-        absl::StrCat(filter.selects_times() ? "no sample or wait in that range"
-                                            : "no sample or wait",
-                     ", of ", profile::ListEvents(profile.event_counts));
+    what = filter.selects_times() ? "no sample or wait in that range"
+                                  : "no sample or wait";
   } else if (outcome.on_threads == 0) {
     what = "the threads " + ListThreads(profile, filter);
   } else {

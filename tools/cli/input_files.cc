@@ -55,6 +55,8 @@ absl::StatusOr<InputFiles> InputFiles::Open(
   std::vector<std::string> paths;
   std::error_code unknown;
   for (const std::string& operand : operands) {
+    if (operand.empty())
+      return absl::InvalidArgumentError("a recording's name is empty");
     if (operand == "-") {
       if (isatty(STDIN_FILENO) != 0)
         return absl::InvalidArgumentError(

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -134,6 +136,7 @@ class Pipeline {
     if (status.ok() && job.time)
       status = internal::NoThrow(
           [&] { return InFile(*job.name, Process(job, bytes)); });
+    if (bytes.size() > kMaxHeldBytes / kMaxThreads) std::string().swap(bytes);
     AwaitTurn(job);
     const std::lock_guard lock(mutex_);
     result_.Update(status);
@@ -153,11 +156,12 @@ class Pipeline {
     ChunkFile& file = chunks_.file();
     job.name = &chunks_.name();
     job.offset = file.offset();
-    // async-profiler describes a recording only in its first chunk.
+    // async-profiler describes a recording only in its first chunk. Any other
+    // starts where the one before it ended.
     const auto [begin, end] = profile::SpanOf(*job.time);
     const int64_t gap = begin - std::exchange(last_end_, end);
     job.is_skipped = end < range_.begin &&
-                     std::abs(gap) < std::chrono::nanoseconds(1s).count();
+                     std::abs(gap) < std::chrono::nanoseconds(10us).count();
     if (!job.is_skipped) Reserve(job, file.chunk_size());
     JFRW_RETURN_IF_ERROR(InFile(
         *job.name, job.is_skipped ? file.SkipRest() : file.ReadRest(bytes)));
@@ -173,7 +177,7 @@ class Pipeline {
     held_bytes_ += job.held_bytes = bytes;
   }
 
-  absl::Status Process(const Job& job, std::string& bytes) {
+  absl::Status Process(const Job& job, std::string_view bytes) {
     const format::ChunkTime time = job.time.value_or(format::ChunkTime{});
     bool matters = !job.is_skipped;
     if (matters && time.start_nanos >= range_.end) {
@@ -187,13 +191,13 @@ class Pipeline {
       if (AwaitTurn(job)) builder_.Skip(time);
       return absl::OkStatus();
     }
-    absl::Status status =
-        format::ReadChunk(bytes, job.offset, [&](const format::Chunk& chunk) {
-          const profile::ChunkIndex index(chunk, lines_);
-          if (AwaitTurn(job)) builder_.Add(chunk, index);
-        });
-    if (bytes.size() > kMaxHeldBytes / kMaxThreads) std::string().swap(bytes);
-    return status;
+    return format::ReadChunk(bytes, job.offset,
+                             [&](const format::Chunk& chunk) {
+                               const profile::ChunkIndex index(chunk, lines_);
+                               if (!AwaitTurn(job)) return;
+                               if (job.offset == 0) builder_.StartFile();
+                               builder_.Add(chunk, index);
+                             });
   }
 
   // Returns whether all earlier chunks were sound.

@@ -10,6 +10,7 @@
 #include "jfr_format/reader/chunk_reader.h"
 #include "profile/builder.h"
 #include "profile/diagnostics.h"
+#include "profile/name_pattern.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/input_files.h"
 #include "tools/cli/parallel_build.h"
@@ -41,9 +42,10 @@ absl::StatusOr<profile::Profile> ReadProfile(
       {{.filter = options.filter}, range, options.detail, options.lines});
   JFRW_RETURN_IF_ERROR(BuildInParallel(files, range, options.lines, builder));
   profile::Profile result = std::move(builder).Finish();
-  if (std::error_code other;
-      std::filesystem::is_directory(inputs.back(), other))
-    result.losses.cut_short = WasCutShort(inputs.back()).value_or(true);
+  for (const std::string& input : inputs) {
+    if (std::error_code other; std::filesystem::is_directory(input, other))
+      result.losses.cut_short |= WasCutShort(input).value_or(false);
+  }
   return result;
 }
 
@@ -65,18 +67,21 @@ std::string FormatNanos(uint64_t nanos) {
 }
 
 absl::StatusOr<bool> WasCutShort(const std::string& path) {
+  const auto files = RecordingsIn(path);
+  const std::string& newest = files.ok() ? files->back() : path;
   // Stopping marks a repository's last file as final.
-  std::string newest;
-  if (const auto files = RecordingsIn(path); files.ok()) newest = files->back();
+  const bool is_repository =
+      files.ok() &&
+      profile::MatchesGlob("jfrw-*-*.*-*-*.jfr*",
+                           std::filesystem::path(newest).filename().string());
   bool cut_short = false;
-  JFRW_RETURN_IF_ERROR(ReadChunks(newest.empty() ? path : newest,
-                                  [&](const format::Chunk& chunk) {
-                                    if (newest.empty()) {
-                                      profile::UpdateCutShort(chunk, cut_short);
-                                    } else {
-                                      cut_short = !chunk.is_final();
-                                    }
-                                  }));
+  JFRW_RETURN_IF_ERROR(ReadChunks(newest, [&](const format::Chunk& chunk) {
+    if (is_repository) {
+      cut_short = !chunk.is_final();
+    } else {
+      profile::UpdateCutShort(chunk, cut_short);
+    }
+  }));
   return cut_short;
 }
 

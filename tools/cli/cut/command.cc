@@ -111,12 +111,14 @@ absl::StatusOr<int> Cut(Arguments& arguments) {
   SpanChoice spans;
   StackChoice stacks(filter);
   if (filter.selects_threads_or_stacks())
-    JFRW_RETURN_IF_ERROR(stacks.Check(files.inputs()[0]));
+    JFRW_RETURN_IF_ERROR(stacks.Check(files.inputs()[0], range));
   if (filter.selects_spans())
     JFRW_RETURN_IF_ERROR(spans.Read(files.inputs()[0], filter));
-  options.keep_events = [&](const format::Chunk& chunk,
-                            const format::Type& type) {
-    return Both(stacks.TestFor(chunk, type),
+  options.start_chunk = [&](const format::Chunk& chunk) {
+    stacks.StartChunk(chunk);
+  };
+  options.keep_events = [&](const format::Type& type) {
+    return Both(stacks.TestFor(type),
                 filter.selects_spans() ? spans.TestFor(type) : nullptr);
   };
   JFRW_ASSIGN_OR_RETURN(const rewrite::Totals totals,

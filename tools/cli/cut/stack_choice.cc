@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/status.h"
@@ -10,6 +11,7 @@
 #include "profile/context_decoder.h"
 #include "profile/rewrite/event_roles.h"
 #include "profile/rewrite/read_input.h"
+#include "profile/rewrite/selection.h"
 #include "profile/views.h"
 #include "tools/cli/filter_flags.h"
 #include "tools/cli/terminal.h"
@@ -18,8 +20,7 @@ namespace jfrw::cli {
 
 using EventTest = rewrite::Options::EventTest;
 
-EventTest StackChoice::TestFor(const format::Chunk& chunk,
-                               const format::Type& type) {
+EventTest StackChoice::TestFor(const format::Type& type) {
   const bool judges_stacks =
       !filter_.includes.empty() || !filter_.excludes.empty();
   const int thread = filter_.threads.empty()
@@ -31,7 +32,8 @@ EventTest StackChoice::TestFor(const format::Chunk& chunk,
       rewrite::IsBookkeeping(type.name) || type.name == profile::kFreeType ||
       type.name == profile::kPauseType || type.name == profile::kSpanType)
     return nullptr;
-  interner_.StartChunk(chunk);
+  const bool meets_every_kind = (thread >= 0 || filter_.threads.empty()) &&
+                                (stack >= 0 || !judges_stacks);
   const profile::EventSource* const source = profile::FindSource(type.name);
   const bool has_class = source != nullptr &&
                          profile::ViewListing(*source).class_is_leaf &&
@@ -55,19 +57,25 @@ EventTest StackChoice::TestFor(const format::Chunk& chunk,
       }
       if (!judge_.KeepsStack(index)) return false;
     }
-    ++counts.with_stacks;
+    counts.with_stacks += meets_every_kind ? 1 : 0;
     return true;
   };
 }
 
-absl::Status StackChoice::Check(const rewrite::Input& input) {
+absl::Status StackChoice::Check(const rewrite::Input& input,
+                                rewrite::TimeRange range) {
   const auto search = [&](const format::Chunk& chunk) {
-    absl::flat_hash_map<const format::Type*, EventTest> tests;
+    StartChunk(chunk);
+    const rewrite::TimeRange ticks = rewrite::TicksIn(range, chunk.time());
+    absl::flat_hash_map<const format::Type*,
+                        std::pair<EventTest, rewrite::EventTimes>>
+        tests;
     chunk.ForEachEvent(
         [&](const format::Type& type, const format::ReadValue& event) {
-          const auto [test, is_new] = tests.try_emplace(&type);
-          if (is_new) test->second = TestFor(chunk, type);
-          if (test->second) test->second(event);
+          if (!tests.contains(&type))
+            tests.try_emplace(&type, TestFor(type), rewrite::EventTimes(type));
+          const auto& [test, times] = tests.at(&type);
+          if (test && times(event).Overlaps(ticks)) test(event);
         });
   };
   const absl::Status status =

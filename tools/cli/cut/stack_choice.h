@@ -21,12 +21,13 @@ class StackChoice {
   explicit StackChoice(const profile::Filter& filter)
       : filter_(filter), judge_(names_, filter, {}) {}
 
-  // Reads up to the first event that passes. Fails as CheckFilter() does.
-  absl::Status Check(const rewrite::Input& input);
+  // Reads up to the first event in `range` that meets every kind. Fails as
+  // CheckFilter() does.
+  absl::Status Check(const rewrite::Input& input, rewrite::TimeRange range);
 
-  // For rewrite::Options::keep_events. The result refers to this object.
-  rewrite::Options::EventTest TestFor(const format::Chunk& chunk,
-                                      const format::Type& type);
+  // These are for rewrite::Options. The test refers to this object.
+  void StartChunk(const format::Chunk& chunk) { interner_.StartChunk(chunk); }
+  rewrite::Options::EventTest TestFor(const format::Type& type);
 
   // After the rewrite.
   void WarnOfUnmatched() const;

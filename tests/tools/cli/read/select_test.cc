@@ -105,6 +105,7 @@ TEST_CASE("a filter that matches nothing shows what there is") {
   const std::pair<Words, std::string> cases[] = {
       {{"--thread", "http-exec"}, "has the threads \"http-exec-*\", "},
       {{"-I", "Cart.totl"}, "has methods such as \"a.Cart.total\""},
+      {{"--thread", "Main*", "--to", "2s"}, "matches nothing"},
       {{"--from", "3min"}, "outside the recording, which runs from"}};
   for (const auto& [flags, message] : cases) {
     for (Words words :
@@ -164,6 +165,19 @@ TEST_CASE(
   CHECK_THAT(std::string(cli::ReadProfile(inputs, {}).status().message()),
              ContainsSubstring(
                  absl::StrCat("many.jfr\" is damaged at offset ", middle)));
+}
+
+TEST_CASE("any input that was cut short is reported, and no finished one") {
+  TracedRecorder shop(false);
+  const TempDir dir;
+  WriteFile(dir.Path("b.jfr"), ReadFile(Shop(shop)));
+  CHECK_FALSE(Must(cli::ReadProfile(dir.Path())).losses.cut_short);
+  TestRecorder running;
+  running.DeclareSamples().Commit(ThreadState::kRunnable);
+  Must(running->Flush());
+  WriteFile(dir.Path("a.jfr"), ReadFile(running.path()));
+  CHECK(Must(cli::ReadProfile(dir.Path())).losses.cut_short);
+  CHECK(absl::IsInvalidArgument(cli::ReadProfile("").status()));
 }
 
 TEST_CASE("stdin can be filtered from its end") {
