@@ -65,6 +65,7 @@ absl::StatusOr<uint64_t> EventCopier::CopyAll(
   const TimeRange ticks = choice_.ticks;
   if (!IsSpecial(ticks.begin) || !IsSpecial(ticks.end))
     settings_outside_ = SettingsOutside(chunk_, ticks);
+  if (choice_.options.start_chunk) choice_.options.start_chunk(chunk_);
   absl::flat_hash_map<const Type*, Handler> handlers;
   const Type* last_type = nullptr;
   const Handler* handler = nullptr;

@@ -33,6 +33,9 @@ struct Options {
   using EventTest = std::function<bool(const format::ReadValue& event)>;
   std::function<EventTest(const format::Type& type)> keep_events;
 
+  // Is called before `keep_events` is asked about a chunk.
+  std::function<void(const format::Chunk&)> start_chunk;
+
   // The text to write in place of a string field of an event, or nullopt to
   // keep it. `event` has the original texts. The old text is written only if
   // something else that is kept has it too.
