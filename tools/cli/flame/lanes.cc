@@ -95,7 +95,8 @@ void Fit(Series& series, Series& room, double max_backlog) {
 // `perf` is the range of slices that the thread's off-CPU intervals cover.
 std::array<Series, LaneRun::kStates> StatesOf(std::array<Series, kSources> time,
                                               std::pair<size_t, size_t> perf,
-                                              double max_backlog) {
+                                              double max_backlog,
+                                              double max_lock_backlog) {
   const size_t size = time[kCpu].size();
   // A sample stands for the slices after its own too.
   for (const Source source : {kCpu, kWallRunning}) {
@@ -112,16 +113,17 @@ std::array<Series, LaneRun::kStates> StatesOf(std::array<Series, kSources> time,
     waiting[i] = time[kAsleep][i];
   }
   Series runnable = has_cpu ? Without(unexplained, time[kCpu]) : Series(size);
-  Series blocked = time[kLock];
-  for (size_t i = 0; i < size; ++i) {
-    runnable[i] += time[kPreempted][i];
-    blocked[i] += time[kIo][i];
-  }
+  for (size_t i = 0; i < size; ++i) runnable[i] += time[kPreempted][i];
   Series sleeping = Without(waiting, time[kLock]);
 
   Series room(size, 1.0);
-  for (Series* series : {&running, &blocked, &runnable, &sleeping})
+  Fit(running, room, max_backlog);
+  // A lock wait has exact times, so what a thread spun in it must not move on.
+  Series& blocked = time[kLock];
+  Fit(blocked, room, max_lock_backlog);
+  for (Series* series : {&time[kIo], &runnable, &sleeping})
     Fit(*series, room, max_backlog);
+  for (size_t i = 0; i < size; ++i) blocked[i] += time[kIo][i];
   return {std::move(running), std::move(runnable), std::move(blocked),
           std::move(sleeping)};
 }
@@ -161,9 +163,10 @@ Lanes::Lanes(const Profile& profile)
     if (moment.size == 0) return;
     ++starts_[key(moment, source)];
     if (source > kWallWaiting || moment.count == 0) return;
-    longest_period_ =
-        std::max(longest_period_, static_cast<double>(moment.size) /
-                                      static_cast<double>(moment.count));
+    double& period = source == kCpu ? cpu_period_ : wall_period_;
+    period = std::max(period, static_cast<double>(moment.size) /
+                                  static_cast<double>(moment.count) /
+                                  static_cast<double>(slices_.nanos));
   });
   // Each pair's end, which the filling moves back to its start.
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -195,7 +198,7 @@ std::vector<LaneRun> Lanes::Of(uint32_t thread) const {
   const auto [first, last] = extent(0);
   if (first >= last) return {};
   const auto slice_nanos = static_cast<double>(slices_.nanos);
-  const double max_backlog = 1 + 2 * longest_period_ / slice_nanos;
+  const double max_backlog = 1 + 2 * std::max(cpu_period_, wall_period_);
   const auto size = static_cast<size_t>(
       std::min<double>(slices_.count, std::ceil(last + max_backlog)) - first);
 
@@ -214,7 +217,8 @@ std::vector<LaneRun> Lanes::Of(uint32_t thread) const {
   std::pair<size_t, size_t> perf;
   if (const auto [begin, end] = extent(kPreempted); begin < end)
     perf = {begin - first, end - first};
-  return RunsOf(StatesOf(std::move(time), perf, max_backlog), first);
+  return RunsOf(StatesOf(std::move(time), perf, max_backlog, 1 + cpu_period_),
+                first);
 }
 
 }  // namespace jfrw::cli

@@ -42,7 +42,8 @@ class Lanes {
       uint32_t thread, size_t source) const;
 
   const profile::Profile::Slices slices_;
-  double longest_period_ = 0;  // In nanoseconds.
+  double cpu_period_ = 0;  // The longest of each, in slices.
+  double wall_period_ = 0;
   // Sorted by thread and source, and where each of those pairs starts.
   std::vector<const profile::Profile::Moment*> moments_;
   std::vector<size_t> starts_;

@@ -199,7 +199,7 @@ void PageData::AddSubject(const Subject& subject) {
 }
 
 void PageData::AddLanes() {
-  out_.StartNumbers("lanes");
+  out_.StartNumbers("lane-runs");
   const Lanes lanes(profile_);
   for (size_t thread = 0; thread < profile_.threads.size(); ++thread) {
     const std::vector<LaneRun> runs = lanes.Of(thread);

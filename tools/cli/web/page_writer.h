@@ -30,7 +30,8 @@ class PageWriter {
   PageWriter(const PageSources& sources, Write write);
 
   // Starts the data that readJson(id) in dom.js returns, and ends any earlier
-  // data. An id is a word of ours. Strings must come from JsonString().
+  // data. An id is a word of ours, and no element's. Strings must come from
+  // JsonString().
   void StartJson(std::string_view id);
   void AddJson(std::string_view json);
 

@@ -134,7 +134,7 @@ function graphAndSearch() {
   press("Escape");
   type(" COPY ");
   check(texts("#matched"), "Matched 62.50% (250 samples)");
-  check(pixelAt("#graph canvas", 0.3, 3.5 * ROW_HEIGHT), "240,120,224");
+  check(pixelAt("#graph canvas", 0.1, 3.5 * ROW_HEIGHT), "240,120,224");
   type("/pars.$/");
   check(texts("#matched"), "Matched 50.00%");
   type("/(/");
@@ -248,6 +248,7 @@ function oddNames() {
   clickButton("onerror");
   check(document.querySelectorAll("img, b").length, "0");
   visit("");
+  get("#graph").focus();
   clickFrame(0.995, 2);
   check(get("#graph > div").style.height, `${4098 * ROW_HEIGHT}px`);
   press("End");
@@ -306,6 +307,7 @@ function benchmark() {
   time("search", () => type("m12"));
   time("by thread", () => press("t"));
   visit("");
+  get("#graph").focus();
   clickFrame(0.9995, 1);
   time("to the end of the deep stack", () => press("End"));
   time(`zoom to ${texts("#tooltip div")}`, () => press("Enter"));

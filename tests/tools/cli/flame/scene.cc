@@ -76,8 +76,8 @@ Scene::Scene(int64_t millis)
                       EventThreadField(),
                       StackTraceField(),
                       {"reason", FieldKind::kString}}}))),
-      pause_(Must(recorder_->Declare<std::string_view>(
-          {.name = "jdk.GCPhasePause", .timed = true}, {"name"}))) {
+      pause_(Must(recorder_->DeclareStandard<uint32_t, std::string_view>(
+          "jdk.GCPhasePause"))) {
   Must(cpu_.SetSetting("period", "10 ms"));
   Must(wall_.SetSetting("period", "50 ms"));
   Must(recorder_->Flush());
@@ -136,7 +136,7 @@ void Scene::OffCpu(int64_t from, int64_t to, Stack stack,
 }
 
 void Scene::Pause(int64_t from, int64_t to) {
-  pause_.CommitWith(Commit(from, to, {}), "GC Pause");
+  pause_.CommitWith(Commit(from, to, {}), 1, "GC Pause");
 }
 
 void Scene::NameProcess(int64_t pid, std::string_view program) {

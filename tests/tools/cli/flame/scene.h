@@ -53,7 +53,7 @@ class Scene {
   Event<ClassName, const Thread*, uint64_t> lock_;
   DynamicEvent wall_;
   DynamicEvent off_cpu_;
-  Event<std::string_view> pause_;
+  Event<uint32_t, std::string_view> pause_;
 
   std::map<std::string, int64_t> thread_ids_;
   Thread thread_;

@@ -175,7 +175,7 @@ export const WHOLE_SLICE = 10000;
 
 /** By thread, runs of a number of slices and then a share for each state. */
 export function readLanes() {
-  const numbers = readNumbers("lanes");
+  const numbers = readNumbers("lane-runs");
   return index.threads.map(() => {
     const runs = new Uint16Array(numbers.next() * (1 + STATES.length));
     for (let i = 0; i < runs.length; ++i) runs[i] = numbers.next();

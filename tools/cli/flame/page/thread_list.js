@@ -161,7 +161,8 @@ export class ThreadList {
       append(cell, "span", "", "fold");
     }
     const text = threads.length > 1 ? `${name} (${threads.length})` : name;
-    const button = append(cell, "button", text, "plain name");
+    const button = append(cell, "button", "", "plain name");
+    append(button, "bdi", text);
     button.title = text;
     button.onclick = () => {
       const chosen = this.#chosen.slice();
