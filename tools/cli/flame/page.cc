@@ -84,10 +84,15 @@ class PageData {
     std::string hidden;
   };
 
+  // A run is consecutive moments of one thread and time.
+  struct MomentCounts {
+    size_t runs = 0;
+    size_t moments = 0;
+  };
+
   Tree AddTree(const Subject& subject);
-  // Returns how many it added. `last` is the one before them.
-  size_t AddMoments(const Profile::View& view, const Profile::Totals& part,
-                    const Tree& tree, Profile::Moment& last);
+  void AddMoments(const Profile::View& view, const Profile::Totals& part,
+                  const Tree& tree, MomentCounts& counts);
   std::string PoolsJson() const;
 
   const Profile& profile_;
@@ -138,18 +143,18 @@ PageData::Tree PageData::AddTree(const Subject& subject) {
   return tree;
 }
 
-size_t PageData::AddMoments(const Profile::View& view,
-                            const Profile::Totals& part, const Tree& tree,
-                            Profile::Moment& last) {
-  size_t count = 0;
+void PageData::AddMoments(const Profile::View& view,
+                          const Profile::Totals& part, const Tree& tree,
+                          MomentCounts& counts) {
+  const Profile::Moment* last = nullptr;
   for (const Profile::Moment& moment : part.moments) {
     const uint32_t leaf = tree.leaf_of[moment.stack];
     if (leaf == kNoLeaf || view.Amount(moment) == 0) continue;
     const bool new_time =
-        moment.slice != last.slice || moment.slices != last.slices;
-    const bool new_thread = moment.thread != last.thread;
-    const bool new_span = moment.span != last.span;
-    const bool new_amount = view.Amount(moment) != view.Amount(last);
+        !last || moment.slice != last->slice || moment.slices != last->slices;
+    const bool new_thread = !last || moment.thread != last->thread;
+    const bool new_span = !last || moment.span != last->span;
+    const bool new_amount = !last || view.Amount(moment) != view.Amount(*last);
     out_.AddNumber(uint64_t{leaf} << 4 | (new_time ? 1 : 0) |
                    (new_thread ? 2 : 0) | (new_span ? 4 : 0) |
                    (new_amount ? 8 : 0));
@@ -161,10 +166,10 @@ size_t PageData::AddMoments(const Profile::View& view,
     if (new_span) out_.AddNumber(spans_.IndexOf(moment.span));
     if (new_amount) out_.AddNumber(view.Amount(moment));
     uses_thread_[moment.thread] = true;
-    last = moment;
-    ++count;
+    if (new_time || new_thread) ++counts.runs;
+    ++counts.moments;
+    last = &moment;
   }
-  return count;
 }
 
 void PageData::AddSubject(const Subject& subject) {
@@ -182,20 +187,21 @@ void PageData::AddSubject(const Subject& subject) {
   const size_t whole = graphs_.size();
   graphs_.emplace_back();
   profile::Weight total;
-  size_t moments = 0;
-  Profile::Moment last;
+  MomentCounts counts;
   for (const auto& [title, totals] : subject.parts) {
-    const size_t begin = moments;
-    moments += AddMoments(view, *totals, tree, last);
+    const size_t begin = counts.runs;
+    AddMoments(view, *totals, tree, counts);
     total += totals->total;
     if (!title.empty())
-      graphs_.push_back(graph(title, totals->total, begin, moments));
+      graphs_.push_back(graph(title, totals->total, begin, counts.runs));
   }
-  graphs_[whole] = graph(subject.title, total, 0, moments);
+  graphs_[whole] = graph(subject.title, total, 0, counts.runs);
   subjects_.push_back(absl::StrFormat(
-      R"({"unit":"%s","notes":%s,"hidden":%s,"nodes":%d,"leaves":%d,"moments":%d})",
+      R"({"unit":"%s","notes":%s,"hidden":%s,)"
+      R"("nodes":%d,"leaves":%d,"runs":%d,"moments":%d})",
       view.UnitName(), JsonString(absl::StrJoin(view.notes, "; ")),
-      JsonString(tree.hidden), tree.nodes, tree.leaves, moments));
+      JsonString(tree.hidden), tree.nodes, tree.leaves, counts.runs,
+      counts.moments));
 }
 
 void PageData::AddLanes() {

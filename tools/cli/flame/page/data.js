@@ -11,9 +11,10 @@ import { readJson, readNumbers } from "../../web/dom.js";
  * @property {string} hidden What --minwidth left out.
  * @property {number} nodes
  * @property {number} leaves
+ * @property {number} runs
  * @property {number} moments
  *
- * @typedef {object} Graph A range of a subject's moments, with a button.
+ * @typedef {object} Graph A range of a subject's runs, with a button.
  * @property {string} name
  * @property {number} total
  * @property {number} subject
@@ -99,38 +100,74 @@ export class StackTree {
   }
 }
 
-/** Events of one stack, thread and span, spread evenly over a run of slices. */
+/**
+ * A moment is the events of one stack and span. A run is consecutive moments of
+ * one thread, whose amounts are spread evenly over the same slices.
+ */
 export class Moments {
   /**
-   * Each is its leaf * 16, plus a bit for each field that follows because it
-   * differs from the last moment's.
+   * Each is its leaf * 16, plus a bit for each field that follows. The other
+   * fields are the last moment's.
    * @param {NumberReader} numbers
-   * @param {number} count
+   * @param {SubjectInfo} info
    */
-  constructor(numbers, count) {
-    this.leaf = new Uint32Array(count);
-    this.slice = new Uint16Array(count);
-    this.slices = new Uint16Array(count);
-    this.thread = new Uint32Array(count);
-    this.span = new Uint32Array(count);
-    this.amount = new Float64Array(count);
-    let [slice, slices, thread, span, amount] = [0, 1, 0, 0, 0];
-    for (let i = 0; i < count; ++i) {
+  constructor(numbers, { runs, moments }) {
+    // By moment.
+    this.leaf = new Uint32Array(moments);
+    this.span = new Uint32Array(moments);
+    this.amount = new Float64Array(moments);
+    // By run.
+    this.first = new Uint32Array(runs + 1).fill(moments);
+    this.slice = new Uint16Array(runs);
+    this.slices = new Uint16Array(runs);
+    this.thread = new Uint32Array(runs);
+    this.total = new Float64Array(runs);
+    let run = -1;
+    let span = 0;
+    let amount = 0;
+    for (let i = 0; i < moments; ++i) {
       const head = numbers.next();
-      if (head & 1) {
-        slice = numbers.next();
-        slices = numbers.next();
+      if (head & 3) {
+        this.first[++run] = i;
+        this.slice[run] = head & 1 ? numbers.next() : this.slice[run - 1];
+        this.slices[run] = head & 1 ? numbers.next() : this.slices[run - 1];
+        this.thread[run] = head & 2 ? numbers.next() : this.thread[run - 1];
       }
-      if (head & 2) thread = numbers.next();
       if (head & 4) span = numbers.next();
       if (head & 8) amount = numbers.next();
       this.leaf[i] = head / 16;
-      this.slice[i] = slice;
-      this.slices[i] = slices;
-      this.thread[i] = thread;
       this.span[i] = span;
       this.amount[i] = amount;
+      this.total[run] += amount;
     }
+  }
+
+  /**
+   * The fraction of a run that is in a range of slices.
+   * @param {number} run
+   * @param {number} from
+   * @param {number} to
+   */
+  partWithin(run, from, to) {
+    const slice = this.slice[run];
+    const slices = this.slices[run];
+    return (
+      Math.max(0, Math.min(slice + slices, to) - Math.max(slice, from)) / slices
+    );
+  }
+
+  /**
+   * @param {number} run
+   * @param {Uint8Array | null} spans By span, 1 to count it. Null counts all.
+   */
+  amountOf(run, spans) {
+    if (!spans) return this.total[run];
+    const { span, amount } = this;
+    let sum = 0;
+    for (let i = this.first[run], end = this.first[run + 1]; i < end; ++i) {
+      sum += amount[i] * spans[span[i]];
+    }
+    return sum;
   }
 }
 
@@ -148,7 +185,7 @@ export function subjectOf({ subject }) {
     subjects[subject] = {
       ...info,
       tree,
-      events: new Moments(numbers, info.moments),
+      events: new Moments(numbers, info),
     };
   }
   return subjects[subject];

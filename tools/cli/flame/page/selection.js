@@ -2,85 +2,84 @@
 import { index, subjectOf } from "./data.js";
 import { Stacks } from "./stacks.js";
 
-/** @import { Graph } from "./data.js" */
+/** @import { Graph, Moments } from "./data.js" */
 
 /**
  * @typedef {object} Choice
  * @property {Graph} graph
  * @property {[number, number]} range The first slice, and the one past the last.
  * @property {Uint8Array} threads By thread, 1 if it is chosen.
- * @property {Uint8Array} spans
+ * @property {Uint8Array | null} spans The same, or null for all.
  */
-
-/**
- * The part of a moment's amount that is in a range of slices.
- * @param {number} amount
- * @param {number} slice
- * @param {number} slices
- * @param {number} from
- * @param {number} to
- */
-function within(amount, slice, slices, from, to) {
-  const end = slice + slices;
-  const overlap = (end < to ? end : to) - (slice > from ? slice : from);
-  if (overlap <= 0) return 0;
-  return overlap === slices ? amount : (amount * overlap) / slices;
-}
 
 /**
  * By slice, over the whole recording.
  * @param {Omit<Choice, "range">} choice
  */
 export function loadOverTime({ graph, threads, spans }) {
-  const { slice, slices, thread, span, amount } = subjectOf(graph).events;
-  const load = new Float64Array(index.time.slices);
-  const changes = new Float64Array(load.length + 1);
-  for (let i = graph.begin; i < graph.end; ++i) {
-    if (!(threads[thread[i]] & spans[span[i]])) continue;
-    if (slices[i] === 1) {
-      load[slice[i]] += amount[i];
-    } else {
-      changes[slice[i]] += amount[i] / slices[i];
-      changes[slice[i] + slices[i]] -= amount[i] / slices[i];
-    }
+  const { events } = subjectOf(graph);
+  const { slice, slices, thread } = events;
+  const load = new Float64Array(index.time.slices + 1); // Changes, at first.
+  for (let run = graph.begin; run < graph.end; ++run) {
+    if (!threads[thread[run]]) continue;
+    const each = events.amountOf(run, spans) / slices[run];
+    load[slice[run]] += each;
+    load[slice[run] + slices[run]] -= each;
   }
-  for (let i = 0, level = 0; i < load.length; ++i) {
-    level += changes[i];
-    if (level > 1e-3) load[i] += level; // Less is an error of rounding.
+  for (let i = 1; i < load.length; ++i) load[i] += load[i - 1];
+  return load.map((level) => (level > 1e-3 ? level : 0)); // Less is rounding.
+}
+
+/**
+ * Adds a part of a run to the sums. This loop is most of the cost of a choice.
+ * @param {Moments} events
+ * @param {number} run
+ * @param {number} part
+ * @param {Uint8Array | null} spans
+ * @param {Float64Array} byLeaf
+ * @param {Float64Array} bySpan Also gets the spans that are not chosen.
+ */
+function addRun(
+  { first, leaf, span, amount },
+  run,
+  part,
+  spans,
+  byLeaf,
+  bySpan,
+) {
+  for (let i = first[run], end = first[run + 1]; i < end; ++i) {
+    const weight = amount[i] * part;
+    const name = span[i];
+    bySpan[name] += weight;
+    if (spans === null || spans[name] !== 0) byLeaf[leaf[i]] += weight;
   }
-  return load;
 }
 
 export class Selected {
   #choice;
-  /** @type {{moments: Uint32Array, starts: Uint32Array, weights: Float64Array} | null} */
+  /** @type {{runs: number[][], weights: Float64Array} | null} */
   #byThread = null;
 
   /** @param {Choice} choice */
   constructor(choice) {
     const { graph, range, threads, spans } = choice;
-    const [from, to] = range;
-    const subject = subjectOf(graph);
-    const { leaf, slice, slices, thread, span, amount } = subject.events;
-    const byLeaf = new Float64Array(subject.leaves);
-    const byThread = new Float64Array(threads.length);
-    const bySpan = new Float64Array(spans.length);
-    for (let i = graph.begin; i < graph.end; ++i) {
-      const part = within(amount[i], slice[i], slices[i], from, to);
-      if (part === 0) continue;
-      const hasThread = threads[thread[i]];
-      if (hasThread) bySpan[span[i]] += part;
-      if (!spans[span[i]]) continue;
-      byThread[thread[i]] += part;
-      if (hasThread) byLeaf[leaf[i]] += part;
-    }
     this.#choice = choice;
-    this.subject = subject;
-    this.stacks = Stacks.of(subject.tree, byLeaf);
+    this.subject = subjectOf(graph);
     /** Also for the threads that are not chosen. */
-    this.byThread = byThread;
+    this.byThread = new Float64Array(index.threads.length);
     /** Also for the spans that are not chosen. */
-    this.bySpan = bySpan;
+    this.bySpan = new Float64Array(index.spans.length);
+    const { events, leaves, tree } = this.subject;
+    const byLeaf = new Float64Array(leaves);
+    for (let run = graph.begin; run < graph.end; ++run) {
+      const part = events.partWithin(run, range[0], range[1]);
+      if (part === 0) continue;
+      const thread = events.thread[run];
+      this.byThread[thread] += events.amountOf(run, spans) * part;
+      if (threads[thread])
+        addRun(events, run, part, spans, byLeaf, this.bySpan);
+    }
+    this.stacks = Stacks.of(tree, byLeaf);
   }
 
   /** The chosen threads that have any weight. */
@@ -91,36 +90,34 @@ export class Selected {
 
   /** @param {number} thread */
   stacksOf(thread) {
-    this.#byThread ??= this.#sortByThread();
-    const { moments, starts, weights } = this.#byThread;
-    const { leaf, slice, slices, amount } = this.subject.events;
-    const [from, to] = this.#choice.range;
-    const touched = new Uint32Array(starts[thread + 1] - starts[thread]);
-    let count = 0;
-    for (let k = starts[thread]; k < starts[thread + 1]; ++k) {
-      const i = moments[k];
-      const part = within(amount[i], slice[i], slices[i], from, to);
-      if (part === 0) continue;
-      if (weights[leaf[i]] === 0) touched[count++] = leaf[i];
-      weights[leaf[i]] += part;
+    const { events, leaves, tree } = this.subject;
+    const { first, leaf, span, amount } = events;
+    const { range, spans } = this.#choice;
+    this.#byThread ??= {
+      runs: this.#runsByThread(),
+      weights: new Float64Array(leaves),
+    };
+    const { runs, weights } = this.#byThread;
+    const touched = [];
+    for (const run of runs[thread]) {
+      const part = events.partWithin(run, range[0], range[1]);
+      for (let i = first[run]; part > 0 && i < first[run + 1]; ++i) {
+        if (spans && !spans[span[i]]) continue;
+        if (weights[leaf[i]] === 0) touched.push(leaf[i]);
+        weights[leaf[i]] += amount[i] * part;
+      }
     }
-    const leaves = touched.subarray(0, count).sort();
-    const stacks = new Stacks(this.subject.tree, leaves, weights);
-    for (const each of leaves) weights[each] = 0;
+    const stacks = new Stacks(tree, new Uint32Array(touched).sort(), weights);
+    for (const each of touched) weights[each] = 0;
     return stacks;
   }
 
-  #sortByThread() {
-    const { graph, threads, spans } = this.#choice;
-    const { thread, span } = this.subject.events;
-    const starts = new Uint32Array(threads.length + 1);
-    for (let i = graph.begin; i < graph.end; ++i)
-      starts[thread[i]] += spans[span[i]];
-    for (let i = 1; i < starts.length; ++i) starts[i] += starts[i - 1];
-    const moments = new Uint32Array(starts[threads.length]);
-    for (let i = graph.end; i-- > graph.begin; ) {
-      if (spans[span[i]]) moments[--starts[thread[i]]] = i;
-    }
-    return { moments, starts, weights: new Float64Array(this.subject.leaves) };
+  #runsByThread() {
+    const { begin, end } = this.#choice.graph;
+    /** @type {number[][]} */
+    const runs = index.threads.map(() => []);
+    for (let run = begin; run < end; ++run)
+      runs[this.subject.events.thread[run]].push(run);
+    return runs;
   }
 }

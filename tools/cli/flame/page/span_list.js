@@ -9,14 +9,13 @@ import { addPaged } from "./paging.js";
 const PAGE_SIZE = 12;
 
 /**
- * By span, 1 if it is chosen.
- * @param {string[]} names None chooses all.
+ * By span, 1 if it is chosen. Null without names, which chooses all.
+ * @param {string[]} names
  */
 export function spansNamed(names) {
+  if (names.length === 0) return null;
   const wanted = new Set(names);
-  return Uint8Array.from(index.spans, (name) =>
-    names.length === 0 || wanted.has(name) ? 1 : 0,
-  );
+  return Uint8Array.from(index.spans, (name) => (wanted.has(name) ? 1 : 0));
 }
 
 /**

@@ -64,46 +64,50 @@ class ForwardFrame {
  * @typedef {object} Climb
  * @property {Stacks} stacks
  * @property {Uint32Array} order Indexes of stacks. A frame has a range of it.
- * @property {Uint32Array} next By stack, its first node that is in no frame yet.
+ * @property {Uint32Array} unsorted Room for a copy of `order`.
+ * @property {Uint32Array} at By stack, its node in the deepest frame so far.
  */
 
-/** By label. It is all zeros between calls. */
+// By label. They are all zeros between calls.
 const counts = new Uint32Array(index.labels.length);
+const weights = new Float64Array(index.labels.length);
+/** Room for the labels that one split finds. */
+const labels = new Uint32Array(index.labels.length);
 
 /** The stacks that end in the same labels. */
 class ReversedFrame {
   /** @type {Frame[] | null} */
   #children = null;
+  #style = -1;
 
   /**
-   * Takes the next node of each of its stacks, unless it is the root.
    * @param {Climb} climb
    * @param {number} label
+   * @param {number} weight
    * @param {number} depth
    * @param {number} begin
    * @param {number} end
    */
-  constructor(climb, label, depth, begin, end) {
-    const { stacks, order, next } = climb;
-    const { frame, parent } = stacks.tree;
-    const byStyle = index.styles.map(() => 0);
-    for (let i = begin; depth > 0 && i < end; ++i) {
-      const stack = order[i];
-      byStyle[frame[next[stack]] & STYLE_MASK] +=
-        stacks.before[stack + 1] - stacks.before[stack];
-      next[stack] = parent[next[stack]];
-    }
-    this.label = label;
-    this.style = byStyle.indexOf(Math.max(...byStyle));
-    this.name = index.labels[label];
-    this.weight = byStyle.reduce((a, b) => a + b);
+  constructor(climb, label, weight, depth, begin, end) {
     this.climb = climb;
+    this.label = label;
+    this.weight = weight;
     this.depth = depth;
     this.begin = begin;
     this.end = end;
   }
 
+  get name() {
+    return index.labels[this.label];
+  }
+
+  get style() {
+    if (this.#style < 0) this.#style = this.#heaviestStyle();
+    return this.#style;
+  }
+
   children() {
+    this.#style = this.style; // The split moves the stacks past this frame.
     this.#children ??= this.#split();
     return this.#children;
   }
@@ -116,46 +120,59 @@ class ReversedFrame {
     return max - this.depth;
   }
 
+  #heaviestStyle() {
+    const { stacks, order, at } = this.climb;
+    if (this.end - this.begin === 1)
+      return stacks.tree.frame[at[order[this.begin]]] & STYLE_MASK;
+    const byStyle = index.styles.map(() => 0);
+    for (let i = this.begin; i < this.end; ++i) {
+      const stack = order[i];
+      byStyle[stacks.tree.frame[at[stack]] & STYLE_MASK] +=
+        stacks.before[stack + 1] - stacks.before[stack];
+    }
+    return byStyle.indexOf(Math.max(...byStyle));
+  }
+
   /**
-   * A counting sort by the next label. Stacks that have none go last.
+   * A counting sort by the caller's label. Stacks that have none go last.
    * @returns {Frame[]}
    */
   #split() {
-    const { climb, begin, end } = this;
-    const { order, next } = climb;
-    const { frame } = climb.stacks.tree;
-    const unsorted = order.slice(begin, end);
-    const labels = [];
-    for (let i = 0; i < unsorted.length; ++i) {
-      const node = next[unsorted[i]];
-      const label = frame[node] >>> STYLE_BITS;
-      if (node !== 0 && counts[label]++ === 0) labels.push(label);
+    const { climb, begin, end, depth } = this;
+    const { order, unsorted, at } = climb;
+    const { before, tree } = climb.stacks;
+    let count = 0;
+    for (let i = begin; i < end; ++i) {
+      const stack = order[i];
+      unsorted[i] = stack;
+      if (depth > 0) at[stack] = tree.parent[at[stack]];
+      if (at[stack] === 0) continue;
+      const label = tree.frame[at[stack]] >>> STYLE_BITS;
+      if (counts[label]++ === 0) labels[count++] = label;
+      weights[label] += before[stack + 1] - before[stack];
     }
-    labels.sort((a, b) => a - b);
+    if (count > 1) labels.subarray(0, count).sort();
+    const children = [];
     let place = begin;
-    for (const label of labels) {
-      const count = counts[label];
+    for (let i = 0; i < count; ++i) {
+      const label = labels[i];
+      const next = place + counts[label];
+      children.push(
+        new ReversedFrame(climb, label, weights[label], depth + 1, place, next),
+      );
       counts[label] = place;
-      place += count;
+      place = next;
     }
-    for (let i = 0; i < unsorted.length; ++i) {
-      const node = next[unsorted[i]];
-      order[node === 0 ? place++ : counts[frame[node] >>> STYLE_BITS]++] =
+    for (let i = begin; i < end; ++i) {
+      const node = at[unsorted[i]];
+      order[node === 0 ? place++ : counts[tree.frame[node] >>> STYLE_BITS]++] =
         unsorted[i];
     }
-    place = begin;
-    return labels.map((label) => {
-      const child = new ReversedFrame(
-        climb,
-        label,
-        this.depth + 1,
-        place,
-        counts[label],
-      );
-      place = counts[label];
-      counts[label] = 0;
-      return child;
-    });
+    for (let i = 0; i < count; ++i) {
+      counts[labels[i]] = 0;
+      weights[labels[i]] = 0;
+    }
+    return children;
   }
 }
 
@@ -168,8 +185,20 @@ function firstFrames(stacks, reversed) {
   if (!reversed)
     return new ForwardFrame(stacks, 0, 0, 0, stacks.count).children();
   const order = stacks.node.map((_, i) => i);
-  const climb = { stacks, order, next: stacks.node.slice() };
-  return new ReversedFrame(climb, 0, 0, 0, stacks.count).children();
+  const climb = {
+    stacks,
+    order,
+    unsorted: order.slice(),
+    at: stacks.node.slice(),
+  };
+  return new ReversedFrame(
+    climb,
+    0,
+    stacks.total,
+    0,
+    0,
+    stacks.count,
+  ).children();
 }
 
 /**
