@@ -133,6 +133,11 @@ prefix_repository(
 )
 
 prefix_repository(
+    name = "zsh",
+    pin = "zsh",
+)
+
+prefix_repository(
     name = "cc_tools",
     pin = "cc",
 )

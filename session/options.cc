@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
+#include "session/refusals.h"
 #include "session/values.h"
 
 namespace jfrw::session {
@@ -61,6 +64,22 @@ absl::StatusOr<std::string> Path(Text text) {
   return std::string(text);
 }
 
+// async-profiler makes the kind of file that the name says.
+absl::Status SetFile(Draft& draft, Text value) {
+  for (const Text extension : {".html", ".collapsed", ".folded"}) {
+    if (!absl::EndsWithIgnoreCase(value, extension)) continue;
+    return absl::InvalidArgumentError(
+        "is not a recording's name; " +
+        AdviceFor(extension.substr(1), Spelling::kOption).value_or(""));
+  }
+  return Set(draft.file, Path(value));
+}
+
+// For async-profiler's options that ask for what we always do.
+absl::Status Ignore(Draft& /*draft*/, Text /*value*/) {
+  return absl::OkStatus();
+}
+
 template <Action kAction>
 absl::Status SetAction(Draft& draft, Text /*value*/) {
   if (draft.chosen_action.value_or(kAction) != kAction) {
@@ -73,7 +92,7 @@ absl::Status SetAction(Draft& draft, Text /*value*/) {
 
 absl::Status SetEvent(Draft& draft, Text value) {
   const std::string event = absl::AsciiStrToLower(value);
-  if (event == "cpu" || event == "ctimer") {
+  if (event == "cpu" || event == "ctimer" || event == "itimer") {
     draft.cpu_event = true;
   } else if (event == "wall") {
     draft.wall_event = true;
@@ -83,9 +102,14 @@ absl::Status SetEvent(Draft& draft, Text value) {
     draft.alloc_event = true;
   } else if (event == "nativemem") {
     draft.native_event = true;
+  } else if (event == "nativelock") {
+    return absl::InvalidArgumentError(
+        "is not supported; " +
+        AdviceFor(event, Spelling::kOption).value_or(""));
   } else {
     return absl::InvalidArgumentError(
-        "is not supported; write cpu, wall, lock, alloc or nativemem");
+        "is not supported; write cpu, wall, lock, alloc or nativemem, or for "
+        "perf's events use perf record, with the option perfmap");
   }
   return absl::OkStatus();
 }
@@ -144,22 +168,25 @@ absl::Status SetJfrSync(Draft& draft, Text value) {
   return absl::OkStatus();
 }
 
-enum class Takes : uint8_t { kNothing, kValue, kValues, kOptionalValue };
-
 struct Option {
   Text name;
   Takes takes;
   Text example;  // Of a value; for an optional one, what its absence means.
   absl::Status (*apply)(Draft&, Text value);
+  Text values;  // As in OptionSyntax.
 };
 
+constexpr size_t kActions = 4;  // The first rows.
 constexpr Option kOptions[] = {
     {"start", Takes::kNothing, "", SetAction<Action::kStart>},
     {"stop", Takes::kNothing, "", SetAction<Action::kStop>},
     {"dump", Takes::kNothing, "", SetAction<Action::kDump>},
     {"status", Takes::kNothing, "", SetAction<Action::kStatus>},
-    {"jfr", Takes::kNothing, "", [](Draft&, Text) { return absl::OkStatus(); }},
-    {"event", Takes::kValues, "cpu", SetEvent},
+    {"jfr", Takes::kNothing, "", Ignore},
+    {"quiet", Takes::kNothing, "", Ignore},
+    {"event", Takes::kValues, "cpu", SetEvent, "cpu|wall|lock|alloc|nativemem"},
+    {"cpu", Takes::kNothing, "",
+     [](Draft& draft, Text) { return SetEvent(draft, "cpu"); }},
     {"interval", Takes::kValue, "10ms",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.interval,
@@ -196,7 +223,7 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.recorder.trace_context, ParseSwitch(value));
      }},
-    {"cstack", Takes::kValue, "no", SetNativeFrames},
+    {"cstack", Takes::kValue, "no", SetNativeFrames, "yes|no"},
     {"vthreads", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.virtual_threads, ParseSwitch(value));
@@ -205,22 +232,25 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.perf_map, ParseSwitch(value));
      }},
-    {"jfrsync", Takes::kOptionalValue, "default", SetJfrSync},
+    {"jfrsync", Takes::kOptionalValue, "default", SetJfrSync,
+     "default|profile|FILE"},
     {"children", Takes::kValue, "no",
      [](Draft& draft, Text value) {
        return Set(draft.children, ParseSwitch(value));
-     }},
+     },
+     "yes|no"},
     {"signal", Takes::kValue, "SIGPROF",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.signal, ParseSignal(value));
      }},
-    {"clock", Takes::kValue, "monotonic", SetClock},
-    {"file", Takes::kValue, "app.jfr",
-     [](Draft& draft, Text value) { return Set(draft.file, Path(value)); }},
+    {"clock", Takes::kValue, "monotonic", SetClock,
+     "monotonic|monotonic_raw|boottime|tsc"},
+    {"file", Takes::kValue, "app.jfr", SetFile, "FILE"},
     {"repository", Takes::kValue, "recordings",
      [](Draft& draft, Text value) {
        return Set(draft.repository.directory, Path(value));
-     }},
+     },
+     "DIR"},
     {"maxsize", Takes::kValue, "250m",
      [](Draft& draft, Text value) {
        return Set(draft.repository.max_size, SizeLimit(value));
@@ -257,8 +287,9 @@ constexpr Option kOptions[] = {
                   ParseSize(value, kMinMemoryLimit, kMaxMemoryLimit));
      }},
     {"log", Takes::kValue, "jfrw.log",
-     [](Draft& draft, Text value) { return Set(draft.log, Path(value)); }},
-    {"loglevel", Takes::kValue, "info", SetLogLevel},
+     [](Draft& draft, Text value) { return Set(draft.log, Path(value)); },
+     "FILE"},
+    {"loglevel", Takes::kValue, "info", SetLogLevel, "none|error|warn|info"},
 };
 
 // Swapping two neighbours is one edit.
@@ -280,6 +311,10 @@ size_t EditDistance(Text a, Text b) {
 }
 
 absl::Status UnknownOption(Text name) {
+  if (const auto advice = AdviceFor(name, Spelling::kOption)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("option ", Quote(name), " is not supported; ", *advice));
+  }
   const auto distance = [&](const Option& option) {
     return EditDistance(name.substr(0, 32), option.name);
   };
@@ -383,10 +418,11 @@ absl::Status ChooseSamplers(Draft& draft, const std::map<Text, Text>& given) {
 
 }  // namespace
 
-bool NeedsValue(std::string_view name) {
-  const Option* const option = std::ranges::find(kOptions, name, &Option::name);
-  return option != std::end(kOptions) &&
-         (option->takes == Takes::kValue || option->takes == Takes::kValues);
+std::vector<OptionSyntax> ListOptions() {
+  std::vector<OptionSyntax> list;
+  for (const Option& option : std::span(kOptions).subspan(kActions))
+    list.push_back({option.name, option.takes, option.values});
+  return list;
 }
 
 absl::StatusOr<Options> ParseOptions(std::string_view text) {

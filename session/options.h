@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "recorder/options.h"
@@ -53,8 +54,17 @@ struct Options {
 // OutOfRange if the text ends just where a value should have followed.
 absl::StatusOr<Options> ParseOptions(std::string_view text);
 
-// Whether there is such an option, and it requires a value.
-bool NeedsValue(std::string_view name);
+enum class Takes : uint8_t { kNothing, kValue, kValues, kOptionalValue };
+
+struct OptionSyntax {
+  std::string_view name;
+  Takes takes;
+  // What a shell can offer as its value: "a|b", "FILE", "DIR" or nothing.
+  std::string_view values;
+};
+
+// Every option but the actions.
+std::vector<OptionSyntax> ListOptions();
 
 }  // namespace jfrw::session
 

@@ -5,13 +5,17 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "base/version.h"
+#include "session/refusals.h"
 #include "tools/cli/arguments.h"
+#include "tools/cli/completion/completion.h"
 #include "tools/cli/cut/command.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
+#include "tools/cli/ps/command.h"
 #include "tools/cli/record/commands.h"
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
@@ -23,8 +27,8 @@ namespace {
 enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
-    &kRecord, &kStart, &kStop,   &kDump, &kStatus,
-    &kReport, &kFlame, &kRepair, &kCut,  &kMerge,
+    &kPs,     &kRecord, &kStart,  &kStop, &kDump,  &kStatus,
+    &kReport, &kFlame,  &kRepair, &kCut,  &kMerge,
 };
 
 void PrintOverview(FILE* to) {
@@ -33,6 +37,7 @@ void PrintOverview(FILE* to) {
     absl::FPrintF(to, "  %-8s %s\n", command->name, command->summary);
   std::fputs(R"(
 Examples:
+  jfrw record -d 30 -f app.html PID
   jfrw record -d 30 -f app.jfr PID
   jfrw report app.jfr
   jfrw flame app.jfr -o app.html
@@ -44,12 +49,23 @@ for a damaged file.
              to);
 }
 
+std::string ExplainUnknown(const std::string& command) {
+  const auto advice = session::AdviceFor(command, session::Spelling::kFlag);
+  return absl::StrCat("unknown command ", internal::Quote(command), "; ",
+                      advice.value_or("see jfrw --help"));
+}
+
 int Main(std::vector<std::string> words) {
   if (words.empty()) {
     PrintOverview(stderr);
     return kUsage;
   }
+  if (words[0] == "--complete") {
+    absl::PrintF("%s", Complete(kCommands, {words.begin() + 1, words.end()}));
+    return kSuccess;
+  }
   if (absl::EqualsIgnoreCase(words[0], "--version") ||
+      absl::EqualsIgnoreCase(words[0], "-v") ||
       absl::EqualsIgnoreCase(words[0], "version")) {
     absl::PrintF("jfrw %s\n", internal::kVersion);
     return kSuccess;
@@ -61,12 +77,14 @@ int Main(std::vector<std::string> words) {
     }
     words = {words[1], "--help"};
   }
+  // As with asprof, flags without a command ask for a recording.
+  if (words[0].starts_with('-')) words.emplace(words.begin(), kRecord.name);
   const auto* const found =
       std::ranges::find_if(kCommands, [&](const Command* each) {
         return absl::EqualsIgnoreCase(each->name, words[0]);
       });
   if (found == std::end(kCommands)) {
-    Say("unknown command " + internal::Quote(words[0]) + "; see jfrw --help");
+    Say(ExplainUnknown(words[0]));
     return kUsage;
   }
   const Command& command = **found;

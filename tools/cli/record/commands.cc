@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "session/setup.h"
 #include "session/values.h"
+#include "tools/cli/ps/command.h"
 #include "tools/cli/record/attach.h"
 #include "tools/cli/record/flags.h"
 #include "tools/cli/record/launch.h"
@@ -39,13 +40,22 @@ Descriptor BlockSignals() {
 }
 
 absl::StatusOr<pid_t> TakePid(const Arguments& arguments) {
+  JFRW_ASSIGN_OR_RETURN(const auto operands, arguments.Operands());
+  // asprof takes its action anywhere.
+  for (const Command* action : {&kStart, &kStop, &kDump, &kStatus}) {
+    if (operands.size() > 1 && operands[0] == action->name) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the command comes first, as in jfrw ", action->name,
+                       " [FLAGS] PID"));
+    }
+  }
   JFRW_ASSIGN_OR_RETURN(const std::string word,
-                        arguments.OnlyOperand("the JVM's process id"));
+                        arguments.OnlyOperand("the JVM's process id or name"));
   pid_t pid = 0;
-  if (absl::SimpleAtoi(word, &pid) && pid > 0) return pid;
-  return absl::InvalidArgumentError(
-      internal::Quote(word) +
-      " is not a process id; to run a command, put -- before it");
+  if (!absl::SimpleAtoi(word, &pid)) return FindJvmNamed(word);
+  if (pid > 0) return pid;
+  return absl::InvalidArgumentError(internal::Quote(word) +
+                                    " is not a process id");
 }
 
 // A reply, with the socket that goes on to carry a recording's messages.
@@ -83,12 +93,12 @@ absl::StatusOr<ReplyAndSocket> StartRecording(pid_t pid,
   if (!flags.options.children)
     return absl::InvalidArgumentError("--children goes with a native command");
   const bool has_repository = !flags.options.repository.directory.empty();
-  if (has_repository && !flags.file.empty()) {
+  if (has_repository && !output.pattern.empty()) {
     return absl::InvalidArgumentError(
         "give -f or --repository; jfrw dump copies a repository to a file");
   }
   const bool needs_name =
-      flags.file.empty() && !has_repository && !flags.options.perf_map_only;
+      output.pattern.empty() && !has_repository && !flags.options.perf_map_only;
   return SendRequest(pid, flags.text,
                      needs_name ? session::kDefaultFile : output.pattern,
                      follow);
@@ -148,7 +158,7 @@ absl::StatusOr<int> Record(Arguments& arguments) {
     return absl::InvalidArgumentError(
         "--java goes with a command; a pid needs no such flag");
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
-  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.file, pid));
+  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.output, pid));
   const Descriptor signals = BlockSignals();
   JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket started,
                         StartRecording(pid, flags, output, /*follow=*/true));
@@ -167,7 +177,7 @@ absl::StatusOr<int> Record(Arguments& arguments) {
         absl::StrCat("another program removed, moved or truncated ",
                      started.path, " during the recording")));
   }
-  result.Update(FinishOutputs({path}, output.flame));
+  result.Update(FinishOutputs({path}, output));
   JFRW_RETURN_IF_ERROR(result);
   return 0;
 }
@@ -175,12 +185,12 @@ absl::StatusOr<int> Record(Arguments& arguments) {
 absl::StatusOr<int> Start(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const RecordFlags flags, RecordFlags::Take(arguments));
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
-  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.file, pid));
-  if (!output.flame.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "start writes a recording; give ", internal::Quote(flags.file),
-        " to jfrw stop -f or jfrw dump -f, which draw it"));
-  }
+  absl::Status draws = absl::InvalidArgumentError(
+      "start writes a recording; name a flame graph, and give its flags, with "
+      "jfrw stop -f or jfrw dump -f, which draw it");
+  if (!flags.output.picture.empty()) return draws;
+  JFRW_ASSIGN_OR_RETURN(const Output output, Output::Plan(flags.output, pid));
+  if (!output.flame.empty()) return draws;
   BlockSignals();
   JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket reply,
                         StartRecording(pid, flags, output, /*follow=*/false));
@@ -210,14 +220,14 @@ bool IsRecordingTo(pid_t pid, const std::string& pattern) {
 
 absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
                                     const std::string& action) {
-  std::optional<std::string> file;
+  OutputFlags flags;
   if (action != "status") {
-    JFRW_ASSIGN_OR_RETURN(file, arguments.TakeValue({"-f", "--file"}));
+    JFRW_ASSIGN_OR_RETURN(flags, TakeOutputFlags(arguments));
   }
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
-  JFRW_ASSIGN_OR_RETURN(Output output, Output::Plan(file.value_or(""), pid));
+  JFRW_ASSIGN_OR_RETURN(Output output, Output::Plan(flags, pid));
   BlockSignals();
-  if (file && IsRecordingTo(pid, *file)) output = {};
+  if (output.flame.empty() && IsRecordingTo(pid, flags.file)) output = {};
   JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket reply,
                         SendRequest(pid, action, output.pattern));
   if (action == "status") {
@@ -227,7 +237,7 @@ absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
   if (reply.path.empty()) {
     Say(action == "stop" ? "stopped" : "flushed");
   } else {
-    JFRW_RETURN_IF_ERROR(FinishOutputs({reply.path}, output.flame));
+    JFRW_RETURN_IF_ERROR(FinishOutputs({reply.path}, output));
   }
   // The answer says what another program did to the recording's own file.
   if (!reply.answer.empty()) return absl::AbortedError(reply.answer);
@@ -236,45 +246,63 @@ absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
 
 }  // namespace
 
+// A paragraph of the help, which is a literal.
+#define JFRW_OUTPUT_HELP                                                       \
+  "  -f, --file FILE      The output, of the kind that its name says: .jfr,\n" \
+  "                       .jfr.zst, .html or .collapsed\n"                     \
+  "  -o, --output flamegraph|collapsed|jfr\n"                                  \
+  "                       The kind of output. Without -f, the first two go "   \
+  "to\n"                                                                       \
+  "                       stdout if that is redirected, else to "              \
+  "jfrw-%p-%t.*\n"                                                             \
+  "\n"                                                                         \
+  "A flame graph takes the flags of jfrw flame, such as --threads, "           \
+  "--reverse,\n"                                                               \
+  "--title, --minwidth, -I and -X.\n"
+
 constexpr Command kRecord{"record",
                           "Profile a running JVM, or a Java or native command",
-                          R"(Usage: jfrw record [FLAGS] PID
+                          R"(Usage: jfrw record [FLAGS] PID|NAME
        jfrw record [FLAGS] -- COMMAND...
 
 Profiles a running JVM until the time is up or you press Ctrl-C. It may be in a
-container or another user's. Or runs a command, and passes on its exit status.
+container or another user's, and NAME is its main class or jar, as in jfrw ps.
+Or runs a command, and passes on its exit status. The output is jfrw-%p-%t.jfr
+by default.
 
-  -d SECONDS    Stop after this long; also 90s or 5min
-  -e EVENTS     cpu (the default), wall, lock, or several, as in cpu,lock
-  -i T          CPU time per sample (10ms)
-  --wall [T]    Sample every thread, running or waiting, once in T (50ms)
-  --lock [T]    Record lock waits, one for each T waited (10us)
-  --context     Put each thread's trace and span on its samples and lock waits
-  --jfrsync [C] Add the JDK's own events: default, profile or a .jfc file
-  -j N          Frames to keep (2048)
-  --clock C     monotonic (the default), monotonic_raw, boottime or tsc
-  -f FILE       jfrw-%p-%t.jfr by default; a name ending in .zst is compressed,
-                and one in .html or .collapsed gets a flame graph or its stacks
-  --java        The command is a script: profile the JVMs that it starts
-  --children no Leave out the processes that a native command starts. They are
-                joined into FILE, unless %p in its name gives each its own
-
+  -d, --duration T     Stop after this long: 30, 90s or 5min
+  -e, --event EVENTS   cpu (the default), wall, lock, alloc, nativemem, or
+                       several, as in cpu,lock
+  -i, --interval T     CPU time per sample (10ms)
+  --wall [T]           Sample every thread, running or waiting, once in T (50ms)
+  --lock [T]           Record lock waits, one for each T waited (10us)
+  --alloc [BYTES]      Sample Java allocations, one for each BYTES (512k)
+  --live               Add the sampled objects that are still reachable
+  --nativemem [BYTES]  Sample malloc and its relatives (512k)
+  --context            Put each thread's trace and span on its events
+  --jfrsync [C]        Add the JDK's own events: default, profile or a .jfc file
+  -j, --jstackdepth N  Frames to keep (2048)
+  --clock C            monotonic (the default), monotonic_raw, boottime or tsc
+  --java               The command is a script: profile the JVMs that it starts
+  --children no        Leave out the processes that a native command starts.
+                       They are joined into FILE, unless its name has %p
+)" JFRW_OUTPUT_HELP R"(
 Every other option of the agent is a flag too: --vthreads, --perfmap, --cputime,
 --cstack no, --memlimit 64m.
 
 Examples:
-  jfrw record -d 30 -f app.jfr 4242
-  jfrw record -e cpu,lock -i 1ms 4242
+  jfrw record -d 30 -f app.html 4242
+  jfrw record -e cpu,lock -i 1ms -f app.jfr shop.jar
   jfrw record -f build.jfr -- javac Main.java
 )",
                           Record};
 
 constexpr Command kStart{"start",
                          "Begin a recording in a running JVM, and return",
-                         R"(Usage: jfrw start [FLAGS] PID
+                         R"(Usage: jfrw start [FLAGS] PID|NAME
 
-Takes the flags of jfrw record. The JVM writes the file until jfrw stop, or until
-the time given with -d is up.
+Takes the flags of jfrw record, less those of a flame graph. The JVM writes the
+file until jfrw stop, or until the time given with -d is up.
 
 Example:
   jfrw start --lock -e cpu -f app.jfr 4242
@@ -283,22 +311,25 @@ Example:
 
 constexpr Command kStop{
     "stop", "End a JVM's recording",
-    R"(Usage: jfrw stop [-f FILE] PID
+    R"(Usage: jfrw stop [FLAGS] PID|NAME
 
-  -f FILE    Also copy the recording to this file; .html draws a flame graph
+With -f or -o it also copies the recording, or draws it.
 
-Example:
+)" JFRW_OUTPUT_HELP R"(
+Examples:
   jfrw stop 4242
+  jfrw stop -f app.html 4242
 )",
     [](Arguments& arguments) { return RunAgentCommand(arguments, "stop"); }};
 
 constexpr Command kDump{
     "dump", "Copy what a JVM has recorded so far",
-    R"(Usage: jfrw dump [-f FILE] PID
+    R"(Usage: jfrw dump [FLAGS] PID|NAME
 
-Makes a consistent copy, and the recording goes on. Without -f it only flushes.
-A name that ends in .html or .collapsed gets a flame graph or its stacks.
+Makes a consistent copy, or draws one, and the recording goes on. Without -f or
+-o it only flushes.
 
+)" JFRW_OUTPUT_HELP R"(
 Example:
   jfrw dump -f so-far.jfr 4242
 )",
@@ -306,7 +337,7 @@ Example:
 
 constexpr Command kStatus{
     "status", "Say what a JVM is recording",
-    R"(Usage: jfrw status PID
+    R"(Usage: jfrw status PID|NAME
 
 Example:
   jfrw status 4242

@@ -16,7 +16,6 @@
 #include "base/status.h"
 #include "session/setup.h"
 #include "session/values.h"
-#include "tools/cli/flame/command.h"
 #include "tools/cli/read_profile.h"
 #include "tools/cli/record/children.h"
 #include "tools/cli/record/launch_socket.h"
@@ -177,12 +176,12 @@ absl::Status ReportTree(TreeRecording& tree, const Output& output,
   // What Join() has told the user to merge must stay.
   const bool is_whole = result.ok() && !tree.is_in_use();
   if (!is_whole && !output.flame.empty() && result.ok()) {
-    result = WriteFlame(tree.path(), output.flame);
+    result = output.Draw({tree.path()});
     if (result.ok())
       Say(absl::StrCat("wrote ", output.flame, ", without them"));
     return result;
   }
-  result.Update(FinishOutputs({tree.path()}, is_whole ? output.flame : ""));
+  result.Update(FinishOutputs({tree.path()}, is_whole ? output : Output{}));
   return result;
 }
 
@@ -203,7 +202,7 @@ absl::Status Report(const NewFiles& files, const Output& output,
   }
   if (!output.flame.empty() && any_running)
     Say("draw their recordings with jfrw flame");
-  return FinishOutputs(finished, output.flame);
+  return FinishOutputs(finished, output);
 }
 
 }  // namespace
@@ -212,12 +211,13 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
                                   const RecordFlags& flags, bool every_jvm) {
   if (command.empty())
     return absl::InvalidArgumentError("give a command after --");
-  if (flags.file.find_first_of(",\r\n") != std::string::npos) {
+  if (flags.output.file.find_first_of(",\r\n") != std::string::npos) {
     return absl::InvalidArgumentError(
         "with a command, the file's name cannot contain a comma or a line end");
   }
-  JFRW_ASSIGN_OR_RETURN(const Output output,
-                        Output::Plan(flags.file, getpid()));
+  JFRW_ASSIGN_OR_RETURN(
+      const Output output,
+      Output::Plan(flags.output, getpid(), /*shares_stdout=*/true));
   const Injection injection =
       every_jvm ? Injection::kJavaEnvironment : ChooseInjection(command[0]);
   if (injection == Injection::kPreload && !flags.options.jfrsync.empty()) {

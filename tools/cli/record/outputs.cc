@@ -4,14 +4,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "profile/profile.h"
+#include "session/setup.h"
 #include "session/values.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/output_kind.h"
@@ -36,24 +41,61 @@ std::string DescribeLosses(const Profile::Losses& losses) {
       losses.outputs > 0 ? "; its start is missing" : "");
 }
 
-// One page shows all of a command's processes.
-absl::Status DrawAll(const std::vector<std::string>& recordings,
-                     const std::string& flame) {
-  if (recordings.size() == 1) return WriteFlame(recordings[0], flame);
-  const std::string path = absl::StrCat(flame, ".", getpid(), ".jfr");
-  JFRW_ASSIGN_OR_RETURN(
-      OutputFile joined,
-      OutputFile::Derive(path, FileKind::kRecording, recordings));
-  for (const std::string& recording : recordings) {
-    JFRW_RETURN_IF_ERROR(
-        ForEachChunk(recording, [&](std::string_view chunk, uint64_t) {
-          return joined.Append(chunk);
-        }));
+absl::Status RunFlame(const Output& output, const std::string& recording) {
+  std::vector<std::string> words = output.flame_flags;
+  words.insert(words.end(), {"--output=" + output.flame, recording});
+  Arguments arguments(std::move(words));
+  return kFlame.run(arguments).status();
+}
+
+// The pattern of the picture, or "-". Empty if the output is a recording.
+std::string PicturePattern(const OutputFlags& flags, bool shares_stdout) {
+  if (!flags.format) return NamesFlameOutput(flags.file) ? flags.file : "";
+  if (flags.format == OutputFormat::kRecording) return "";
+  if (flags.file == "/dev/stdout") return "-";
+  if (!flags.file.empty()) return flags.file;
+  if (!shares_stdout && isatty(STDOUT_FILENO) == 0) return "-";
+  return absl::StrCat(
+      absl::StripSuffix(session::kDefaultFile, ".jfr"),
+      flags.format == OutputFormat::kCollapsed ? ".collapsed" : ".html");
+}
+
+// `path`, or if that is taken, the same with a number.
+std::string UnusedName(const fs::path& path) {
+  fs::path name = path;
+  std::error_code unknown;
+  for (int i = 2; fs::exists(name, unknown); ++i) {
+    name.replace_filename(
+        absl::StrCat(path.stem().string(), "-", i, path.extension().string()));
   }
-  JFRW_RETURN_IF_ERROR(joined.Publish());
-  absl::Status drawn = WriteFlame(path, flame);
-  unlink(path.c_str());
-  return drawn;
+  return name;
+}
+
+absl::StatusOr<Output> PlanRecording(const OutputFlags& flags, pid_t pid) {
+  if (!flags.picture.empty()) {
+    const std::string& first = flags.picture[0];
+    return absl::InvalidArgumentError(absl::StrCat(
+        first.substr(0, first.find('=')),
+        " shapes a flame graph, and a recording keeps everything; use -f "
+        "FILE.html or -o collapsed, or give it to jfrw flame later"));
+  }
+  if (flags.file.empty()) return Output{};
+  JFRW_ASSIGN_OR_RETURN(const std::string path, ExpandOutput(flags.file, pid));
+  if (KindNamedBy(path) != FileKind::kZstdRecording)
+    JFRW_RETURN_IF_ERROR(CheckName(path, FileKind::kRecording));
+  JFRW_RETURN_IF_ERROR(session::CheckReplaceable(path));
+  return Output{flags.file};
+}
+
+absl::Status CheckPicture(const std::string& path,
+                          std::optional<OutputFormat> format) {
+  if (format == OutputFormat::kCollapsed)
+    return CheckOutput(path, FileKind::kCollapsed);
+  if (format == OutputFormat::kFlameGraph &&
+      KindNamedBy(path) == FileKind::kCollapsed) {
+    return CheckName(path, FileKind::kPage);
+  }
+  return CheckFlameOutput(path);
 }
 
 }  // namespace
@@ -70,18 +112,52 @@ std::string LiteralPattern(std::string_view path) {
   return absl::StrReplaceAll(path, {{"%", "%%"}});
 }
 
-absl::StatusOr<Output> Output::Plan(const std::string& pattern, pid_t pid) {
-  if (pattern.empty()) return Output{};
-  JFRW_ASSIGN_OR_RETURN(const std::string path, ExpandOutput(pattern, pid));
-  if (NamesFlameOutput(path)) {
-    JFRW_RETURN_IF_ERROR(CheckFlameOutput(path));
-    return Output{
-        absl::StrCat(LiteralPattern(path), ".", getpid(), "-%p-%t.jfr"), path};
+absl::StatusOr<Output> Output::Plan(const OutputFlags& flags, pid_t pid,
+                                    bool shares_stdout) {
+  const std::string picture = PicturePattern(flags, shares_stdout);
+  if (picture.empty()) return PlanRecording(flags, pid);
+  Output output{.flame = picture, .flame_flags = flags.picture};
+  if (picture != "-") {
+    JFRW_ASSIGN_OR_RETURN(output.flame, ExpandOutput(picture, pid));
+    if (session::HasTime(picture)) output.flame = UnusedName(output.flame);
+    JFRW_RETURN_IF_ERROR(CheckPicture(output.flame, flags.format));
   }
-  if (KindNamedBy(path) != FileKind::kZstdRecording)
-    JFRW_RETURN_IF_ERROR(CheckName(path, FileKind::kRecording));
-  JFRW_RETURN_IF_ERROR(session::CheckReplaceable(path));
-  return Output{pattern};
+  output.pattern =
+      absl::StrCat(picture == "-" ? "jfrw" : LiteralPattern(output.flame), ".",
+                   getpid(), "-%p-%t.jfr");
+  if (flags.format == OutputFormat::kCollapsed)
+    output.flame_flags.emplace_back("--collapsed");
+  if (!flags.default_view.empty() &&
+      std::ranges::none_of(flags.picture, [](const std::string& flag) {
+        return flag.starts_with("--view=");
+      })) {
+    output.flame_flags.push_back("--view=" + flags.default_view);
+  }
+  // A mistake must show before the recording, not after it. The command checks
+  // its flags first, and then fails to open this path.
+  absl::Status tried = RunFlame(output, "/dev/null/none.jfr");
+  if (absl::IsInvalidArgument(tried)) return tried;
+  return output;
+}
+
+absl::Status Output::Draw(const std::vector<std::string>& recordings) const {
+  // If stdout's reader has gone, the caller must still say what it keeps.
+  std::signal(SIGPIPE, SIG_IGN);
+  if (recordings.size() == 1) return RunFlame(*this, recordings[0]);
+  const std::string path = absl::StrCat(recordings[0], ".all.jfr");
+  JFRW_ASSIGN_OR_RETURN(
+      OutputFile joined,
+      OutputFile::Derive(path, FileKind::kRecording, recordings));
+  for (const std::string& recording : recordings) {
+    JFRW_RETURN_IF_ERROR(
+        ForEachChunk(recording, [&](std::string_view chunk, uint64_t) {
+          return joined.Append(chunk);
+        }));
+  }
+  JFRW_RETURN_IF_ERROR(joined.Publish());
+  absl::Status drawn = RunFlame(*this, path);
+  unlink(path.c_str());
+  return drawn;
 }
 
 absl::StatusOr<ClaimedFile> ClaimedFile::Create(const std::string& path,
@@ -123,7 +199,8 @@ absl::StatusOr<std::string> RecoverMovedFile(const internal::Descriptor& file,
 }
 
 absl::Status FinishOutputs(const std::vector<std::string>& recordings,
-                           const std::string& flame) {
+                           const Output& output) {
+  const std::string& flame = output.flame;
   absl::Status result;
   std::vector<std::string> readable;
   std::string flame_losses;
@@ -156,12 +233,12 @@ absl::Status FinishOutputs(const std::vector<std::string>& recordings,
                      unlisted_with_losses, " are incomplete"));
   }
   if (flame.empty() || readable.empty()) return result;
-  if (const absl::Status drawn = DrawAll(readable, flame); !drawn.ok()) {
+  if (const absl::Status drawn = output.Draw(readable); !drawn.ok()) {
     return absl::AbortedError(absl::StrCat(
         drawn.message(), "; the recording is kept as ", readable[0]));
   }
   for (const std::string& path : readable) unlink(path.c_str());
-  Say(absl::StrCat("wrote ", flame, flame_losses));
+  if (flame != "-") Say(absl::StrCat("wrote ", flame, flame_losses));
   return result;
 }
 

@@ -4,7 +4,9 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,16 +23,31 @@ absl::StatusOr<std::string> ExpandOutput(const std::string& pattern, pid_t pid);
 // The pattern that expands to `path`.
 std::string LiteralPattern(std::string_view path);
 
-// What -f asks for.
+enum class OutputFormat : uint8_t { kRecording, kFlameGraph, kCollapsed };
+
+struct OutputFlags {
+  std::string file;  // -f, with placeholders. Empty if not given.
+  std::optional<OutputFormat> format;  // -o.
+  std::vector<std::string> picture;    // Flags for `jfrw flame`, one word each.
+  std::string default_view;            // Empty for that of `jfrw flame`.
+};
+
+// What those flags ask for.
 struct Output {
   // Fails if the name, or the file that is there, is of a kind that we do not
-  // write. `pattern` may be empty.
-  static absl::StatusOr<Output> Plan(const std::string& pattern, pid_t pid);
+  // write, or if `jfrw flame` would refuse its flags. A picture without a name
+  // goes to stdout, unless that is a terminal or `shares_stdout`.
+  static absl::StatusOr<Output> Plan(const OutputFlags& flags, pid_t pid,
+                                     bool shares_stdout = false);
 
-  std::string pattern;  // Of the recording.
-  // The page or the collapsed stacks to make of it; the recording is then
-  // temporary. Else empty.
+  // Makes `flame` from finished recordings.
+  absl::Status Draw(const std::vector<std::string>& recordings) const;
+
+  std::string pattern;  // Of the recording. Empty if none is named.
+  // The page or the collapsed stacks to make of it, or "-" for stdout; the
+  // recording is then temporary. Else empty.
   std::string flame;
+  std::vector<std::string> flame_flags;
 };
 
 // A new recording, which moves an earlier one aside only once it is published.
@@ -50,11 +67,11 @@ struct ClaimedFile {
 absl::StatusOr<std::string> RecoverMovedFile(const internal::Descriptor& file,
                                              const std::string& path);
 
-// Says what was written and what it lacks, having drawn `flame` from the
-// finished `recordings` unless that is empty. Fails if one is damaged, or lost
-// its start because another program removed, moved or truncated the file.
+// Says what was written and what it lacks, having drawn the picture, if
+// `output` has one, from the finished `recordings`. Fails if one is damaged, or
+// lost its start because another program removed, moved or truncated the file.
 absl::Status FinishOutputs(const std::vector<std::string>& recordings,
-                           const std::string& flame);
+                           const Output& output);
 
 }  // namespace jfrw::cli
 

@@ -35,13 +35,7 @@ bool IsAgentCopy(std::string_view name) {
 
 absl::Status ReadIdentity(Target& target) {
   const std::string name = absl::StrCat("process ", target.pid);
-  const auto uids = target.StatusWords("Uid:");
-  const auto gids = target.StatusWords("Gid:");
-  if (uids.size() < 2 || gids.size() < 2 ||
-      !absl::SimpleAtoi(uids[1], &target.uid) ||
-      !absl::SimpleAtoi(gids[1], &target.gid)) {
-    return absl::NotFoundError("there is no " + name);
-  }
+  if (!target.ReadOwner()) return absl::NotFoundError("there is no " + name);
   if (const auto leader = target.StatusWords("Tgid:");
       !leader.empty() && leader[0] != std::to_string(target.pid)) {
     return absl::FailedPreconditionError(absl::StrCat(
@@ -105,6 +99,13 @@ absl::StatusOr<Target> Target::Find(pid_t pid) {
   }
   JFRW_RETURN_IF_ERROR(ReadIdentity(target));  // It may just have called exec.
   return target;
+}
+
+bool Target::ReadOwner() {
+  const auto uids = StatusWords("Uid:");
+  const auto gids = StatusWords("Gid:");
+  return uids.size() >= 2 && gids.size() >= 2 &&
+         absl::SimpleAtoi(uids[1], &uid) && absl::SimpleAtoi(gids[1], &gid);
 }
 
 absl::Status Target::ReadLibraries() {

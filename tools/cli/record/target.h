@@ -32,6 +32,8 @@ struct Target {
   // for one that is just starting.
   static absl::StatusOr<Target> Find(pid_t pid);
 
+  // Sets `uid` and `gid`. False if there is no such process.
+  bool ReadOwner();
   // Sets `has_agent` and `agent_path`. Unavailable if it has no JVM's library.
   absl::Status ReadLibraries();
 
