@@ -3,6 +3,7 @@
 #include <csignal>
 #include <string>
 
+#include "absl/strings/str_split.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
@@ -136,6 +137,27 @@ TEST_CASE("a repository has limits, and 0 is none") {
   CHECK(Parse("repository=r,maxsize=0,maxage=0").repository.max_size == 0);
 }
 
+TEST_CASE("each option of async-profiler is known") {
+  for (const std::string_view name : absl::StrSplit(
+           "start resume stop dump check status meminfo metrics list version "
+           "collapsed flamegraph tree jfr jfropts jfrsync traces flat otlp "
+           "samples total ratelimit chunksize chunktime event timeout loop "
+           "memlimit alloc tlab nativemem nofree trace lock nativelock wall "
+           "proc "
+           "cpu all interval jstackdepth signal features safemode file log "
+           "loglevel quiet fdtransfer filter ithread xthread include exclude "
+           "threads sched record-cpu live nobatch alluser cstack clock "
+           "target-cpu simple dot norm sig ann lib mcache begin end nostop "
+           "ttsp "
+           "title minwidth reverse inverted",
+           ' ')) {
+    CHECK_THAT(std::string(ParseOptions(name).status().message()),
+               !ContainsSubstring("unknown") && !ContainsSubstring("{"));
+  }
+  CHECK(Parse("lock,cpu,quiet").cpu);
+  CHECK(Parse("lock,event=itimer").cpu);
+}
+
 TEST_CASE("a mistake gets one line with the remedy") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"flie=a", "did you mean \"file\"?"},
@@ -154,6 +176,11 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"start,stop", "is a second action"},
       {"start=now", "takes no value"},
       {"event=cycles", "is not supported"},
+      {"event=nativelock", "lock records the pthread locks"},
+      {"loop=1h", "use repository=DIR,maxage=1h to record continuously"},
+      {"threads", "jfrw flame --threads"},
+      {"file=profile.HTML", "jfrw record -f app.html"},
+      {"file=a.collapsed", "jfrw record -o collapsed"},
       {"wall=1us", "must be from"},
       {"event=wall,interval=10us", "must be from"},
       {"event=wall,interval=10ms,wall=20ms", "say the same"},
