@@ -114,6 +114,15 @@ absl::Status SetEvent(Draft& draft, Text value) {
   return absl::OkStatus();
 }
 
+// In async-profiler, `interval` was once in bytes with event=alloc.
+absl::Status SetCpuInterval(Draft& draft, Text value) {
+  absl::Status status = Set(draft.sampler.interval,
+             ParseTime(value, 1ns, kMinCpuInterval, kMaxCpuInterval));
+  if (status.ok() || !(draft.alloc_event || draft.native_event)) return status;
+  return absl::InvalidArgumentError(absl::StrCat(
+      status.message(), "; give an interval in bytes to alloc or nativemem"));
+}
+
 // 0 is async-profiler's way to ask for the default.
 absl::Status SetWallInterval(Draft& draft, Text value) {
   if (value == "0") return absl::OkStatus();
@@ -187,11 +196,7 @@ constexpr Option kOptions[] = {
     {"event", Takes::kValues, "cpu", SetEvent, "cpu|wall|lock|alloc|nativemem"},
     {"cpu", Takes::kNothing, "",
      [](Draft& draft, Text) { return SetEvent(draft, "cpu"); }},
-    {"interval", Takes::kValue, "10ms",
-     [](Draft& draft, Text value) {
-       return Set(draft.sampler.interval,
-                  ParseTime(value, 1ns, kMinCpuInterval, kMaxCpuInterval));
-     }},
+    {"interval", Takes::kValue, "10ms", SetCpuInterval},
     {"cputime", Takes::kOptionalValue, "true",
      [](Draft& draft, Text value) {
        return Set(draft.sampler.cpu_time_events, ParseSwitch(value));

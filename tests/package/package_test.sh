@@ -195,6 +195,17 @@ tree_has_the_notices_of_what_it_links() {
   [[ $(find "$folder" -type f | wc -l) == "${#marks[@]}" ]] || fail "a notice is unchecked"
 }
 
+tree_has_completion_for_its_own_command() {
+  local offered
+  # shellcheck disable=SC2016 # The inner shell expands it.
+  offered=$(bash -c 'source "$0/share/bash-completion/completions/jfrw"
+    COMP_WORDS=(jfrw repo) COMP_CWORD=1
+    _jfrw "$0/bin/jfrw" repo jfrw
+    echo "${COMPREPLY[*]}"' "$prefix")
+  [[ $offered == report ]] || fail "bash offers $offered"
+  grep -qx '#compdef jfrw' "$prefix/share/zsh/site-functions/_jfrw" || fail "nothing for zsh"
+}
+
 tarball_records_no_time_or_user() {
   TZ=UTC tar -tvzf "$runfiles/tools/package/jfrw.tar.gz" |
     expect_only "entry" '\S+ 0/0 +[0-9]+ 2000-01-01 00:00 jfrw-.*'
@@ -211,6 +222,7 @@ for check in \
   command_records_with_nothing_beside_it \
   jar_records_with_nothing_beside_it \
   tree_has_the_notices_of_what_it_links \
+  tree_has_completion_for_its_own_command \
   tarball_records_no_time_or_user \
   install_gives_the_same_tree_and_spares_open_files \
   links_through_pkg_config \

@@ -181,6 +181,7 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"threads", "jfrw flame --threads"},
       {"file=profile.HTML", "jfrw record -f app.html"},
       {"file=a.collapsed", "jfrw record -o collapsed"},
+      {"event=alloc,interval=500k", "in bytes to alloc"},
       {"wall=1us", "must be from"},
       {"event=wall,interval=10us", "must be from"},
       {"event=wall,interval=10ms,wall=20ms", "say the same"},

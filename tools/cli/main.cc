@@ -20,6 +20,7 @@
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
 #include "tools/cli/terminal.h"
+#include "absl/strings/numbers.h"
 
 namespace jfrw::cli {
 namespace {
@@ -50,7 +51,9 @@ for a damaged file.
 }
 
 std::string ExplainUnknown(const std::string& command) {
-  const auto advice = session::AdviceFor(command, session::Spelling::kFlag);
+  auto advice = session::AdviceFor(command, session::Spelling::kFlag);
+  if (int pid = 0; absl::SimpleAtoi(command, &pid))
+    advice = absl::StrCat("to profile that process, use jfrw record ", pid);
   return absl::StrCat("unknown command ", internal::Quote(command), "; ",
                       advice.value_or("see jfrw --help"));
 }

@@ -16,6 +16,7 @@
 #include "tools/cli/record/commands.h"
 #include "tools/cli/record/flags.h"
 #include "tools/cli/terminal.h"
+#include "absl/strings/strip.h"
 
 namespace jfrw::cli {
 namespace {
@@ -160,7 +161,10 @@ void OfferFor(const Command& command, std::span<const std::string> before,
   if (is_joined || (may_be_value && !last->help.is_optional)) return;
   if (!answer.typed().starts_with('-')) return OfferOperands(command, answer);
   answer.AlsoOffer("words");
-  for (const Flag& flag : flags) answer.Add(flag.name, flag.help.description);
+  for (const Flag& flag : flags) {
+ const Text text = flag.help.description;
+ answer.Add(flag.name, absl::StripSuffix(text.substr(0, text.find(". ")), "."));
+}
 }
 
 }  // namespace

@@ -46,11 +46,19 @@ std::string Shortened(const std::string& text, size_t size) {
   return absl::StrCat(format::CutUtf8(text, size - 3), "...");
 }
 
-// On a terminal, a row that is not `full` is cut to one line.
+// How much of a row is shown without --full.
+size_t RowWidth(FILE* to) {
+  constexpr size_t kLeast = 80;
+  constexpr size_t kWithoutTerminal = 240;
+  winsize window{};
+  if (ioctl(fileno(to), TIOCGWINSZ, &window) != 0 || window.ws_col == 0)
+    return kWithoutTerminal;
+  return std::max<size_t>(window.ws_col, kLeast);
+}
+
 void PrintTable(FILE* to, const std::vector<Jvm>& jvms, bool full) {
   constexpr size_t kColumns = 6;
   constexpr size_t kMaxName = 64;
-  constexpr size_t kLeastWidth = 40;
   using Row = std::array<std::string, kColumns>;
   std::vector<Row> rows = {
       {"PID", "USER", "CONTAINER", "RECORDING", "NAME", "COMMAND"}};
@@ -67,16 +75,14 @@ void PrintTable(FILE* to, const std::vector<Jvm>& jvms, bool full) {
     for (size_t i = 0; i < kColumns; ++i)
       widths[i] = std::max(widths[i], row[i].size());
   }
-  winsize window{};
-  const bool cuts = !full && ioctl(fileno(to), TIOCGWINSZ, &window) == 0 &&
-                    window.ws_col >= kLeastWidth;
+  const size_t width = full ? SIZE_MAX : RowWidth(to);
   for (const Row& row : rows) {
     std::string line;
     for (size_t i = 0; i + 1 < kColumns; ++i)
       line.append(row[i]).append(widths[i] - row[i].size() + 2, ' ');
     line += row.back();
     std::fprintf(to, "%s\n",
-                 Shortened(line, cuts ? window.ws_col : SIZE_MAX).c_str());
+                 Shortened(line, width).c_str());
   }
 }
 
@@ -119,7 +125,7 @@ constexpr Command kPs{"ps", "List the JVMs, and which are being recorded",
 Lists the JVMs on this machine and in its containers, without touching them.
 What looks secret in a command is masked.
 
-  -v, --full   Show whole command lines, with the JVM's own options
+  -v, --full   Show whole command lines, uncut and with the JVM's own options
 
 NAME is a main class, with or without its package, or a jar, with or without
 .jar. It works in place of a pid in the other commands if one JVM has it.

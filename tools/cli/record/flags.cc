@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -206,6 +207,27 @@ absl::Status AddOption(Flag flag, std::string& text) {
   return absl::OkStatus();
 }
 
+// As in async-profiler, the picture is of the one event that -e names, though
+// -i adds CPU samples, and --live draws what is live in place of all that was
+// allocated. Empty if the flags leave it open.
+std::string ViewAskedFor(const std::vector<Flag>& flags,
+                         const session::Options& options) {
+  std::string events;
+  for (const Flag& flag : flags) {
+    if (flag.name == "event")
+      absl::StrAppend(&events, events.empty() ? "" : ",", flag.value.value_or(""));
+  }
+  absl::AsciiStrToLower(&events);
+  absl::StripAsciiWhitespace(&events);
+  const bool only_heap = !options.cpu && !options.wall && !options.locks;
+  if (options.allocations && options.allocations->live &&
+      (events == "alloc" || only_heap)) {
+    return "live";
+  }
+  const bool is_view = events == "lock" || events == "alloc" || events == "nativemem";
+  return is_view && options.cpu ? events : "";
+}
+
 }  // namespace
 
 absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
@@ -220,13 +242,7 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
   if (!options.ok())
     return absl::InvalidArgumentError(options.status().message());
   flags.options = *std::move(options);
-  // As in async-profiler, the picture is of what is live, not of all that was
-  // allocated.
-  const session::Options& chosen = flags.options;
-  if (chosen.allocations && chosen.allocations->live && !chosen.cpu &&
-      !chosen.wall && !chosen.locks) {
-    flags.output.default_view = "live";
-  }
+  flags.output.default_view = ViewAskedFor(given, flags.options);
   return flags;
 }
 
