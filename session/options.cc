@@ -116,8 +116,9 @@ absl::Status SetEvent(Draft& draft, Text value) {
 
 // In async-profiler, `interval` was once in bytes with event=alloc.
 absl::Status SetCpuInterval(Draft& draft, Text value) {
-  absl::Status status = Set(draft.sampler.interval,
-             ParseTime(value, 1ns, kMinCpuInterval, kMaxCpuInterval));
+  absl::Status status =
+      Set(draft.sampler.interval,
+          ParseTime(value, 1ns, kMinCpuInterval, kMaxCpuInterval));
   if (status.ok() || !(draft.alloc_event || draft.native_event)) return status;
   return absl::InvalidArgumentError(absl::StrCat(
       status.message(), "; give an interval in bytes to alloc or nativemem"));

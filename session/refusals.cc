@@ -71,7 +71,9 @@ constexpr Refusal kRefusals[] = {
     {"sig",
      "a recording has the signatures, which the JDK's jfr print shows; jfrw "
      "flame --lines tells overloads apart"},
-    {"lib", "a recording has each native frame's library, which the JDK's jfr print shows"},
+    {"lib",
+     "a recording has each native frame's library, which the JDK's jfr print "
+     "shows"},
     {"sched",
      "use jfrw flame --threads to group by thread, or jfrw merge --perf for "
      "the scheduler's delays"},

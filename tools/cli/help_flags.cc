@@ -1,20 +1,21 @@
 #include "tools/cli/help_flags.h"
 
 #include <algorithm>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "absl/strings/str_cat.h"
 
 namespace jfrw::cli {
 
 std::vector<HelpFlag> FlagsInHelp(std::string_view help) {
   using Pair = std::pair<std::string_view, std::string_view>;
   std::vector<HelpFlag> flags;
-  size_t described = 0;  // The flags before this one have all their description.
+  size_t described =
+      0;  // The flags before this one have all their description.
   for (const std::string_view line : absl::StrSplit(help, '\n')) {
     if (line.starts_with("   ")) {
       for (HelpFlag& flag : std::span(flags).subspan(described)) {

@@ -2,18 +2,18 @@
 #ifndef JFRW_TOOLS_CLI_HELP_FLAGS_H_
 #define JFRW_TOOLS_CLI_HELP_FLAGS_H_
 
+#include <string>
 #include <string_view>
 #include <vector>
-#include <string>
 
 namespace jfrw::cli {
 
 // Its views are into the help that it was read from.
 struct HelpFlag {
   std::vector<std::string_view> names;  // As in {"-o", "--output"}.
-  std::string_view value;        // "FILE" or "a|b". Empty if it takes none.
-  bool is_optional = false;      // The value was in brackets.
-  std::string description;  // As one line.
+  std::string_view value;    // "FILE" or "a|b". Empty if it takes none.
+  bool is_optional = false;  // The value was in brackets.
+  std::string description;   // As one line.
 };
 
 // Reads the lines that start with two spaces and a dash, such as

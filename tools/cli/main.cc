@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
@@ -20,7 +21,6 @@
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
 #include "tools/cli/terminal.h"
-#include "absl/strings/numbers.h"
 
 namespace jfrw::cli {
 namespace {

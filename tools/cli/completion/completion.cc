@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "profile/views.h"
 #include "session/options.h"
 #include "tools/cli/help_flags.h"
@@ -16,7 +17,6 @@
 #include "tools/cli/record/commands.h"
 #include "tools/cli/record/flags.h"
 #include "tools/cli/terminal.h"
-#include "absl/strings/strip.h"
 
 namespace jfrw::cli {
 namespace {
@@ -162,9 +162,10 @@ void OfferFor(const Command& command, std::span<const std::string> before,
   if (!answer.typed().starts_with('-')) return OfferOperands(command, answer);
   answer.AlsoOffer("words");
   for (const Flag& flag : flags) {
- const Text text = flag.help.description;
- answer.Add(flag.name, absl::StripSuffix(text.substr(0, text.find(". ")), "."));
-}
+    const Text text = flag.help.description;
+    answer.Add(flag.name,
+               absl::StripSuffix(text.substr(0, text.find(". ")), "."));
+  }
 }
 
 }  // namespace

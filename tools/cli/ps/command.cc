@@ -81,8 +81,7 @@ void PrintTable(FILE* to, const std::vector<Jvm>& jvms, bool full) {
     for (size_t i = 0; i + 1 < kColumns; ++i)
       line.append(row[i]).append(widths[i] - row[i].size() + 2, ' ');
     line += row.back();
-    std::fprintf(to, "%s\n",
-                 Shortened(line, width).c_str());
+    std::fprintf(to, "%s\n", Shortened(line, width).c_str());
   }
 }
 

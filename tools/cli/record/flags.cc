@@ -1,11 +1,11 @@
 #include "tools/cli/record/flags.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string_view>
 #include <utility>
-#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -215,7 +215,8 @@ std::string ViewAskedFor(const std::vector<Flag>& flags,
   std::string events;
   for (const Flag& flag : flags) {
     if (flag.name == "event")
-      absl::StrAppend(&events, events.empty() ? "" : ",", flag.value.value_or(""));
+      absl::StrAppend(&events, events.empty() ? "" : ",",
+                      flag.value.value_or(""));
   }
   absl::AsciiStrToLower(&events);
   absl::StripAsciiWhitespace(&events);
@@ -224,7 +225,8 @@ std::string ViewAskedFor(const std::vector<Flag>& flags,
       (events == "alloc" || only_heap)) {
     return "live";
   }
-  const bool is_view = events == "lock" || events == "alloc" || events == "nativemem";
+  const bool is_view =
+      events == "lock" || events == "alloc" || events == "nativemem";
   return is_view && options.cpu ? events : "";
 }
 

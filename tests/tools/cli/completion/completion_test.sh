@@ -76,9 +76,13 @@ check() {
     sed 's,/$,,' | diff expected - || fail "$2 completes otherwise, above"
 }
 
-# Other JVMs may come and go, so no shorter start is sure to be this pid's alone.
 jfrw --complete status "" >offered
 grep -qx "$pid"$'\t'"functions/$name.java" offered || fail "$pid is not offered"
+# The other JVM's threads took the ids between the two, so this start is unique
+# unless a JVM that is not ours shares it.
+if [[ $(cut -f1 offered | grep -c "^${pid%?}") == 1 ]]; then
+  cases+=("jfrw status ${pid%?}" "jfrw|status|$pid")
+fi
 
 check "source '$runfiles/tools/cli/completion/bash.sh'" bash --norc -i
 # shellcheck disable=SC2016 # zsh expands it.
