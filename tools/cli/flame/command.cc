@@ -210,13 +210,6 @@ absl::Status CheckFlameOutput(const std::string& path) {
   return CheckOutput(path, KindFor(path));
 }
 
-absl::Status WriteFlame(const std::string& recording,
-                        const std::string& output) {
-  const Request request{{recording}, output, KindFor(output)};
-  JFRW_ASSIGN_OR_RETURN(const Profile profile, Read(request));
-  return Save(request, profile);
-}
-
 const Command kFlame = {"flame",
                         "Draw a flame graph, or write collapsed stacks",
                         R"(Usage: jfrw flame FILE... -o OUT [FLAGS] [FILTERS]

@@ -14,13 +14,8 @@ extern const Command kFlame;
 // Whether the extension asks for a page, a picture or collapsed stacks.
 bool NamesFlameOutput(std::string_view path);
 
-// Fails if WriteFlame() would refuse `path`, for its name or for what is there.
+// Fails if the command would refuse `path`, for its name or for what is there.
 absl::Status CheckFlameOutput(const std::string& path);
-
-// Does what `jfrw flame RECORDING -o OUTPUT` does, but leaves it to the caller
-// to say if the recording was cut short.
-absl::Status WriteFlame(const std::string& recording,
-                        const std::string& output);
 
 }  // namespace jfrw::cli
 

@@ -87,6 +87,34 @@ absl::StatusOr<Output> PlanRecording(const OutputFlags& flags, pid_t pid) {
   return Output{flags.file};
 }
 
+// The user's, and the defaults that differ from those of `jfrw flame`.
+std::vector<std::string> FlameFlags(const OutputFlags& flags,
+                                    const std::string& path, pid_t pid) {
+  std::vector<std::string> words = flags.picture;
+  const auto default_to = [&](const std::string& flag,
+                              const std::string& value) {
+    if (!value.empty() &&
+        std::ranges::none_of(flags.picture, [&](const std::string& word) {
+          return word.starts_with(flag);
+        })) {
+      words.push_back(flag + value);
+    }
+  };
+  default_to("--view=", flags.default_view);
+  if (flags.format == OutputFormat::kCollapsed ||
+      KindNamedBy(path) == FileKind::kCollapsed) {
+    words.emplace_back("--collapsed");
+    return words;
+  }
+  // The command's own title would be the name of the temporary recording.
+  std::string title = path == "-" ? absl::StrCat("Process ", pid)
+                                  : fs::path(path).stem().string();
+  for (const std::string& word : flags.picture)
+    absl::StrAppend(&title, " ", word);
+  default_to("--title=", title);
+  return words;
+}
+
 absl::Status CheckPicture(const std::string& path,
                           std::optional<OutputFormat> format) {
   if (format == OutputFormat::kCollapsed)
@@ -116,7 +144,7 @@ absl::StatusOr<Output> Output::Plan(const OutputFlags& flags, pid_t pid,
                                     bool shares_stdout) {
   const std::string picture = PicturePattern(flags, shares_stdout);
   if (picture.empty()) return PlanRecording(flags, pid);
-  Output output{.flame = picture, .flame_flags = flags.picture};
+  Output output{.flame = picture};
   if (picture != "-") {
     JFRW_ASSIGN_OR_RETURN(output.flame, ExpandOutput(picture, pid));
     if (session::HasTime(picture)) output.flame = UnusedName(output.flame);
@@ -125,14 +153,7 @@ absl::StatusOr<Output> Output::Plan(const OutputFlags& flags, pid_t pid,
   output.pattern =
       absl::StrCat(picture == "-" ? "jfrw" : LiteralPattern(output.flame), ".",
                    getpid(), "-%p-%t.jfr");
-  if (flags.format == OutputFormat::kCollapsed)
-    output.flame_flags.emplace_back("--collapsed");
-  if (!flags.default_view.empty() &&
-      std::ranges::none_of(flags.picture, [](const std::string& flag) {
-        return flag.starts_with("--view=");
-      })) {
-    output.flame_flags.push_back("--view=" + flags.default_view);
-  }
+  output.flame_flags = FlameFlags(flags, output.flame, pid);
   // A mistake must show before the recording, not after it. The command checks
   // its flags first, and then fails to open this path.
   absl::Status tried = RunFlame(output, "/dev/null/none.jfr");

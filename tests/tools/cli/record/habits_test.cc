@@ -63,6 +63,12 @@ TEST_CASE("-o and the name choose the output, and flame's flags shape it") {
   for (const std::string_view line :
        absl::StrSplit(kept, '\n', absl::SkipEmpty()))
     CHECK_THAT(std::string(line), ContainsSubstring("Cpu.burn"));
+  CHECK_THAT(dump("-o collapsed -t -I Cpu.burn"), StartsWith("[main"));
+  CHECK_THAT(dump("-o collapsed --reverse"),
+             ContainsSubstring("Cpu.burn;Console.main"));
+  CHECK_THAT(dump("-o collapsed --lines"), ContainsSubstring("Console.main:"));
+  CHECK_THAT(dump("-o flamegraph --title -a,b"), ContainsSubstring("\"-a,b\""));
+  CHECK_THAT(dump("-o flamegraph"), ContainsSubstring("\"Process " + jvm.pid));
   CHECK(dump("-o collapsed -f stacks.out").empty());
   CHECK_THAT(ReadFile(dir.Path("stacks.out")), ContainsSubstring(";Cpu.burn"));
   CHECK(List(dir.Path()) == Names{"a.jfr", "stacks.out"});
@@ -129,6 +135,7 @@ TEST_CASE("a mistake is refused before anything runs, with what to use") {
       {"-o jfr -f a.html", "end it in .jfr"},
       {"-o collapsed -f a.html", "end it in .collapsed"},
       {"-o flamegraph -f a.txt", "end it in .html"},
+      {"--threads", "--threads shapes a flame graph"},
       {"-I main -f a.jfr", "--include shapes a flame graph"},
       {"--minwidth wide -f a.html", "percentage"},
       {"--from soon -o collapsed", "--from"},
