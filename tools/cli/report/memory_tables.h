@@ -4,24 +4,16 @@
 #include <cstddef>
 
 #include "profile/profile.h"
-#include "tools/cli/report/tables.h"
+#include "tools/cli/report/code_index.h"
+#include "tools/cli/report/table.h"
 
-namespace jfrw::cli {
+namespace jfrw::cli::report {
 
-// These are for the views that weigh bytes.
-Scale MemoryScale(const profile::Profile& profile,
-                  const profile::Profile::View& view);
-
-// Its total, the events that it counts, and its notes.
-void MemorySummary(const profile::Profile::View& view, const Scale& scale,
-                   Tables& out);
-
-// The `top` heaviest sites. `rows` says whether they are native.
-void AllocationSiteRows(const profile::Profile& profile,
-                        profile::Breakdown rows,
+// The `top` places that allocate most, on the heap or natively.
+Rows AllocationSiteRows(const CodeIndex& index, bool is_native,
                         const profile::Profile::Weights& by_stack,
-                        const Scale& scale, size_t top, Tables& out);
+                        const Scale& scale, size_t top);
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::cli::report
 
 #endif  // JFRW_TOOLS_CLI_REPORT_MEMORY_TABLES_H_

@@ -5,20 +5,22 @@
 #include <cstddef>
 
 #include "profile/profile.h"
-#include "tools/cli/report/tables.h"
+#include "profile/thread_pools.h"
+#include "tools/cli/report/code_index.h"
+#include "tools/cli/report/table.h"
 
-namespace jfrw::cli {
+namespace jfrw::cli::report {
 
 // The time of each activity, and the largest pools of idle threads.
-void ActivityRows(const profile::Profile& profile,
-                  const profile::Profile::View& wall, const Scale& scale,
-                  Tables& out);
+Rows ActivityRows(const profile::Profile& profile,
+                  const profile::ThreadPools& pools,
+                  const profile::Profile::View& wall, const Scale& scale);
 
 // The `top` places at which the stacks in `waiting` wait longest.
-void WaitSiteRows(const profile::Profile& profile,
+Rows WaitSiteRows(const CodeIndex& index,
                   const profile::Profile::Weights& waiting, const Scale& scale,
-                  size_t top, Tables& out);
+                  size_t top);
 
-}  // namespace jfrw::cli
+}  // namespace jfrw::cli::report
 
 #endif  // JFRW_TOOLS_CLI_REPORT_WALL_TABLES_H_

@@ -1,0 +1,138 @@
+#include "tools/cli/report/call_chains.h"
+
+#include <cstddef>
+#include <utility>
+
+#include "profile/saturating.h"
+
+namespace jfrw::cli::report {
+namespace {
+
+using profile::Profile;
+using profile::Weight;
+using Code = CodeIndex::Code;
+
+constexpr Code kNone = CodeIndex::kNone;
+constexpr double kNearlyAll = 0.9;
+// Code that keeps this share of the view for itself always has a row.
+constexpr double kWorthARow = 0.02;
+
+// The innermost frame of one piece of code in a stack.
+struct Call {
+  Code code;
+  Code callee;  // kNone for the leaf.
+  bool is_over_application;
+};
+
+template <typename Visit>
+void ForEachCall(const CodeIndex& index, const Profile::Weights& by_stack,
+                 const CallChains::FramesOf& frames_of, const Visit& visit) {
+  std::vector<int64_t> last_stack(index.size(), -1);
+  for (const auto& [stack, weight] : by_stack) {
+    Code callee = kNone;
+    Code application = kNone;
+    for (const uint32_t frame : frames_of(index.profile().stacks[stack])) {
+      const Code code = index.OfFrame(frame);
+      const bool is_application = index.IsApplication(code);
+      const bool is_over = application != kNone;
+      if (std::exchange(last_stack[code], stack) != stack)
+        visit(Call{code, is_application && is_over ? application : callee,
+                   is_over},
+              weight);
+      callee = code;
+      if (is_application) application = code;
+    }
+  }
+}
+
+// Boyer and Moore's vote: a callee with over half of the weight wins it.
+struct Vote {
+  void Cast(Code callee, uint64_t amount) {
+    if (callee == leader) {
+      profile::Add(lead, amount);
+    } else if (amount <= lead) {
+      lead -= amount;
+    } else {
+      *this = {callee, amount - lead};
+    }
+  }
+
+  Code leader = kNone;
+  uint64_t lead = 0;
+};
+
+bool IsNearlyAll(double part, double whole) {
+  return part > 0 && part >= kNearlyAll * whole;
+}
+
+}  // namespace
+
+CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
+                       const Scale& scale, const FramesOf& frames_of)
+    : pieces_(index.size()) {
+  std::vector<Vote> votes(index.size());
+  ForEachCall(
+      index, by_stack, frames_of, [&](const Call& call, const Weight& weight) {
+        Piece& piece = pieces_[call.code];
+        piece.total += weight;
+        if (call.is_over_application) {
+          profile::Add(piece.over_application, scale.Amount(weight));
+        } else if (call.callee == kNone || index.IsApplication(call.code)) {
+          piece.own += weight;
+        }
+        votes[call.code].Cast(call.callee, scale.Amount(weight));
+      });
+  std::vector<Weight> passed(index.size());
+  ForEachCall(index, by_stack, frames_of,
+              [&](const Call& call, const Weight& weight) {
+                if (call.callee == votes[call.code].leader)
+                  passed[call.code] += weight;
+              });
+  for (Code code = 0; code < index.size(); ++code) {
+    Piece& piece = pieces_[code];
+    const Code callee = votes[code].leader;
+    const double share = scale.Share(passed[code]);
+    const double total = scale.Share(piece.total);
+    const double kept =
+        index.IsApplication(code) ? total - share : scale.Share(piece.own);
+    if (callee == kNone || !IsNearlyAll(share, total) || kept >= kWorthARow)
+      continue;
+    piece.passes_to = callee;
+    piece.is_folded = IsNearlyAll(share, scale.Share(pieces_[callee].total));
+  }
+  BreakCycles(index);
+  LinkCallers(index, scale);
+}
+
+// One stack has no cycle of innermost frames, but several together can.
+void CallChains::BreakCycles(const CodeIndex& index) {
+  std::vector<Code> reached_from(pieces_.size(), kNone);
+  for (Code start = 0; start < pieces_.size(); ++start) {
+    Code code = start;
+    for (; code != kNone && reached_from[code] == kNone;
+         code = pieces_[code].passes_to)
+      reached_from[code] = start;
+    if (code == kNone || reached_from[code] != start) continue;
+    Code first = code;
+    for (Code next = pieces_[code].passes_to; next != code;
+         next = pieces_[next].passes_to) {
+      if (index.IsBefore(next, first)) first = next;
+    }
+    pieces_[first].passes_to = kNone;
+    pieces_[first].is_folded = false;
+  }
+}
+
+void CallChains::LinkCallers(const CodeIndex& index, const Scale& scale) {
+  for (Code code = 0; code < pieces_.size(); ++code) {
+    if (!pieces_[code].is_folded) continue;
+    Code& best = pieces_[pieces_[code].passes_to].folded_caller;
+    const uint64_t amount = scale.Amount(pieces_[code].total);
+    if (best == kNone || amount > scale.Amount(pieces_[best].total) ||
+        (amount == scale.Amount(pieces_[best].total) &&
+         index.IsBefore(code, best)))
+      best = code;
+  }
+}
+
+}  // namespace jfrw::cli::report
