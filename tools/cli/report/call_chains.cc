@@ -1,5 +1,6 @@
 #include "tools/cli/report/call_chains.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -14,6 +15,8 @@ using Code = CodeIndex::Code;
 
 constexpr Code kNone = CodeIndex::kNone;
 constexpr double kNearlyAll = 0.9;
+// What a library keeps for its other callees matters less.
+constexpr double kMost = 0.8;
 // Code that keeps this share of the view for itself always has a row.
 constexpr double kWorthARow = 0.02;
 
@@ -61,10 +64,6 @@ struct Vote {
   uint64_t lead = 0;
 };
 
-bool IsNearlyAll(double part, double whole) {
-  return part > 0 && part >= kNearlyAll * whole;
-}
-
 }  // namespace
 
 CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
@@ -93,12 +92,15 @@ CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
     const Code callee = votes[code].leader;
     const double share = scale.Share(passed[code]);
     const double total = scale.Share(piece.total);
-    const double kept =
-        index.IsApplication(code) ? total - share : scale.Share(piece.own);
-    if (callee == kNone || !IsNearlyAll(share, total) || kept >= kWorthARow)
+    const bool is_application = index.IsApplication(code);
+    const double kept = is_application ? total - share : scale.Share(piece.own);
+    if (callee == kNone || share <= 0 || kept >= kWorthARow ||
+        share < (is_application ? kNearlyAll : kMost) * total)
       continue;
     piece.passes_to = callee;
-    piece.is_folded = IsNearlyAll(share, scale.Share(pieces_[callee].total));
+    piece.is_folded =
+        share >=
+        kNearlyAll * std::max(total, scale.Share(pieces_[callee].total));
   }
   BreakCycles(index);
   LinkCallers(index, scale);

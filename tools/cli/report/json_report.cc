@@ -206,6 +206,7 @@ class JsonReport {
   void WarmUp(const Overview::WarmUp& warm_up) {
     Nanos("to_nanos", warm_up.end);
     out_.Key("share").Real(warm_up.share);
+    out_.Key("share_after").Real(warm_up.share_after);
     StringOrNull("flags", warm_up.flags);
   }
 

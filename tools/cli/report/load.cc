@@ -52,6 +52,15 @@ class ChangeFinder {
     std::optional<LoadChange> change = Strongest(whole);
     if (!change) return;
     const Range range{change->begin, change->end};
+    // A long valley is the normal load, with a change on either side.
+    if (change->level < change->baseline && range.begin > whole.begin &&
+        range.end < whole.end && Length(range) > Length(whole) / 2 &&
+        depth < kMaxDepth) {
+      const size_t middle = (range.begin + range.end) / 2;
+      Search({whole.begin, middle}, depth + 1);
+      Search({middle, whole.end}, depth + 1);
+      return;
+    }
     const bool is_real = IsSignificant(*change, whole) && !Recurs(*change) &&
                          Classify(*change, whole);
     if (is_real) changes_.push_back(*change);
@@ -119,6 +128,20 @@ class ChangeFinder {
     return repeats > kMaxRepeats;
   }
 
+  // Whether it differs from the time on each side, which a part of a slope does
+  // not.
+  bool StandsOut(const LoadChange& change) const {
+    const size_t width = change.end - change.begin;
+    const Range sides[] = {
+        {change.begin - std::min(width, change.begin), change.begin},
+        {change.end, std::min(change.end + width, load_.slices())}};
+    return std::ranges::all_of(sides, [&](Range side) {
+      return Length(side) <= 0 || (Sum(side) / Length(side) - change.baseline) /
+                                          (change.level - change.baseline) <
+                                      0.6;
+    });
+  }
+
   // False for a range at the edge of a part, which is a slope of a larger
   // change, and for a short lull at an edge of the recording.
   bool Classify(LoadChange& change, Range whole) const {
@@ -126,7 +149,7 @@ class ChangeFinder {
     const bool at_end = change.end == whole.end;
     if (!at_start && !at_end) {
       change.kind = change.level > change.baseline ? Kind::kSpike : Kind::kDip;
-      return true;
+      return StandsOut(change);
     }
     if (change.level < change.baseline) {
       std::swap(change.level, change.baseline);
@@ -202,20 +225,34 @@ std::vector<LoadChange> FindChanges(const Load& load, double events) {
 std::optional<size_t> FindEndOfWarmUp(const Load& all, const Load& jit) {
   constexpr double kOfTheWhole = 0.1;
   constexpr double kOfTheStart = 0.25;
-  // The warm-up lasts while the compiler has more than this on average.
-  constexpr double kStillWarming = 0.15;
+  constexpr double kWarm = 0.15;  // A share that no longer dominates.
+  constexpr double kLeastRest = 0.2;
   if (jit.total() <= 0 || jit.total() < kOfTheWhole * all.total())
     return std::nullopt;
-  const auto excess = [&](size_t slice) {
-    return jit.Before(slice) - kStillWarming * all.Before(slice);
+  const double mean = jit.total() / all.total();
+  // The time up to which the compiler's share is furthest above `share`.
+  const auto end_above = [&](double share) {
+    const auto excess = [&](size_t slice) {
+      return jit.Before(slice) - share * all.Before(slice);
+    };
+    size_t end = 0;
+    for (size_t slice = 1; slice <= all.slices(); ++slice) {
+      if (excess(slice) > excess(end)) end = slice;
+    }
+    return end;
   };
-  size_t end = 0;
-  for (size_t slice = 1; slice <= all.slices(); ++slice) {
-    if (excess(slice) > excess(end)) end = slice;
+  // If it never gets warm, the worst of it may still end early.
+  for (const double share : {kWarm, std::max(kWarm, mean)}) {
+    const size_t end = end_above(share);
+    if (end == 0 || all.StartOf(end) > (1 - kLeastRest) * all.length())
+      continue;
+    const double before = jit.Before(end) / all.Before(end);
+    if (before >= kOfTheStart &&
+        jit.total() - jit.Before(end) <=
+            before * (all.total() - all.Before(end)) * 2 / 3)
+      return end;
   }
-  if (end == 0 || jit.Before(end) < kOfTheStart * all.Before(end))
-    return std::nullopt;
-  return end;
+  return mean >= kOfTheStart ? std::optional(all.slices()) : std::nullopt;
 }
 
 }  // namespace jfrw::cli::report

@@ -62,7 +62,8 @@ struct LoadChange {
 std::vector<LoadChange> FindChanges(const Load& load, double events);
 
 // The slice at which the JIT's warm-up ends, if `jit` dominates the start of
-// `all` and is a large part of the whole.
+// `all` and is a large part of the whole. It is slices() if too little would be
+// left.
 std::optional<size_t> FindEndOfWarmUp(const Load& all, const Load& jit);
 
 }  // namespace jfrw::cli::report

@@ -136,7 +136,6 @@ class Diagnosis {
 
   std::optional<Overview::WarmUp> WarmUp() const {
     constexpr uint64_t kLeastSamples = 30;
-    constexpr double kLeastRest = 0.2;
     if (busy_.totals().total.count < kLeastSamples) return std::nullopt;
     std::vector<bool> is_compiler;
     is_compiler.reserve(pools_.pools.size());
@@ -151,11 +150,14 @@ class Diagnosis {
     const std::optional<size_t> end = FindEndOfWarmUp(load_, jit);
     // With --thread, the compiler may be all that there is.
     if (!end || jit.total() > 0.99 * load_.total()) return std::nullopt;
-    const double time = load_.StartOf(*end);
-    return Overview::WarmUp{time, jit.Before(*end) / load_.Before(*end),
-                            time <= (1 - kLeastRest) * load_.length()
-                                ? times_.Flags(load_, *end, load_.slices())
-                                : ""};
+    const double rest = load_.total() - load_.Before(*end);
+    return Overview::WarmUp{
+        .end = load_.StartOf(*end),
+        .share = jit.Before(*end) / load_.Before(*end),
+        .share_after = rest > 0 ? (jit.total() - jit.Before(*end)) / rest : 0,
+        .flags = *end < load_.slices()
+                     ? times_.Flags(load_, *end, load_.slices())
+                     : ""};
   }
 
   // Leaves out what the warm-up explains.

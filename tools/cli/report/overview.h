@@ -36,8 +36,8 @@ struct Overview {
   struct WarmUp {
     double end = 0;
     double share = 0;  // The JIT's, until then.
-    std::string
-        flags;  // Those that skip it. Empty if too little would be left.
+    double share_after = 0;
+    std::string flags;  // Those that skip it. Empty if it lasts to the end.
   };
 
   struct LongestPause {

@@ -65,6 +65,17 @@ void WriteLoad(const Overview& overview, bool is_utf8, Text& out) {
       ", and the mean is ", FormatLevel(overview, overview.mean_level)));
 }
 
+// Keeps the flags on one line, so that they can be copied.
+void WriteWithFlags(std::string_view name, const std::string& text,
+                    const std::string& flags, Text& out) {
+  if (text.size() + flags.size() + 2 <= Text::kValueColumns) {
+    out.Field(name, absl::StrCat(text, ": ", flags));
+  } else {
+    out.Field(name, text + ":");
+    out.Line("          " + flags);
+  }
+}
+
 void WriteChange(const Overview& overview, const Overview::Change& change,
                  Text& out) {
   const std::string level = FormatLevel(overview, change.level);
@@ -79,24 +90,23 @@ void WriteChange(const Overview& overview, const Overview::Change& change,
   }
   if (!change.pool.empty())
     absl::StrAppend(&text, ", most in ", Shortened(change.pool, 40));
-  if (text.size() + change.flags.size() + 2 <= Text::kValueColumns) {
-    out.Field(name, absl::StrCat(text, ": ", change.flags));
-  } else {
-    out.Field(name, text + ":");
-    out.Line("          " + change.flags);
-  }
+  WriteWithFlags(name, text, change.flags, out);
 }
 
 void WriteWarmUp(const Overview& overview, Text& out) {
-  if (const auto& warm_up = overview.warm_up) {
-    out.Field(
+  const auto& warm_up = overview.warm_up;
+  if (warm_up && warm_up->flags.empty()) {
+    out.Field("Warm-up",
+              absl::StrFormat("the JIT compiler has %.0f%% of the CPU and is "
+                              "busy to the end: record later or for longer",
+                              100 * warm_up->share));
+  } else if (warm_up) {
+    WriteWithFlags(
         "Warm-up",
-        absl::StrFormat(
-            "the JIT compiler has %.0f%% of the CPU in the first %s, so %s",
-            100 * warm_up->share,
-            FormatNanos(static_cast<uint64_t>(std::min(warm_up->end, 0x1p63))),
-            warm_up->flags.empty() ? "record for longer"
-                                   : "skip that: " + warm_up->flags));
+        absl::StrFormat("the JIT compiler has %.0f%% of the CPU at first, then "
+                        "%.0f%%; to skip that",
+                        100 * warm_up->share, 100 * warm_up->share_after),
+        warm_up->flags, out);
   } else if (overview.interpreted) {
     out.Field("Warm-up",
               absl::StrFormat("%.0f%% of the CPU is in the interpreter, in "
