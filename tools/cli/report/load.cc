@@ -80,6 +80,11 @@ class ChangeFinder {
         const double inside = Length({begin, end});
         const double outside = length - inside;
         if (inside < least_length_ || outside < least_length_) continue;
+        // What stops just short of an edge is taken to reach it.
+        if ((begin > whole.begin &&
+             Length({whole.begin, begin}) < inside / 20) ||
+            (end < whole.end && Length({end, whole.end}) < inside / 20))
+          continue;
         const double part = Sum({begin, end});
         const double excess = part * length - sum * inside;
         const double strength = excess * excess / (inside * outside * length);

@@ -51,10 +51,12 @@ void WriteLoad(const Overview& overview, bool is_utf8, Text& out) {
   std::string line;
   for (const double level : overview.levels) {
     // Rounding leaves a trace of load where there is none.
-    const double height = std::ceil(level / peak * kSteps - 1e-6);
-    line += height >= 1
-                ? marks[static_cast<int>(std::min<double>(height, kSteps)) - 1]
-                : " ";
+    const bool is_idle = level <= peak * 1e-6;
+    line += is_idle
+                ? " "
+                : marks[std::clamp<int64_t>(std::llround(level / peak * kSteps),
+                                            1, kSteps) -
+                        1];
   }
   out.Line(absl::StrCat("Load:     |", line, "|"));
   out.Line(absl::StrCat(

@@ -122,8 +122,8 @@ TEST_CASE(
         Words{"shop.Cart.service", "shop.Cart.render, in String.format",
               "shop.Cart.rank, in TimSort.sort",
               "CompileBroker::compiler_thread_loop: the JIT compiler",
-              "shop.Sku.isValid, in String.matches",
               "java.util.regex.Pattern.compile",
+              "shop.Sku.isValid, in String.matches",
               "shop.Page.render, in Pattern.compile"});
   CHECK(json["/overview/hot_code/0/own/count"] == "0");
   CHECK(json["/overview/changes"] == "0");
@@ -144,7 +144,7 @@ TEST_CASE(
               "--view lock        Lock: 2.00 s, 100% in shop.Stock.reserve\n"));
   CHECK_THAT(text, !Text("Valve"));
   CHECK(std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0; }));
-  CHECK_THAT(Report(path, {}, "en_US.UTF-8"), Text("██"));
+  CHECK_THAT(Report(path, {}, "en_US.UTF-8"), Text("|█") && Text("█ is 0.1"));
   CHECK(Json(path, {"--view", "lock"})["/overview/hot_code/0/method"] ==
         "shop.Stock.reserve");
 }
@@ -263,13 +263,12 @@ TEST_CASE("GC pauses have their count, share and longest; lines have rows") {
       },
       &millis, 1'000'000));
   TestRecorder recorder(options);
-  const auto pause = Must(recorder->Declare<std::string_view>(
-      {.name = "jdk.GCPhasePause", .timed = true}, {"name"}));
+  const auto pause = Must(recorder->DeclareStandard<uint32_t, std::string_view>("jdk.GCPhasePause"));
   const auto samples = recorder.DeclareSamples();
   Must(recorder->Flush());
   millis = 11'000;
-  pause.CommitWith({.start = 2'000'000, .end = 2'100'000}, "Young");
-  pause.CommitWith({.start = 5'500'000, .end = 5'900'000}, "Full");
+  pause.CommitWith({.start = 2'000'000, .end = 2'100'000}, 1, "Young");
+  pause.CommitWith({.start = 5'500'000, .end = 5'900'000}, 2, "Full");
   for (const auto& [line, caller_line] :
        {std::pair{7U, 20U}, {7U, 20U}, {7U, 21U}, {9U, 21U}}) {
     const Frame frames[] = {{1, line}, {2, caller_line}};
