@@ -119,6 +119,8 @@ bool Read(std::string_view recording) {
   Merges(recording, kSwitches);
   Succeeds(cli::kRepair, {Path("in.jfr"), "-o", Path("repaired.jfr")});
   if (!Succeeds(cli::kReport, {Path("in.jfr")})) return false;
+  Succeeds(cli::kReport, {Path("in.jfr"), "--json", "--lines"});
+  Succeeds(cli::kReport, {Path("in.jfr"), "--callers", "*"});
   Succeeds(cli::kFlame, {Path("in.jfr"), "--minwidth=1", "-o", Path("a.html")});
   Succeeds(cli::kFlame, {Path("in.jfr"), "-o", Path("a.collapsed")});
   return true;

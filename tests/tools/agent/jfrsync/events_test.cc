@@ -59,7 +59,8 @@ TEST_CASE("one file has the JDK's events and our samples, on every JDK") {
                                 return start.Text("thread") == "waiter";
                               }) == 1);
   // The command tells the JDK's parks on locks from its others.
-  const std::string locks = Expect(0, {"report", jvm.dir.Path("a.jfr")});
+  const std::string locks =
+      Expect(0, {"report", jvm.dir.Path("a.jfr"), "--view", "lock"});
   CHECK(StrContains(locks, "ReentrantLock"));
   CHECK_FALSE(StrContains(locks, "CountDownLatch"));
   // Both recorders' events are on one thread.
