@@ -175,8 +175,7 @@ absl::Status NoMatch(const Profile& profile, const Profile::View& view,
   });
   return absl::NotFoundError(absl::StrCat(
       "--callers ", Quote(text), " matches no method; the ", view.name,
-      " view has ",
-      methods.empty() ? "no stacks" : List(profile, std::move(methods))));
+      " view has ", methods.empty() ? "no stacks" : List(profile, methods)));
 }
 
 }  // namespace

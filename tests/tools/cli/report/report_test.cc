@@ -263,7 +263,8 @@ TEST_CASE("GC pauses have their count, share and longest; lines have rows") {
       },
       &millis, 1'000'000));
   TestRecorder recorder(options);
-  const auto pause = Must(recorder->DeclareStandard<uint32_t, std::string_view>("jdk.GCPhasePause"));
+  const auto pause = Must(recorder->DeclareStandard<uint32_t, std::string_view>(
+      "jdk.GCPhasePause"));
   const auto samples = recorder.DeclareSamples();
   Must(recorder->Flush());
   millis = 11'000;
