@@ -65,7 +65,9 @@ export function clockText(slice) {
  * @param {number} count
  */
 export function ticks(count) {
-  const seconds = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600];
+  const seconds = [
+    1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600,
+  ];
   const fractions = [1e4, 1e5, 1e6, 1e7, 1e8].flatMap((n) => [n, 2 * n, 5 * n]);
   const least = time.duration / Math.max(1, count);
   const step =

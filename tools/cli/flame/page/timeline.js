@@ -22,6 +22,8 @@ import { index, readPauses } from "./data.js";
 const MARKS = 8;
 const BASELINE = 56;
 const HEIGHT = 72;
+// Only a pause this long gets the tallest mark, which reaches into the bars.
+const LONG_PAUSE_NANOS = 100e6;
 
 export class Timeline {
   #track = element("timeline");
@@ -100,7 +102,7 @@ export class Timeline {
     // A mark is as wide as its pause, and taller the longer that was.
     const longest = this.#pauses.reduce(
       (max, { nanos }) => Math.max(max, nanos),
-      1,
+      LONG_PAUSE_NANOS,
     );
     context.fillStyle = themeColour("pause");
     for (const { begin, nanos } of this.#pauses) {
