@@ -82,7 +82,7 @@ TEST_CASE("memory does not grow with the number of events or chunks") {
   CHECK(ViewOf(profile, "cpu").total.nanos == kCount * 20 * kMilli);
   CHECK(ViewOf(profile, "lock").total.nanos == kCount * 5);
   CHECK(profile.left_out.at("jdk.ThreadPark") == kCount);
-  CHECK(profile.stacks.size() == 10);
+  CHECK(profile.stacks.size() == 30);  // Alone, and with each class.
 }
 
 TEST_CASE("a chunk's events are not kept until it ends") {

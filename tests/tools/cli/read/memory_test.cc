@@ -168,10 +168,10 @@ TEST_CASE("the class is the leaf, as its language writes it") {
                                             {"A.f;lib/queue.lua", 5},
                                             {"A.f;Admin::User", 6},
                                             {"A.f;[unknown]", 7}});
-  CHECK_THAT(
-      Jfrw({"flame", path, "-o", "-"}).out,
-      ContainsSubstring(R"("views":[{"name":"Allocation","unit":"bytes")") &&
-          ContainsSubstring(R"(["byte[]","Class"])"));
+  CHECK_THAT(Jfrw({"flame", path, "-o", "-"}).out,
+             ContainsSubstring(R"("graphs":[{"name":"Allocation",)") &&
+                 ContainsSubstring(R"("subjects":[{"unit":"bytes",)") &&
+                 ContainsSubstring(R"("byte[]")"));
   CHECK_THAT(Jfrw({"flame", path, "--collapsed", "-o", "-"}).err,
              ContainsSubstring("the alloc view, in bytes"));
   CHECK_THAT(
