@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/cut/command.h"
+#include "tools/cli/diff/command.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/record/commands.h"
@@ -23,8 +24,8 @@ namespace {
 enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
-    &kRecord, &kStart, &kStop,   &kDump, &kStatus,
-    &kReport, &kFlame, &kRepair, &kCut,  &kMerge,
+    &kRecord, &kStart, &kStop,   &kDump, &kStatus, &kReport,
+    &kFlame,  &kDiff,  &kRepair, &kCut,  &kMerge,
 };
 
 void PrintOverview(FILE* to) {

@@ -1,0 +1,208 @@
+#include "tools/cli/diff/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "tools/cli/diff/changes.h"
+
+namespace jfrw::cli::diff {
+namespace {
+
+using Row = Comparison::Row;
+using Unit = Samples::Unit;
+
+// The compiler's decisions and the layout of memory differ in each run. Waits
+// also depend on the scheduler, and each profiler has a bias of its own.
+constexpr double kDrift = 0.05;
+constexpr double kDriftOfWaits = 0.15;
+constexpr double kDriftBetweenWriters = 0.12;
+
+// A busy machine can slow all code alike, but seldom by this factor.
+constexpr double kLeastCommonFactor = 1.75;
+
+bool IsWaits(const profile::ViewSpec& spec) {
+  return spec.unit == profile::WeightUnit::kNanoseconds;
+}
+
+Basis BasisFor(const profile::ViewSpec& spec) {
+  if (!spec.remainder_of.empty()) return Basis::kRun;
+  return IsWaits(spec) ? Basis::kSecond : Basis::kWork;
+}
+
+double Ratio(const BySide<double>& values) {
+  return values[kAfter] / values[kBefore];
+}
+
+std::string FormatAmount(Unit unit, double amount) {
+  static constexpr std::string_view kTimes[] = {"ns", "us", "ms", "s"};
+  static constexpr std::string_view kSizes[] = {"B", "KiB", "MiB", "GiB",
+                                                "TiB"};
+  const auto digits = [&] { return amount < 10 ? 2 : amount < 100 ? 1 : 0; };
+  if (unit == Unit::kSamples) return absl::StrFormat("%.*f", digits(), amount);
+  const bool is_size = unit == Unit::kBytes;
+  std::span<const std::string_view> names = kTimes;
+  if (is_size) names = kSizes;
+  const double step = is_size ? 1024 : 1000;
+  for (; amount >= step && names.size() > 1; amount /= step)
+    names = names.subspan(1);
+  return absl::StrFormat("%.*f %s", digits(), amount, names[0]);
+}
+
+std::string OriginOf(const Samples& samples, const Blame& blame) {
+  if (!blame.caller) return "";
+  return absl::StrCat(
+      blame.call ? "via " + samples.frames[*blame.call].name + " " : "",
+      "from ", samples.frames[*blame.caller].name,
+      blame.has_other_callers ? " and others" : "");
+}
+
+// The factor by which the unchanged code and the total all changed, both for a
+// second and for a run. It is 1 if they disagree, as they do when one change
+// crowds the rest out or when only the length differs.
+double CommonFactor(const Samples& samples, const Scale& scale,
+                    const std::vector<Series>& totals) {
+  std::vector<double> ratios;
+  for (const Basis basis : {Basis::kSecond, Basis::kRun}) {
+    const Scale fixed = Scale::Of(samples, basis);
+    ratios.push_back(Ratio(fixed.Values(samples, scale.divisors)));
+    ratios.push_back(Ratio(fixed.Values(samples, totals)));
+  }
+  const auto [least, most] = std::ranges::minmax(ratios);
+  return std::clamp(1.0, least, most);
+}
+
+void AddNotes(const std::vector<Recording>& recordings, const Scale& scale,
+              const Scale& shown, Comparison& result) {
+  const Samples& samples = result.samples;
+  std::vector<std::string>& notes = result.notes;
+  if (scale.basis == Basis::kWork) {
+    const double ratio = Ratio(shown.Values(samples, scale.divisors));
+    if (std::abs(std::log(ratio)) > 0.03) {
+      notes.push_back(absl::StrFormat(
+          "most code took %.2f times as much in each second of AFTER, as with "
+          "another load or machine, and Change allows for that; if the load "
+          "was the same, try --per second",
+          ratio));
+    }
+  } else if (scale.basis == Basis::kRun &&
+             std::abs(std::log(Ratio(result.seconds))) > 0.1) {
+    notes.emplace_back(
+        "whole runs are compared, although their lengths differ; --per second "
+        "compares rates");
+  }
+  if (scale.is_unanchored) {
+    notes.emplace_back(
+        "no code kept its amount, so what shrank may have been crowded out, "
+        "and is not subtracted from the net change");
+  }
+  for (const auto& [what, amounts] : samples.left_out) {
+    notes.push_back(absl::StrCat(
+        "left out: ", what, ", ", FormatAmount(samples.unit, amounts[kBefore]),
+        " before and ", FormatAmount(samples.unit, amounts[kAfter]), " after"));
+  }
+  notes.insert(notes.end(), samples.notes.begin(), samples.notes.end());
+  const auto add = [&](const std::string& note) {
+    if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
+  };
+  for (const Recording& each : recordings) {
+    const std::string side = each.side == kBefore ? "BEFORE" : "AFTER";
+    if (const std::string lost = ListLosses(each.profile); !lost.empty())
+      add(absl::StrCat(side, " lacks ", lost));
+    if (each.view.total.count == 0)
+      add(absl::StrCat(side, " has no ", each.view.counted_as));
+    std::ranges::for_each(each.view.notes, add);
+  }
+}
+
+}  // namespace
+
+Comparison Comparison::Of(const std::vector<Recording>& recordings,
+                          std::optional<Basis> basis, bool keeps_jvm_threads,
+                          size_t limit) {
+  const profile::ViewSpec& spec = *recordings[0].view.spec;
+  Comparison result{Samples::Of(recordings, keeps_jvm_threads)};
+  const Samples& samples = result.samples;
+  const Scale scale = Scale::Of(samples, basis.value_or(BasisFor(spec)));
+  result.view = recordings[0].view.title;
+  result.is_per_second = scale.basis != Basis::kRun;
+  const Scale shown =
+      Scale::Of(samples, result.is_per_second ? Basis::kSecond : Basis::kRun);
+  for (size_t run = 0; run < recordings.size(); ++run) {
+    const Side side = recordings[run].side;
+    result.seconds[side] += samples.runs[run].seconds / samples.run_count[side];
+    profile::Add(result.events[side], recordings[run].view.total.count);
+  }
+
+  std::vector<uint32_t> all(samples.stacks.size());
+  std::iota(all.begin(), all.end(), 0);
+  const std::vector<Series> totals = samples.Sum(all);
+  result.totals = shown.Values(samples, totals);
+  const BySide<double> scaled = scale.Values(samples, totals);
+  const double percent = scaled[scaled[kBefore] > 0 ? kBefore : kAfter] / 100;
+  for (const Samples::Stack& stack : samples.stacks) {
+    const auto [before, after] = scale.Values(samples, stack);
+    result.percents.push_back({before / percent, after / percent});
+  }
+
+  const auto row_of = [&](Change& change) {
+    Row row{samples.frames[change.blame.frame].name,
+            OriginOf(samples, change.blame),
+            change.difference.change() / percent,
+            change.difference.noise / percent,
+            shown.Values(samples, samples.Sum(change.stacks))};
+    for (const Side side : kSides) {
+      if (result.totals[side] > 0)
+        row.shares[side] = 100 * row.amounts[side] / result.totals[side];
+    }
+    row.stacks = std::move(change.stacks);
+    row.blamed = change.blame.frame;
+    return row;
+  };
+  Changes changes =
+      Changes::Find(samples, scale,
+                    IsWaits(spec)            ? kDriftOfWaits
+                    : samples.writers_differ ? kDriftBetweenWriters
+                                             : kDrift);
+  for (Change& change : changes.beyond_noise) {
+    const Row& row = result.beyond_noise.emplace_back(row_of(change));
+    if (row.change > 0 || !scale.is_unanchored) result.net_change += row.change;
+  }
+  for (Change& change : changes.within_noise) {
+    if (result.within_noise.size() < limit && change.difference.change() != 0)
+      result.within_noise.push_back(row_of(change));
+  }
+
+  if (!basis && scale.basis == Basis::kWork && !samples.writers_differ) {
+    const double factor = CommonFactor(samples, scale, totals);
+    if (std::max(factor, 1 / factor) >= kLeastCommonFactor) {
+      const double least =
+          factor > 1 ? kLeastCommonFactor - 1 : 1 - 1 / kLeastCommonFactor;
+      result.beyond_noise.push_back({"[all code alike]",
+                                     "",
+                                     100 * (factor - 1),
+                                     100 * least,
+                                     result.totals,
+                                     {100, 100}});
+      result.net_change = (100 + result.net_change) * factor - 100;
+      std::ranges::stable_sort(
+          result.beyond_noise, std::greater(),
+          [](const Row& row) { return std::abs(row.change); });
+    }
+  }
+  AddNotes(recordings, scale, shown, result);
+  return result;
+}
+
+std::string Comparison::Format(double amount) const {
+  if (amount == 0) return "0";
+  return FormatAmount(samples.unit, amount) + (is_per_second ? "/s" : "");
+}
+
+}  // namespace jfrw::cli::diff

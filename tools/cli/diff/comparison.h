@@ -1,0 +1,55 @@
+#ifndef JFRW_TOOLS_CLI_DIFF_COMPARISON_H_
+#define JFRW_TOOLS_CLI_DIFF_COMPARISON_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/cli/diff/samples.h"
+#include "tools/cli/diff/scale.h"
+
+namespace jfrw::cli::diff {
+
+// All that the text and the page show. Its names come from the files.
+struct Comparison {
+  struct Row {
+    std::string frame;
+    std::string origin;  // "via String.matches from Shop.check", or empty.
+    // In percent of BEFORE's total, or of AFTER's if BEFORE has nothing.
+    double change = 0;
+    double noise = 0;
+    BySide<double> amounts{};  // For a second, or for a run.
+    BySide<double> shares{};   // In percent of the side's own total.
+    // Indexes of Samples::stacks and Samples::frames.
+    std::vector<uint32_t> stacks;
+    std::optional<uint32_t> blamed;
+  };
+
+  // Without `basis`, it takes the one that suits the view. Each list of rows
+  // keeps its order, and `within_noise` only its first `limit`.
+  static Comparison Of(const std::vector<Recording>& recordings,
+                       std::optional<Basis> basis, bool keeps_jvm_threads,
+                       size_t limit);
+
+  // "12.5 ms/s", "1.50 MiB" and so on, for one of Row::amounts.
+  std::string Format(double amount) const;
+
+  Samples samples;
+  // By stack, in the unit of Row::change.
+  std::vector<BySide<double>> percents;
+  std::string view;  // "CPU".
+  bool is_per_second = true;
+  BySide<double> seconds{};  // Of a mean run.
+  BySide<uint64_t> events{};
+  BySide<double> totals{};  // As Row::amounts.
+  std::vector<Row> beyond_noise;
+  std::vector<Row> within_noise;
+  double net_change = 0;  // What --fail-above is compared with.
+  std::vector<std::string> notes;
+};
+
+}  // namespace jfrw::cli::diff
+
+#endif  // JFRW_TOOLS_CLI_DIFF_COMPARISON_H_
