@@ -94,7 +94,7 @@ absl::StatusOr<Request> ParseRequest(Arguments& arguments) {
                         arguments.TakeValue({"-o", "--output"}));
   JFRW_ASSIGN_OR_RETURN(request.view, arguments.TakeValue({"--view"}));
   JFRW_ASSIGN_OR_RETURN(const auto per, arguments.TakeValue({"--per"}));
-  JFRW_ASSIGN_OR_RETURN(const auto top, arguments.TakeValue({"--top"}));
+  JFRW_ASSIGN_OR_RETURN(const auto top, arguments.TakeValue({"-n", "--top"}));
   JFRW_ASSIGN_OR_RETURN(const auto fail, arguments.TakeValue({"--fail-above"}));
   JFRW_ASSIGN_OR_RETURN(request.filter, TakeFilter(arguments));
   JFRW_ASSIGN_OR_RETURN(request.inputs, TakeInputs(arguments));
@@ -124,14 +124,17 @@ absl::Status Print(std::string_view text) {
   return absl::OkStatus();
 }
 
-absl::Status Save(const Request& request, std::string_view page) {
+absl::Status Save(const Request& request, const Comparison& comparison,
+                  const BySide<std::string>& names) {
   std::vector<std::string> inputs = request.inputs[kBefore];
   inputs.insert(inputs.end(), request.inputs[kAfter].begin(),
                 request.inputs[kAfter].end());
   JFRW_ASSIGN_OR_RETURN(
       OutputFile file,
       OutputFile::Derive(request.output.value_or(""), FileKind::kPage, inputs));
-  JFRW_RETURN_IF_ERROR(file.Append(page));
+  JFRW_RETURN_IF_ERROR(WritePage(comparison, names, [&](std::string_view text) {
+    return file.Append(text);
+  }));
   return file.Publish();
 }
 
@@ -153,10 +156,9 @@ absl::StatusOr<int> Run(Arguments& arguments) {
   const BySide<std::string> names = {NameOfInputs(request.inputs[kBefore]),
                                      NameOfInputs(request.inputs[kAfter])};
   if (request.output == "-") {
-    JFRW_RETURN_IF_ERROR(Print(Page(comparison, names)));
+    JFRW_RETURN_IF_ERROR(WritePage(comparison, names, Print));
   } else {
-    if (request.output)
-      JFRW_RETURN_IF_ERROR(Save(request, Page(comparison, names)));
+    if (request.output) JFRW_RETURN_IF_ERROR(Save(request, comparison, names));
     JFRW_RETURN_IF_ERROR(Print(Text(comparison, names, request.changes)));
   }
   if (!request.fail_above || comparison.net_change <= *request.fail_above)
@@ -187,7 +189,7 @@ of a side show how much runs differ, which makes the verdict surer.
                        and run for live and nativeleak.
   --fail-above PERCENT Exit with 4 if the changes that are larger than noise add
                        up to more than PERCENT of BEFORE's total.
-  --top N              List this many rows in each table.
+  -n, --top N          List this many rows in each table.
   -o, --output OUT     Also draw it as one offline HTML page; - for stdout.
 
 )" JFRW_FILTER_HELP R"(

@@ -162,7 +162,6 @@ Comparison Comparison::Of(const std::vector<Recording>& recordings,
         row.shares[side] = 100 * row.amounts[side] / result.totals[side];
     }
     row.stacks = std::move(change.stacks);
-    row.blamed = change.blame.frame;
     return row;
   };
   Changes changes =

@@ -20,15 +20,13 @@ struct Comparison {
     // In percent of BEFORE's total, or of AFTER's if BEFORE has nothing.
     double change = 0;
     double noise = 0;
-    BySide<double> amounts{};  // For a second, or for a run.
-    BySide<double> shares{};   // In percent of the side's own total.
-    // Indexes of Samples::stacks and Samples::frames.
-    std::vector<uint32_t> stacks;
-    std::optional<uint32_t> blamed;
+    BySide<double> amounts{};      // For a second, or for a run.
+    BySide<double> shares{};       // In percent of the side's own total.
+    std::vector<uint32_t> stacks;  // Indexes of Samples::stacks.
   };
 
-  // Without `basis`, it takes the one that suits the view. Each list of rows
-  // keeps its order, and `within_noise` only its first `limit`.
+  // Without `basis`, it takes the one that suits the view. `within_noise`
+  // has at most `limit` rows.
   static Comparison Of(const std::vector<Recording>& recordings,
                        std::optional<Basis> basis, bool keeps_jvm_threads,
                        size_t limit);

@@ -3,13 +3,16 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "tools/cli/diff/comparison.h"
+#include "tools/cli/web/page_writer.h"
 
 namespace jfrw::cli::diff {
 
-// One HTML file that needs no other, with the tables and a flame graph.
-std::string Page(const Comparison& comparison,
-                 const BySide<std::string>& names);
+// One offline HTML file with the table and a differential flame graph.
+absl::Status WritePage(const Comparison& comparison,
+                       const BySide<std::string>& names,
+                       PageWriter::Write write);
 
 }  // namespace jfrw::cli::diff
 
