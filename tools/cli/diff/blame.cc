@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -39,7 +40,8 @@ uint32_t DeepestFrame(const Samples& samples, const std::vector<Part>& parts) {
   absl::flat_hash_map<uint32_t, Sum> sums;
   for (const Part& part : parts) {
     double height = 0;
-    for (const uint32_t frame : part.stack->frames) {
+    for (const uint32_t frame :
+         std::span(part.stack->frames).subspan(part.stack->has_class ? 1 : 0)) {
       Sum& sum = sums[frame];
       ++height;
       if (std::exchange(sum.last, &part) == &part) continue;
@@ -55,6 +57,15 @@ uint32_t DeepestFrame(const Samples& samples, const std::vector<Part>& parts) {
                       -sum.height / sum.size, frame);
   };
   return std::ranges::max_element(sums, {}, rank)->first;
+}
+
+std::optional<uint32_t> MainClass(const std::vector<Part>& parts) {
+  std::map<uint32_t, double> sums;
+  for (const Part& part : parts) {
+    if (part.stack->has_class) sums[part.stack->frames[0]] += part.change;
+  }
+  if (sums.empty() || Largest(sums).second < kMost) return std::nullopt;
+  return Largest(sums).first;
 }
 
 }  // namespace
@@ -73,7 +84,7 @@ Blame BlameFor(const Samples& samples,
                      whole == 0 ? 0 : (after - before) / whole,
                      before + after});
   }
-  Blame blame{DeepestFrame(samples, parts)};
+  Blame blame{DeepestFrame(samples, parts), MainClass(parts)};
 
   std::map<uint32_t, double> by_caller;
   std::map<uint32_t, std::map<uint32_t, double>> calls;  // By caller.

@@ -13,7 +13,8 @@ namespace jfrw::cli::diff {
 struct Blame {
   bool operator==(const Blame&) const = default;
 
-  uint32_t frame = 0;  // The deepest that explains most of it.
+  uint32_t frame = 0;            // The deepest that explains most of it.
+  std::optional<uint32_t> type;  // The class, if one explains most of it too.
   // The nearest caller in the application, or else in a library.
   std::optional<uint32_t> caller;
   std::optional<uint32_t> call;  // What `caller` called, unless it is `frame`.

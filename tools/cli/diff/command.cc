@@ -161,10 +161,12 @@ absl::StatusOr<int> Run(Arguments& arguments) {
     if (request.output) JFRW_RETURN_IF_ERROR(Save(request, comparison, names));
     JFRW_RETURN_IF_ERROR(Print(Text(comparison, names, request.changes)));
   }
-  if (!request.fail_above || comparison.net_change <= *request.fail_above)
-    return 0;
-  Say(absl::StrFormat("the net change of %+.1f%% is above --fail-above %g",
-                      comparison.net_change, *request.fail_above));
+  if (!request.fail_above || !comparison.Exceeds(*request.fail_above)) return 0;
+  Say(comparison.totals[kBefore] == 0
+          ? "AFTER has what BEFORE had none of, which is above any --fail-above"
+          : absl::StrFormat(
+                "the net change of %+.1f%% is above --fail-above %g",
+                comparison.net_change, *request.fail_above));
   return kRegression;
 }
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tools/cli/diff/changes.h"
+#include "tools/cli/diff/noise.h"
 
 namespace jfrw::cli::diff {
 namespace {
@@ -24,8 +25,8 @@ constexpr double kDrift = 0.05;
 constexpr double kDriftOfWaits = 0.15;
 constexpr double kDriftBetweenWriters = 0.12;
 
-// A busy machine can slow all code alike, but seldom by this factor.
-constexpr double kLeastCommonFactor = 1.75;
+// Above this, the sites' scatter is more likely from real changes.
+constexpr double kMaxScatter = 0.12;
 
 bool IsWaits(const profile::ViewSpec& spec) {
   return spec.unit == profile::WeightUnit::kNanoseconds;
@@ -36,11 +37,19 @@ Basis BasisFor(const profile::ViewSpec& spec) {
   return IsWaits(spec) ? Basis::kSecond : Basis::kWork;
 }
 
+double DriftFor(const profile::ViewSpec& spec, const Samples& samples,
+                const Scale& scale) {
+  if (IsWaits(spec) || spec.name == profile::kWallView) return kDriftOfWaits;
+  if (samples.writers_differ) return kDriftBetweenWriters;
+  return std::clamp(scale.scatter, kDrift, kMaxScatter);
+}
+
 double Ratio(const BySide<double>& values) {
   return values[kAfter] / values[kBefore];
 }
 
 std::string FormatAmount(Unit unit, double amount) {
+  if (amount == 0) return "0";
   static constexpr std::string_view kTimes[] = {"ns", "us", "ms", "s"};
   static constexpr std::string_view kSizes[] = {"B", "KiB", "MiB", "GiB",
                                                 "TiB"};
@@ -55,6 +64,12 @@ std::string FormatAmount(Unit unit, double amount) {
   return absl::StrFormat("%.*f %s", digits(), amount, names[0]);
 }
 
+std::string NameOf(const Samples& samples, const Blame& blame) {
+  const std::string& name = samples.frames[blame.frame].name;
+  if (!blame.type) return name;
+  return absl::StrCat(name, " (", samples.frames[*blame.type].name, ")");
+}
+
 std::string OriginOf(const Samples& samples, const Blame& blame) {
   if (!blame.caller) return "";
   return absl::StrCat(
@@ -63,36 +78,38 @@ std::string OriginOf(const Samples& samples, const Blame& blame) {
       blame.has_other_callers ? " and others" : "");
 }
 
-// The factor by which the unchanged code and the total all changed, both for a
-// second and for a run. It is 1 if they disagree, as they do when one change
-// crowds the rest out or when only the length differs.
-double CommonFactor(const Samples& samples, const Scale& scale,
-                    const std::vector<Series>& totals) {
+// The row for a factor by which the unchanged code and the total all changed,
+// both for a second and for a run. They disagree when one change crowds the
+// rest out, or when only the length differs. A busy machine has the same
+// effect, so it takes several runs of each side to show one.
+std::optional<Row> CommonChange(const Samples& samples, const Scale& scale,
+                                const std::vector<uint32_t>& all,
+                                double drift) {
+  if (scale.basis != Basis::kWork || samples.writers_differ ||
+      std::ranges::min(samples.run_count) < 2) {
+    return std::nullopt;
+  }
   std::vector<double> ratios;
+  double noise = 0;
   for (const Basis basis : {Basis::kSecond, Basis::kRun}) {
     const Scale fixed = Scale::Of(samples, basis);
+    const Difference total = NoiseModel(samples, fixed, drift, 1).Measure(all);
+    noise = std::max(noise, 100 * total.noise / total.values[kBefore]);
+    ratios.push_back(Ratio(total.values));
     ratios.push_back(Ratio(fixed.Values(samples, scale.divisors)));
-    ratios.push_back(Ratio(fixed.Values(samples, totals)));
   }
   const auto [least, most] = std::ranges::minmax(ratios);
-  return std::clamp(1.0, least, most);
+  const double change = 100 * (std::clamp(1.0, least, most) - 1);
+  if (std::abs(change) <= noise) return std::nullopt;
+  return Row{"[all code alike]", "", change, noise, {}, {100, 100}};
 }
 
 void AddNotes(const std::vector<Recording>& recordings, const Scale& scale,
-              const Scale& shown, Comparison& result) {
+              Comparison& result) {
   const Samples& samples = result.samples;
   std::vector<std::string>& notes = result.notes;
-  if (scale.basis == Basis::kWork) {
-    const double ratio = Ratio(shown.Values(samples, scale.divisors));
-    if (std::abs(std::log(ratio)) > 0.03) {
-      notes.push_back(absl::StrFormat(
-          "most code took %.2f times as much in each second of AFTER, as with "
-          "another load or machine, and Change allows for that; if the load "
-          "was the same, try --per second",
-          ratio));
-    }
-  } else if (scale.basis == Basis::kRun &&
-             std::abs(std::log(Ratio(result.seconds))) > 0.1) {
+  if (scale.basis == Basis::kRun &&
+      std::abs(std::log(Ratio(result.seconds))) > 0.1) {
     notes.emplace_back(
         "whole runs are compared, although their lengths differ; --per second "
         "compares rates");
@@ -152,8 +169,7 @@ Comparison Comparison::Of(const std::vector<Recording>& recordings,
   }
 
   const auto row_of = [&](Change& change) {
-    Row row{samples.frames[change.blame.frame].name,
-            OriginOf(samples, change.blame),
+    Row row{NameOf(samples, change.blame), OriginOf(samples, change.blame),
             change.difference.change() / percent,
             change.difference.noise / percent,
             shown.Values(samples, samples.Sum(change.stacks))};
@@ -164,11 +180,8 @@ Comparison Comparison::Of(const std::vector<Recording>& recordings,
     row.stacks = std::move(change.stacks);
     return row;
   };
-  Changes changes =
-      Changes::Find(samples, scale,
-                    IsWaits(spec)            ? kDriftOfWaits
-                    : samples.writers_differ ? kDriftBetweenWriters
-                                             : kDrift);
+  const double drift = DriftFor(spec, samples, scale);
+  Changes changes = Changes::Find(samples, scale, drift);
   for (Change& change : changes.beyond_noise) {
     const Row& row = result.beyond_noise.emplace_back(row_of(change));
     if (row.change > 0 || !scale.is_unanchored) result.net_change += row.change;
@@ -178,30 +191,24 @@ Comparison Comparison::Of(const std::vector<Recording>& recordings,
       result.within_noise.push_back(row_of(change));
   }
 
-  if (!basis && scale.basis == Basis::kWork && !samples.writers_differ) {
-    const double factor = CommonFactor(samples, scale, totals);
-    if (std::max(factor, 1 / factor) >= kLeastCommonFactor) {
-      const double least =
-          factor > 1 ? kLeastCommonFactor - 1 : 1 - 1 / kLeastCommonFactor;
-      result.beyond_noise.push_back({"[all code alike]",
-                                     "",
-                                     100 * (factor - 1),
-                                     100 * least,
-                                     result.totals,
-                                     {100, 100}});
-      result.net_change = (100 + result.net_change) * factor - 100;
-      std::ranges::stable_sort(
-          result.beyond_noise, std::greater(),
-          [](const Row& row) { return std::abs(row.change); });
-    }
+  if (std::optional<Row> common = CommonChange(samples, scale, all, drift);
+      common && !basis) {
+    common->amounts = result.totals;
+    result.net_change += common->change * (1 + result.net_change / 100);
+    result.beyond_noise.push_back(*std::move(common));
+    std::ranges::stable_sort(
+        result.beyond_noise, std::greater(),
+        [](const Row& row) { return std::abs(row.change); });
   }
-  AddNotes(recordings, scale, shown, result);
+  if (scale.basis == Basis::kWork)
+    result.pace = Ratio(shown.Values(samples, scale.divisors));
+  AddNotes(recordings, scale, result);
   return result;
 }
 
 std::string Comparison::Format(double amount) const {
-  if (amount == 0) return "0";
-  return FormatAmount(samples.unit, amount) + (is_per_second ? "/s" : "");
+  return FormatAmount(samples.unit, amount) +
+         (is_per_second && amount != 0 ? "/s" : "");
 }
 
 }  // namespace jfrw::cli::diff

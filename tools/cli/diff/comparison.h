@@ -31,6 +31,12 @@ struct Comparison {
                        std::optional<Basis> basis, bool keeps_jvm_threads,
                        size_t limit);
 
+  // Whether the net change is above so many percent. Growth from nothing is
+  // above any.
+  bool Exceeds(double percent) const {
+    return net_change > (totals[kBefore] > 0 ? percent : 0);
+  }
+
   // "12.5 ms/s", "1.50 MiB" and so on, for one of Row::amounts.
   std::string Format(double amount) const;
 
@@ -42,9 +48,12 @@ struct Comparison {
   BySide<double> seconds{};  // Of a mean run.
   BySide<uint64_t> events{};
   BySide<double> totals{};  // As Row::amounts.
+  // AFTER's rate of the code that did not change over BEFORE's, if the changes
+  // allow for it.
+  double pace = 1;
   std::vector<Row> beyond_noise;
   std::vector<Row> within_noise;
-  double net_change = 0;  // What --fail-above is compared with.
+  double net_change = 0;  // Of `beyond_noise`.
   std::vector<std::string> notes;
 };
 

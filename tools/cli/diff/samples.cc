@@ -207,7 +207,8 @@ class Merger {
         (!is_managed || profile.frames[*managed].kind == Kind::kNativeMethod)) {
       return {.left_out_as = kOutsideJava};
     }
-    Samples::Stack stack{.truncated = from.truncated};
+    Samples::Stack stack{.truncated = from.truncated,
+                         .has_class = from.leaf_class.has_value()};
     if (from.leaf_class) {
       stack.frames.push_back(Frame(
           NameOf(profile, profile.methods[*from.leaf_class]), Owner::kNone));
@@ -232,7 +233,7 @@ class Merger {
       }
       stack.frames.push_back(index);
     }
-    if (stack.frames.empty())
+    if (stack.frames.size() == (stack.has_class ? 1U : 0U))
       stack.frames.push_back(Frame("[no stack]", Owner::kNone));
     return {Intern(std::move(stack))};
   }

@@ -55,6 +55,7 @@ struct Samples {
   struct Stack {
     std::vector<uint32_t> frames;  // Leaf first. Never empty.
     bool truncated = false;
+    bool has_class = false;  // The leaf is what was allocated or locked.
     // The position in `frames` of the innermost one with the highest owner.
     uint32_t site = 0;
     std::vector<std::pair<uint32_t, Series>> by_run;  // Those that have it.

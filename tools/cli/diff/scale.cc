@@ -5,6 +5,9 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <numeric>
+#include <span>
+#include <utility>
 
 namespace jfrw::cli::diff {
 namespace {
@@ -26,6 +29,7 @@ struct Vote {
   double deviation = 0;
   // The root of its events, so that one hot site cannot outvote all others.
   double weight = 0;
+  bool is_brief = false;  // Most of it is in a quarter of the run.
 };
 
 Scale Fixed(const Samples& samples, Basis basis) {
@@ -36,6 +40,23 @@ Scale Fixed(const Samples& samples, Basis basis) {
     divisor.batches.fill(static_cast<float>(divisor.amount / kBatches));
   }
   return scale;
+}
+
+bool IsBrief(const std::vector<Series>& by_run) {
+  constexpr size_t kWindow = kBatches / 4;
+  constexpr double kMost = 0.7;
+  double whole = 0;
+  double in_windows = 0;
+  for (const Series& run : by_run) {
+    double most = 0;
+    for (size_t first = 0; first + kWindow <= kBatches; ++first) {
+      const auto window = std::span(run.batches).subspan(first, kWindow);
+      most = std::max(most, std::accumulate(window.begin(), window.end(), 0.0));
+    }
+    whole += run.amount;
+    in_windows += most;
+  }
+  return in_windows > kMost * whole;
 }
 
 std::vector<Vote> CollectVotes(const Samples& samples, const Scale& by_time) {
@@ -61,8 +82,14 @@ std::vector<Vote> CollectVotes(const Samples& samples, const Scale& by_time) {
                      std::log(rates[kAfter] / rates[kBefore]),
                      std::sqrt(1 / events[kBefore] + 1 / events[kAfter] +
                                kSiteDeviation * kSiteDeviation),
-                     std::sqrt(fewer)});
+                     std::sqrt(fewer), IsBrief(sums)});
   }
+  // A server's start-up says nothing of its load. A job may be all phases.
+  double lead_of_steady = 0;
+  for (const Vote& vote : votes)
+    lead_of_steady += vote.is_brief ? -vote.weight : vote.weight;
+  if (lead_of_steady > 0)
+    std::erase_if(votes, [](const Vote& vote) { return vote.is_brief; });
   std::ranges::stable_sort(votes, std::greater(), &Vote::weight);
   votes.resize(std::min(votes.size(), kMaxVoters));
   return votes;
@@ -101,6 +128,29 @@ double Elect(const std::vector<Vote>& votes, double expected) {
   return is_far && of_expected >= kEnoughIfFar * most ? expected : best;
 }
 
+// From the weighted median of the votes' distances, less what counting
+// explains.
+double ScatterOf(const std::vector<Vote>& votes, double ratio) {
+  constexpr size_t kLeastVotes = 6;
+  constexpr double kMedianOfChiSquared = 0.455;
+  if (votes.size() < kLeastVotes) return 0;
+  std::vector<std::pair<double, double>> variances;
+  double half = 0;
+  for (const Vote& vote : votes) {
+    variances.emplace_back(
+        std::pow(vote.log_ratio - ratio, 2) / kMedianOfChiSquared -
+            std::pow(vote.deviation, 2) + std::pow(kSiteDeviation, 2),
+        vote.weight);
+    half += vote.weight / 2;
+  }
+  std::ranges::sort(variances);
+  for (const auto& [variance, weight] : variances) {
+    half -= weight;
+    if (half <= 0) return std::sqrt(std::max(0.0, variance) / 2);
+  }
+  return 0;
+}
+
 }  // namespace
 
 Scale Scale::Of(const Samples& samples, Basis basis) {
@@ -119,7 +169,7 @@ Scale Scale::Of(const Samples& samples, Basis basis) {
     if (vote.Distance(ratio) < kAgreement)
       unchanged.insert(unchanged.end(), vote.stacks.begin(), vote.stacks.end());
   }
-  Scale scale{Basis::kWork, samples.Sum(unchanged)};
+  Scale scale{Basis::kWork, samples.Sum(unchanged), ScatterOf(votes, ratio)};
   if (Agreeing(votes, ratio) >= 2 &&
       std::ranges::all_of(scale.divisors,
                           [](const Series& run) { return run.amount > 0; })) {

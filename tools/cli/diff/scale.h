@@ -30,6 +30,9 @@ struct Scale {
 
   Basis basis = Basis::kSecond;
   std::vector<Series> divisors;  // By run. Each amount is positive.
+  // With kWork, the standard deviation in one run, as a fraction, that the
+  // typical site shows beyond its sampling error. 0 if there are too few.
+  double scatter = 0;
   // Whether kWork was asked for, and not one site kept its amount. What shrank
   // may then only have been crowded out by what grew.
   bool is_unanchored = false;

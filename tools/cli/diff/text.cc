@@ -1,6 +1,7 @@
 #include "tools/cli/diff/text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "absl/strings/str_cat.h"
@@ -58,6 +59,13 @@ std::vector<std::string> Summary(const Comparison& comparison,
       comparison.Format(before), comparison.Format(after),
       before > 0 ? absl::StrFormat(" (%+.1f%%)", 100 * (after / before - 1))
                  : ""));
+  if (std::abs(comparison.pace - 1) > 0.03) {
+    lines.push_back(absl::StrFormat(
+        "Scale:  most code took %.2f times as much, which counts as a change "
+        "of "
+        "load or machine. If those were equal, use --per second.",
+        comparison.pace));
+  }
   return lines;
 }
 

@@ -285,17 +285,37 @@ TEST_CASE("several runs show what differs from run to run") {
                  "app.Cache.miss from app.Shop.serve", 9);
 }
 
-TEST_CASE("all code that takes twice as much is a change, unless per work") {
-  Simulation after = Shop(2);
-  after.load = 2;
-  CheckOneChange(Diff({Shop(1)}, {after}), "[all code alike]", 100);
-  CheckNoChange(Diff({Shop(1)}, {after}, {"--per", "Work"}));
-  after.seconds = 30;
-  CheckNoChange(Diff({Shop(1)}, {after}));
-  CheckNoChange(Diff({Shop(1)}, {after}, {"--per", "run"}));
-  CHECK(
-      Diff({Shop(1)}, {after}, {"--per=second", "--fail-above=80"}).exit_code ==
-      kRegression);
+TEST_CASE("it takes several runs, or --per, to tell slower code from a load") {
+  const auto runs = [](uint64_t seed, double load, int seconds = 60) {
+    Runs result = {Shop(seed), Shop(seed + 1), Shop(seed + 2)};
+    for (Simulation& run : result) {
+      run.load = load;
+      run.seconds = seconds;
+    }
+    return result;
+  };
+  const Simulation doubled = runs(10, 2)[0];
+  const Outcome single = Diff({Shop(1)}, {doubled});
+  CheckNoChange(single);
+  CHECK_THAT(single.out, ContainsSubstring("use --per second"));
+  CHECK(Diff({Shop(1)}, {doubled}, {"--per=second", "--fail-above=80"})
+            .exit_code == kRegression);
+  CheckOneChange(Diff(runs(1, 1), runs(10, 2)), "[all code alike]", 100);
+  CheckNoChange(Diff(runs(1, 1), runs(10, 2), {"--per", "Work"}));
+  CheckNoChange(Diff(runs(1, 1), runs(10, 2, 30)));
+  CheckNoChange(Diff(runs(1, 1), runs(10, 2, 30), {"--per", "run"}));
+}
+
+TEST_CASE("an equal start-up does not hide that the load differs") {
+  const auto server = [](uint64_t seed, double load) {
+    Simulation run = Shop(seed);
+    run.load = load;
+    for (int i = 0; i < 8; ++i)
+      run.work.push_back(
+          {absl::StrCat("a.Boot.step", i), 500 / load, "main", 0, 4});
+    return run;
+  };
+  CheckNoChange(Diff({server(1, 1)}, {server(2, 2.5)}));
 }
 
 TEST_CASE("other views and the filters") {
@@ -314,7 +334,9 @@ TEST_CASE("other views and the filters") {
   SECTION("allocations") {
     before.events = after.events = Simulation::Events::kAllocation;
     const Outcome outcome = Diff({before}, {after});
-    CheckOneChange(outcome, kCompile, 15);
+    CheckOneChange(outcome,
+                   absl::StrReplaceAll(kCompile, {{" via", " (app.Item) via"}}),
+                   15);
     CHECK_THAT(outcome.out, ContainsSubstring("MiB/s"));
     const Outcome lacking = Diff({before}, {Shop(3)}, {"--view", "alloc"});
     CHECK(lacking.exit_code == 1);
@@ -391,7 +413,7 @@ TEST_CASE("the page draws what is new and what vanished, and names stay text") {
     const canvas = document.querySelector('canvas');
     function colours() {
       const {data} = canvas.getContext('2d').getImageData(
-          0, 27 * 18 + 1, canvas.width, 1);
+          0, 28 * 18 + 1, canvas.width, 1);
       const found = new Set();
       for (let i = 0; i < data.length; i += 4) {
         if (data[i] - data[i + 2] > 100) found.add('red');
@@ -416,7 +438,6 @@ TEST_CASE("the page draws what is new and what vanished, and names stay text") {
            "--window-size=1200,1200", "--user-data-dir=" + dir.Path("profile"),
            "--dump-dom", "file://" + page},
           {.env = {"HOME=" + dir.Path(), "TMPDIR=/tmp"}});
-  INFO(browser.err);
   CHECK_THAT(
       browser.out.substr(browser.out.rfind("<body>") + 1),
       ContainsSubstring("blue+red|red|blue|#row=2&amp;theme=dark|"

@@ -30,7 +30,7 @@ function addRow(row, className, choose) {
 export function showTable(choose) {
   document.title = words.title;
   element("title").textContent = words.title;
-  element("summary").textContent = words.summary.join("   ·   ");
+  for (const line of words.summary) append(element("summary"), "span", line);
   element("verdict").textContent = words.verdict;
   for (const column of [...words.columns, "Frame"]) {
     append(element("columns"), "th", column);
