@@ -74,7 +74,9 @@ class Finder {
     });
   }
 
-  std::optional<Change> TakeNext(const NoiseModel& model) {
+  // `per_run` is the model on the scale of whole runs.
+  std::optional<Change> TakeNext(const NoiseModel& model,
+                                 const NoiseModel& per_run) {
     std::vector<Group*> open;
     for (Group& group : groups_) {
       if (!group.is_rejected &&
@@ -88,15 +90,20 @@ class Finder {
       Change change{Remaining(*group)};
       change.difference = model.Measure(change.stacks);
       if (!change.difference.exceeds_noise()) continue;
+      // What happens once does not grow with the run's length or its load.
+      if (IsBrief(samples_.Sum(change.stacks)) &&
+          !Confirms(per_run.Measure(change.stacks), change)) {
+        continue;
+      }
       // Inlining, truncation and renamed callers move time between the stacks
       // of one call.
       if (std::optional<Change> net = WithOffset(model, change, Kind::kCall)) {
-        if (!Confirms(*net, change)) continue;
+        if (!Confirms(net->difference, change)) continue;
         change = *std::move(net);
       }
       // One call that replaces another is one change.
       if (std::optional<Change> net = WithOffset(model, change, Kind::kSite);
-          net && Confirms(*net, change)) {
+          net && Confirms(net->difference, change)) {
         change = *std::move(net);
       }
       Take(change.stacks);
@@ -121,9 +128,9 @@ class Finder {
   }
 
  private:
-  static bool Confirms(const Change& net, const Change& part) {
-    return net.difference.exceeds_noise() &&
-           net.difference.change() * part.difference.change() > 0;
+  static bool Confirms(const Difference& other, const Change& change) {
+    return other.exceeds_noise() &&
+           other.change() * change.difference.change() > 0;
   }
 
   // A stub of the JVM's counts as the site's own code.
@@ -203,11 +210,13 @@ void Rank(std::vector<Change>& changes) {
 Changes Changes::Find(const Samples& samples, const Scale& scale,
                       double drift) {
   Finder finder(samples, scale);
-  const NoiseModel model(
-      samples, scale, drift,
-      finder.CountComparisons(NoiseModel(samples, scale, drift, 1)));
+  const size_t comparisons =
+      finder.CountComparisons(NoiseModel(samples, scale, drift, 1));
+  const NoiseModel model(samples, scale, drift, comparisons);
+  const Scale whole_runs = Scale::Of(samples, Basis::kRun);
+  const NoiseModel per_run(samples, whole_runs, drift, comparisons);
   Changes changes;
-  while (std::optional<Change> change = finder.TakeNext(model)) {
+  while (std::optional<Change> change = finder.TakeNext(model, per_run)) {
     const auto same =
         std::ranges::find_if(changes.beyond_noise, [&](const Change& other) {
           return other.blame == change->blame &&

@@ -25,9 +25,6 @@ constexpr double kDrift = 0.05;
 constexpr double kDriftOfWaits = 0.15;
 constexpr double kDriftBetweenWriters = 0.12;
 
-// Above this, the sites' scatter is more likely from real changes.
-constexpr double kMaxScatter = 0.12;
-
 bool IsWaits(const profile::ViewSpec& spec) {
   return spec.unit == profile::WeightUnit::kNanoseconds;
 }
@@ -37,11 +34,9 @@ Basis BasisFor(const profile::ViewSpec& spec) {
   return IsWaits(spec) ? Basis::kSecond : Basis::kWork;
 }
 
-double DriftFor(const profile::ViewSpec& spec, const Samples& samples,
-                const Scale& scale) {
+double DriftFor(const profile::ViewSpec& spec, const Samples& samples) {
   if (IsWaits(spec) || spec.name == profile::kWallView) return kDriftOfWaits;
-  if (samples.writers_differ) return kDriftBetweenWriters;
-  return std::clamp(scale.scatter, kDrift, kMaxScatter);
+  return samples.writers_differ ? kDriftBetweenWriters : kDrift;
 }
 
 double Ratio(const BySide<double>& values) {
@@ -180,7 +175,7 @@ Comparison Comparison::Of(const std::vector<Recording>& recordings,
     row.stacks = std::move(change.stacks);
     return row;
   };
-  const double drift = DriftFor(spec, samples, scale);
+  const double drift = DriftFor(spec, samples);
   Changes changes = Changes::Find(samples, scale, drift);
   for (Change& change : changes.beyond_noise) {
     const Row& row = result.beyond_noise.emplace_back(row_of(change));

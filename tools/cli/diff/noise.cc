@@ -13,6 +13,8 @@ constexpr double kLeastChange = 0.005;    // Of the larger side's total.
 constexpr double kBatchFreedom = 20;
 // The assumed drift counts as this many degrees of freedom.
 constexpr double kPriorFreedom = 6;
+// Above this, the sites' scatter is more likely from real changes.
+constexpr double kMaxScatter = 0.12;
 
 double Square(double value) { return value * value; }
 
@@ -71,10 +73,12 @@ NoiseModel::NoiseModel(const Samples& samples, const Scale& scale, double drift,
   of_batches_ = StudentQuantile(normal_, kBatchFreedom * (runs - 1));
   const double freedom = kPriorFreedom + runs - 2;
   of_runs_ = StudentQuantile(normal_, freedom);
-  drift_ = normal_ * drift *
-           std::sqrt(kPriorFreedom / freedom *
-                     (1 / samples.run_count[kBefore] +
-                      1 / samples.run_count[kAfter]));
+  const double deviations =
+      normal_ * std::sqrt(kPriorFreedom / freedom *
+                          (1 / samples.run_count[kBefore] +
+                           1 / samples.run_count[kAfter]));
+  drift_ = deviations * drift;
+  scatter_ = deviations * std::min(scale.scatter, kMaxScatter);
   BySide<double> totals{};
   for (const Samples::Stack& stack : samples.stacks) {
     const BySide<double> values = scale.Values(samples, stack);
@@ -84,7 +88,11 @@ NoiseModel::NoiseModel(const Samples& samples, const Scale& scale, double drift,
 }
 
 double NoiseModel::LeastNoise(const BySide<double>& values) const {
-  return std::hypot(floor_, drift_ * (values[kBefore] + values[kAfter]) / 2);
+  // Scatter multiplies amounts, so it does not explain code that is new.
+  const double product = std::max(0.0, values[kBefore] * values[kAfter]);
+  return std::hypot(floor_,
+                    std::max(drift_ * (values[kBefore] + values[kAfter]) / 2,
+                             scatter_ * std::sqrt(product)));
 }
 
 Difference NoiseModel::Measure(const std::vector<uint32_t>& stacks) const {

@@ -40,7 +40,8 @@ class NoiseModel {
   double normal_ = 0;  // Critical values, in standard errors.
   double of_batches_ = 0;
   double of_runs_ = 0;
-  double drift_ = 0;  // The margin for it, as a fraction of the mean value.
+  double drift_ = 0;  // Margins, as fractions of the mean value.
+  double scatter_ = 0;
   double floor_ = 0;
 };
 

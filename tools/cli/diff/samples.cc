@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
@@ -260,6 +262,23 @@ Series& Series::operator+=(const Series& other) {
   squares += other.squares;
   for (size_t i = 0; i < kBatches; ++i) batches[i] += other.batches[i];
   return *this;
+}
+
+bool IsBrief(const std::vector<Series>& by_run) {
+  constexpr size_t kWindow = kBatches / 4;
+  constexpr double kMost = 0.7;
+  double whole = 0;
+  double in_windows = 0;
+  for (const Series& run : by_run) {
+    double most = 0;
+    for (size_t first = 0; first + kWindow <= kBatches; ++first) {
+      const auto window = std::span(run.batches).subspan(first, kWindow);
+      most = std::max(most, std::accumulate(window.begin(), window.end(), 0.0));
+    }
+    whole += run.amount;
+    in_windows += most;
+  }
+  return in_windows > kMost * whole;
 }
 
 Samples Samples::Of(const std::vector<Recording>& recordings,

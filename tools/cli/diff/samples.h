@@ -41,6 +41,9 @@ struct Series {
   std::array<float, kBatches> batches{};
 };
 
+// Whether most of each run's amount is in a quarter of it, as start-up is.
+bool IsBrief(const std::vector<Series>& by_run);
+
 struct Samples {
   enum class Unit : uint8_t { kSamples, kNanoseconds, kBytes };
 

@@ -5,8 +5,6 @@
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <numeric>
-#include <span>
 #include <utility>
 
 namespace jfrw::cli::diff {
@@ -29,7 +27,7 @@ struct Vote {
   double deviation = 0;
   // The root of its events, so that one hot site cannot outvote all others.
   double weight = 0;
-  bool is_brief = false;  // Most of it is in a quarter of the run.
+  bool is_brief = false;
 };
 
 Scale Fixed(const Samples& samples, Basis basis) {
@@ -40,23 +38,6 @@ Scale Fixed(const Samples& samples, Basis basis) {
     divisor.batches.fill(static_cast<float>(divisor.amount / kBatches));
   }
   return scale;
-}
-
-bool IsBrief(const std::vector<Series>& by_run) {
-  constexpr size_t kWindow = kBatches / 4;
-  constexpr double kMost = 0.7;
-  double whole = 0;
-  double in_windows = 0;
-  for (const Series& run : by_run) {
-    double most = 0;
-    for (size_t first = 0; first + kWindow <= kBatches; ++first) {
-      const auto window = std::span(run.batches).subspan(first, kWindow);
-      most = std::max(most, std::accumulate(window.begin(), window.end(), 0.0));
-    }
-    whole += run.amount;
-    in_windows += most;
-  }
-  return in_windows > kMost * whole;
 }
 
 std::vector<Vote> CollectVotes(const Samples& samples, const Scale& by_time) {

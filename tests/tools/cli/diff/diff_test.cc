@@ -306,16 +306,21 @@ TEST_CASE("it takes several runs, or --per, to tell slower code from a load") {
   CheckNoChange(Diff(runs(1, 1), runs(10, 2, 30), {"--per", "run"}));
 }
 
-TEST_CASE("an equal start-up does not hide that the load differs") {
-  const auto server = [](uint64_t seed, double load) {
+TEST_CASE("an equal start-up is no change, whatever the load or the length") {
+  const auto server = [](uint64_t seed, double load, int seconds, double boot) {
     Simulation run = Shop(seed);
     run.load = load;
-    for (int i = 0; i < 8; ++i)
-      run.work.push_back(
-          {absl::StrCat("a.Boot.step", i), 500 / load, "main", 0, 4});
+    run.seconds = seconds;
+    for (int i = 0; i < 8; ++i) {
+      run.work.push_back({absl::StrCat("a.Boot.main;a.Boot.step", i),
+                          400 / load, "main", 0, boot});
+    }
     return run;
   };
-  CheckNoChange(Diff({server(1, 1)}, {server(2, 2.5)}));
+  CheckNoChange(Diff({server(1, 1, 60, 12)}, {server(2, 2.5, 60, 12)}));
+  CheckNoChange(Diff({server(1, 1, 60, 12)}, {server(2, 1, 300, 12)}));
+  CheckOneChange(Diff({server(1, 1, 60, 1)}, {server(2, 1, 60, 14)}),
+                 "a.Boot.main", 66);
 }
 
 TEST_CASE("other views and the filters") {
@@ -438,6 +443,7 @@ TEST_CASE("the page draws what is new and what vanished, and names stay text") {
            "--window-size=1200,1200", "--user-data-dir=" + dir.Path("profile"),
            "--dump-dom", "file://" + page},
           {.env = {"HOME=" + dir.Path(), "TMPDIR=/tmp"}});
+  INFO(Describe(kChromium, browser));
   CHECK_THAT(
       browser.out.substr(browser.out.rfind("<body>") + 1),
       ContainsSubstring("blue+red|red|blue|#row=2&amp;theme=dark|"
