@@ -147,8 +147,8 @@ class Finder {
     return stacks;
   }
 
-  // `change` with the other stacks of its sites or calls, if those changed the
-  // other way.
+  // `change` with the other stacks of its sites or calls, if those clearly
+  // changed the other way, or undo half of it.
   std::optional<Change> WithOffset(const NoiseModel& model,
                                    const Change& change, Kind kind) const {
     // A group that the change hardly touches would add only noise.
@@ -170,10 +170,10 @@ class Finder {
       }
     }
     const Difference offset = model.Measure(others);
-    if (offset.change() * change.difference.change() >= 0 ||
-        std::abs(offset.change()) < kStandardErrors * offset.sampling_error) {
-      return std::nullopt;
-    }
+    const double undone = -offset.change() / change.difference.change();
+    const bool is_clear =
+        std::abs(offset.change()) > kStandardErrors * offset.sampling_error;
+    if (undone <= 0 || (!is_clear && undone < 0.5)) return std::nullopt;
     others.insert(others.end(), change.stacks.begin(), change.stacks.end());
     std::ranges::sort(others);
     const Difference net = model.Measure(others);

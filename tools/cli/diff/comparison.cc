@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "tools/cli/diff/changes.h"
 #include "tools/cli/diff/noise.h"
 
@@ -24,6 +25,8 @@ using Unit = Samples::Unit;
 constexpr double kDrift = 0.05;
 constexpr double kDriftOfWaits = 0.15;
 constexpr double kDriftBetweenWriters = 0.12;
+
+constexpr BySide<std::string_view> kSideNames = {"BEFORE", "AFTER"};
 
 bool IsWaits(const profile::ViewSpec& spec) {
   return spec.unit == profile::WeightUnit::kNanoseconds;
@@ -123,12 +126,20 @@ void AddNotes(const std::vector<Recording>& recordings, const Scale& scale,
   const auto add = [&](const std::string& note) {
     if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
   };
+  for (const Side side : kSides) {
+    std::vector<std::string> losses;
+    for (const Recording& each : recordings) {
+      std::string lost = ListLosses(each.profile);
+      if (each.side == side && !lost.empty()) losses.push_back(std::move(lost));
+    }
+    if (losses.empty()) continue;
+    add(absl::StrCat(kSideNames[side], " lacks ",
+                     absl::StrJoin(losses, "; in another run, ")));
+  }
   for (const Recording& each : recordings) {
-    const std::string side = each.side == kBefore ? "BEFORE" : "AFTER";
-    if (const std::string lost = ListLosses(each.profile); !lost.empty())
-      add(absl::StrCat(side, " lacks ", lost));
     if (each.view.total.count == 0)
-      add(absl::StrCat(side, " has no ", each.view.counted_as));
+      add(absl::StrCat(kSideNames[each.side], " has no ",
+                       each.view.counted_as));
     std::ranges::for_each(each.view.notes, add);
   }
 }

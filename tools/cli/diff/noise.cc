@@ -13,8 +13,6 @@ constexpr double kLeastChange = 0.005;    // Of the larger side's total.
 constexpr double kBatchFreedom = 20;
 // The assumed drift counts as this many degrees of freedom.
 constexpr double kPriorFreedom = 6;
-// Above this, the sites' scatter is more likely from real changes.
-constexpr double kMaxScatter = 0.12;
 
 double Square(double value) { return value * value; }
 
@@ -78,7 +76,7 @@ NoiseModel::NoiseModel(const Samples& samples, const Scale& scale, double drift,
                           (1 / samples.run_count[kBefore] +
                            1 / samples.run_count[kAfter]));
   drift_ = deviations * drift;
-  scatter_ = deviations * std::min(scale.scatter, kMaxScatter);
+  scatter_ = deviations * scale.scatter;
   BySide<double> totals{};
   for (const Samples::Stack& stack : samples.stacks) {
     const BySide<double> values = scale.Values(samples, stack);
@@ -107,7 +105,8 @@ Difference NoiseModel::Measure(const std::vector<uint32_t>& stacks) const {
   // Variances of the change.
   double counting = 0;  // If events were independent, and the sides alike.
   double batches = 0;
-  // Sums over the runs, of their own values' variances and squared deviations.
+  // Sums over the runs, of the variances and squared deviations of the roots of
+  // their values. A root's variance depends less on its size.
   double within = 0;
   double between = 0;
   for (size_t run = 0; run < sums.size() && all.amount > 0; ++run) {
@@ -120,13 +119,17 @@ Difference NoiseModel::Measure(const std::vector<uint32_t>& stacks) const {
         BatchVariance(sums[run], divisor) / Square(divisor.amount);
     counting += of_counts / Square(samples_.run_count[side]);
     batches += of_batches / Square(samples_.run_count[side]);
-    within += std::max(of_counts, of_batches);
-    between += Square(sums[run].amount / divisor.amount - result.values[side]);
+    const double mean = result.values[side];
+    if (mean == 0) continue;
+    within += std::max(of_counts, of_batches) / (4 * mean);
+    between += Square(sums[run].amount / divisor.amount - mean) / (4 * mean);
   }
   const auto runs = static_cast<double>(sums.size());
   const double of_runs =
       runs <= 2 ? 0
                 : std::max(0.0, between / (runs - 2) - within / runs) *
+                      Square(std::sqrt(result.values[kBefore]) +
+                             std::sqrt(result.values[kAfter])) *
                       (1 / samples_.run_count[kBefore] +
                        1 / samples_.run_count[kAfter]);
   result.sampling_error = std::sqrt(std::max(counting, batches));

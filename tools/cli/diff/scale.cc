@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <numbers>
 #include <utility>
 
 namespace jfrw::cli::diff {
@@ -12,6 +13,9 @@ namespace {
 
 constexpr double kLeastEvents = 10;  // On each side, for a site to vote.
 constexpr size_t kMaxVoters = 256;
+constexpr size_t kManyVotes = 6;  // Enough for a median.
+// Above this, the sites' scatter is more likely from real changes.
+constexpr double kMaxScatter = 0.12;
 // How far the logarithm of an unchanged site's ratio strays between runs.
 constexpr double kSiteDeviation = 0.07;
 constexpr double kAgreement = 2.5;  // In standard deviations.
@@ -89,16 +93,34 @@ ptrdiff_t Agreeing(const std::vector<Vote>& votes, double ratio) {
   });
 }
 
+double WeightedMedian(const std::vector<Vote>& votes, const auto& value_of) {
+  std::vector<std::pair<double, double>> values;
+  double half = 0;
+  for (const Vote& vote : votes) {
+    values.emplace_back(value_of(vote), vote.weight);
+    half += vote.weight / 2;
+  }
+  std::ranges::sort(values);
+  for (const auto& [value, weight] : values) {
+    half -= weight;
+    if (half <= 0) return value;
+  }
+  return 0;
+}
+
 // The ratio that most sites agree on. `expected` is that of an equal load or of
 // equal work. It needs less support than a ratio far from it, since most of a
-// program may have changed.
+// program may have changed. If the votes form no cluster, it is their median.
 double Elect(const std::vector<Vote>& votes, double expected) {
   constexpr double kFar = 0.4;
   constexpr double kEnoughIfFar = 0.2;
+  constexpr double kClustered = 0.55;
+  const double of_expected = Support(votes, expected);
   double best = expected;
-  double most = Support(votes, expected);
-  const double of_expected = most;
+  double most = of_expected;
+  double whole = 0;
   for (const Vote& vote : votes) {
+    whole += vote.weight;
     const double support = Support(votes, vote.log_ratio);
     if (support > most && Agreeing(votes, vote.log_ratio) >= 2) {
       most = support;
@@ -106,30 +128,23 @@ double Elect(const std::vector<Vote>& votes, double expected) {
     }
   }
   const bool is_far = std::abs(best - expected) > kFar;
+  if (votes.size() >= kManyVotes &&
+      most + (is_far ? of_expected : 0) < kClustered * whole) {
+    return WeightedMedian(votes,
+                          [](const Vote& vote) { return vote.log_ratio; });
+  }
   return is_far && of_expected >= kEnoughIfFar * most ? expected : best;
 }
 
-// From the weighted median of the votes' distances, less what counting
-// explains.
+// From the votes' distances, less what counting explains.
 double ScatterOf(const std::vector<Vote>& votes, double ratio) {
-  constexpr size_t kLeastVotes = 6;
   constexpr double kMedianOfChiSquared = 0.455;
-  if (votes.size() < kLeastVotes) return 0;
-  std::vector<std::pair<double, double>> variances;
-  double half = 0;
-  for (const Vote& vote : votes) {
-    variances.emplace_back(
-        std::pow(vote.log_ratio - ratio, 2) / kMedianOfChiSquared -
-            std::pow(vote.deviation, 2) + std::pow(kSiteDeviation, 2),
-        vote.weight);
-    half += vote.weight / 2;
-  }
-  std::ranges::sort(variances);
-  for (const auto& [variance, weight] : variances) {
-    half -= weight;
-    if (half <= 0) return std::sqrt(std::max(0.0, variance) / 2);
-  }
-  return 0;
+  if (votes.size() < kManyVotes) return 0;
+  const double variance = WeightedMedian(votes, [&](const Vote& vote) {
+    return std::pow(vote.log_ratio - ratio, 2) / kMedianOfChiSquared -
+           std::pow(vote.deviation, 2) + std::pow(kSiteDeviation, 2);
+  });
+  return std::sqrt(std::max(0.0, variance) / 2);
 }
 
 }  // namespace
@@ -145,12 +160,15 @@ Scale Scale::Of(const Samples& samples, Basis basis) {
                              Support(votes, equal_work) > Support(votes, 0);
   const double ratio = Elect(votes, is_equal_work ? equal_work : 0);
 
+  const double scatter = std::min(ScatterOf(votes, ratio), kMaxScatter);
   std::vector<uint32_t> unchanged;
   for (const Vote& vote : votes) {
-    if (vote.Distance(ratio) < kAgreement)
+    const double deviation =
+        std::hypot(vote.deviation, std::numbers::sqrt2 * scatter);
+    if (std::abs(vote.log_ratio - ratio) < kAgreement * deviation)
       unchanged.insert(unchanged.end(), vote.stacks.begin(), vote.stacks.end());
   }
-  Scale scale{Basis::kWork, samples.Sum(unchanged), ScatterOf(votes, ratio)};
+  Scale scale{Basis::kWork, samples.Sum(unchanged), scatter};
   if (Agreeing(votes, ratio) >= 2 &&
       std::ranges::all_of(scale.divisors,
                           [](const Series& run) { return run.amount > 0; })) {
