@@ -61,10 +61,11 @@ std::vector<std::string> Summary(const Comparison& comparison,
                  : ""));
   if (std::abs(comparison.pace - 1) > 0.03) {
     lines.push_back(absl::StrFormat(
-        "Scale:  most code took %.2f times as much, which counts as a change "
-        "of "
-        "load or machine. If those were equal, use --per second.",
-        comparison.pace));
+        "Scale:  most code took %.2f times as much, which is put down to %s.",
+        comparison.pace,
+        comparison.samples.writers_differ ? "the profilers"
+                                          : "the load or the machine. If those "
+                                            "were equal, use --per second"));
   }
   return lines;
 }
