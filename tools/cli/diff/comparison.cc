@@ -57,8 +57,8 @@ std::string FormatAmount(Unit unit, double amount) {
   std::span<const std::string_view> names = kTimes;
   if (is_size) names = kSizes;
   const double step = is_size ? 1024 : 1000;
-  for (; amount >= step && names.size() > 1; amount /= step)
-    names = names.subspan(1);
+  for (; amount >= step && names.size() > 1; names = names.subspan(1))
+    amount /= step;
   return absl::StrFormat("%.*f %s", digits(), amount, names[0]);
 }
 
