@@ -185,11 +185,13 @@ of a side show how much runs differ, which makes the verdict surer.
   --view VIEW          cpu, wall, lock, offcpu, alloc, live, nativemem,
                        nativeleak, or the name of other samples. By default,
                        the first of them that all the recordings have.
-  --per BASIS          Compare amounts for each second (equal load), for each
-                       run (equal work), or for the work that unchanged code
-                       did. By default work, but second for lock and offcpu,
-                       and run for live and nativeleak.
-  --fail-above PERCENT Exit with 4 if the changes that are larger than noise add
+  --per second|run|work
+                       Compare rates (equal load), totals (equal work), or
+                       amounts relative to the code that did not change. By
+                       default work, but second for lock and offcpu, and run
+                       for live and nativeleak.
+  --fail-above PERCENT
+                       Exit with 4 if the changes that are larger than noise add
                        up to more than PERCENT of BEFORE's total.
   -n, --top N          List this many rows in each table.
   -o, --output OUT     Also draw it as one offline HTML page; - for stdout.
