@@ -13,7 +13,7 @@ using Moment = Profile::Moment;
 
 constexpr int64_t kMiddleSlice = int64_t{1} << 31;
 constexpr uint32_t kLeastSlices = 128;  // That may still be halved.
-constexpr size_t kMaxMoments = 2'000'000;
+constexpr size_t kMaxMoments = 16'000'000;
 
 auto KeyOf(const Moment& moment) {
   return std::tuple(uint64_t{moment.slice} << 32 | moment.thread,
@@ -59,9 +59,13 @@ void Timeline::Append(Series& series, Period time, Moment moment) {
   moments.push_back(moment);
   if (++size_ < merge_at_) return;
   Merge();
-  while (size_ > kMaxMoments && SliceCount() >= kLeastSlices) {
+  while (size_ > widen_at_ && SliceCount() >= kLeastSlices) {
+    const size_t before = size_;
     Widen();
     Merge();
+    // Where few stacks repeat, wider slices only lose detail.
+    if (size_ > before / 4 * 3)
+      widen_at_ = std::min(2 * widen_at_, kMaxMoments);
   }
   merge_at_ = size_ + std::max<size_t>(size_ / 2, 1 << 16);
 }

@@ -59,6 +59,7 @@ class Timeline {
   Period covered_;
   size_t size_ = 0;  // Of all series.
   size_t merge_at_ = 1 << 16;
+  size_t widen_at_ = 2'000'000;
 };
 
 }  // namespace jfrw::profile
