@@ -62,8 +62,14 @@ Profile::View MakeView(const ViewSpec& spec, std::string_view name,
 
 void Sums::Add(const RoutedEvent& event) {
   const Weight& weight = event.weight;
-  by_process_and_stack_[{event.process, event.stack}] += weight;
-  by_thread_[event.thread] += weight;
+  const Pair stack{event.process, event.stack};
+  if (std::exchange(last_stack_, stack) != stack || of_last_stack_ == nullptr)
+    of_last_stack_ = &by_process_and_stack_[stack];
+  *of_last_stack_ += weight;
+  if (std::exchange(last_thread_, event.thread) != event.thread ||
+      of_last_thread_ == nullptr)
+    of_last_thread_ = &by_thread_[event.thread];
+  *of_last_thread_ += weight;
   timeline_.Add(series_, event.time,
                 {.thread = event.thread,
                  .stack = event.stack,

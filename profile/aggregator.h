@@ -26,7 +26,7 @@ class Sums {
       : timeline_(timeline), series_(timeline.NewSeries()) {}
 
   void Add(const RoutedEvent& event);
-  Profile::Totals Take();
+  Profile::Totals Take();  // Once, after the last Add().
 
  private:
   using Pair = std::pair<uint32_t, uint32_t>;
@@ -37,6 +37,11 @@ class Sums {
   absl::flat_hash_map<uint32_t, Weight> by_thread_;
   absl::flat_hash_map<Pair, Weight> by_group_and_stack_;
   absl::flat_hash_map<Pair, Weight> by_group_and_owner_;
+  // Runs of events share these, which saves the lookups.
+  Pair last_stack_;
+  uint32_t last_thread_ = 0;
+  Weight* of_last_stack_ = nullptr;
+  Weight* of_last_thread_ = nullptr;
 };
 
 // An event whose view is known, and which can be added at any later time.

@@ -69,11 +69,30 @@ class EventDecoder {
         allocated_at_(type.IndexOf("allocationTime")),
         extent_(FieldIndex(type, source.extent_field)),
         is_memory_(ViewListing(source).unit == WeightUnit::kBytes),
+        is_plain_sample_(type.all_varints && extent_ < 0 && !is_memory_),
         class_is_leaf_(ViewListing(source).class_is_leaf),
         contexts_(ContextDecoder::For(type)) {}
 
+  // A sample that stands for several intervals is written as a run of events
+  // that differ only in their time.
   Event Decode(const format::Chunk& chunk, const ReadValue& value,
                Interner& interner) {
+    if (!is_plain_sample_) return DecodeAll(chunk, value, interner);
+    format::ByteReader in(value.encoded());
+    const auto ticks = static_cast<int64_t>(in.Varint());
+    if (std::exchange(last_fields_, in.rest()) != in.rest() ||
+        last_.source == nullptr)
+      return last_ = DecodeAll(chunk, value, interner);
+    Event event = last_;
+    event.ticks = ticks;
+    context_.begin = context_.end = event.begin = event.end =
+        clock_.TimeOf(ticks);
+    return event;
+  }
+
+ private:
+  Event DecodeAll(const format::Chunk& chunk, const ReadValue& value,
+                  Interner& interner) {
     Event event{.source = source_, .weight = {.count = 1}};
     event.ticks = value.At(0).Int();
     event.begin = event.end = clock_.TimeOf(event.ticks);
@@ -113,7 +132,6 @@ class EventDecoder {
     return event;
   }
 
- private:
   void DecodeMemory(const format::Chunk& chunk, const ReadValue& value,
                     Event& event) const {
     uint64_t& bytes = event.weight.bytes;
@@ -147,9 +165,12 @@ class EventDecoder {
   int stack_, thread_, count_, time_, state_, group_class_, group_text_, owner_;
   int group_struct_, bytes_, factor_, address_, allocated_at_, extent_;
   bool is_memory_;
+  bool is_plain_sample_;
   bool class_is_leaf_;
   std::optional<ContextDecoder> contexts_;
-  EventContext context_;                   // Of the last event.
+  EventContext context_;  // Of the last event.
+  Event last_;
+  std::string_view last_fields_;           // Its bytes after the time.
   std::optional<uint64_t> last_state_id_;  // It seldom changes.
   ThreadState last_state_ = ThreadState::kDefault;
 };

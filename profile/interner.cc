@@ -133,6 +133,8 @@ void Interner::StartChunk(const format::Chunk& chunk, const ChunkIndex* index) {
   method_field_ = frame == nullptr ? -1 : frame->IndexOf("method");
   type_field_ = frame == nullptr ? -1 : frame->IndexOf("type");
   line_field_ = frame == nullptr || !lines_ ? -1 : frame->IndexOf("lineNumber");
+  stacks_by_position_.assign(
+      stack_table_ == nullptr ? 0 : stack_table_->positions(), kUnread);
   ClearKeepingCapacity(long_texts_);
   ClearKeepingCapacity(frame_ids_);
   ClearKeepingCapacity(method_ids_);
@@ -176,16 +178,20 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type,
 }
 
 uint32_t Interner::Stack(const ReadValue& trace) {
-  const auto [known, is_new] = stack_ids_.try_emplace(trace.id());
-  if (!is_new) return known->second;
   const bool is_pooled =
       stack_table_ != nullptr && trace.type() == stack_type_ && trace.id() != 0;
-  const absl::uint128 hash =
-      is_pooled ? index_->StackHash(stack_table_->PositionOf(trace.id())) : 0;
-  if (hash == 0) return known->second = ReadStack(trace);
+  const size_t position = is_pooled ? stack_table_->PositionOf(trace.id()) : 0;
+  if (is_pooled && stacks_by_position_[position] != kUnread)
+    return stacks_by_position_[position];
+  const absl::uint128 hash = is_pooled ? index_->StackHash(position) : 0;
+  if (hash == 0) {
+    const auto [known, is_new] = stack_ids_.try_emplace(trace.id());
+    if (is_new) known->second = ReadStack(trace);
+    return known->second;
+  }
   const auto [indexed, is_unseen] = indexed_stacks_.try_emplace(hash);
   if (is_unseen) indexed->second = ReadStack(trace);
-  return known->second = indexed->second;
+  return stacks_by_position_[position] = indexed->second;
 }
 
 uint32_t Interner::ReadStack(const ReadValue& trace) {

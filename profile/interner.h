@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
@@ -54,6 +55,7 @@ class Interner {
   using Map = absl::flat_hash_map<Key, Value>;
 
   static constexpr Profile::Name kEmpty = 0;
+  static constexpr uint32_t kUnread = UINT32_MAX;
 
   Profile::Name InternNormalized(std::string_view text, NameKind kind);
   MethodConstant Method(const format::ReadValue& method);
@@ -88,7 +90,8 @@ class Interner {
   Map<uint64_t, MethodConstant> method_ids_;
   Map<uint64_t> class_ids_;
   Map<uint64_t> object_class_ids_;
-  Map<uint64_t> stack_ids_;
+  std::vector<uint32_t> stacks_by_position_;
+  Map<uint64_t> stack_ids_;  // Those that have no hash.
   Map<uint64_t> thread_ids_;
 };
 

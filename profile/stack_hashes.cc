@@ -20,8 +20,6 @@ using format::ConstantTable;
 using format::Member;
 using format::Type;
 
-constexpr size_t kMaxFrameFields = 8;
-
 const std::array<uint64_t, 4>& Key() {
   static const std::array<uint64_t, 4> key = [] {
     std::random_device device;
@@ -89,7 +87,6 @@ struct Layout {
   static std::optional<Layout> Of(const format::Chunk& chunk);
 
   const Type *stack, *frame, *kind, *method, *holder, *symbol;
-  int kind_field;
 };
 
 std::optional<Layout> Layout::Of(const format::Chunk& chunk) {
@@ -102,7 +99,7 @@ std::optional<Layout> Layout::Of(const format::Chunk& chunk) {
   const int kind = frame->IndexOf("type");
   if (frames.name != "frames" || frames.type != frame || !frames.array ||
       frames.pooled || !frame->all_varints ||
-      frame->fields.size() > kMaxFrameFields ||
+      kind + 1 != std::ssize(frame->fields) ||
       !StartsWithIds(*frame, {"method"}) || kind < 0 ||
       !frame->fields[kind].pooled)
     return std::nullopt;
@@ -116,8 +113,7 @@ std::optional<Layout> Layout::Of(const format::Chunk& chunk) {
       symbol->fields.size() != 1 ||
       !IsPlain(symbol->fields[0], "string", Type::Form::kString))
     return std::nullopt;
-  return Layout{stack,  frame, frame->fields[kind].type, method, holder,
-                symbol, kind};
+  return Layout{stack, frame, frame->fields[kind].type, method, holder, symbol};
 }
 
 }  // namespace
@@ -153,7 +149,9 @@ std::vector<absl::uint128> HashStacks(const format::Chunk& chunk, bool lines) {
     return Fold(hash ^ symbols.Of(in.Varint()), second_factor);
   });
 
-  const int kind = layout->kind_field;
+  std::array<uint64_t, 16> first_kinds{};
+  for (size_t id = 0; id < first_kinds.size(); ++id)
+    first_kinds[id] = kinds.Of(id);
   const int line = lines ? layout->frame->IndexOf("lineNumber") : -1;
   const ConstantTable& table = chunk.ConstantsOf(*layout->stack);
   std::vector<absl::uint128> hashes(table.positions());
@@ -165,10 +163,15 @@ std::vector<absl::uint128> HashStacks(const format::Chunk& chunk, bool lines) {
     uint64_t first = first_seed + (in.Byte() != 0 ? 1 : 0);
     uint64_t second = second_seed;
     for (size_t count = in.Count(); count > 0; --count) {
-      uint64_t row[kMaxFrameFields];
-      in.Varints({row, field_count});
-      uint64_t hash = methods.Of(row[0]) + kinds.Of(row[kind]);
-      if (line >= 0) hash += row[line] * first_factor;
+      ByteReader frame = in;
+      const auto [method, kind] = in.FirstAndLast(field_count);
+      uint64_t hash =
+          methods.Of(method) +
+          (kind < first_kinds.size() ? first_kinds[kind] : kinds.Of(kind));
+      if (line >= 0) {
+        frame.SkipVarints(line);
+        hash += frame.Varint() * first_factor;
+      }
       first = Fold(first ^ hash, first_factor);
       second = Fold(second + hash, second_factor);
     }

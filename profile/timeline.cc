@@ -15,14 +15,14 @@ constexpr int64_t kMiddleSlice = int64_t{1} << 31;
 constexpr uint32_t kLeastSlices = 128;  // That may still be halved.
 constexpr size_t kMaxMoments = 16'000'000;
 
-auto KeyOf(const Moment& moment) {
+constexpr auto kKeyOf = [](const Moment& moment) {
   return std::tuple(uint64_t{moment.slice} << 32 | moment.thread,
                     uint64_t{moment.stack} << 32 | moment.span,
                     uint64_t{moment.slices} << 32 | moment.process);
-}
+};
 
 bool TryJoin(Moment& sum, const Moment& more) {
-  if (KeyOf(sum) != KeyOf(more)) return false;
+  if (kKeyOf(sum) != kKeyOf(more)) return false;
   Add(sum.count, more.count);
   Add(sum.size, more.size);
   return true;
@@ -91,8 +91,8 @@ void Timeline::Merge() {
     std::vector<Moment>& moments = series.moments_;
     const auto added = moments.begin() + static_cast<ptrdiff_t>(series.merged_);
     if (added != moments.end()) {
-      std::ranges::sort(added, moments.end(), {}, KeyOf);
-      std::ranges::inplace_merge(moments, added, {}, KeyOf);
+      std::ranges::sort(added, moments.end(), {}, kKeyOf);
+      std::ranges::inplace_merge(moments, added, {}, kKeyOf);
       size_t kept = 1;
       for (size_t i = 1; i < moments.size(); ++i) {
         if (!TryJoin(moments[kept - 1], moments[i]))

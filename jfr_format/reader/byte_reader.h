@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <string_view>
+#include <utility>
 
 namespace jfrw::format {
 
@@ -54,21 +54,43 @@ class ByteReader {
     return value | uint64_t{Byte()} << 56;
   }
 
-  // Faster than Varint() for each, since it loads several at once.
-  void Varints(std::span<uint64_t> values) {
-    const uint64_t word = Peek();
-    uint64_t ends = ~word & kHighBits;
-    int used = 0;  // Bits of `word`.
-    auto value = values.begin();
-    for (; value != values.end() && ends != 0; ++value, ends &= ends - 1) {
-      *value = Compact((word & (ends ^ (ends - 1))) >> used);
-      used = std::countr_zero(ends) + 1;
+  // Takes `count` varints, at least two, and returns the first and the last.
+  // It finds their ends at once, where Varint() finds each from the one before.
+  [[gnu::always_inline]] std::pair<uint64_t, uint64_t> FirstAndLast(
+      size_t count) {
+    if (end_ - at_ >= 24) {
+      const uint32_t all_ends = EndsAt(at_) | EndsAt(at_ + 8) << 8;
+      uint32_t ends = all_ends;
+      for (size_t i = 2; i < count; ++i) ends &= ends - 1;
+      const uint32_t last_end = ends & (ends - 1);
+      // A varint's ninth byte ends it whatever its high bit.
+      uint32_t long_runs = ~all_ends & (last_end ^ (last_end - 1));
+      for (const int shift : {1, 2, 4}) long_runs &= long_runs >> shift;
+      if (last_end != 0 && long_runs == 0) {
+        const char* const first =
+            std::exchange(at_, at_ + std::countr_zero(last_end) + 1);
+        return {ShortVarintAt(first),
+                ShortVarintAt(first + std::countr_zero(ends) + 1)};
+      }
     }
-    at_ += used / 8;
-    for (; value != values.end(); ++value) *value = Varint();
+    const uint64_t first = Varint();
+    SkipVarints(count - 2);
+    return {first, Varint()};
   }
 
   void SkipVarints(uint64_t count) {
+    // Whole words, whose loads do not wait for one another.
+    if (count > 16) {
+      const char* at = at_;
+      for (uint64_t word = 0; count > 8 && end_ - at >= 8; at += 8) {
+        std::memcpy(&word, at, sizeof word);
+        const uint64_t ends = ~word & kHighBits;
+        // Eight high bits in a row may be those of a varint with nine bytes.
+        if (ends == 0 || at + std::countr_zero(ends) / 8 - at_ >= 8) break;
+        at_ = at + 8 - std::countl_zero(ends) / 8;
+        count -= (ends >> 7) * (kHighBits >> 7) >> 56;
+      }
+    }
     while (count > 0) {
       const uint64_t ends = ~Peek() & kHighBits;
       if (ends == 0 || count < 8) {
@@ -141,6 +163,19 @@ class ByteReader {
     word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
     word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
     return (word & 0x0FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+  }
+
+  // These read 8 bytes. The first gives a bit for each that ends a varint.
+  static uint32_t EndsAt(const char* bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return (~word & kHighBits) * 0x0002040810204081 >> 56;
+  }
+  static uint64_t ShortVarintAt(const char* bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    const uint64_t ends = ~word & kHighBits;
+    return Compact(word & (ends ^ (ends - 1)));
   }
 
   // The next 8 bytes or, if there are fewer, bytes in which no varint ends.

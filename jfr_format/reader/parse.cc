@@ -206,7 +206,14 @@ void Skip(ByteReader& in, const Type& type, int depth) {
       // A value of no bytes would let a small file cost any amount of time.
       if (depth > kMaxDepth || (depth > 0 && type.fields.empty()))
         in.Fail("a type contains itself, or nothing");
-      for (const Member& field : type.fields) Skip(in, field, depth);
+      for (const Member& field : type.fields) {
+        if (!field.array &&
+            (field.pooled || field.type->form == Form::kVarint)) {
+          in.Varint();
+        } else {
+          Skip(in, field, depth);
+        }
+      }
   }
 }
 

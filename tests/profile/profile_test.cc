@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <random>
 #include <set>
 #include <string>
 #include <utility>
@@ -83,6 +84,29 @@ TEST_CASE("memory does not grow with the number of events or chunks") {
   CHECK(ViewOf(profile, "lock").total.nanos == kCount * 5);
   CHECK(profile.left_out.at("jdk.ThreadPark") == kCount);
   CHECK(profile.stacks.size() == 30);  // Alone, and with each class.
+}
+
+TEST_CASE(
+    "the first and last of several varints are those that are read in turn") {
+  std::mt19937_64 random(3);
+  size_t wrong = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    const size_t count = 2 + random() % (round % 2 == 0 ? 5 : 60);
+    std::string bytes(count * 9 + random() % 4, 0);
+    const uint64_t continues = random() % 10;
+    for (char& byte : bytes)
+      byte = static_cast<char>(random() % 128 +
+                               (random() % 10 < continues ? 128 : 0));
+    format::ByteReader slow(bytes);
+    format::ByteReader fast(bytes);
+    std::pair<uint64_t, uint64_t> expected{slow.Varint(), 0};
+    for (size_t i = 1; i < count; ++i) expected.second = slow.Varint();
+    wrong += fast.FirstAndLast(count) != expected ||
+                     fast.position() != slow.position()
+                 ? 1
+                 : 0;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("a chunk's events are not kept until it ends") {
