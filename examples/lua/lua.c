@@ -165,10 +165,10 @@ static void* Allocate(void* unused, void* block, size_t old_size, size_t size) {
     free(block);
     return NULL;
   }
-  block = realloc(block, size);
-  if (block && NoteAllocation(block, size, is_new ? old_size : LUA_TNIL))
+  void* const result = realloc(block, size);
+  if (result && NoteAllocation(result, size, is_new ? old_size : LUA_TNIL))
     RequestSafepoint();
-  return block;
+  return result;
 }
 
 /* Lua collects in small steps with no hook, so a cycle has no pause to give. */
