@@ -42,6 +42,16 @@ bool GrafanaReads(const std::string& type) {
          type == "jdk.ThreadPark";
 }
 
+// The JDK reports an Error as two exceptions too, which JMC leaves out. It can
+// throw one at any time, as when it links a method handle.
+bool RepeatsAnError(const ReadEvent& event) {
+  return event.type == "jdk.JavaExceptionThrow" &&
+         std::ranges::any_of(event.stack, [](const ReadFrame& frame) {
+           return frame.class_name == "java.lang.Error" &&
+                  frame.method == "<init>";
+         });
+}
+
 Digest Summarize(const Recording& recording, Comparison comparison) {
   Digest digest;
   // Spares describing a shared stack once for each of its events.
@@ -51,7 +61,8 @@ Digest Summarize(const Recording& recording, Comparison comparison) {
   for (const ReadEvent& event : recording.events) {
     const std::string type =
         comparison.as_converter ? ConverterType(event.type) : event.type;
-    if (type.empty() || (comparison.as_grafana && !GrafanaReads(type)))
+    if (type.empty() || RepeatsAnError(event) ||
+        (comparison.as_grafana && !GrafanaReads(type)))
       continue;
     const ReadThread thread = event.thread.value_or(ReadThread{.os_id = -1});
     std::vector<int64_t>*& times =

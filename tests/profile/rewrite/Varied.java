@@ -22,6 +22,7 @@ public final class Varied {
   public static void main(String[] args) throws Exception {
     work();
     System.gc();
+    sink += new LinkageError("an Error is several events").hashCode();
     URL[] path = {Varied.class.getProtectionDomain().getCodeSource().getLocation()};
     for (int i = 0; i < 2; i++) {
       try (URLClassLoader loader = new URLClassLoader(path, null)) {
