@@ -1,3 +1,7 @@
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <future>
@@ -8,6 +12,20 @@
 #include "clocks/thread_cpu_clock.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
+
+namespace {
+std::atomic<int64_t> latest_deadline{0};
+}
+
+// Takes the place of libc's, to show what a clock has waited for.
+// NOLINTNEXTLINE(readability-*): libc's names.
+extern "C" int clock_nanosleep(clockid_t id, int flags, const timespec* until,
+                               timespec* left) {
+  if (flags == TIMER_ABSTIME)
+    latest_deadline = std::max<int64_t>(
+        latest_deadline, until->tv_sec * 1'000'000'000 + until->tv_nsec);
+  return syscall(SYS_clock_nanosleep, id, flags, until, left) == 0 ? 0 : errno;
+}
 
 namespace jfrw::test {
 namespace {
@@ -107,14 +125,16 @@ TEST_CASE("the tsc rate is within 20 ppm") {
 }
 
 TEST_CASE("starting with the tsc does not wait for its rate") {
-  // The final rate never changes, so estimates that differ show that nothing
-  // has waited for one. That holds however slow the machine is.
+  // An estimate sleeps until one moment, and the final rate until a later one.
   const Clock clock = TscOrSkip();
+  REQUIRE(clock.ToTicks(1s) > 0);
+  const int64_t for_estimate = latest_deadline;
   TestRecorder recorder({.clock = clock, .flush_period = 1h});
   Must(recorder->Declare({.name = "test.Timed", .timed = true}))
       .SetThreshold(1ms);
-  const int64_t first = clock.ToTicks(1s);
-  CHECK(Eventually([&] { return clock.ToTicks(1s) != first; }));
+  CHECK(latest_deadline == for_estimate);
+  REQUIRE(clock.TicksPerSecond() > 0);
+  CHECK(latest_deadline > for_estimate);
 }
 
 TEST_CASE("an unstable tsc is refused with the reason") {
