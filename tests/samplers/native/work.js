@@ -1,4 +1,5 @@
 // Uses the CPU in every tier of V8, in its builtins and in its collector.
+'use strict';
 
 function leaf(n) {
   let sum = 0;
@@ -16,19 +17,17 @@ function fib(n) {
 }
 
 function builtins(round) {
-  const rows = Array.from({ length: 500 }, (_, i) => ({
-    name: `row ${(i * 7919 + round) % 1000}`,
-  }));
-  rows.sort((a, b) => (a.name < b.name ? -1 : 1));
-  return JSON.parse(JSON.stringify(rows)).filter((row) => /\d5$/.test(row.name))
-    .length;
+  const rows = Array.from(
+      {length: 500}, (_, i) => ({name: `row ${(i * 7919 + round) % 1000}`}));
+  rows.sort((a, b) => a.name < b.name ? -1 : 1);
+  return JSON.parse(JSON.stringify(rows))
+      .filter((row) => /\d5$/.test(row.name))
+      .length;
 }
 
 function round(number) {
-  const fresh = new Function(
-    "n",
-    `let s = ${number}; while (n--) s ^= n; return s;`,
-  );
+  const fresh =
+      new Function('n', `let s = ${number}; while (n--) s ^= n; return s;`);
   return outer(200000) + fib(22) + builtins(number) + fresh(20000);
 }
 
