@@ -68,7 +68,7 @@ archive_repository(
     pin = "lua",
 )
 
-# Only the command needs these two.
+# Only the command needs these.
 
 archive_repository(
     name = "zlib",
@@ -85,6 +85,18 @@ archive_repository(
     archive = "lib/liblz4.a",
     headers = ["include/lz4frame.h"],
     pin = "archives",
+)
+
+archive_repository(
+    name = "upb",
+    archive = "lib/libupb.a",
+    headers = ["include/upb"],
+    pin = "protobuf",
+    programs = [
+        "bin/protoc",
+        "bin/protoc-gen-upb",
+        "bin/protoc-gen-upb_minitable",
+    ],
 )
 
 # The licences that the installed tree carries.

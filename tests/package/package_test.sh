@@ -187,6 +187,7 @@ tree_has_the_notices_of_what_it_links() {
     [abseil]='Apache License' [expat]='Expat maintainers'
     [gcc-runtime]='GCC RUNTIME LIBRARY EXCEPTION' [liblzma]='with or without fee'
     [lz4]='LZ4 Library' [zlib]='Jean-loup Gailly' [zstd]='Zstandard'
+    [protobuf]='Google Inc'
   )
   for name in "${!marks[@]}"; do
     [[ ! -L $folder/$name.txt ]] || fail "the notice of $name is a link"

@@ -9,6 +9,7 @@ _PACKAGE_NOTICES = {
     "expat": ("expat", "expat", "COPYING"),
     "liblzma": ("xz", "liblzma-static", "COPYING.0BSD"),
     "lz4": ("archives", "lz4-c-static", "lib/LICENSE"),
+    "protobuf": ("protobuf", "libprotobuf", "LICENSE"),
     "zlib": ("archives", "zlib", "LICENSE"),
     "zstd": ("cc", "zstd-static", "LICENSE"),
 }
@@ -31,10 +32,11 @@ def _copy(ctx, name, path):
 
 def _notices_repository_impl(ctx):
     for name, (pin, package, path) in _PACKAGE_NOTICES.items():
-        kept = _installed_name(ctx, "notices", package)
+        keeper = pin if pin == "protobuf" else "notices"  # See pins.txt.
+        kept = _installed_name(ctx, keeper, package)
         if kept.rsplit("-", 1)[0] != _installed_name(ctx, pin, package).rsplit("-", 1)[0]:
             fail("the pins notices and %s have different versions of %s" % (pin, package))
-        _copy(ctx, name, "%s/licences/%s/%s" % (install(ctx, "notices"), kept, path))
+        _copy(ctx, name, "%s/licences/%s/%s" % (install(ctx, keeper), kept, path))
     _copy(ctx, "gcc-runtime", install(ctx, "cc") + "/" + _GCC_NOTICE)
     ctx.file("BUILD.bazel", "exports_files(glob([\"*.txt\"]))\n")
 

@@ -25,9 +25,10 @@ def _link(ctx, prefix, paths):
         ctx.symlink(prefix + "/" + path, path)
 
 def _archive_repository_impl(ctx):
-    _link(ctx, install(ctx, ctx.attr.pin), ctx.attr.headers + [ctx.attr.archive])
+    _link(ctx, install(ctx, ctx.attr.pin), ctx.attr.headers + ctx.attr.programs + [ctx.attr.archive])
     ctx.file("BUILD.bazel", _HEADER + _HEADERS_TARGET +
-                            _library(ctx.name, ctx.attr.archive, [":headers"]))
+                            _library(ctx.name, ctx.attr.archive, [":headers"]) +
+                            "exports_files(%r)\n" % ctx.attr.programs)
 
 archive_repository = repository_rule(
     implementation = _archive_repository_impl,
@@ -35,6 +36,7 @@ archive_repository = repository_rule(
         "archive": attr.string(mandatory = True),
         "headers": attr.string_list(mandatory = True),
         "pin": attr.string(mandatory = True),
+        "programs": attr.string_list(doc = "Exported under their paths."),
     },
     doc = "Defines a target of the repository's name, for one library of a pin.",
 )
