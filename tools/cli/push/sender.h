@@ -1,0 +1,56 @@
+#ifndef JFRW_TOOLS_CLI_PUSH_SENDER_H_
+#define JFRW_TOOLS_CLI_PUSH_SENDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "tools/cli/push/progress.h"
+#include "tools/cli/push/protocol.h"
+#include "tools/cli/push/samples.h"
+#include "tools/cli/push/uploader.h"
+
+namespace jfrw::cli {
+
+// Divides samples into uploads that the server takes, and reports those that it
+// refuses for good.
+class Sender {
+ public:
+  // Samples are counted as `jfrw report` counts them.
+  struct Totals {
+    uint64_t uploads = 0;
+    uint64_t sent = 0;
+    uint64_t refused = 0;
+  };
+
+  Sender(Protocol& protocol, Uploader& uploader)
+      : protocol_(protocol), uploader_(uploader) {}
+
+  Samples::Layout layout() const { return protocol_.layout(); }
+  const Totals& totals() const { return totals_; }
+
+  // Goes on from `progress`, and calls `on_progress` each time it advances that.
+  // The errors are those of Uploader::Send().
+  absl::Status Send(const Samples& samples, Progress& progress,
+                    absl::FunctionRef<void()> on_progress);
+
+ private:
+  // Pyroscope's defaults are 4 MiB for a profile, and 2 MB for a burst.
+  static constexpr size_t kUploadBytes = size_t{768} << 10;
+
+  // Returns how many samples were accepted, or refused for good.
+  absl::StatusOr<size_t> SendSome(const UploadSource& source);
+
+  Protocol& protocol_;
+  Uploader& uploader_;
+  size_t upload_bytes_ = kUploadBytes;  // Less once the server has objected.
+  Totals totals_;
+  std::set<std::string> views_left_out_;
+};
+
+}  // namespace jfrw::cli
+
+#endif  // JFRW_TOOLS_CLI_PUSH_SENDER_H_
