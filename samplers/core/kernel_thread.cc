@@ -46,8 +46,14 @@ OwnedThread KernelThread::Identity() const {
   return OwnedThread(thread);
 }
 
+bool KernelThread::HasSetIdentity() const noexcept {
+  return latest_name_.names().uses_set_identities() &&
+         internal::HasSetIdentity(id_);
+}
+
 Thread KernelThread::CurrentIdentity(const ucontext_t& context) noexcept {
-  const Thread* given = CurrentThread();
+  const Thread* given =
+      latest_name_.names().uses_set_identities() ? CurrentThread() : nullptr;
   if (const OwnedThread* const named = identity_.load();
       given == nullptr && named != nullptr) {
     given = &named->get();

@@ -35,6 +35,9 @@ class KernelThread {
   // What SetIdentity() was last given.
   const OwnedThread* given_identity() const { return identity_owner_.get(); }
 
+  // Whether its events carry an identity from SetCurrentThread() now.
+  bool HasSetIdentity() const noexcept;
+
   // The name that the runtime has for it now, if that is not `known.name`.
   std::optional<std::string> NewName(const SleepingThread& sleeping,
                                      const Thread& known) const {

@@ -39,6 +39,9 @@ class ThreadNameSource {
     return std::nullopt;
   }
 
+  // False if what SetCurrentThread() is given is meant for another recorder.
+  virtual bool UsesSetIdentities() const noexcept { return true; }
+
  protected:
   ~ThreadNameSource() = default;
 };
@@ -49,10 +52,14 @@ class ThreadNames {
  public:
   // `source` may be null.
   ThreadNames(const ThreadNameSource* source, MemoryBudget& memory)
-      : source_(source), memory_(memory) {}
+      : source_(source),
+        uses_set_identities_(source == nullptr || source->UsesSetIdentities()),
+        memory_(memory) {}
 
   // Once, before the rest.
   absl::Status Prepare();
+
+  bool uses_set_identities() const { return uses_set_identities_; }
 
  private:
   friend class LatestName;
@@ -69,6 +76,7 @@ class ThreadNames {
   void Return(Slot* slot) noexcept;
 
   const ThreadNameSource* const source_;
+  const bool uses_set_identities_;
   MemoryBudget& memory_;
   Mapping slots_;
   std::array<std::atomic<bool>, kSlotCount> taken_{};
@@ -82,6 +90,8 @@ class LatestName {
   LatestName(const LatestName&) = delete;
   LatestName& operator=(const LatestName&) = delete;
   ~LatestName() { names_.Return(slot_.load()); }
+
+  const ThreadNames& names() const { return names_; }
 
   // In the handler: the name of `known`, which is the calling thread. The text
   // is valid until the next call.

@@ -32,7 +32,8 @@ class JvmHost::JvmSources final : public internal::Sources {
         jvm_(host.jvm_),
         options_(options),
         stacks_(std::move(stacks)),
-        names_(std::make_shared<JavaThreadNames>(jvm_)) {
+        names_(
+            std::make_shared<JavaThreadNames>(jvm_, options.virtual_threads)) {
     if (options.virtual_threads && options.wall_clock)
       unmounted_stacks_ = std::make_shared<UnmountedStacks>(jvm_.vm, stacks_);
   }
@@ -51,6 +52,8 @@ class JvmHost::JvmSources final : public internal::Sources {
            (unmounted_stacks_ != nullptr ? UnmountedStacks::kFixedBytes : 0) +
            JavaThreads::PlannedMemory(options_.memory_limit);
   }
+
+  bool has_native_memory() const { return options_.native_memory; }
 
   absl::StatusOr<std::shared_ptr<internal::Sampler>> StartLockSampler(
       const std::shared_ptr<SamplerContext>& context,
@@ -113,10 +116,9 @@ class JvmHost::JvmSources final : public internal::Sources {
   }
 
   void Unsubscribe() override {
-    if (is_connected_) {
-      UnfollowVirtualThreads();
-      threads_->Unsubscribe();
-    }
+    virtual_identities_ = {};
+    virtual_contexts_ = {};
+    if (is_connected_) threads_->Unsubscribe();
     threads_ = nullptr;
     deferred_.clear();
   }
@@ -132,10 +134,15 @@ class JvmHost::JvmSources final : public internal::Sources {
     if (samples_anywhere) Warn(names_->ReadLayout(jni));
     Warn(JavaThreads::Subscribe(jni, threads_));
     for (const Subscriber& each : std::exchange(deferred_, {})) Warn(each(jni));
-    if (options_.virtual_threads && samples_anywhere)
-      Warn(FollowVirtualThreads(jvm_.vm));
-    if (options_.trace_context)
-      CarryVirtualThreadContexts(jvm_.vm, {context_, &recorder});
+    if (options_.virtual_threads && samples_anywhere) {
+      absl::StatusOr<Undo> followed = FollowVirtualThreads(jvm_.vm);
+      Warn(followed.status());
+      if (followed.ok()) virtual_identities_ = *std::move(followed);
+    }
+    if (options_.trace_context) {
+      virtual_contexts_ =
+          CarryVirtualThreadContexts(jvm_.vm, {context_, &recorder});
+    }
     Warn(WriteJvmInformation(jvm_.vm, jvm_.structs, recorder));
   }
 
@@ -166,10 +173,12 @@ class JvmHost::JvmSources final : public internal::Sources {
   const std::shared_ptr<JavaStacks> stacks_;
   const std::shared_ptr<JavaThreadNames> names_;
   std::shared_ptr<UnmountedStacks> unmounted_stacks_;     // May be null.
-  std::unique_ptr<JavaAllocations::Claim> heap_sampler_;  // May be null.
+  std::shared_ptr<JavaAllocations::Claim> heap_sampler_;  // May be null.
   std::shared_ptr<SamplerContext> context_;
   std::shared_ptr<JavaThreads> threads_;
   std::vector<Subscriber> deferred_;
+  Undo virtual_identities_;
+  Undo virtual_contexts_;
   bool is_connected_ = false;
 };
 
@@ -177,8 +186,10 @@ void JvmHost::OnLive(JNIEnv* jni) {
   is_live_ = true;
   jvm_.vm.OnLive(jni);
   jvm_.threads.FindTlsKey(jvm_.vm, jni);
-  if (const std::shared_ptr<JvmSources> sources = sources_.lock())
-    sources->Connect(jni);
+  for (const std::weak_ptr<JvmSources>& each : sources_) {
+    if (const std::shared_ptr<JvmSources> sources = each.lock())
+      sources->Connect(jni);
+  }
 }
 
 void JvmHost::ExpectCpuSamples() const {
@@ -197,11 +208,19 @@ absl::StatusOr<std::shared_ptr<internal::Sources>> JvmHost::Prepare(
         "in LD_PRELOAD; set that, or launch it with jfrw record --nativemem -- "
         "java ...");
   }
+  std::erase_if(sources_, [](const auto& each) { return each.expired(); });
+  for (const std::weak_ptr<JvmSources>& each : sources_) {
+    if (options.native_memory && each.lock()->has_native_memory()) {
+      return absl::FailedPreconditionError(
+          "the recording that is running has nativemem, which only one can "
+          "have; leave it out, and take those samples with jfrw dump --last");
+    }
+  }
   JFRW_ASSIGN_OR_RETURN(auto stacks, JavaStacks::Create(jvm_, options));
   auto sources =
       std::make_shared<JvmSources>(*this, options, std::move(stacks));
   if (options.allocations) JFRW_RETURN_IF_ERROR(sources->ClaimHeapSampler());
-  sources_ = sources;
+  sources_.push_back(sources);
   return sources;
 }
 

@@ -3,14 +3,16 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "samplers/core/host.h"
 #include "samplers/jvm/hotspot/jvm.h"
 
 namespace jfrw::jvm {
 
-// A JVM, as what a session records. Use it in Agent_OnLoad, or on an attached
-// thread. Calls to it and to its session must not overlap.
+// A JVM, as what sessions record: at most kMaxSessions at once. Use it in
+// Agent_OnLoad, or on an attached thread. Calls to it and to its sessions must
+// not overlap.
 class JvmHost final : public internal::Host {
  public:
   explicit JvmHost(const Vm& vm) : jvm_(vm) {}
@@ -38,7 +40,7 @@ class JvmHost final : public internal::Host {
   Jvm jvm_;
   bool is_live_ = false;
   std::atomic<bool> is_dying_{false};
-  std::weak_ptr<JvmSources> sources_;
+  std::vector<std::weak_ptr<JvmSources>> sources_;
 };
 
 }  // namespace jfrw::jvm

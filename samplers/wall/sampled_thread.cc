@@ -111,7 +111,7 @@ SampledThread::Look SampledThread::SampleSleeping(
   const StackBuffers::Loan loan(tools_.buffers);
   std::optional<WalkResult> walk;
   // Only the thread itself can read what SetCurrentThread() was given.
-  if (activity.place && !loan.frames().empty() && !HasSetIdentity(id))
+  if (activity.place && !loan.frames().empty() && !thread_.HasSetIdentity())
     walk = tools_.walker->WalkSleeping(*activity.place, loan.frames());
   if (!walk && !activity.waits_for_signals && tools_.signal_is_ours.load() &&
       !files.HasBlocked(id, tools_.signal))

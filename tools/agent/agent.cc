@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "samplers/jvm/jvmti/event_route.h"
 #include "session/setup.h"
 #include "tools/agent/java_api/span_events.h"
 #include "tools/agent/jfrsync/jvm_jfr_sync.h"
@@ -63,17 +64,16 @@ Agent::Lifetime::Lifetime(const Request& request)
 absl::StatusOr<std::string> Agent::Execute(const Request& request) {
   const std::lock_guard lock(mutex_);
   if (dead_) return absl::FailedPreconditionError("the JVM is exiting");
-  for (const SharedLifetime& each : {session_lifetime_, perf_map_lifetime_}) {
-    if (each != nullptr && each->is_abandoned && each->is_abandoned())
-      End(each);
+  for (const SharedLifetime& each : Lifetimes()) {
+    if (each->is_abandoned && each->is_abandoned()) End(each);
   }
   const Action action = request.options.action;
   if (action == Action::kStatus) return Describe();
   if (action == Action::kStop) return Stop(request);
   if (action == Action::kDump) {
-    if (session_ == nullptr)
+    if (recordings_.empty())
       return perf_map_ == nullptr ? NoRecording() : NothingToDump();
-    JFRW_RETURN_IF_ERROR(session_->Dump(request));
+    JFRW_RETURN_IF_ERROR(recordings_.front().session->Dump(request));
     return "";
   }
   const absl::Status status = Start(request);
@@ -83,13 +83,48 @@ absl::StatusOr<std::string> Agent::Execute(const Request& request) {
   return "";
 }
 
+absl::Status Agent::CheckRoom(const Request& request) const {
+  if (recordings_.empty()) return absl::OkStatus();
+  const Recording& first = recordings_.front();
+  if (!request.is_abandoned && !first.lifetime->is_abandoned) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "a recording to ", first.session->destination(),
+        " is running; end it with stop first, or record beside it with jfrw "
+        "record"));
+  }
+  if (recordings_.size() < jvm::kMaxSessions) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("recordings to ", first.session->destination(), " and ",
+                   recordings_.back().session->destination(),
+                   " are running, and a JVM has at most two; wait for a jfrw "
+                   "record to end"));
+}
+
+absl::Status Agent::StartRecording(const Request& request) {
+  session::Command command = request;
+  command.start_jfrsync = std::bind_front(StartJfrSync, host_.vm());
+  if (defaults_to_context_ && !request.names_context)
+    command.options.recorder.trace_context = true;
+  Recording recording;
+  JFRW_ASSIGN_OR_RETURN(recording.session,
+                        session::Session::Start(command, host_));
+  if (command.options.recorder.trace_context) {
+    if (auto spans = WriteSpansTo(recording.session->recorder()); spans.ok()) {
+      recording.spans = *std::move(spans);
+    } else {
+      request.log(LogLevel::kWarning, Explain(spans.status()));
+    }
+  }
+  recording.lifetime = std::make_shared<Lifetime>(request);
+  const auto place =
+      request.is_abandoned ? recordings_.end() : recordings_.begin();
+  Watch(recordings_.insert(place, std::move(recording))->lifetime);
+  return absl::OkStatus();
+}
+
 absl::Status Agent::Start(const Request& request) {
   const bool records = !IsForPerfMapOnly(request);
-  if (records && session_ != nullptr) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("a recording to ", session_->destination(),
-                     " is running; end it with stop first"));
-  }
+  if (records) JFRW_RETURN_IF_ERROR(CheckRoom(request));
   if (!records && perf_map_ != nullptr) {
     return absl::FailedPreconditionError(
         absl::StrCat(perf_map_->path(), " is already being kept current"));
@@ -99,19 +134,7 @@ absl::Status Agent::Start(const Request& request) {
   if (request.options.perf_map && perf_map_ == nullptr) {
     JFRW_ASSIGN_OR_RETURN(map, jvm::JvmPerfMap::Open(host_.vm(), request.log));
   }
-  if (records) {
-    session::Command command = request;
-    command.start_jfrsync = std::bind_front(StartJfrSync, host_.vm());
-    if (defaults_to_context_ && !request.names_context)
-      command.options.recorder.trace_context = true;
-    JFRW_ASSIGN_OR_RETURN(session_, session::Session::Start(command, host_));
-    if (command.options.recorder.trace_context) {
-      const absl::Status spans = WriteSpansTo(session_->recorder());
-      if (!spans.ok()) request.log(LogLevel::kWarning, Explain(spans));
-    }
-    session_lifetime_ = std::make_shared<Lifetime>(request);
-    Watch(session_lifetime_);
-  }
+  if (records) JFRW_RETURN_IF_ERROR(StartRecording(request));
   if (map == nullptr) return absl::OkStatus();
   perf_map_ = std::move(map);
   // A recording's timeout and follower are not the map's.
@@ -125,7 +148,8 @@ absl::Status Agent::Start(const Request& request) {
 
 absl::StatusOr<std::string> Agent::Stop(const Request& request) {
   const bool names_map = IsForPerfMapOnly(request) && perf_map_ != nullptr;
-  if (session_ != nullptr && !names_map) return StopSession(&request);
+  if (!recordings_.empty() && !names_map)
+    return StopRecording(recordings_.begin(), &request);
   if (perf_map_ == nullptr) return NoRecording();
   if (!request.options.file.empty() || request.open_file)
     return NothingToDump();
@@ -133,14 +157,15 @@ absl::StatusOr<std::string> Agent::Stop(const Request& request) {
   return "";
 }
 
-absl::StatusOr<std::string> Agent::StopSession(const Request* requested) {
+absl::StatusOr<std::string> Agent::StopRecording(Recordings::iterator recording,
+                                                 const Request* requested) {
+  session::Session& session = *recording->session;
   absl::Status status =
-      requested != nullptr ? session_->Stop(*requested) : session_->Stop();
-  if (session_->is_running()) return status;
-  std::string incidents = session_->OutputIncidents();
-  StopWritingSpans();
-  session_.reset();
-  const SharedLifetime lifetime = std::exchange(session_lifetime_, nullptr);
+      requested != nullptr ? session.Stop(*requested) : session.Stop();
+  if (session.is_running()) return status;
+  std::string incidents = session.OutputIncidents();
+  const SharedLifetime lifetime = recording->lifetime;
+  recordings_.erase(recording);
   lifetime->ended.Notify();
   if (!status.ok() && requested == nullptr)
     lifetime->log(LogLevel::kError, Explain(status));
@@ -159,20 +184,29 @@ void Agent::StopPerfMap() {
   if (lifetime->on_end) lifetime->on_end("");
 }
 
+std::vector<Agent::SharedLifetime> Agent::Lifetimes() const {
+  std::vector<SharedLifetime> all;
+  for (const Recording& each : recordings_) all.push_back(each.lifetime);
+  if (perf_map_lifetime_ != nullptr) all.push_back(perf_map_lifetime_);
+  return all;
+}
+
 void Agent::End(const SharedLifetime& lifetime) {
   if (lifetime == perf_map_lifetime_) return StopPerfMap();
-  StopSession(nullptr).IgnoreError();
+  StopRecording(std::ranges::find(recordings_, lifetime, &Recording::lifetime),
+                nullptr)
+      .IgnoreError();
 }
 
 void Agent::DefaultToContext() {
   const std::lock_guard lock(mutex_);
-  if (std::exchange(defaults_to_context_, true) || session_ == nullptr ||
-      session_lifetime_->names_context) {
-    return;
+  if (std::exchange(defaults_to_context_, true)) return;
+  for (const Recording& each : recordings_) {
+    if (each.lifetime->names_context) continue;
+    each.lifetime->log(LogLevel::kWarning,
+                       "this recording began before the OpenTelemetry "
+                       "extension, and has no spans; add the option context");
   }
-  session_lifetime_->log(LogLevel::kWarning,
-                         "this recording began before the OpenTelemetry "
-                         "extension, and has no spans; add the option context");
 }
 
 void Agent::OnLive(JNIEnv* jni) {
@@ -180,15 +214,12 @@ void Agent::OnLive(JNIEnv* jni) {
   if (std::exchange(live_, true)) return;
   host_.OnLive(jni);
   if (perf_map_ != nullptr) perf_map_->OnLive();
-  Watch(session_lifetime_);
-  Watch(perf_map_lifetime_);
+  for (const SharedLifetime& each : Lifetimes()) Watch(each);
 }
 
 void Agent::Watch(const SharedLifetime& lifetime) {
-  if (!live_ || lifetime == nullptr ||
-      (lifetime->deadline == kNever && !lifetime->is_abandoned)) {
+  if (!live_ || (lifetime->deadline == kNever && !lifetime->is_abandoned))
     return;
-  }
   auto thread = internal::StartThread("jfrw-timeout", [this, lifetime] {
     internal::NoThrow([&] { EndWhenOver(lifetime); });
   });
@@ -202,7 +233,7 @@ void Agent::EndWhenOver(const SharedLifetime& lifetime) {
   const auto deadline = lifetime->deadline;
   const auto& is_abandoned = lifetime->is_abandoned;
   const auto is_current = [&] {
-    return lifetime == session_lifetime_ || lifetime == perf_map_lifetime_;
+    return std::ranges::count(Lifetimes(), lifetime) != 0;
   };
   std::unique_lock lock(mutex_);
   while (is_current() && SteadyClock::now() < deadline &&
@@ -226,13 +257,14 @@ void Agent::OnDeath() {
   const std::unique_lock lock(mutex_, std::chrono::seconds(15));
   if (!lock) return;
   dead_ = true;
-  if (session_ != nullptr) StopSession(nullptr).IgnoreError();
-  if (perf_map_ != nullptr) StopPerfMap();
+  for (const SharedLifetime& each : Lifetimes()) End(each);
 }
 
 std::string Agent::Describe() const {
-  std::string text =
-      session_ != nullptr ? session_->Describe() : "no recording is running";
+  std::string text = recordings_.empty() ? "no recording is running" : "";
+  for (const Recording& each : recordings_)
+    absl::StrAppend(&text, text.empty() ? "" : "; also ",
+                    each.session->Describe());
   if (perf_map_ != nullptr)
     absl::StrAppend(&text, "; keeping ", perf_map_->path(), " current");
   return text;

@@ -2,15 +2,18 @@
 #define JFRW_TOOLS_AGENT_AGENT_H_
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
 #include "samplers/jvm/jvm_host.h"
 #include "samplers/jvm/jvm_perf_map.h"
+#include "samplers/jvm/jvmti/undo.h"
 #include "session/session.h"
 
 namespace jfrw::agent {
@@ -19,7 +22,8 @@ struct Request : session::Command {
   // Called when what this starts has ended, with what happened to its output,
   // if anything did. May be empty.
   std::function<void(std::string_view incidents)> on_end;
-  // Polled; what this starts ends once it is true. May be empty.
+  // Polled; what this starts ends once it is true. May be empty. Only such a
+  // recording can run beside another, since it needs no stop to name it.
   std::function<bool()> is_abandoned;
   // From -agentpath. Only a mistake in the options is then an error.
   bool at_launch = false;
@@ -30,7 +34,7 @@ struct Request : session::Command {
 // Whether valid options have `context`, with any value.
 bool NamesContext(std::string_view options);
 
-// Carries out commands on the JVM's one session and its perf map, which has a
+// Carries out commands on the JVM's recordings and its perf map, which has a
 // life of its own. Thread-safe, and never destroyed.
 class Agent {
  public:
@@ -44,7 +48,7 @@ class Agent {
     if (options.cpu) host_.ExpectCpuSamples();
   }
 
-  // Turns `context` on for later recordings that do not name it. Warns if the
+  // Turns `context` on for later recordings that do not name it. Warns if a
   // running one lacks it.
   void DefaultToContext();
 
@@ -68,12 +72,23 @@ class Agent {
   };
   using SharedLifetime = std::shared_ptr<Lifetime>;
 
+  struct Recording {
+    std::unique_ptr<session::Session> session;
+    SharedLifetime lifetime;
+    jvm::Undo spans;
+  };
+  using Recordings = std::list<Recording>;
+
   // These need `mutex_`.
+  absl::Status CheckRoom(const Request& request) const;
   absl::Status Start(const Request& request);
+  absl::Status StartRecording(const Request& request);
   absl::StatusOr<std::string> Stop(const Request& request);
   // Logs a failure if the stop was not `requested`. Returns the output's
   // incidents.
-  absl::StatusOr<std::string> StopSession(const Request* requested);
+  absl::StatusOr<std::string> StopRecording(Recordings::iterator recording,
+                                            const Request* requested);
+  std::vector<SharedLifetime> Lifetimes() const;
   void StopPerfMap();
   void End(const SharedLifetime& lifetime);
   void Watch(const SharedLifetime& lifetime);
@@ -86,10 +101,10 @@ class Agent {
   bool live_ = false;
   bool dead_ = false;
   bool defaults_to_context_ = false;
-  // Each is set together with its lifetime.
-  std::unique_ptr<session::Session> session_;
-  SharedLifetime session_lifetime_;
-  std::shared_ptr<jvm::JvmPerfMap> perf_map_;
+  // Commands go to the first: the one that `start` began, or else the oldest.
+  Recordings recordings_;
+  std::shared_ptr<jvm::JvmPerfMap>
+      perf_map_;  // Set together with its lifetime.
   SharedLifetime perf_map_lifetime_;
 };
 

@@ -56,7 +56,7 @@ class Caller {
   bool IsGone() {
     const std::lock_guard lock(mutex_);
     return thread_ == nullptr || thread_->Run([&] {
-      pollfd hangup{.fd = Socket()};
+      pollfd hangup{.fd = Socket(), .events = POLLRDHUP};
       return poll(&hangup, 1, 0) > 0;
     });
   }
@@ -135,8 +135,10 @@ absl::StatusOr<std::string> Execute(Agent& agent, const Message& message,
             ? "the recording ended after an error, and may be incomplete"
             : incidents);
   };
-  if (follows) request.is_abandoned = [caller] { return caller->IsGone(); };
-  return agent.Execute(request);
+  if (!follows) return agent.Execute(request);
+  request.is_abandoned = [caller] { return caller->IsGone(); };
+  JFRW_RETURN_IF_ERROR(agent.Execute(request).status());
+  return std::string(control::kEndsOnShutdown);
 }
 
 }  // namespace

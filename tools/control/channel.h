@@ -22,6 +22,10 @@ inline constexpr std::string_view kOptionPrefix = "jfrw-control-1:";
 // end. It is in the path because every agent of this protocol accepts any path.
 inline constexpr std::string_view kFollowerSuffix = "-follow.sock";
 
+// The answer to such a start, from an agent that ends the recording when the
+// command shuts down its writing side. The agent of 0.1.0 needs a `stop`.
+inline constexpr std::string_view kEndsOnShutdown = "ends on shutdown";
+
 // Names a socket in the agent's own folder. A JVM that `jfrw record` launched,
 // and that has lost root's rights, gets its request and output file there.
 inline constexpr char kLaunchSocketVariable[] = "JFRW_LAUNCH_SOCKET";

@@ -28,7 +28,10 @@ struct ThreadState {
   uint64_t serial = 0;  // Of the sampler that `points` is for.
   SamplePoints points;
 };
-constinit thread_local ThreadState thread_state;
+constinit thread_local ThreadState thread_states[kMaxSessions];  // By slot.
+
+// The mean interval of the samples, where the JVM chooses them.
+constinit std::atomic<uint64_t> jvm_interval{kDefaultAllocationInterval};
 
 uint64_t NextSerial() {
   static constinit std::atomic<uint64_t> count{0};
@@ -45,8 +48,10 @@ jweak ReferenceOf(uint64_t id) { return reinterpret_cast<jweak>(id); }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<JavaAllocations::Claim>>
+absl::StatusOr<std::shared_ptr<JavaAllocations::Claim>>
 JavaAllocations::Claim::Take(const Vm& vm) {
+  static auto* const taken = new std::weak_ptr<Claim>;
+  if (std::shared_ptr<Claim> claim = taken->lock()) return claim;
   jint version = 0;
   vm.jvmti()->GetVersionNumber(&version);
   const int jdk =
@@ -66,7 +71,9 @@ JavaAllocations::Claim::Take(const Vm& vm) {
         "remove that agent, or leave out alloc and live");
   }
   JFRW_RETURN_IF_ERROR(Check(jvmti, error, "sample its heap"));
-  return std::unique_ptr<Claim>(new Claim(jvmti, jdk));
+  std::shared_ptr<Claim> claim(new Claim(jvmti, jdk));
+  *taken = claim;
+  return claim;
 }
 
 JavaAllocations::Claim::~Claim() {
@@ -78,15 +85,10 @@ absl::Status JavaAllocations::SetCallbacks(jvmtiEnv* jvmti) {
   jvmtiEventCallbacks callbacks{};
   callbacks.SampledObjectAlloc = [](jvmtiEnv*, JNIEnv* jni, jthread thread,
                                     jobject object, jclass type, jlong size) {
-    Route::Deliver([&](JavaAllocations& self) {
-      self.OnAllocation(jni, thread, object, type, size);
-    });
+    OnAllocation(jni, thread, object, type, size);
   };
   callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
-    Route::Deliver([&](JavaAllocations& self) {
-      self.BeginThread(jni);
-      if (self.collections_) self.collections_->OnThreadStart(jni, thread);
-    });
+    OnThreadStart(jni, thread);
   };
   return Check(jvmti, jvmti->SetEventCallbacks(&callbacks, sizeof callbacks),
                "sample its heap");
@@ -152,19 +154,35 @@ absl::Status JavaAllocations::Subscribe(
   // Without the hook, as when the JVM is already exiting, Stop() collects.
   if (self.collections_) self.collections_->Prepare(jni).IgnoreError();
   absl::Status status = self.BeginExistingThreads(jni);
-  // With counters, the JVM's own gap counts only after an event that it
-  // withholds, as during a virtual thread's mount.
-  const uint64_t interval = self.counters_        ? self.interval_ / 16
-                            : self.interval_ == 1 ? 0
-                                                  : self.interval_;
-  self.events_->SetHeapSamplingInterval(static_cast<jint>(interval));
-  Route::Get().Set(allocations);
+  Route::Get().Add(allocations);
+  SetJvmInterval(self.events_);
   status.Update(SetEvents(self.events_, JVMTI_ENABLE, kEvents));
   // At launch this is the main thread, with megabytes left in its TLAB.
   if (const uintptr_t thread = self.jvm_.threads.Current().value_or(0);
       thread != 0 && self.counters_)
     self.counters_->EndFastPathAfter(thread, 0);
   return status;
+}
+
+void JavaAllocations::SetJvmInterval(jvmtiEnv* jvmti) {
+  const JavaAllocations* finest = nullptr;
+  const Route::Targets all = Route::Get().ShareAll();
+  for (const std::shared_ptr<JavaAllocations>& each : all) {
+    if (each != nullptr && !each->stopped_.load() &&
+        (finest == nullptr || each->interval_ < finest->interval_))
+      finest = each.get();
+  }
+  // The next agent may rely on the JVM's default.
+  uint64_t interval = kDefaultAllocationInterval;
+  if (finest != nullptr) {
+    jvm_interval.store(finest->interval_);
+    // With counters, the JVM's own gap counts only after an event that it
+    // withholds, as during a virtual thread's mount.
+    interval = finest->counters_        ? finest->interval_ / 16
+               : finest->interval_ == 1 ? 0
+                                        : finest->interval_;
+  }
+  jvmti->SetHeapSamplingInterval(static_cast<jint>(interval));
 }
 
 absl::Status JavaAllocations::BeginExistingThreads(JNIEnv* jni) {
@@ -183,15 +201,17 @@ void JavaAllocations::Stop() noexcept {
   internal::NoThrow([&] {
     on_flush_ = {};
     if (!is_subscribed_) return;
-    SetEvents(events_, JVMTI_DISABLE, {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC})
-        .IgnoreError();
-    // The JVM's default, which the next agent may rely on.
-    events_->SetHeapSamplingInterval(kDefaultAllocationInterval);
+    const bool is_last = !Route::Get().HasOtherThan(this);
+    if (is_last) {
+      SetEvents(events_, JVMTI_DISABLE, {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC})
+          .IgnoreError();
+    }
+    SetJvmInterval(events_);
     // The shutdown hook must still be able to wait for this.
     if (JNIEnv* const jni = jvm_.vm.Jni(); jni != nullptr && collections_)
       collections_->Finish(jni);
-    SetEvents(events_, JVMTI_DISABLE, kEvents).IgnoreError();
-    Route::Get().Set(nullptr);
+    if (is_last) SetEvents(events_, JVMTI_DISABLE, kEvents).IgnoreError();
+    Route::Get().Remove(this);
   });
   sampler_->Stop();
 }
@@ -204,34 +224,46 @@ internal::SamplerStatistics JavaAllocations::statistics() const {
   return {counts.samples, std::move(summary)};
 }
 
-void JavaAllocations::BeginThread(JNIEnv* jni) {
-  const uintptr_t thread = jvm_.threads.Current().value_or(0);
-  if (!counters_ || thread == 0) return;
-  ThreadState& state = thread_state;
-  const ThreadCounters::Reading now = counters_->Read(jni, thread);
-  state.serial = serial_;
-  state.points.Begin(now.allocated, interval_);
-  counters_->RequestEvent(thread, now, state.points.gap());
-  counters_->EndFastPathAfter(thread, 0);
+void JavaAllocations::OnThreadStart(JNIEnv* jni, jthread thread) {
+  uint64_t gap = UINT64_MAX;
+  Route::DeliverBySlot([&](JavaAllocations& self, size_t slot) {
+    const uintptr_t vm_thread = self.jvm_.threads.Current().value_or(0);
+    if (self.counters_ && vm_thread != 0) {
+      const ThreadCounters::Reading now = self.counters_->Read(jni, vm_thread);
+      ThreadState& state = thread_states[slot];
+      state.serial = self.serial_;
+      state.points.Begin(now.allocated, self.interval_);
+      gap = std::min(gap, state.points.gap());
+      self.counters_->RequestEvent(vm_thread, now, gap);
+      self.counters_->EndFastPathAfter(vm_thread, 0);
+    }
+    if (self.collections_) self.collections_->OnThreadStart(jni, thread);
+  });
 }
 
-uint64_t JavaAllocations::Weigh(JNIEnv* jni, uint64_t size) {
-  const uintptr_t thread = jvm_.threads.Current().value_or(0);
-  if (!counters_ || thread == 0) {
-    return static_cast<uint64_t>(static_cast<double>(size) /
-                                 internal::SamplingChance(size, interval_));
-  }
-  ThreadState& state = thread_state;
-  const ThreadCounters::Reading now = counters_->Read(jni, thread);
+SamplePoints& JavaAllocations::PointsOf(size_t slot, uintptr_t thread,
+                                        uint64_t allocated) const {
+  ThreadState& state = thread_states[slot];
   if (std::exchange(state.serial, serial_) != serial_) {
     const auto start = allocated_at_start_.find(thread);
     state.points.Begin(
-        start != allocated_at_start_.end() ? start->second : now.allocated,
+        start != allocated_at_start_.end() ? start->second : allocated,
         interval_);
   }
-  const uint64_t weight = state.points.Weigh(now.allocated, size, interval_);
-  counters_->RequestEvent(thread, now, state.points.gap());
-  return weight;
+  return state.points;
+}
+
+// Another session's shorter interval gives more samples than this one wants.
+uint64_t JavaAllocations::WeighJvmSample(uint64_t size) const {
+  const double chance = internal::SamplingChance(size, interval_);
+  if (const uint64_t finest = jvm_interval.load(); finest < interval_) {
+    uint64_t random = internal::RandomSeed();
+    if (internal::NextUniform(random) *
+            internal::SamplingChance(size, finest) >=
+        chance)
+      return 0;
+  }
+  return static_cast<uint64_t>(static_cast<double>(size) / chance);
 }
 
 void JavaAllocations::OnAllocation(JNIEnv* jni, jthread thread, jobject object,
@@ -239,9 +271,26 @@ void JavaAllocations::OnAllocation(JNIEnv* jni, jthread thread, jobject object,
   // A thread that attaches has no identity while it allocates its own object
   // (JDK-8319935). The next sample gets those bytes.
   if (thread == nullptr) return;
-  const uint64_t weight = Weigh(jni, size);
-  if (weight == 0) return;
+  uint64_t gap = UINT64_MAX;
+  Route::DeliverBySlot([&](JavaAllocations& self, size_t slot) {
+    if (self.stopped_.load(std::memory_order_relaxed)) return;
+    const uintptr_t vm_thread = self.jvm_.threads.Current().value_or(0);
+    uint64_t weight = 0;
+    if (self.counters_ && vm_thread != 0) {
+      const ThreadCounters::Reading now = self.counters_->Read(jni, vm_thread);
+      SamplePoints& points = self.PointsOf(slot, vm_thread, now.allocated);
+      weight = points.Weigh(now.allocated, size, self.interval_);
+      gap = std::min(gap, points.gap());
+      self.counters_->RequestEvent(vm_thread, now, gap);
+    } else {
+      weight = self.WeighJvmSample(size);
+    }
+    if (weight != 0) self.Record(jni, thread, object, type, size, weight);
+  });
+}
 
+void JavaAllocations::Record(JNIEnv* jni, jthread thread, jobject object,
+                             jclass type, uint64_t size, uint64_t weight) {
   // The recorder marks a stack as truncated if it is given more than it keeps.
   const size_t most = context_->recorder->max_stack_depth() + 1;
   // Frame's own initializers would clear all of it for each sample.

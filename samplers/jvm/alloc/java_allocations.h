@@ -11,6 +11,7 @@
 #include "samplers/alloc/allocation_sampler.h"
 #include "samplers/core/host.h"
 #include "samplers/jvm/alloc/full_collections.h"
+#include "samplers/jvm/alloc/sample_points.h"
 #include "samplers/jvm/alloc/thread_counters.h"
 #include "samplers/jvm/stacks/java_stacks.h"
 #include "samplers/jvm/threads/java_threads.h"
@@ -21,11 +22,13 @@ namespace jfrw::jvm {
 // samples. The id of a live object is a JNI weak reference.
 class JavaAllocations final : public internal::Sampler {
  public:
-  // Holds the JVM's heap sampler, which only one agent can have at a time.
+  // Holds the JVM's heap sampler, which only one agent can have at a time. Our
+  // sessions share it.
   class Claim {
    public:
-    // In Agent_OnLoad, or on an attached thread. One at a time.
-    static absl::StatusOr<std::unique_ptr<Claim>> Take(const Vm& vm);
+    // In Agent_OnLoad, or on an attached thread. It must not overlap another
+    // call, or the end of a claim.
+    static absl::StatusOr<std::shared_ptr<Claim>> Take(const Vm& vm);
     ~Claim();
 
    private:
@@ -62,11 +65,19 @@ class JavaAllocations final : public internal::Sampler {
   static absl::Status SetCallbacks(jvmtiEnv* jvmti);
   absl::Status BeginExistingThreads(JNIEnv* jni);
 
-  // These run on the thread that allocates.
-  void BeginThread(JNIEnv* jni);
-  uint64_t Weigh(JNIEnv* jni, uint64_t size);
-  void OnAllocation(JNIEnv* jni, jthread thread, jobject object, jclass type,
-                    uint64_t size);
+  // Asks for events often enough for each sampler that is running.
+  static void SetJvmInterval(jvmtiEnv* jvmti);
+
+  // These run on the thread that allocates. The first two serve every sampler,
+  // since the JVM has one sample point for each thread.
+  static void OnThreadStart(JNIEnv* jni, jthread thread);
+  static void OnAllocation(JNIEnv* jni, jthread thread, jobject object,
+                           jclass type, uint64_t size);
+  SamplePoints& PointsOf(size_t slot, uintptr_t thread,
+                         uint64_t allocated) const;
+  uint64_t WeighJvmSample(uint64_t size) const;
+  void Record(JNIEnv* jni, jthread thread, jobject object, jclass type,
+              uint64_t size, uint64_t weight);
   void SweepIfDue(JNIEnv* jni);
 
   void Sweep(JNIEnv* jni);  // Needs `sweep_mutex_`.

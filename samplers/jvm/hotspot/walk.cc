@@ -48,7 +48,8 @@ std::optional<WalkResult> Walk::RunSleeping(
   });
   if (!survived || !object) return std::nullopt;
   // In a JVM, only a virtual thread's mount sets an identity.
-  stops_at_virtual_thread_ = internal::HasSetIdentity(thread.os_id);
+  stops_at_virtual_thread_ =
+      tools_.virtual_threads && internal::HasSetIdentity(thread.os_id);
   const WalkResult result = Run();
   uintptr_t word = 0;
   if (lacked_registers_ || check.failed() ||
@@ -63,7 +64,8 @@ void Walk::Begin() noexcept {
   if (!starts_at_anchor_ && cursor_.foreign == nullptr) {
     thread_ = tools_.threads.CurrentJavaThread();
     const Thread* const named = CurrentThread();
-    stops_at_virtual_thread_ = named != nullptr && named->is_virtual;
+    stops_at_virtual_thread_ =
+        tools_.virtual_threads && named != nullptr && named->is_virtual;
   }
   if (thread_ == 0) return;
   if (starts_at_anchor_) {

@@ -27,6 +27,8 @@ struct WalkTools {
   Methods& methods;
   CallSites& sites;
   native::Unwinder& unwinder;
+  // Whether a sample in a virtual thread is that thread's, not its carrier's.
+  bool virtual_threads = false;
 };
 
 // One walk of a stack. docs/java-stacks.md explains it.

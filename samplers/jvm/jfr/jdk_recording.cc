@@ -239,7 +239,7 @@ absl::Status JdkRecording::Begin(JavaCalls& java, const Options& options) {
   jobject listener = jni->AllocObject(listener_class);
   jni->ExceptionClear();
   listener_ = jni->NewGlobalRef(listener);
-  EventRoute<Shared>::Get().Set(shared_);
+  EventRoute<Shared>::Get().Add(shared_);
   java.CallStatic(kFlightRecorder, "addListener",
                   "(Ljdk/jfr/FlightRecorderListener;)V", listener_);
   java.Call(recording, "start", "()V");
@@ -248,7 +248,7 @@ absl::Status JdkRecording::Begin(JavaCalls& java, const Options& options) {
 
 JdkRecording::~JdkRecording() {
   internal::NoThrow([&] {
-    EventRoute<Shared>::Get().Set(nullptr);
+    EventRoute<Shared>::Get().Remove(shared_.get());
     JNIEnv* const jni = vm_.Jni();
     if (jni == nullptr) return;
     // After the shutdown hook, JDK 11 would log each chunk that is gone.

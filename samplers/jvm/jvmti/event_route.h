@@ -4,6 +4,9 @@
 #include <jvmti.h>
 #include <pthread.h>
 
+#include <algorithm>
+#include <array>
+#include <cstddef>
 #include <initializer_list>
 #include <memory>
 #include <mutex>
@@ -14,12 +17,18 @@
 
 namespace jfrw::jvm {
 
-// Routes JVMTI callbacks, which have no context, to the present `Target`. A
-// callback can still be running after its event is turned off, so it shares in
-// owning the target. Thread-safe.
+// How many sessions can record one JVM at once.
+inline constexpr size_t kMaxSessions = 2;
+
+// Routes JVMTI callbacks, which have no context, to the present targets: one
+// for each session, or one for the process. A callback can still be running
+// after its event is turned off, so it shares in owning them. Thread-safe.
 template <typename Target>
 class EventRoute {
  public:
+  // By slot, which is a target's for as long as it is on the route.
+  using Targets = std::array<std::shared_ptr<Target>, kMaxSessions>;
+
   static EventRoute& Get() {
     static auto* const route = new EventRoute;
     return *route;
@@ -38,30 +47,54 @@ class EventRoute {
     return jvmti_;
   }
 
-  void Set(const std::shared_ptr<Target>& target) {
-    for (Shard& shard : shards_) {
-      // With a count of its own, which threads of other shards never touch.
-      std::shared_ptr<Target> copy;
-      if (target != nullptr)
-        copy = {std::make_shared<Holder>(target), target.get()};
-      const std::lock_guard lock(shard.mutex);
-      shard.target.swap(copy);
-    }
+  // For a target of the whole process, in the first slot. Null for none.
+  void Set(const std::shared_ptr<Target>& target) { Store(0, target); }
+
+  // For a session's target. Add() returns its slot. Neither may overlap another
+  // call of the two, and a target's last owner may be the route.
+  size_t Add(const std::shared_ptr<Target>& target) {
+    const size_t slot = std::min(SlotOf(nullptr), kMaxSessions - 1);
+    Store(slot, target);
+    return slot;
+  }
+  void Remove(const Target* target) {
+    if (const size_t slot = SlotOf(target); slot < kMaxSessions)
+      Store(slot, nullptr);
+  }
+
+  bool HasOtherThan(const Target* target) noexcept {
+    return std::ranges::any_of(ShareAll(), [&](const auto& each) {
+      return each != nullptr && each.get() != target;
+    });
+  }
+
+  Targets ShareAll() noexcept {
+    Shard& shard = shards_[pthread_self() * 0x9E3779B97F4A7C15 >> 60];
+    const std::lock_guard lock(shard.mutex);
+    return shard.targets;
   }
 
   // Null if there is no target.
-  std::shared_ptr<Target> Share() noexcept {
-    Shard& shard = shards_[pthread_self() * 0x9E3779B97F4A7C15 >> 60];
-    const std::lock_guard lock(shard.mutex);
-    return shard.target;
+  std::shared_ptr<Target> ShareAny() noexcept {
+    for (std::shared_ptr<Target>& each : ShareAll()) {
+      if (each != nullptr) return std::move(each);
+    }
+    return nullptr;
   }
 
-  // Calls `use` with the target, if there is one. Nothing is thrown.
+  // Calls `use(target, slot)` for each target. Nothing is thrown.
+  template <typename Use>
+  static void DeliverBySlot(Use use) noexcept {
+    const Targets targets = Get().ShareAll();
+    for (size_t slot = 0; slot < kMaxSessions; ++slot) {
+      if (targets[slot] != nullptr)
+        internal::NoThrow([&] { use(*targets[slot], slot); });
+    }
+  }
+  // The same with `use(target)`.
   template <typename Use>
   static void Deliver(Use use) noexcept {
-    internal::NoThrow([&] {
-      if (const std::shared_ptr<Target> target = Get().Share()) use(*target);
-    });
+    DeliverBySlot([&](Target& target, size_t /*slot*/) { use(target); });
   }
 
  private:
@@ -70,8 +103,27 @@ class EventRoute {
   };
   struct alignas(64) Shard {
     std::mutex mutex;
-    std::shared_ptr<Target> target;
+    Targets targets;
   };
+
+  // kMaxSessions if it has none.
+  size_t SlotOf(const Target* target) noexcept {
+    const Targets targets = ShareAll();
+    size_t slot = 0;
+    while (slot < kMaxSessions && targets[slot].get() != target) ++slot;
+    return slot;
+  }
+
+  void Store(size_t slot, const std::shared_ptr<Target>& target) {
+    for (Shard& shard : shards_) {
+      // With a count of its own, which threads of other shards never touch.
+      std::shared_ptr<Target> copy;
+      if (target != nullptr)
+        copy = {std::make_shared<Holder>(target), target.get()};
+      const std::lock_guard lock(shard.mutex);
+      shard.targets[slot].swap(copy);
+    }
+  }
 
   std::mutex mutex_;  // Guards `jvmti_`.
   jvmtiEnv* jvmti_ = nullptr;

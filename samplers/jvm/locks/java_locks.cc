@@ -1,5 +1,6 @@
 #include "samplers/jvm/locks/java_locks.h"
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <initializer_list>
@@ -46,7 +47,7 @@ bool TryKeep(const JavaThreads::Identity& identity, MemoryAccount& account) {
 }  // namespace
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local JavaLocks::Token
-    JavaLocks::monitor_token_{};
+    JavaLocks::monitor_tokens_[kMaxSessions]{};
 
 JavaLocks::JavaLocks(const Jvm& jvm,
                      std::shared_ptr<internal::SamplerContext> context,
@@ -87,13 +88,16 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
     jvmtiEventCallbacks callbacks{};
     callbacks.MonitorContendedEnter = [](jvmtiEnv*, JNIEnv* env, jthread thread,
                                          jobject object) {
-      Route::Deliver(
-          [&](JavaLocks& self) { self.OnMonitorBlocked(env, thread, object); });
+      Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+        self.OnMonitorBlocked(env, thread, object, monitor_tokens_[slot]);
+      });
     };
     callbacks.MonitorContendedEntered = [](jvmtiEnv*, JNIEnv* env,
                                            jthread thread, jobject object) {
-      Route::Deliver(
-          [&](JavaLocks& self) { self.OnMonitorEntered(env, thread, object); });
+      Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+        self.OnMonitorEntered(env, thread, object,
+                              std::exchange(monitor_tokens_[slot], {}));
+      });
     };
     AddVirtualParkCallbacks(callbacks);
     jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
@@ -105,15 +109,17 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
   locks->reads_owners_ = InstallFaultGuard().ok();
   locks->subscribed_at_ = locks->waits_.open().sampler().Begin();
   JFRW_ASSIGN_OR_RETURN(locks->events_, Route::Get().Environment(vm, prepare));
-  Route::Get().Set(locks);
+  Route::Get().Add(locks);
   JFRW_RETURN_IF_ERROR(SetEvents(locks->events_, JVMTI_ENABLE, kMonitorEvents));
   absl::Status status;
   if (locks->blockers_ != nullptr) {
     status = HookPark(jni, Park);
     HookVirtualParks(vm, locks->events_, jni,
                      {BeginVirtualPark, EndVirtualPark},
-                     [context = locks->context_](auto level, auto text) {
-                       context->recorder->Log(level, text);
+                     [](auto level, auto text) {
+                       Route::Deliver([&](JavaLocks& self) {
+                         self.context_->recorder->Log(level, text);
+                       });
                      });
   } else {
     status = absl::FailedPreconditionError(
@@ -127,9 +133,10 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
 
 void JavaLocks::Stop() noexcept {
   if (stopped_.exchange(true)) return;
+  const bool is_last = events_ != nullptr && !Route::Get().HasOtherThan(this);
   internal::NoThrow([&] {
     on_flush_ = {};
-    if (events_ != nullptr) CancelVirtualParkHook(events_);
+    if (is_last) CancelVirtualParkHook(events_);
     earlier_.StopPolling();
     owners_.Stop();
     // While waiters still close their waits, which shows that they have left.
@@ -137,8 +144,8 @@ void JavaLocks::Stop() noexcept {
   });
   waits_.open().Stop();
   internal::NoThrow([&] {
-    Route::Get().Set(nullptr);
-    if (events_ != nullptr)
+    Route::Get().Remove(this);
+    if (is_last)
       SetEvents(events_, JVMTI_DISABLE, kMonitorEvents).IgnoreError();
   });
 }
@@ -219,55 +226,96 @@ JavaLocks::Token JavaLocks::BeginPark(JNIEnv* jni, jthread thread,
 
 void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
                      jlong time) {
-  Token token{};
+  std::array<Token, kMaxSessions> tokens{};
   jthread thread = nullptr;
   Blockers::Contended parked_on{};
-  Route::Deliver([&](JavaLocks& self) {
-    thread = self.CurrentThread();
-    const auto contended =
-        thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
-    // A pinned virtual thread parks its carrier, inside our other hook.
-    if (!contended ||
-        (AreVirtualParksHooked() && self.jvm_.threads.Of(jni, thread) == 0))
-      return;
-    parked_on = *contended;
-    token = self.BeginPark(jni, thread, *contended);
+  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+    if (thread == nullptr) {
+      thread = self.CurrentThread();
+      const auto contended =
+          thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
+      // A pinned virtual thread parks its carrier, inside our other hook.
+      if (contended &&
+          (!AreVirtualParksHooked() || self.jvm_.threads.Of(jni, thread) != 0))
+        parked_on = *contended;
+    }
+    if (parked_on.lock != nullptr)
+      tokens[slot] = self.BeginPark(jni, thread, parked_on);
   });
   OriginalPark()(jni, unsafe, absolute, time);
   if (parked_on.lock == nullptr) return;
-  Route::Deliver([&](JavaLocks& self) {
-    self.End(jni, thread, parked_on.lock, /*parked=*/true, token,
+  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+    self.End(jni, thread, parked_on.lock, /*parked=*/true, tokens[slot],
              parked_on.owner);
   });
 }
 
 jlong JavaLocks::BeginVirtualPark(JNIEnv* jni, jclass /*wrapper*/,
                                   jobject /*blocker*/) {
-  Token token{.value = 1};  // A recording may start before the wait ends.
-  Route::Deliver([&](JavaLocks& self) {
-    token = {};
+  Token carried{.value = 1};  // A recording may start before the wait ends.
+  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
     jthread thread = self.CurrentThread();
-    if (thread == nullptr) return;
-    if (const auto contended = self.blockers_->Of(jni, thread))
-      token = self.BeginPark(jni, thread, *contended);
+    const auto contended =
+        thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
+    if (slot == 0) {
+      carried = contended ? self.BeginPark(jni, thread, *contended) : Token{};
+    } else if (contended) {
+      if (std::bit_cast<jlong>(carried) == 0) carried.value = 1;
+      self.BeginUncarriedPark(jni, thread, *contended);
+    }
   });
-  return std::bit_cast<jlong>(token);
+  return std::bit_cast<jlong>(carried);
 }
 
 void JavaLocks::EndVirtualPark(JNIEnv* jni, jclass /*wrapper*/, jlong token,
                                jobject blocker) {
-  Route::Deliver([&](JavaLocks& self) {
+  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
     jthread thread = self.CurrentThread();
-    const auto wait = std::bit_cast<Token>(token);
+    if (thread == nullptr) return;
+    const std::optional<Token> wait =
+        slot == 0 ? std::bit_cast<Token>(token)
+                  : self.TakeUncarriedToken(jni, thread);
     // No recording may have asked whether the blocker is a lock.
-    if (thread != nullptr &&
-        (wait.sampler != 0 || self.blockers_->Of(jni, thread))) {
-      self.End(jni, thread, blocker, /*parked=*/true, wait);
-    }
+    if (wait && (wait->sampler != 0 || self.blockers_->Of(jni, thread)))
+      self.End(jni, thread, blocker, /*parked=*/true, *wait);
   });
 }
 
-void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object) {
+void JavaLocks::BeginUncarriedPark(JNIEnv* jni, jthread thread,
+                                   const Blockers::Contended& contended) {
+  if (ReserveToken())
+    KeepToken(~IdOfThread(jni, thread), BeginPark(jni, thread, contended));
+}
+
+// Without a token the wait began before this sampler, unless that was lost.
+std::optional<JavaLocks::Token> JavaLocks::TakeUncarriedToken(JNIEnv* jni,
+                                                              jthread thread) {
+  const std::optional<Token> token = TakeToken(~IdOfThread(jni, thread));
+  return token || has_lost_token_.load() ? token : Token{};
+}
+
+bool JavaLocks::ReserveToken() {
+  if (virtual_threads_account_.TryReserve(kBytesPerToken)) return true;
+  has_lost_token_.store(true);
+  waits_.open().sampler().CountLost(1);
+  return false;
+}
+
+void JavaLocks::KeepToken(int64_t key, Token token) {
+  const std::lock_guard lock(ShardOf(key).mutex);
+  ShardOf(key).tokens[key] = token;
+}
+
+std::optional<JavaLocks::Token> JavaLocks::TakeToken(int64_t key) {
+  const std::lock_guard lock(ShardOf(key).mutex);
+  const auto entry = ShardOf(key).tokens.extract(key);
+  if (entry.empty()) return std::nullopt;
+  virtual_threads_account_.Release(kBytesPerToken);
+  return entry.mapped();
+}
+
+void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object,
+                                 Token& of_platform_thread) {
   const uintptr_t vm_thread = jvm_.threads.Current().value_or(0);
   const auto find_owner = [&] {
     return reads_owners_ ? owners_.Find(vm_thread, object)
@@ -281,30 +329,25 @@ void JavaLocks::OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object) {
   threads_->NoteRecent(vm_thread);  // It is the next owner.
   const int64_t id = wait.waiter_id;
   const bool is_virtual = wait.is_virtual;
-  if (is_virtual && !virtual_threads_account_.TryReserve(kBytesPerToken))
-    return waits_.open().sampler().CountLost(1);
+  if (is_virtual && !ReserveToken()) return;
   const bool with_waiter = waits_.NeedsWaiter(wait);
   const Token token = Begin(jni, thread, std::move(wait), with_waiter);
   if (is_virtual) {
-    const std::lock_guard lock(ShardOf(id).mutex);
-    ShardOf(id).tokens[id] = token;
+    KeepToken(id, token);
   } else {
-    monitor_token_ = token;
+    of_platform_thread = token;
   }
   if (owner.unresolved_object != 0 && token.is_open != 0)
     owners_.Continue(token.index(), id, owner.unresolved_object);
 }
 
 // The monitor is held, so this does as little as it can.
-void JavaLocks::OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object) {
-  Token token = std::exchange(monitor_token_, {});
+void JavaLocks::OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object,
+                                 Token token) {
   if (!IsOurs(token) && IsVirtualThread(jni, thread)) {
-    const int64_t id = IdOfThread(jni, thread);
-    const std::lock_guard lock(ShardOf(id).mutex);
-    const auto entry = ShardOf(id).tokens.extract(id);
-    if (entry.empty()) return;
-    token = entry.mapped();
-    virtual_threads_account_.Release(kBytesPerToken);
+    const std::optional<Token> kept = TakeToken(IdOfThread(jni, thread));
+    if (!kept) return;
+    token = *kept;
   }
   earlier_.AwaitInspection();
   End(jni, thread, object, /*parked=*/false, token);

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "samplers/core/host.h"
+#include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/locks/blockers.h"
 #include "samplers/jvm/locks/earlier_waits.h"
 #include "samplers/jvm/locks/java_waits.h"
@@ -49,8 +51,8 @@ class JavaLocks final : public internal::Sampler {
     JavaWaits::Index index() const { return value & ((1 << kIndexBits) - 1); }
   };
 
-  // The tokens of virtual threads that are blocked on monitors, by Java id.
-  // They can resume on another carrier.
+  // The tokens of virtual threads, which can resume on another carrier. The key
+  // is the Java id for a monitor, and its complement for a park.
   struct alignas(64) Shard {
     std::mutex mutex;
     absl::flat_hash_map<int64_t, Token> tokens;
@@ -65,8 +67,21 @@ class JavaLocks final : public internal::Sampler {
   static jlong BeginVirtualPark(JNIEnv* jni, jclass wrapper, jobject blocker);
   static void EndVirtualPark(JNIEnv* jni, jclass wrapper, jlong token,
                              jobject blocker);
-  void OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object);
-  void OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object);
+  void OnMonitorBlocked(JNIEnv* jni, jthread thread, jobject object,
+                        Token& of_platform_thread);
+  void OnMonitorEntered(JNIEnv* jni, jthread thread, jobject object,
+                        Token token);
+
+  // A virtual thread carries one token through a park: that of the route's
+  // first slot. These are for the samplers in the others.
+  void BeginUncarriedPark(JNIEnv* jni, jthread thread,
+                          const Blockers::Contended& contended);
+  std::optional<Token> TakeUncarriedToken(JNIEnv* jni, jthread thread);
+
+  // Counts a lost wait if there is no room for a token.
+  bool ReserveToken();
+  void KeepToken(int64_t key, Token token);
+  std::optional<Token> TakeToken(int64_t key);
 
   jthread CurrentThread() const;
   Token BeginPark(JNIEnv* jni, jthread thread,
@@ -76,12 +91,12 @@ class JavaLocks final : public internal::Sampler {
   uint32_t ShortSerial() const { return serial_ % 1023 + 1; }
   void End(JNIEnv* jni, jthread thread, jobject lock, bool parked, Token token,
            jthread owner = nullptr);
-  Shard& ShardOf(int64_t java_id) {
-    return shards_[static_cast<uint64_t>(java_id) % shards_.size()];
+  Shard& ShardOf(int64_t key) {
+    return shards_[static_cast<uint64_t>(key) % shards_.size()];
   }
 
-  // The platform thread's, between the two monitor events.
-  static thread_local Token monitor_token_;
+  // The platform thread's between the two monitor events, by the route's slot.
+  static thread_local Token monitor_tokens_[kMaxSessions];
 
   const Jvm& jvm_;
   const std::shared_ptr<internal::SamplerContext> context_;
@@ -95,6 +110,7 @@ class JavaLocks final : public internal::Sampler {
   std::array<Shard, 32> shards_;
   Subscription on_flush_;
   std::atomic<bool> stopped_{false};
+  std::atomic<bool> has_lost_token_{false};
   // These are set before the first event.
   jvmtiEnv* events_ = nullptr;
   const Blockers* blockers_ = nullptr;

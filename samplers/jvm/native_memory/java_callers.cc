@@ -39,7 +39,8 @@ class FaultsUnblocked {
 void JavaCallers::Identify(
     absl::FunctionRef<void(const Thread*, bool)> use) noexcept {
   const FaultsUnblocked unblocked;
-  const Thread* known = CurrentThread();  // A mounted virtual thread.
+  // A mounted virtual thread.
+  const Thread* known = names_->UsesSetIdentities() ? CurrentThread() : nullptr;
   JavaThreads::Identity platform;
   if (known == nullptr) platform = threads_->TryIdentifyCurrent();
   if (platform != nullptr) known = &platform->get();

@@ -40,9 +40,8 @@ absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
   JFRW_ASSIGN_OR_RETURN(memory.names, Mapping::Anonymous(ring));
   JFRW_ASSIGN_OR_RETURN(memory.methods, Mapping::Resident(cache));
   JFRW_ASSIGN_OR_RETURN(memory.sites, Mapping::Resident(cache));
-  std::shared_ptr<HotSpotStacks> stacks(
-      new HotSpotStacks(jvm, layout, options.native_frames, std::move(native),
-                        std::move(memory)));
+  std::shared_ptr<HotSpotStacks> stacks(new HotSpotStacks(
+      jvm, layout, options, std::move(native), std::move(memory)));
   if (jvm.vm.Jni() == nullptr) EnableWalksOnceInterpreterExists(stacks);
   return stacks;
 }
@@ -73,20 +72,21 @@ absl::Status HotSpotStacks::EnableWalks(
     std::optional<WalkTools>& tools, const std::optional<StackChunks>& chunks) {
   JFRW_RETURN_IF_ERROR(InstallFaultGuard());
   live_tools_.store(
-      &tools.emplace(WalkTools{layout_, jvm_.threads, CodeCache(layout_),
-                               chunks, methods_, sites_,
-                               native::Access::UnwinderOf(*native_)}),
+      &tools.emplace(WalkTools{
+          layout_, jvm_.threads, CodeCache(layout_), chunks, methods_, sites_,
+          native::Access::UnwinderOf(*native_), virtual_threads_}),
       std::memory_order_release);
   return absl::OkStatus();
 }
 
 HotSpotStacks::HotSpotStacks(const Jvm& jvm, const Layout& layout,
-                             bool native_frames,
+                             const Options& options,
                              std::shared_ptr<NativeStacks> native,
                              Memory memory)
     : jvm_(jvm),
       layout_(layout),
-      native_frames_(native_frames),
+      native_frames_(options.native_frames),
+      virtual_threads_(options.virtual_threads),
       native_(std::move(native)),
       names_(std::move(memory.names)),
       methods_(layout_, names_, std::move(memory.methods)),

@@ -70,7 +70,7 @@ class HotSpotStacks final : public JavaStacks {
     internal::Mapping methods;
     internal::Mapping sites;
   };
-  HotSpotStacks(const Jvm& jvm, const Layout& layout, bool native_frames,
+  HotSpotStacks(const Jvm& jvm, const Layout& layout, const Options& options,
                 std::shared_ptr<NativeStacks> native, Memory memory);
 
   size_t TableBytes() const {
@@ -86,6 +86,7 @@ class HotSpotStacks final : public JavaStacks {
   const Jvm& jvm_;
   const Layout layout_;
   const bool native_frames_;
+  const bool virtual_threads_;
   const std::shared_ptr<NativeStacks> native_;
   NameRing names_;
   Methods methods_;

@@ -20,7 +20,11 @@ namespace jfrw::jvm {
 // JavaThread into the Java heap.
 class JavaThreadNames final : public internal::ThreadNameSource {
  public:
-  explicit JavaThreadNames(const Jvm& jvm) : jvm_(jvm) {}
+  // Another session may follow virtual threads where this one does not.
+  JavaThreadNames(const Jvm& jvm, bool virtual_threads)
+      : jvm_(jvm), virtual_threads_(virtual_threads) {}
+
+  bool UsesSetIdentities() const noexcept override { return virtual_threads_; }
 
   // Once, on an attached thread, as soon as the JVM is live. Fails unless it
   // can read that thread's own name; after a failure, Read() always returns
@@ -83,6 +87,7 @@ class JavaThreadNames final : public internal::ThreadNameSource {
                      internal::NameBuffer& buffer) const noexcept;
 
   const Jvm& jvm_;
+  const bool virtual_threads_;
   Heap heap_;
   Offsets offsets_;
   std::atomic<bool> ready_{false};  // Publishes the two above.

@@ -116,7 +116,7 @@ absl::Status JavaThreads::SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
 absl::Status JavaThreads::Subscribe(
     JNIEnv* jni, const std::shared_ptr<JavaThreads>& threads) {
   const Jvm& jvm = threads->jvm_;
-  Route::Get().Set(threads);
+  Route::Get().Add(threads);
   // The events first, so that no thread starts unseen.
   absl::Status status = SetThreadEvents(jvm.vm, JVMTI_ENABLE);
   ForEachPlatformThread(jvm.vm, jni, [&](jthread thread) {
@@ -127,8 +127,9 @@ absl::Status JavaThreads::Subscribe(
 }
 
 void JavaThreads::Unsubscribe() {
-  SetThreadEvents(jvm_.vm, JVMTI_DISABLE).IgnoreError();
-  Route::Get().Set(nullptr);
+  if (!Route::Get().HasOtherThan(this))
+    SetThreadEvents(jvm_.vm, JVMTI_DISABLE).IgnoreError();
+  Route::Get().Remove(this);
   decltype(watched_) forgotten;
   const std::lock_guard lock(mutex_);
   closed_ = true;

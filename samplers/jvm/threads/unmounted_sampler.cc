@@ -54,15 +54,16 @@ UnmountedSampler::UnmountedSampler(
 absl::Status UnmountedSampler::Subscribe(
     const std::shared_ptr<UnmountedSampler>& self) {
   if (self->is_stopping_) return absl::OkStatus();
-  const absl::StatusOr<jvmtiEnv*> jvmti = EnableSwitchListener(self->vm_);
-  if (absl::IsUnimplemented(jvmti.status())) return absl::OkStatus();
-  JFRW_RETURN_IF_ERROR(jvmti.status());
+  absl::StatusOr<Undo> events = EnableSwitchListener(self->vm_);
+  if (absl::IsUnimplemented(events.status())) return absl::OkStatus();
+  JFRW_ASSIGN_OR_RETURN(self->events_, std::move(events));
   JFRW_RETURN_IF_ERROR(self->waits_.Start());
-  SetSwitchListener(self);
-  JFRW_ASSIGN_OR_RETURN(
-      self->sweeper_, internal::StartThread(kThreadName, [self, env = *jvmti] {
-        self->RunSweeper(env);
-      }));
+  JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
+                        AddSwitchListener(self->vm_, self));
+  JFRW_ASSIGN_OR_RETURN(self->sweeper_,
+                        internal::StartThread(kThreadName, [self, jvmti] {
+                          self->RunSweeper(jvmti);
+                        }));
   const auto on_flush = [sampler = self.get()](FlushReason reason) {
     // The writer thread must not wait for the JVM.
     if (reason != FlushReason::kPeriod && reason != FlushReason::kChunkEnd)
@@ -75,15 +76,16 @@ absl::Status UnmountedSampler::Subscribe(
 void UnmountedSampler::Stop() noexcept {
   internal::NoThrow([&] {
     on_flush_ = {};
-    if (!sweeper_.joinable()) {
-      if (!std::exchange(is_stopping_, true)) SetSwitchListener(nullptr);
+    if (sweeper_.joinable()) {
+      waits_.Finish();
+      // Threads that are mounted meanwhile still write their own waits.
+      is_abandoned_.store(!AwaitSweep(/*is_last=*/true));
+      is_abandoned_.load() ? sweeper_.detach() : sweeper_.join();
+    } else if (std::exchange(is_stopping_, true)) {
       return;
     }
-    waits_.Finish();
-    // Threads that are mounted meanwhile still write their own waits.
-    is_abandoned_.store(!AwaitSweep(/*is_last=*/true));
-    is_abandoned_.load() ? sweeper_.detach() : sweeper_.join();
-    SetSwitchListener(nullptr);
+    RemoveSwitchListener(*this);
+    events_ = {};
     if (summed_.load() == 0) return;
     recorder().Log(
         LogLevel::kWarning,

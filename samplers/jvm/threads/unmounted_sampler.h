@@ -79,6 +79,7 @@ class UnmountedSampler final : public internal::Sampler, public SwitchListener {
   uint64_t sum_remainder_ = 0;             // Less than an interval.
   std::chrono::steady_clock::time_point next_poll_;
   Subscription on_flush_;
+  Undo events_;
   std::thread sweeper_;
 
   std::mutex mutex_;  // Guards the rest.

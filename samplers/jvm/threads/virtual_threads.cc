@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <span>
@@ -31,6 +32,8 @@ struct Events {
   pthread_key_t carrier_key = 0;
 };
 constinit Events events;  // Set once, before any callback.
+// By the listeners' slot. Each is set once, before a listener has that slot.
+constinit jvmtiEnv* storage[kMaxSessions] = {};
 
 // What a mount does. A bit is set only while the events are on.
 constexpr uint32_t kIdentity = 1;
@@ -40,6 +43,8 @@ constinit std::atomic<uint32_t> duties{0};
 
 constinit std::mutex control;  // Held to change `duties` and what follows.
 constinit bool are_events_on = false;
+// How many sessions want each duty, by the number of its bit.
+constinit int users[3] = {};
 // Not null while the first context is to turn the events on.
 constinit std::atomic<const Vm*> awaiting_context{nullptr};
 
@@ -108,7 +113,7 @@ class Carrier {
   }
 
   int64_t starting_id = 0;  // From a start event to the mount that follows.
-  uintptr_t note = 0;       // For Switch.
+  std::array<uintptr_t, kMaxSessions> notes{};  // For Switch, by slot.
 
  private:
   bool is_entered_ = false;
@@ -140,35 +145,50 @@ void OnStart(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
     carrier->starting_id = IdOfThread(jni, thread);
 }
 
+// Each listener's `take_over` tells the next, so all of them see the mount
+// before the carrier changes.
+void TellOfMount(const ListenerRoute::Targets& listeners, size_t slot,
+                 Carrier& carrier, const Switch& event, bool is_first,
+                 absl::FunctionRef<void()> take_over) {
+  while (slot < kMaxSessions && listeners[slot] == nullptr) ++slot;
+  if (slot == kMaxSessions) return take_over();
+  bool has_passed_on = false;
+  const auto pass_on = [&] {
+    if (!std::exchange(has_passed_on, true))
+      TellOfMount(listeners, slot + 1, carrier, event, is_first, take_over);
+  };
+  internal::NoThrow([&] {
+    listeners[slot]->OnMount({storage[slot], event.jni, event.thread,
+                              event.java_id, carrier.notes[slot]},
+                             is_first, pass_on);
+  });
+  pass_on();
+}
+
 // The JVM declares the callbacks of extension events as variadic.
 void OnMount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
   Carrier* const carrier = ClaimCarrier();
   if (carrier == nullptr) return;
   const int64_t starting_id = std::exchange(carrier->starting_id, 0);
-  carrier->note = 0;
+  carrier->notes = {};
   carrier->Leave();
   const uint32_t now = carrier->Enter();
   if (now == 0) return;
   const int64_t id = IdOfThread(jni, thread);
-  bool has_taken_over = false;
   const auto take_over = [&] {
-    if (std::exchange(has_taken_over, true)) return;
     if ((now & kContext) != 0) {
       carrier->LendContext();
       ContextRoute::Deliver([&](VirtualContexts& all) { all.Restore(id); });
     }
     if ((now & kIdentity) != 0) carrier->TakeIdentity(jni, thread, id);
   };
-  if ((now & kListener) != 0) {
-    ListenerRoute::Deliver([&](SwitchListener& listener) {
-      listener.OnMount({jvmti, jni, thread, id, carrier->note},
-                       id == starting_id, take_over);
-    });
-  }
-  take_over();
+  if ((now & kListener) == 0) return take_over();
+  TellOfMount(ListenerRoute::Get().ShareAll(), 0, *carrier,
+              {jvmti, jni, thread, id, carrier->notes[0]}, id == starting_id,
+              take_over);
 }
 
-void OnUnmount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
+void OnUnmount(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
   Carrier* const carrier = ClaimCarrier();
   if (carrier == nullptr) return;
   const uint32_t now = duties.load();
@@ -182,27 +202,35 @@ void OnUnmount(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
         [&](VirtualContexts& all) { all.Save(id, CurrentTraceContext()); });
   }
   if ((now & kListener) != 0) {
-    ListenerRoute::Deliver([&](SwitchListener& listener) {
-      listener.OnUnmount({jvmti, jni, thread, id, carrier->note});
+    ListenerRoute::DeliverBySlot([&](SwitchListener& listener, size_t slot) {
+      listener.OnUnmount(
+          {storage[slot], jni, thread, id, carrier->notes[slot]});
     });
   }
-  carrier->note = 0;
+  carrier->notes = {};
   carrier->Leave();
 }
 
 // It follows the thread's last unmount event.
-void OnEnd(jvmtiEnv* jvmti, JNIEnv* jni, jthread thread) {
+void OnEnd(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread thread) {
   const uint32_t now = duties.load();
   if ((now & (kContext | kListener)) == 0) return;
   const int64_t id = IdOfThread(jni, thread);
   if ((now & kContext) != 0)
     ContextRoute::Deliver([&](VirtualContexts& all) { all.Forget(id); });
   if ((now & kListener) != 0) {
-    uintptr_t note = 0;
-    ListenerRoute::Deliver([&](SwitchListener& listener) {
-      listener.OnEnd({jvmti, jni, thread, id, note});
+    ListenerRoute::DeliverBySlot([&](SwitchListener& listener, size_t slot) {
+      uintptr_t note = 0;
+      listener.OnEnd({storage[slot], jni, thread, id, note});
     });
   }
+}
+
+absl::Status SupportVirtualThreads(jvmtiEnv* jvmti) {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_support_virtual_threads = 1;
+  return Check(jvmti, jvmti->AddCapabilities(&capabilities),
+               "follow virtual threads");
 }
 
 absl::Status Prepare(jvmtiEnv* jvmti) {
@@ -227,10 +255,7 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
     return absl::UnimplementedError(
         "this JVM has no virtual threads to follow");
   }
-  jvmtiCapabilities capabilities{};
-  capabilities.can_support_virtual_threads = 1;
-  JFRW_RETURN_IF_ERROR(Check(jvmti, jvmti->AddCapabilities(&capabilities),
-                             "follow virtual threads"));
+  JFRW_RETURN_IF_ERROR(SupportVirtualThreads(jvmti));
   const int error = pthread_key_create(&found.carrier_key, [](void* carrier) {
     static_cast<Carrier*>(carrier)->Leave();
     own_carrier = nullptr;
@@ -243,6 +268,7 @@ absl::Status Prepare(jvmtiEnv* jvmti) {
   if (error != 0)
     return internal::SystemError("cannot follow virtual threads", error);
   events = found;
+  storage[0] = jvmti;
   jvmtiEventCallbacks callbacks{};
   callbacks.VirtualThreadStart = OnStart;
   callbacks.VirtualThreadEnd = OnEnd;
@@ -315,43 +341,10 @@ void BeginToCarryContexts() {
   return true;
 }
 
-}  // namespace
-
-absl::Status FollowVirtualThreads(const Vm& vm) {
-  const std::lock_guard lock(control);
-  return AddDuties(vm, kIdentity);
-}
-
-absl::StatusOr<jvmtiEnv*> EnableSwitchListener(const Vm& vm) {
-  const std::lock_guard lock(control);
-  JFRW_RETURN_IF_ERROR(AddDuties(vm, kIdentity | kListener));
-  return events.jvmti;
-}
-
-void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener) {
-  ListenerRoute::Get().Set(listener);
-}
-
-void CarryVirtualThreadContexts(const Vm& vm,
-                                std::shared_ptr<Recorder> recorder) {
-  const std::lock_guard lock(control);
-  ContextRoute::Get().Set(
-      std::make_shared<VirtualContexts>(std::move(recorder)));
-  awaiting_context.store(&vm);
-  // A thread may have been mounted, with a context, since the last recording.
-  if (are_events_on) BeginToCarryContexts();
-}
-
-void UnfollowVirtualThreads() {
-  const std::lock_guard lock(control);
-  awaiting_context.store(nullptr);
-  duties.store(0);
-  ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
-  ContextRoute::Get().Set(nullptr);
-  ListenerRoute::Get().Set(nullptr);
-  // A carrier needs the unmount event to get its own name and context back. If
-  // a virtual thread stays mounted for longer than this wait, the events stay
-  // enabled.
+// Needs `control`. A carrier needs the unmount event to get its own name and
+// context back. If a virtual thread stays mounted for longer than this wait,
+// the events stay enabled.
+void DisableEventsOnceCarriersLeave() {
   for (int millis = 0; are_events_on && millis < 50; ++millis) {
     if (!IsAnyCarrierEntered()) {
       are_events_on = false;
@@ -359,6 +352,77 @@ void UnfollowVirtualThreads() {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+// Needs `control`. Returns the duties that some session wants.
+uint32_t CountUsers(uint32_t of_duties, int change) {
+  uint32_t wanted = 0;
+  for (size_t bit = 0; bit < std::size(users); ++bit) {
+    if ((of_duties >> bit & 1) != 0) users[bit] += change;
+    if (users[bit] != 0) wanted |= 1U << bit;
+  }
+  return wanted;
+}
+
+// Needs `control`.
+Undo AddUser(uint32_t of_duties) {
+  CountUsers(of_duties, 1);
+  return Undo([of_duties] {
+    const std::lock_guard lock(control);
+    const uint32_t wanted = CountUsers(of_duties, -1);
+    duties &= wanted;
+    if ((wanted & kContext) == 0) {
+      awaiting_context.store(nullptr);
+      ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
+      ContextRoute::Get().Set(nullptr);
+    }
+    if (duties.load() == 0) DisableEventsOnceCarriersLeave();
+  });
+}
+
+absl::StatusOr<Undo> Follow(const Vm& vm, uint32_t wanted) {
+  const std::lock_guard lock(control);
+  JFRW_RETURN_IF_ERROR(AddDuties(vm, wanted));
+  return AddUser(wanted);
+}
+
+}  // namespace
+
+absl::StatusOr<Undo> FollowVirtualThreads(const Vm& vm) {
+  return Follow(vm, kIdentity);
+}
+
+absl::StatusOr<Undo> EnableSwitchListener(const Vm& vm) {
+  return Follow(vm, kIdentity | kListener);
+}
+
+absl::StatusOr<jvmtiEnv*> AddSwitchListener(
+    const Vm& vm, const std::shared_ptr<SwitchListener>& listener) {
+  static_assert(kMaxSessions == 2);
+  // On JDK 21 each environment costs memory for every virtual thread.
+  if (storage[1] == nullptr && ListenerRoute::Get().HasOtherThan(nullptr)) {
+    JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti, vm.NewEnvironment());
+    JFRW_RETURN_IF_ERROR(SupportVirtualThreads(jvmti));
+    storage[1] = jvmti;
+  }
+  return storage[ListenerRoute::Get().Add(listener)];
+}
+
+void RemoveSwitchListener(const SwitchListener& listener) {
+  ListenerRoute::Get().Remove(&listener);
+}
+
+Undo CarryVirtualThreadContexts(const Vm& vm,
+                                std::shared_ptr<Recorder> recorder) {
+  const std::lock_guard lock(control);
+  if (ContextRoute::Get().ShareAny() == nullptr) {
+    ContextRoute::Get().Set(
+        std::make_shared<VirtualContexts>(std::move(recorder)));
+    awaiting_context.store(&vm);
+    // A thread may have been mounted, with a context, since the last recording.
+    if (are_events_on) BeginToCarryContexts();
+  }
+  return AddUser(kContext);
 }
 
 std::vector<pid_t> CarriersInUse() {

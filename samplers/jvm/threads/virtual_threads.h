@@ -13,22 +13,27 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
+#include "samplers/jvm/jvmti/undo.h"
 #include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 
+// Each function that returns an Undo is for one session, and lasts until that
+// is destroyed. Both happen on an attached thread.
+
 // Makes a virtual thread its carrier's CurrentThread() from its next mount on.
 // Unimplemented if the JVM has none.
-absl::Status FollowVirtualThreads(const Vm& vm);
+absl::StatusOr<Undo> FollowVirtualThreads(const Vm& vm);
 
 // Makes SetVirtualThreadContext() work. Mounts are followed from the first call
-// to that. `vm` must never be destroyed.
-void CarryVirtualThreadContexts(const Vm& vm,
+// to that. `vm` must never be destroyed. Sessions share one table of contexts,
+// which keeps the first one's `recorder` until the last has ended.
+Undo CarryVirtualThreadContexts(const Vm& vm,
                                 std::shared_ptr<Recorder> recorder);
 
 // An event of a virtual thread, on its carrier.
 struct Switch {
-  jvmtiEnv* jvmti;
+  jvmtiEnv* jvmti;  // Its thread-local storage is the listener's.
   JNIEnv* jni;
   jthread thread;
   int64_t java_id;
@@ -50,14 +55,13 @@ class SwitchListener {
   virtual void OnEnd(const Switch& event) = 0;
 };
 
-// FollowVirtualThreads(), with what a listener needs. Returns the environment
-// of the events, whose thread-local storage is the listener's.
-absl::StatusOr<jvmtiEnv*> EnableSwitchListener(const Vm& vm);
-// Calls that are under way may go on after it is replaced. Null for none.
-void SetSwitchListener(const std::shared_ptr<SwitchListener>& listener);
-
-// Ends all of that. On an attached thread.
-void UnfollowVirtualThreads();
+// FollowVirtualThreads(), with the events that a listener needs.
+absl::StatusOr<Undo> EnableSwitchListener(const Vm& vm);
+// After that. Returns the `jvmti` of its events.
+absl::StatusOr<jvmtiEnv*> AddSwitchListener(
+    const Vm& vm, const std::shared_ptr<SwitchListener>& listener);
+// Calls that are under way may go on.
+void RemoveSwitchListener(const SwitchListener& listener);
 
 // The kernel's ids of the carriers, or none if no carrier has anything of a
 // virtual thread's. That can outlast a recording.

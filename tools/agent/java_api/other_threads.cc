@@ -24,7 +24,7 @@ bool ClearIfMounted(JNIEnv* jni, jthread thread, uint64_t span) {
   const jvm::LocalFrame frame(jni);
   jthread carrier =
       field == nullptr ? nullptr : jni->GetObjectField(thread, field);
-  const auto threads = jvm::EventRoute<jvm::JavaThreads>::Get().Share();
+  const auto threads = jvm::EventRoute<jvm::JavaThreads>::Get().ShareAny();
   if (carrier == nullptr || threads == nullptr) return false;
   const jvm::JavaThreads::Identity identity =
       threads->IdentifyQuickly(jni, carrier, jvm::IdOfThread(jni, carrier));
@@ -54,7 +54,8 @@ bool ReplaceContext(pid_t thread, uint64_t old_span,
 
 void ReplaceVirtualContext(JNIEnv* jni, jthread thread, uint64_t old_span,
                            const TraceContext& context) {
-  const auto unmounted = jvm::EventRoute<jvm::VirtualContexts>::Get().Share();
+  const auto unmounted =
+      jvm::EventRoute<jvm::VirtualContexts>::Get().ShareAny();
   if (unmounted == nullptr) {
     // A thread that is still mounted would bring it into the next recording.
     for (const pid_t carrier : jvm::CarriersInUse())

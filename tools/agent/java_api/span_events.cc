@@ -21,11 +21,11 @@ struct SpanOutput {
 };
 using Route = jvm::EventRoute<SpanOutput>;
 
-constinit std::atomic<bool> is_writing{false};
+constinit std::atomic<size_t> output_count{0};
 
 }  // namespace
 
-absl::Status WriteSpansTo(Recorder& recorder) {
+absl::StatusOr<jvm::Undo> WriteSpansTo(Recorder& recorder) {
   const auto output = std::make_shared<SpanOutput>();
   JFRW_ASSIGN_OR_RETURN(output->attachment, recorder.AttachSampler([] {}));
   output->clock = &recorder.clock();
@@ -40,18 +40,17 @@ absl::Status WriteSpansTo(Recorder& recorder) {
           {"spanId", "Span Id"}, {"traceIdHi", "Trace Id, High Half"},
           {"traceIdLo", "Trace Id, Low Half"},
           {"parentSpanId", "Parent Span Id"}, {"name", "Name"})));
-  Route::Get().Set(output);
-  is_writing.store(true);
-  return absl::OkStatus();
-}
-
-void StopWritingSpans() {
-  if (is_writing.exchange(false)) Route::Get().Set(nullptr);
+  Route::Get().Add(output);
+  ++output_count;
+  return jvm::Undo([added = output.get()] {
+    --output_count;
+    Route::Get().Remove(added);
+  });
 }
 
 bool IsSpanWanted(uint64_t trace_id_low,
                   std::chrono::nanoseconds duration) noexcept {
-  return is_writing.load(std::memory_order_relaxed) &&
+  return output_count.load(std::memory_order_relaxed) != 0 &&
          (duration >= kLongSpan || internal::IsTraceRecorded(trace_id_low));
 }
 
@@ -62,7 +61,8 @@ void WriteSpan(JNIEnv* jni, jthread current, const EndedSpan& span) noexcept {
     const int64_t ticks = std::clamp<int64_t>(
         output.clock->ToTicks(span.duration), 0, std::max<int64_t>(end, 0));
     jvm::JavaThreads::Identity thread;
-    if (const auto threads = jvm::EventRoute<jvm::JavaThreads>::Get().Share()) {
+    if (const auto threads =
+            jvm::EventRoute<jvm::JavaThreads>::Get().ShareAny()) {
       thread =
           threads->IdentifyQuickly(jni, current, jvm::IdOfThread(jni, current));
     }

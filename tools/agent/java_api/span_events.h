@@ -9,8 +9,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "recorder/recorder.h"
+#include "samplers/jvm/jvmti/undo.h"
 
 namespace jfrw::agent {
 
@@ -23,10 +24,9 @@ struct EndedSpan {
   std::string_view name;
 };
 
-// Spans go to `recorder` until StopWritingSpans(), which is due once it has
-// stopped. Calls to these two must not overlap.
-absl::Status WriteSpansTo(Recorder& recorder);
-void StopWritingSpans();
+// Spans go to `recorder` until the result is destroyed, which is due once it
+// has stopped. Neither may overlap the same for another recorder.
+absl::StatusOr<jvm::Undo> WriteSpansTo(Recorder& recorder);
 
 // Whether spans are being written, and this one is long or its trace has an
 // event. The file then grows with the samples, not with the requests.

@@ -2,11 +2,14 @@
 
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -117,6 +120,7 @@ absl::Status WaitForRecordingEnd(pid_t pid, const ReplyAndSocket& started,
           : "";
   pollfd waiting[] = {{.fd = started.socket.get(), .events = POLLIN},
                       {.fd = signals.get(), .events = POLLIN}};
+  std::optional<std::chrono::steady_clock::time_point> interrupted;
   while (!started.ended) {
     const auto elapsed =
         duration_cast<seconds>(std::chrono::steady_clock::now() - begun);
@@ -132,6 +136,19 @@ absl::Status WaitForRecordingEnd(pid_t pid, const ReplyAndSocket& started,
         return message->text.empty() ? absl::OkStatus()
                                      : absl::AbortedError(message->text);
       Say(message->text);
+    } else if (waiting[1].revents != 0 &&
+               started.answer == control::kEndsOnShutdown) {
+      signalfd_siginfo taken{};
+      std::ignore = read(signals.get(), &taken, sizeof taken);
+      // A `stop` might end the recording beside ours.
+      shutdown(started.socket.get(), SHUT_WR);
+      // timeout(1) signals both its child and its process group.
+      const auto now = std::chrono::steady_clock::now();
+      if (!interrupted) interrupted = now;
+      if (now - *interrupted > seconds(2)) {
+        return absl::CancelledError(
+            "interrupted again before the JVM had finished the recording");
+      }
     } else if (waiting[1].revents != 0) {
       const absl::Status stopped =
           SendRequest(pid, options.perf_map_only ? "stop,perfmap" : "stop", "")
@@ -267,8 +284,8 @@ constexpr Command kRecord{"record",
 
 Profiles a running JVM until the time is up or you press Ctrl-C. It may be in a
 container or another user's, and NAME is its main class or jar, as in jfrw ps.
-Or runs a command, and passes on its exit status. The output is jfrw-%p-%t.jfr
-by default.
+A recording that the JVM already has goes on beside this one. Or runs a command,
+and passes on its exit status. The output is jfrw-%p-%t.jfr by default.
 
   -d, --duration T     Stop after this long: 30, 90s or 5min
   -e, --event EVENTS   cpu (the default), wall, lock, alloc, nativemem, or

@@ -2,6 +2,7 @@
 // workloads measure.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
@@ -92,6 +93,16 @@ void CheckLasted(int64_t nanos, Crowd::Times from, Crowd::Times to,
   CHECK(nanos <= threads * (to.after - from.before + kInterval));
 }
 
+// Within 5 standard errors of a count of random samples, and 2% for the time
+// that a workload spends reading its clock. The scheduler decides how long
+// threads wait for a carrier, so no fixed share would do.
+void CheckSampled(int64_t nanos, int64_t truth) {
+  const auto expected = static_cast<double>(truth);
+  const double error = std::sqrt((expected + kInterval) * kInterval);
+  CAPTURE(nanos, truth);
+  CHECK(std::abs(nanos - truth) <= 5 * error + expected / 50);
+}
+
 TEST_CASE("a context follows its virtual thread, and reaches no other") {
   const auto [jdk, extra] = GENERATE(
       table<int, std::string>({{21, ""}, {24, "vthreads,"}, {25, ""}}));
@@ -162,13 +173,23 @@ TEST_CASE("a virtual thread's samples add up to its life, wait by wait") {
   CHECK(times["unstarted"] < 300'000'000);
   times.erase("unstarted");
   CHECK(times.size() == spans.size() + (jdk >= 24 ? 37 : 35));
+  std::map<std::string, std::pair<int64_t, int64_t>> groups;
   for (const auto& [name, nanos] : times) {
+    CAPTURE(name);
     const int64_t truth = Reported(run.out, name);
-    CAPTURE(name, nanos, truth);
-    // A yielder's time on a carrier is sampled apart from its waits, which
-    // gives 300 samples a standard deviation of 4%.
-    const int percent = name.starts_with("yielder") ? 20 : 5;
-    CHECK(std::abs(nanos - truth) <= truth * percent / 100);
+    // These switch so often that chance decides where each sample falls.
+    if (!name.starts_with("nap") && !name.starts_with("yield")) {
+      CHECK(std::abs(nanos - truth) <= truth / 20);
+      continue;
+    }
+    CheckSampled(nanos, truth);
+    auto& [group_nanos, group_truth] = groups[name.substr(0, name.find('-'))];
+    group_nanos += nanos;
+    group_truth += truth;
+  }
+  for (const auto& [name, sums] : groups) {
+    CAPTURE(name);
+    CheckSampled(sums.first, sums.second);
   }
 }
 
