@@ -99,6 +99,12 @@ archive_repository(
     ],
 )
 
+archive_repository(
+    name = "curl",
+    headers = ["include/curl"],
+    pin = "curl",
+)
+
 # The licences that the installed tree carries.
 notices_repository(name = "notices")
 
@@ -142,6 +148,16 @@ go_program_repository(
 prefix_repository(
     name = "native_programs",
     pin = "programs",
+)
+
+go_program_repository(
+    name = "push_endpoint",
+    module = "//tests/tools/cli/push:endpoint/go.mod",
+)
+
+prefix_repository(
+    name = "curl_tools",
+    pin = "curl",
 )
 
 prefix_repository(

@@ -6,6 +6,7 @@ archives=$(tools/toolchain/install archives)
 xz=$(tools/toolchain/install xz)
 expat=$(tools/toolchain/install expat)
 lua=$(tools/toolchain/install lua)
+curl=$(tools/toolchain/install curl)
 protobuf=$(tools/toolchain/install protobuf)
 jdk=$(tools/toolchain/install jdk25)/lib/jvm
 upb_headers=$PWD/.cache/upb # tools/compdb fills it.
@@ -15,7 +16,8 @@ clang_flags=(--target=x86_64-conda-linux-gnu "--gcc-install-dir=${gcc[0]}"
   -isystem "$cc/include" -isystem "$jdk/include" -isystem "$jdk/include/linux"
   -isystem "$archives/include" -isystem "$xz/include"
   -isystem "$expat/include" -isystem "$lua/include"
-  -isystem "$protobuf/include" -isystem "$upb_headers")
+  -isystem "$protobuf/include" -isystem "$upb_headers"
+  -isystem "$curl/include")
 # Conda keeps the C++ library where Clang does not look for it.
 clang_cxx_flags=(-std=c++20 -isystem "${gcc[0]}include/c++"
   -isystem "${gcc[0]}include/c++/x86_64-conda-linux-gnu")

@@ -25,7 +25,8 @@ def _link(ctx, prefix, paths):
         ctx.symlink(prefix + "/" + path, path)
 
 def _archive_repository_impl(ctx):
-    _link(ctx, install(ctx, ctx.attr.pin), ctx.attr.headers + ctx.attr.programs + [ctx.attr.archive])
+    archives = [ctx.attr.archive] if ctx.attr.archive else []
+    _link(ctx, install(ctx, ctx.attr.pin), ctx.attr.headers + ctx.attr.programs + archives)
     ctx.file("BUILD.bazel", _HEADER + _HEADERS_TARGET +
                             _library(ctx.name, ctx.attr.archive, [":headers"]) +
                             "exports_files(%r)\n" % ctx.attr.programs)
@@ -33,7 +34,7 @@ def _archive_repository_impl(ctx):
 archive_repository = repository_rule(
     implementation = _archive_repository_impl,
     attrs = {
-        "archive": attr.string(mandatory = True),
+        "archive": attr.string(doc = "Without one, the target has only headers."),
         "headers": attr.string_list(mandatory = True),
         "pin": attr.string(mandatory = True),
         "programs": attr.string_list(doc = "Exported under their paths."),

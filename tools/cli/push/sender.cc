@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "profile/time_bound.h"
 #include "tools/cli/terminal.h"
+#include "absl/time/time.h"
 
 namespace jfrw::cli {
 namespace {
@@ -53,7 +54,7 @@ absl::StatusOr<size_t> Sender::SendSome(const UploadSource& source) {
       totals_.refused += weight.count;
       Say(absl::StrCat("the server refused ", weight.count, " samples of ",
                        source.batch.view->name, " from ",
-                       profile::FormatTime(source.time.begin), ": ",
+                       profile::FormatTime(source.time.begin, absl::LocalTimeZone()), ": ",
                        answer.reason));
     }
     return upload.samples;
