@@ -122,6 +122,11 @@ go_program_repository(
     module = "//tests/readers:grafana/go.mod",
 )
 
+go_program_repository(
+    name = "exports",
+    module = "//tests/readers:exports/go.mod",
+)
+
 jars_repository(name = "jars")
 
 jars_repository(

@@ -105,7 +105,8 @@ Profile::Totals Sums::Take() {
 }
 
 Sums& Aggregator::SumsOf(Key key) {
-  return routed_.try_emplace(std::move(key), timeline_).first->second;
+  return routed_.try_emplace(std::move(key), timeline_, routed_.size())
+      .first->second;
 }
 
 void Aggregator::StartChunk(Period recorded) {
@@ -142,7 +143,10 @@ RoutedEvent Aggregator::RouteTo(const ViewSpec& view, const Event& event,
 
 void Aggregator::Finish(Profile& profile) && {
   // By row and name. Pointers into the table sort in the table's order.
-  std::map<std::pair<const ViewSpec*, std::string_view>, Profile::Totals> sums;
+  using ViewKey = std::pair<const ViewSpec*, std::string_view>;
+  std::map<ViewKey, Profile::Totals> sums;
+  std::map<ViewKey, std::vector<uint32_t>> routes;
+  profile.routes.resize(routed_.size());
   for (const ViewSpec& spec : ViewSpecs()) {
     if (spec.name != kViewPerEvent) sums.try_emplace({&spec, spec.name});
   }
@@ -162,14 +166,18 @@ void Aggregator::Finish(Profile& profile) && {
     }
     const ViewSpec& spec = *final_view;
     if (spec.name != kViewPerEvent) counted[&spec].insert(name);
-    Profile::Totals& sum =
-        sums[{&spec, spec.name == kViewPerEvent ? event : spec.name}];
+    const ViewKey to{&spec, spec.name == kViewPerEvent ? event : spec.name};
+    routes[to].push_back(routed.id());
+    profile.routes[routed.id()].activity = activity;
+    Profile::Totals& sum = sums[to];
     if (spec.name == kWallView) sum += totals;
     MoveInto(spec.name == kWallView ? wall[activity] : sum, totals);
   }
   std::vector<Profile::View>& views = profile.views;
   views.reserve(sums.size());
   for (auto& [key, totals] : sums) {
+    for (const uint32_t id : routes[key])
+      profile.routes[id].view = views.size();
     Profile::View& view =
         views.emplace_back(MakeView(*key.first, key.second, std::move(totals)));
     view.events = counted[view.spec];

@@ -22,8 +22,10 @@ struct RoutedEvent;
 // What becomes a Profile::Totals, in tables that are quick to add to.
 class Sums {
  public:
-  explicit Sums(Timeline& timeline)
-      : timeline_(timeline), series_(timeline.NewSeries()) {}
+  Sums(Timeline& timeline, uint32_t id)
+      : id_(id), timeline_(timeline), series_(timeline.NewSeries()) {}
+
+  uint32_t id() const { return id_; }  // An index of Profile::routes.
 
   void Add(const RoutedEvent& event);
   Profile::Totals Take();  // Once, after the last Add().
@@ -31,6 +33,7 @@ class Sums {
  private:
   using Pair = std::pair<uint32_t, uint32_t>;
 
+  const uint32_t id_;
   Timeline& timeline_;
   Timeline::Series& series_;
   absl::flat_hash_map<Pair, Weight> by_process_and_stack_;
@@ -85,7 +88,8 @@ class Aggregator {
   RoutedEvent RouteTo(const ViewSpec& view, const Event& event,
                       std::optional<uint32_t> process);
 
-  // Sets the profile's `views` and `slices`, and adds to its `left_out`.
+  // Sets the profile's `views`, `routes` and `slices`, and adds to its
+  // `left_out`.
   void Finish(Profile& profile) &&;
 
  private:

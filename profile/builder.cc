@@ -14,6 +14,7 @@ Builder::Builder(Options options)
     : selects_spans_(options.spans.filter.selects_spans()),
       lines_(options.lines),
       range_(options.range),
+      on_event_(options.spans.on_event),
       stream_(
           profile_, router_,
           {options.lines, options.detail == Detail::kStacks, options.range}),
@@ -41,16 +42,21 @@ void Builder::AddEvent(Event& event) {
                              event.activity == Activity::kWaiting),
                routed);
   }
-  if (!selects_spans_) routed.AddToTotals();
+  if (!selects_spans_) AddUnselected(event, routed);
+}
+
+// SpanTracker lends those that are in a span.
+void Builder::AddUnselected(const Event& event, const RoutedEvent& routed) {
+  routed.AddToTotals();
+  if (on_event_ && event.context == nullptr) on_event_(routed, {});
 }
 
 void Builder::AddHeld(const ViewSpec& view, Event event,
                       std::optional<uint32_t> process) {
   if (!filter_.Keeps(event)) return;
   const RoutedEvent routed = aggregator_.RouteTo(view, event, process);
-  if (!selects_spans_) {
-    routed.AddToTotals();
-  } else if (event.context != nullptr) {
+  if (!selects_spans_) AddUnselected(event, routed);
+  if (event.context != nullptr && (selects_spans_ || on_event_)) {
     spans_.Add(*event.context, SpanTimes::Of(view, routed.weight, false),
                routed);
   }

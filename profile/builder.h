@@ -63,11 +63,13 @@ class Builder {
   void AddEvent(Event& event);
   void AddHeld(const ViewSpec& view, Event event,
                std::optional<uint32_t> process);
+  void AddUnselected(const Event& event, const RoutedEvent& routed);
   void AnnotateMemoryViews();
 
   const bool selects_spans_;
   const bool lines_;
   const Period range_;
+  const EventSink on_event_;
   Profile profile_;
   SampleRouter router_;
   EventStream stream_;

@@ -171,9 +171,11 @@ uint32_t Interner::NameFrame(const ReadValue& method, const ReadValue& type,
   const bool is_native = kind == Kind::kNativeCode || kind == Kind::kKernel;
   const uint32_t index =
       MethodIndex({is_native ? kEmpty : constant.class_name, constant.name});
+  const Profile::Name library =
+      is_native && lines_ ? constant.class_name : kEmpty;
   const auto [entry, added] =
-      frames_.try_emplace({index, kind, line}, profile_.frames.size());
-  if (added) profile_.frames.push_back({index, kind, line});
+      frames_.try_emplace({index, kind, line, library}, profile_.frames.size());
+  if (added) profile_.frames.push_back({index, kind, line, library});
   return entry->second;
 }
 

@@ -20,7 +20,7 @@ namespace jfrw::profile {
 // and threads, adding those that are new. It reads each constant once.
 class Interner {
  public:
-  // With `lines`, frames have their line.
+  // With `lines`, frames have their line or library.
   explicit Interner(Profile& profile, bool lines = false);
 
   // Forgets ids, which mean nothing outside their chunk. With its `index`, a
@@ -70,7 +70,7 @@ class Interner {
   const bool lines_;
   Map<std::string_view> names_;
   Map<std::pair<Profile::Name, Profile::Name>> methods_;
-  Map<std::tuple<uint32_t, Profile::FrameKind, int32_t>> frames_;
+  Map<std::tuple<uint32_t, Profile::FrameKind, int32_t, Profile::Name>> frames_;
   Map<uint64_t> stacks_;               // By hash.
   Map<absl::uint128> indexed_stacks_;  // By ChunkIndex::StackHash().
   Map<std::pair<uint32_t, Profile::Name>> stacks_with_class_;

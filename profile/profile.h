@@ -84,6 +84,7 @@ struct Profile {
     uint32_t method = 0;  // An index of `methods`.
     FrameKind kind = FrameKind::kInterpreted;
     int32_t line = 0;  // 0 if it is not known, or lines were not asked for.
+    Name library = 0;  // Of native code. Empty in the same cases.
   };
 
   struct Stack {
@@ -198,6 +199,13 @@ struct Profile {
     std::vector<std::string> notes;  // What a reader of its totals must know.
   };
 
+  // Where the events of one RoutedEvent::sums were counted, which only the end
+  // of the input decides.
+  struct Route {
+    std::optional<uint32_t> view;  // An index of `views`, if in any.
+    Activity activity = Activity::kRunning;
+  };
+
   struct Losses {
     bool cut_short = false;  // It was never stopped, or has not been yet.
     uint64_t outputs = 0;    // Times the file was removed, moved or truncated.
@@ -230,6 +238,7 @@ struct Profile {
   // In the order of the table: each named row, even if it is empty, and a view
   // for each other kind of sample that occurs.
   std::vector<View> views;
+  std::vector<Route> routes;  // By Sums::id().
 
   SpanSummary spans;  // Of the events that the filter keeps, as are the views.
   FilterOutcome filter;

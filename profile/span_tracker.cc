@@ -91,6 +91,7 @@ std::vector<Placement> Place(TraceId trace, const std::vector<Span>& spans,
 
 SpanTracker::SpanTracker(Options options)
     : options_(std::move(options)),
+      lends_all_(options_.on_event && !options_.filter.selects_spans()),
       traces_seen_(options_.filter.traces.size()),
       spans_seen_(options_.filter.spans.size()) {}
 
@@ -125,7 +126,8 @@ void SpanTracker::Update(TraceId id, absl::FunctionRef<void(Entry&)> change) {
   change(entry);
   if (entry.trace.needs_compacting()) {
     entry.trace.Compact([&](const Span& span) -> uint32_t {
-      if (entry.is_wanted && options_.on_kept) return kNone;  // Ids must last.
+      if (options_.on_event || (entry.is_wanted && options_.on_kept))
+        return kNone;  // Ids must last.
       return Selects(span) ? 1 : 0;
     });
   }
@@ -136,7 +138,8 @@ void SpanTracker::Update(TraceId id, absl::FunctionRef<void(Entry&)> change) {
 void SpanTracker::Add(const EventContext& context, const SpanTimes& times,
                       const RoutedEvent& event) {
   Update(context.trace, [&](Entry& entry) {
-    entry.trace.Add(context, times, entry.is_wanted ? &event : nullptr);
+    const bool waits = entry.is_wanted || lends_all_;
+    entry.trace.Add(context, times, waits ? &event : nullptr);
   });
 }
 
@@ -185,11 +188,21 @@ void SpanTracker::Close(TraceId id, Entry& entry) {
   Place(
       id, spans, order, [](const Span& span) { return !span.is_unknown(); },
       all_);
+  const auto lend = [&](const OpenTrace::HeldEvent& held) {
+    const Span& span = spans[held.span];
+    const bool is_renamed = span.is_alias && spans[span.parent].has_ended;
+    options_.on_event(
+        held.event,
+        {id, span.id, (is_renamed ? spans[span.parent] : span).name});
+  };
+  if (lends_all_) std::ranges::for_each(entry.trace.events(), lend);
   if (!entry.is_wanted) return;
   const std::vector<Placement> places = Place(
       id, spans, order, [&](const Span& span) { return Selects(span); }, kept_);
   for (const OpenTrace::HeldEvent& held : entry.trace.events()) {
-    if (places[held.span].is_kept) held.event.AddToTotals();
+    if (!places[held.span].is_kept) continue;
+    held.event.AddToTotals();
+    if (options_.on_event) lend(held);
   }
   for (size_t i = 0; i < spans.size(); ++i) {
     if (!places[i].is_kept) continue;

@@ -17,6 +17,11 @@
 
 namespace jfrw::profile {
 
+// Is lent an event, or the sum of equal ones, and their span. That has its
+// final name if the file gives it in time, no times, and is empty outside any
+// span.
+using EventSink = std::function<void(const RoutedEvent&, const EventContext&)>;
+
 // Adds time up by span, and applies the filter, in one pass.
 //
 // A span's final name, parent and duration follow its events in the file. So a
@@ -31,6 +36,9 @@ class SpanTracker {
     size_t max_bytes = size_t{48} << 20;  // For the open traces.
     // Gets each span whose events pass the filter.
     std::function<void(TraceId, const OpenTrace::Span&)> on_kept;
+    // Gets all that passes the filter, in no order. Events then wait here with
+    // or without a filter.
+    EventSink on_event;
   };
 
   explicit SpanTracker(Options options);
@@ -56,6 +64,7 @@ class SpanTracker {
   void Close(TraceId id, Entry& entry);
 
   const Options options_;
+  const bool lends_all_;
   absl::flat_hash_map<TraceId, Entry> open_;
   size_t bytes_ = 0;
   uint64_t uses_ = 0;

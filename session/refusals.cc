@@ -45,7 +45,9 @@ constexpr Refusal kRefusals[] = {
     {"tree",
      "use a flame graph, or jfrw report app.jfr --callers METHOD for one "
      "method's callers"},
-    {"otlp", "write a recording, which async-profiler's jfrconv can convert"},
+    {"otlp",
+     "the agent writes only recordings; convert one with jfrw export app.jfr "
+     "-o app.otlp"},
 
     // The picture.
     {"threads",

@@ -36,6 +36,19 @@ absl::StatusOr<std::vector<std::string>> RecordingsIn(
   return files;
 }
 
+absl::StatusOr<std::vector<std::string>> FilesOf(
+    const std::vector<std::string>& inputs) {
+  std::vector<std::string> files;
+  for (const std::string& input : inputs) {
+    files.push_back(input == "-" ? "/dev/stdin" : input);
+    std::error_code unknown;
+    if (!fs::is_directory(files.back(), unknown)) continue;
+    JFRW_ASSIGN_OR_RETURN(const auto recordings, RecordingsIn(input));
+    files.insert(files.end(), recordings.begin(), recordings.end());
+  }
+  return files;
+}
+
 absl::Status CheckDistinct(const std::vector<std::string>& paths) {
   std::set<fs::path> seen;
   for (const std::string& path : paths) {

@@ -15,6 +15,11 @@ namespace jfrw::cli {
 absl::StatusOr<std::vector<std::string>> RecordingsIn(
     const std::string& folder);
 
+// What an output that is made from the operands `inputs` must not replace, and
+// must be as private as.
+absl::StatusOr<std::vector<std::string>> FilesOf(
+    const std::vector<std::string>& inputs);
+
 // Fails if two of `paths` are one file, which would count twice.
 absl::Status CheckDistinct(const std::vector<std::string>& paths);
 

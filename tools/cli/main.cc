@@ -15,6 +15,7 @@
 #include "tools/cli/completion/completion.h"
 #include "tools/cli/cut/command.h"
 #include "tools/cli/diff/command.h"
+#include "tools/cli/export/command.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/ps/command.h"
@@ -29,8 +30,8 @@ namespace {
 enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
-    &kPs,     &kRecord, &kStart, &kStop,   &kDump, &kStatus,
-    &kReport, &kFlame,  &kDiff,  &kRepair, &kCut,  &kMerge,
+    &kPs,    &kRecord, &kStart,  &kStop, &kDump,  &kStatus,        &kReport,
+    &kFlame, &kDiff,   &kRepair, &kCut,  &kMerge, &kExportCommand,
 };
 
 void PrintOverview(FILE* to) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <system_error>
 
@@ -83,6 +84,14 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
 absl::Status OutputFile::Append(std::string_view bytes) {
   JFRW_RETURN_IF_ERROR(file_->WriteAt(size_, bytes));
   size_ += bytes.size();
+  return absl::OkStatus();
+}
+
+absl::Status WriteToStdout(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fflush(stdout) != 0) {
+    return internal::SystemError("write to stdout");
+  }
   return absl::OkStatus();
 }
 

@@ -42,6 +42,9 @@ class OutputFile {
   uint64_t size_ = 0;
 };
 
+// For "-o -".
+absl::Status WriteToStdout(std::string_view text);
+
 }  // namespace jfrw::cli
 
 #endif  // JFRW_TOOLS_CLI_OUTPUT_FILE_H_

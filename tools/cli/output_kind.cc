@@ -1,5 +1,7 @@
 #include "tools/cli/output_kind.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -47,6 +49,16 @@ bool IsCollapsed(const std::string& path) {
   return true;
 }
 
+// Plain or gzipped, both formats start with their field 1 and soon name us.
+bool IsExport(const std::string& path) {
+  gzFile file = gzopen(path.c_str(), "rbe");
+  if (file == nullptr) return false;
+  std::string start(size_t{64} << 10, '\0');
+  start.resize(std::max(gzread(file, start.data(), start.size()), 0));
+  gzclose(file);
+  return start.starts_with('\n') && absl::StrContains(start, "jfrw");
+}
+
 struct KindInfo {
   FileKind kind;
   std::string_view noun;
@@ -62,8 +74,10 @@ constexpr KindInfo kKinds[] = {
     {FileKind::kCollapsed, "collapsed stacks", ".collapsed .folded .txt",
      IsCollapsed},
     {FileKind::kPicture, "an SVG picture", ".svg", IsPicture},
+    {FileKind::kExport, "an exported profile",
+     ".pb.gz .pb .pprof .pprof.gz .otlp .otlp.gz", IsExport},
     {FileKind::kForeign, "",
-     ".png .jpg .jpeg .gif .pdf .json .xml .csv .pprof .pb .otlp .gz .tgz "
+     ".png .jpg .jpeg .gif .pdf .json .xml .csv .gz .tgz "
      ".zip .lz4 .xz .bz2 .tar .jar",
      nullptr},
 };

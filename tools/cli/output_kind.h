@@ -17,6 +17,7 @@ enum class FileKind : uint8_t {
   kPage,
   kCollapsed,
   kPicture,
+  kExport,   // pprof or OTLP.
   kForeign,  // A well-known kind that no command writes, such as PNG.
 };
 

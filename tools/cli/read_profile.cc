@@ -39,7 +39,10 @@ absl::StatusOr<profile::Profile> ReadProfile(
     JFRW_ASSIGN_OR_RETURN(range, options.filter.Resolve(whole));
   }
   profile::Builder builder(
-      {{.filter = options.filter}, range, options.detail, options.lines});
+      {{.filter = options.filter, .on_event = options.on_event},
+       range,
+       options.detail,
+       options.lines});
   JFRW_RETURN_IF_ERROR(BuildInParallel(files, range, options.lines, builder));
   profile::Profile result = std::move(builder).Finish();
   for (const std::string& input : inputs) {

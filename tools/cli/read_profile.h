@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
+#include "profile/span_tracker.h"
 
 namespace jfrw::cli {
 
@@ -15,6 +16,7 @@ struct ReadOptions {
   profile::Filter filter;
   profile::Detail detail = profile::Detail::kTotals;
   bool lines = false;  // Frames that differ in their line are distinct.
+  profile::EventSink on_event;  // One thread at a time calls it.
 };
 
 // Reads recordings as one. Each of `inputs` is a file, plain or compressed, a

@@ -1,7 +1,6 @@
 #include "tools/cli/flame/command.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <iterator>
 
@@ -155,28 +154,6 @@ absl::Status Render(const Request& request, const Profile& profile,
   return request.kind == FileKind::kPicture
              ? WritePicture(profile, labels, subjects[0], options, write)
              : WritePage(profile, labels, subjects, options, write);
-}
-
-absl::Status WriteToStdout(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
-      std::fflush(stdout) != 0) {
-    return internal::SystemError("write to stdout");
-  }
-  return absl::OkStatus();
-}
-
-// What the output must not replace, and must be as private as.
-absl::StatusOr<std::vector<std::string>> FilesOf(
-    const std::vector<std::string>& inputs) {
-  std::vector<std::string> files;
-  for (const std::string& input : inputs) {
-    files.push_back(input == "-" ? "/dev/stdin" : input);
-    std::error_code unknown;
-    if (!std::filesystem::is_directory(files.back(), unknown)) continue;
-    JFRW_ASSIGN_OR_RETURN(const auto recordings, RecordingsIn(input));
-    files.insert(files.end(), recordings.begin(), recordings.end());
-  }
-  return files;
 }
 
 absl::Status Save(const Request& request, const Profile& profile) {
