@@ -20,6 +20,21 @@ constexpr std::pair<std::string_view, std::string_view> kScriptTypes[] = {
     {".mjs", "v8js"}, {".cjs", "v8js"},   {".ts", "v8js"},
 };
 
+// Empty unless `type` ends as a script of a known language does.
+std::string_view ScriptTypeOf(std::string_view type) {
+  for (const auto& [extension, name] : kScriptTypes) {
+    if (type.ends_with(extension)) return name;
+  }
+  return "";
+}
+
+// Another runtime may give any name, such as "Admin::User".
+bool IsJavaClass(std::string_view type) {
+  return !type.empty() &&
+         type.find_first_of(" :<[/") == std::string_view::npos &&
+         ScriptTypeOf(type).empty();
+}
+
 uint32_t AddMethod(Profile& profile, std::string_view name) {
   profile.methods.push_back(
       {.name = static_cast<Profile::Name>(profile.names.size())});
@@ -65,7 +80,7 @@ void PrepareStacks(Profile& profile, bool class_is_frame) {
 std::string SourceFileOf(const Profile& profile,
                          const Profile::Method& method) {
   const std::string& type = profile.names[method.class_name];
-  if (type.empty() || format::IsScriptPath(type)) return type;
+  if (!IsJavaClass(type)) return format::IsScriptPath(type) ? type : "";
   // A nested class is in the file of the outermost.
   std::string path = type.substr(0, type.find('$', type.rfind('.') + 2));
   std::ranges::replace(path, '.', '/');
@@ -78,12 +93,7 @@ std::string_view FrameTypeOf(const Profile& profile,
   if (frame.kind == Kind::kNativeCode) return "native";
   const std::string& type =
       profile.names[profile.methods[frame.method].class_name];
-  if (type.empty()) return "";
-  if (!format::IsScriptPath(type)) return "jvm";
-  for (const auto& [extension, name] : kScriptTypes) {
-    if (type.ends_with(extension)) return name;
-  }
-  return "";
+  return IsJavaClass(type) ? "jvm" : ScriptTypeOf(type);
 }
 
 }  // namespace jfrw::cli

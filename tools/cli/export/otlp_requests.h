@@ -26,14 +26,15 @@ struct OtlpOptions {
 using OtlpRequestSink = absl::FunctionRef<absl::Status(std::string_view)>;
 
 // Gives `send` every view of `inputs`, which are as for ReadProfile(). Each
-// request stands alone, together they have each view's total, and the same
-// input gives the same requests. Without samples there are none.
+// request stands alone, and together they have each view's total.
+// Without samples there are none.
 absl::Status InputsToOtlp(const std::vector<std::string>& inputs,
                           const OtlpOptions& options, OtlpRequestSink send);
 
 // The same for one chunk's plain bytes, on the calling thread. It leaves out
 // the view `nativeleak`, since a later chunk may free a block. A damaged chunk
-// gives DataLoss before anything is sent.
+// gives DataLoss before anything is sent. The same chunk gives the same
+// requests.
 absl::Status ChunkToOtlp(std::string_view chunk, const OtlpOptions& options,
                          OtlpRequestSink send);
 

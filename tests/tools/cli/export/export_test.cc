@@ -187,7 +187,7 @@ TEST_CASE("the time range is the recording's, or the filter's") {
   const std::string path = dir.Path("crafted.jfr");
   CraftedChunk chunk;
   chunk.AddSample(chunk.Class("A"), "f");
-  WriteFile(path, chunk.Finish(2, 1'700'000'000));
+  WriteFile(path, chunk.Finish());
   const Decoded whole = Export(format, {path});
   // It states no period, so no time is made up.
   CHECK(Describe(whole) == Words{"samples/count every 1 samples/count"});
@@ -202,7 +202,7 @@ class ThreeKinds : public FrameResolver {
   FrameInfo Resolve(Frame frame) override {
     const auto line = static_cast<int32_t>(frame.detail);
     if (frame.id == 1) return {"app/Map$Entry", "key", "()V", line};
-    if (frame.id == 2) return {"lib/work.lua", "parse", "()V", line};
+    if (frame.id == 2) return {"lib/work.lua", "parse", "", line};
     return {"libc.so.6", "write", "", -1, 0, FrameType::kNativeCode};
   }
 };
@@ -288,7 +288,8 @@ TEST_CASE("the views of memory and of time off the CPU") {
               {"off_cpu", 5000}};
   CHECK(otlp.Totals() == totals);
   CHECK(otlp.ByStack("alloc_space") == Collapsed(path, "alloc"));
-  CHECK(otlp.ByLabel("inuse_space", "span.name") == Sums{{"load", 200}});
+  CHECK(otlp.ByLabel("alloc_space", "span.name") ==
+        Sums{{"", 1000}, {"load", 200}});
   CHECK(otlp.ByLabel("unfreed_bytes", "process.pid") == Sums{{"77", 30}});
   CHECK(Describe(otlp)[0] == "off_cpu/nanoseconds every 0 /");
 
@@ -398,8 +399,7 @@ TEST_CASE("requests keep within the limits, and keep the totals") {
     return absl::UnavailableError("down");
   };
   CHECK(absl::IsUnavailable(cli::InputsToOtlp({path}, options, refuse)));
-  std::string damaged = bytes.substr(0, ChunkSizes(path)[0]);
-  damaged.replace(100, 200, 200, '\xff');
+  const std::string damaged = bytes.substr(0, ChunkSizes(path)[0] / 2);
   CHECK(absl::IsDataLoss(cli::ChunkToOtlp(damaged, options, refuse)));
   CHECK(calls == 1);
 }
