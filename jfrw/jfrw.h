@@ -152,6 +152,9 @@ typedef struct jfrw_options {
   /* Not 0: CPU, wall-clock, lock and allocation events have their thread's
    * trace context. */
   int64_t trace_context;
+  /* Not 0: a repository's limits also cover the files of runs that have ended.
+   */
+  int64_t exclusive;
 } jfrw_options;
 
 /* A mistake in `options` leaves the output untouched. */

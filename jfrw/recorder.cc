@@ -47,16 +47,18 @@ class CallbackResolver : public FrameResolver {
 absl::StatusOr<Output> ToOutput(const jfrw_options& given) {
   const std::string path(Text(given.path));
   if (given.output != JFRW_OUTPUT_REPOSITORY &&
-      (given.max_size != 0 || given.max_age_nanos != 0)) {
+      (given.max_size != 0 || given.max_age_nanos != 0 ||
+       given.exclusive != 0)) {
     return absl::InvalidArgumentError(
-        "max_size and max_age_nanos need JFRW_OUTPUT_REPOSITORY");
+        "exclusive, max_size and max_age_nanos need JFRW_OUTPUT_REPOSITORY");
   }
   switch (given.output) {
     case JFRW_OUTPUT_FILE:
       return FileOutput{path};
     case JFRW_OUTPUT_REPOSITORY:
       return RepositoryOutput{path, given.max_size,
-                              nanoseconds(given.max_age_nanos)};
+                              nanoseconds(given.max_age_nanos), "",
+                              given.exclusive != 0};
     case JFRW_OUTPUT_STREAM:
       return StreamOutput{given.fd};
     case JFRW_OUTPUT_CALLBACK:

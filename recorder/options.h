@@ -27,7 +27,8 @@ struct FileOutput {
 };
 
 // One file for each chunk, in a folder that EventStream.openRepository() can
-// follow. The oldest of our files go when a limit is passed; 0 is no limit.
+// follow. The newest grows at each flush. The oldest of this run's files go
+// when a limit is passed; 0 is no limit.
 struct RepositoryOutput {
   std::string directory;
   uint64_t max_size = 0;
@@ -35,6 +36,9 @@ struct RepositoryOutput {
   // If set, one file that holds what the folder retains. It is current at every
   // flush, and is compressed if its name ends in ".zst".
   std::string file = {};  // NOLINT: lets an initializer leave it out.
+  // The folder is this service's: the limits also cover the files that jfrw
+  // wrote there in runs that have ended.
+  bool exclusive = false;
 };
 
 // Whole chunks to a pipe, socket or file. The recorder duplicates `fd`.

@@ -58,8 +58,7 @@ absl::StatusOr<std::shared_ptr<Pipeline>> Pipeline::Start(
   JFRW_RETURN_IF_ERROR(CheckOptions(options));
   JFRW_ASSIGN_OR_RETURN(SinkAndTraits made, MakeSink(options, files));
   const SinkTraits& traits = made.traits;
-  if (first_id == 1 && traits.delivery == Delivery::kChunkEachFlush)
-    first_id = RandomFirstId();
+  if (first_id == 1 && traits.is_repository) first_id = RandomFirstId();
   const Plan plan(options, traits);
   Lanes::Memory lanes;
   JFRW_ASSIGN_OR_RETURN(lanes.leased, Mapping::Anonymous(plan.leased_blocks));
@@ -102,7 +101,7 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
               std::min<std::chrono::nanoseconds>(options.flush_period,
                                                  std::chrono::seconds(1)),
               options.output_timeout, traits.destination, options_.log,
-              [this] { lanes_.wakeup().Notify(); }})),
+              [this] { lanes_.wakeup().Notify(); }, traits.is_repository})),
       timeline_(options_.clock),
       constants_(options_.resolver.get(), handles_, budget_, first_id),
       values_(constants_, handles_, timeline_.tick_map()),
@@ -114,9 +113,11 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                 output_->Push(std::move(segment), events);
               }),
       early_names_(handles_, constants_, chunks_, lanes_),
-      writer_({lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
-               mistakes_, owner_, budget_, options_.resolver.get()},
-              {options.flush_period, plan.chunk_time, traits.delivery}) {}
+      writer_(
+          {lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
+           mistakes_, owner_, budget_, options_.resolver.get()},
+          {options.flush_period, plan.chunk_time, plan.chunk_each_flush,
+           traits.is_repository || traits.delivery != Delivery::kSegments}) {}
 
 Pipeline::~Pipeline() { StopAndLog(); }
 
@@ -172,20 +173,25 @@ absl::Status Pipeline::AwaitFlush(bool ends_chunk) {
   return output_->AwaitMark(writer_.RequestFlush());  // Waits for the restart.
 }
 
-absl::Status Pipeline::Dump(const FileOutput& file) {
+absl::Status Pipeline::Dump(const FileOutput& file,
+                            std::chrono::nanoseconds last) {
   JFRW_RETURN_IF_ERROR(RefuseInCallback("a dump"));
   if (!traits_.can_copy) return NothingToCopy();
   JFRW_RETURN_IF_ERROR(CheckPath("the dump", file.path));
+  if (last.count() < 0)
+    return absl::InvalidArgumentError("the time to dump is negative");
   CallHooks(FlushReason::kDump);
   std::future<std::string> own_chunk = dump_chunks().Request();
-  // A dump has the events of a chunk's end too.
-  JFRW_RETURN_IF_ERROR(AwaitFlush(/*ends_chunk=*/periodic_->FollowChunks()));
+  // A dump has the events of a chunk's end too. That of a `last` time ends now,
+  // even if nothing has happened for a while.
+  JFRW_RETURN_IF_ERROR(AwaitFlush(/*ends_chunk=*/periodic_->FollowChunks() ||
+                                  last.count() != 0));
   // The writer answers before it flushes, unless it has ended.
   if (own_chunk.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
     return absl::FailedPreconditionError("the recorder has stopped");
   return output_->WithSink([&](Sink& sink) {
-    return DumpSink(sink, traits_, zstd_effort_, own_chunk.get(), file, files_,
-                    options_.output_timeout);
+    return DumpSink(sink, traits_, zstd_effort_, last, own_chunk.get(), file,
+                    files_, options_.output_timeout);
   });
 }
 

@@ -30,7 +30,7 @@ class Pipeline {
   ~Pipeline();
 
   absl::Status Flush();
-  absl::Status Dump(const FileOutput& file);
+  absl::Status Dump(const FileOutput& file, std::chrono::nanoseconds last);
   absl::Status Stop();
   absl::Status RetireFrames(std::span<const uint64_t> ids);
   // Stops, unless that is done, and logs any error.

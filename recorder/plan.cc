@@ -11,6 +11,9 @@ namespace {
 using std::chrono::nanoseconds;
 using namespace std::chrono_literals;
 
+// A repository expires whole chunks, and each chunk repeats its constants.
+constexpr int kChunksPerLimit = 4;
+
 absl::Status CheckSize(std::string_view name, size_t value, size_t least,
                        size_t most) {
   if (value >= least && value <= most) return absl::OkStatus();
@@ -51,8 +54,20 @@ Plan::Plan(const RecorderOptions& options, const SinkTraits& sink)
   // For the segment being built, and one event's overshoot of any limit.
   size_t other = std::min(limit / 8, size_t{2} << 20);
 
-  const bool holds_chunks = sink.delivery != Delivery::kSegments;
-  if (chunk_time == 0ns) chunk_time = holds_chunks ? 1min : 60min;
+  const bool holds_chunks =
+      sink.delivery != Delivery::kSegments || sink.has_compressed_mirror;
+  if (chunk_time == 0ns) {
+    chunk_time = holds_chunks ? 1min : 60min;
+    if (sink.max_age != 0ns) {
+      chunk_time = std::min(chunk_time, std::max(sink.max_age / kChunksPerLimit,
+                                                 options.flush_period));
+    }
+  }
+  if (sink.max_size != 0) {
+    chunk = std::clamp<uint64_t>(sink.max_size / kChunksPerLimit, kMinChunkSize,
+                                 std::max(chunk, kMinChunkSize));
+  }
+  chunk_each_flush = sink.is_repository && chunk_time <= options.flush_period;
   if (holds_chunks) {
     // A second copy of the chunk, its frame and zstd's smallest tables then
     // share the memory planned for the chunk.

@@ -27,6 +27,7 @@ struct Plan {
   size_t zstd = 0;  // For its tables; a chunk's frame has a share like `chunk`.
   size_t budget;    // See MemoryBudget.
   std::chrono::nanoseconds chunk_time;
+  bool chunk_each_flush = false;  // Every flush ends a chunk.
 };
 
 }  // namespace jfrw::internal

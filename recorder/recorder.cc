@@ -269,9 +269,10 @@ absl::Status Recorder::Flush() noexcept {
   return UnlessForkedChild(*pipeline_, [&] { return pipeline_->Flush(); });
 }
 
-absl::Status Recorder::Dump(const std::string& path, int fd) noexcept {
+absl::Status Recorder::Dump(const std::string& path, int fd,
+                            std::chrono::nanoseconds last) noexcept {
   return UnlessForkedChild(*pipeline_,
-                           [&] { return pipeline_->Dump({path, fd}); });
+                           [&] { return pipeline_->Dump({path, fd}, last); });
 }
 
 absl::Status Recorder::Stop() noexcept {

@@ -186,8 +186,10 @@ class Recorder {
   absl::Status Flush() noexcept;
 
   // Flushes, then copies what a file or repository holds to one new file, which
-  // is compressed if its name ends in ".zst". `fd` is as in FileOutput.
-  absl::Status Dump(const std::string& path, int fd = -1) noexcept;
+  // is compressed if its name ends in ".zst". `fd` is as in FileOutput. Unless
+  // `last` is 0, the copy starts with the chunk that was open that long ago.
+  absl::Status Dump(const std::string& path, int fd = -1,
+                    std::chrono::nanoseconds last = {}) noexcept;
 
   // Stops the samplers, flushes, disables every event and closes the output.
   // Later calls return the same result. A commit that overlaps it may be

@@ -1,6 +1,7 @@
 #ifndef JFRW_SESSION_JFR_SYNC_H_
 #define JFRW_SESSION_JFR_SYNC_H_
 
+#include <chrono>
 #include <string>
 
 #include "absl/status/status.h"
@@ -16,7 +17,8 @@ class JfrSync {
 
   // Writes what both have recorded so far to `target`, as Recorder::Dump()
   // would.
-  virtual absl::Status Dump(Recorder& recorder, const FileOutput& target) = 0;
+  virtual absl::Status Dump(Recorder& recorder, const FileOutput& target,
+                            std::chrono::nanoseconds last) = 0;
 
   // Stops both, and replaces the recorder's file with one that has the events
   // of both. After a kill or a failure it is one or the other. `path` is empty

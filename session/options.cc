@@ -265,6 +265,16 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Text value) {
        return Set(draft.repository.max_age, AgeLimit(value));
      }},
+    {"exclusive", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.repository.exclusive, ParseSwitch(value));
+     }},
+    {"compress", Takes::kOptionalValue, "true",
+     [](Draft& draft, Text value) {
+       return Set(draft.recorder.compress, ParseSwitch(value));
+     }},
+    {"last", Takes::kValue, "5min",
+     [](Draft& draft, Text value) { return Set(draft.last, LongTime(value)); }},
     {"flush", Takes::kValue, "1s",
      [](Draft& draft, Text value) {
        return Set(draft.recorder.flush_period, LongTime(value));
@@ -451,6 +461,22 @@ absl::StatusOr<Options> ParseOptions(std::string_view text) {
       return absl::InvalidArgumentError(absl::StrCat(
           "option ", limit, " limits a repository; add repository=DIR"));
     }
+  }
+  if (draft.repository.exclusive && draft.repository.max_size == 0 &&
+      draft.repository.max_age == 0ns) {
+    return absl::InvalidArgumentError(
+        "option exclusive extends a repository's limits to earlier runs; add "
+        "repository=DIR with maxsize=N or maxage=T");
+  }
+  if (draft.recorder.compress && !given.contains("repository")) {
+    return absl::InvalidArgumentError(
+        "option compress goes with repository=DIR; a file is compressed if its "
+        "name ends in .zst");
+  }
+  if (given.contains("last") && draft.action != Action::kDump) {
+    return absl::InvalidArgumentError(
+        "option last goes with dump; to keep only a recent time, give "
+        "repository=DIR and maxage=T");
   }
   if (given.contains("repository") && draft.action != Action::kStart) {
     return absl::InvalidArgumentError(

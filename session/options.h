@@ -34,6 +34,7 @@ struct Options {
   std::optional<AllocationSamplerOptions> allocations;
   std::optional<uint64_t> native_interval;  // Of `nativemem`, in bytes.
   std::optional<std::chrono::nanoseconds> timeout;
+  std::chrono::nanoseconds last{0};  // What a dump should hold; 0 is all.
   bool native_frames = true;
   bool virtual_threads = false;
   bool children = true;  // The descendants of a native program record too.

@@ -80,8 +80,8 @@ constexpr Refusal kRefusals[] = {
 
     // What is recorded.
     {"loop",
-     "use {repository=DIR,maxage=1h} to record continuously, and jfrw dump or "
-     "jfrw cut to take a part"},
+     "use {repository=DIR,maxage=1h} to record continuously, and jfrw dump "
+     "--last 5min or jfrw cut to take a part"},
     {"all",
      "use {event=cpu,wall,lock,live}, and {nativemem} if the program has "
      "libjfrw_malloc.so preloaded"},

@@ -194,11 +194,13 @@ absl::StatusOr<Session::DumpTarget> Session::ClaimDumpTarget(
   return target;
 }
 
-absl::Status Session::DumpTo(const DumpTarget& target) {
+absl::Status Session::DumpTo(const DumpTarget& target,
+                             std::chrono::nanoseconds last) {
   Recorder& recorder = *context_->recorder;
-  JFRW_RETURN_IF_ERROR(jfrsync_ != nullptr
-                           ? jfrsync_->Dump(recorder, target.file)
-                           : recorder.Dump(target.file.path, target.file.fd));
+  JFRW_RETURN_IF_ERROR(
+      jfrsync_ != nullptr
+          ? jfrsync_->Dump(recorder, target.file, last)
+          : recorder.Dump(target.file.path, target.file.fd, last));
   if (target.claim != nullptr) target.claim->Keep();
   log_(LogLevel::kInfo, "wrote " + target.file.path);
   return absl::OkStatus();
@@ -206,8 +208,11 @@ absl::Status Session::DumpTo(const DumpTarget& target) {
 
 absl::Status Session::Dump(const Command& command) {
   JFRW_ASSIGN_OR_RETURN(const DumpTarget target, ClaimDumpTarget(command));
-  return target.file.path.empty() ? context_->recorder->Flush()
-                                  : DumpTo(target);
+  const std::chrono::nanoseconds last = command.options.last;
+  if (!target.file.path.empty()) return DumpTo(target, last);
+  if (last.count() == 0) return context_->recorder->Flush();
+  return absl::InvalidArgumentError(
+      "option last needs file=PATH, other than the recording's own");
 }
 
 absl::Status Session::Stop(const Command& command) {
@@ -298,7 +303,7 @@ absl::Status Session::JoinInNewFile(JfrSync& jfrsync) {
     path.insert(0, folder);
   }
   path = internal::UnusedPath(path);
-  JFRW_RETURN_IF_ERROR(jfrsync.Dump(*context_->recorder, {path}));
+  JFRW_RETURN_IF_ERROR(jfrsync.Dump(*context_->recorder, {path}, /*last=*/{}));
   log_(outputs_.file.empty() ? LogLevel::kInfo : LogLevel::kWarning,
        "wrote the recording with the JDK's events to " + path);
   return absl::OkStatus();

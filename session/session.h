@@ -119,7 +119,8 @@ class Session {
   absl::Status JoinInNewFile(JfrSync& jfrsync);
 
   absl::StatusOr<DumpTarget> ClaimDumpTarget(const Command& command) const;
-  absl::Status DumpTo(const DumpTarget& target);
+  absl::Status DumpTo(const DumpTarget& target,
+                      std::chrono::nanoseconds last = {});
   // Whether `path` is one of the files that the recording is writing.
   bool Owns(const std::string& path) const;
 

@@ -153,9 +153,10 @@ RecorderOptions MakeRecorderOptions(const Options& options,
   if (outputs.repository.empty()) {
     recorder.output = FileOutput{outputs.file};
   } else {
-    recorder.output =
-        RepositoryOutput{outputs.repository, options.repository.max_size,
-                         options.repository.max_age, outputs.file};
+    RepositoryOutput repository = options.repository;
+    repository.directory = outputs.repository;
+    repository.file = outputs.file;
+    recorder.output = std::move(repository);
   }
   recorder.log = std::move(log);
   return recorder;

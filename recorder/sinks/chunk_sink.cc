@@ -67,8 +67,7 @@ void ChunkSink::AddToChunk(format::Segment& segment) {
     chunk_.reserve(size + kOvershoot);
   format::ChunkHeader header = header_;
   header.Append(segment, chunk_.size());
-  header.is_final =
-      segment.ends_recording && traits_.delivery == Delivery::kChunkEachFlush;
+  header.is_final = segment.ends_recording && traits_.is_repository;
   std::ranges::copy(header.Encode(), chunk_.begin());
   chunk_.insert(chunk_.end(), segment.bytes.begin(), segment.bytes.end());
   header_ = header;

@@ -28,15 +28,9 @@ class ChunkSink : public Sink {
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
   absl::Status Finish(bool sync) override { return target_->Finish(sync); }
-  std::optional<Interruption> Inspect() override { return target_->Inspect(); }
-  std::optional<format::ChunkTime> EarlierChunk() override {
-    return target_->EarlierChunk();
-  }
-  absl::Status Copy(ByteConsumer consume) override {
-    return target_->Copy(consume);
-  }
-  bool Owns(const std::string& path) const override {
-    return target_->Owns(path);
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override {
+    return target_->Copy(last, consume);
   }
 
  private:

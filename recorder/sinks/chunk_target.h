@@ -29,14 +29,10 @@ class ChunkTarget {
 
   // As in Sink.
   virtual absl::Status Finish(bool /*sync*/) { return absl::OkStatus(); }
-  virtual std::optional<Interruption> Inspect() { return std::nullopt; }
-  virtual std::optional<format::ChunkTime> EarlierChunk() {
-    return std::nullopt;
-  }
-  virtual absl::Status Copy(ByteConsumer /*consume*/) {
+  virtual absl::Status Copy(std::chrono::nanoseconds /*last*/,
+                            ByteConsumer /*consume*/) {
     return NothingToCopy();
   }
-  virtual bool Owns(const std::string& /*path*/) const { return false; }
 };
 
 }  // namespace jfrw::internal

@@ -64,8 +64,9 @@ class DumpFile {
 }  // namespace
 
 absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
-                           ZstdEffort effort, ByteConsumer consume) {
-  const auto source = [&](ByteConsumer each) { return sink.Copy(each); };
+                           ZstdEffort effort, std::chrono::nanoseconds last,
+                           ByteConsumer consume) {
+  const auto source = [&](ByteConsumer each) { return sink.Copy(last, each); };
   if (is_compressed == compress) return source(consume);
   if (is_compressed) return Decompress(source, effort, consume);
   // The plan has no share for zstd here, so take the least.
@@ -73,6 +74,7 @@ absl::Status CopyRecording(Sink& sink, bool is_compressed, bool compress,
 }
 
 absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
+                      std::chrono::nanoseconds last,
                       std::string_view last_chunk, const FileOutput& output,
                       std::shared_ptr<FileSystem> files,
                       std::chrono::nanoseconds timeout) {
@@ -100,7 +102,7 @@ absl::Status DumpSink(Sink& sink, const SinkTraits& traits, ZstdEffort effort,
                      auto&, auto& file) { return file->WriteAt(at, *copy); });
   };
   JFRW_RETURN_IF_ERROR(CopyRecording(sink, traits.compressed, HasZstdName(path),
-                                     effort, append));
+                                     effort, last, append));
   if (!last_chunk.empty()) {
     const auto source = [&](ByteConsumer each) { return each(last_chunk); };
     JFRW_RETURN_IF_ERROR(HasZstdName(path)

@@ -95,6 +95,19 @@ class RealFile : public File {
     return absl::OkStatus();
   }
 
+  absl::Status Rename(const std::string& path) override {
+    std::string given = path;
+    std::string absolute = AbsolutePath(path);
+    const std::string& now =
+        temporary_path_.empty() ? absolute_path_ : temporary_path_;
+    JFRW_RETURN_IF_ERROR(Check(rename(now.c_str(), absolute.c_str())));
+    path_ = std::move(given);
+    absolute_path_ = std::move(absolute);
+    temporary_path_.clear();
+    had_name_ = true;
+    return absl::OkStatus();
+  }
+
   absl::Status Read(uint64_t begin, uint64_t end,
                     ByteConsumer consume) override {
     return ReadRange(Fd(), path_, begin, end, consume);
@@ -169,8 +182,8 @@ class RealFile : public File {
   }
 
   HeldDescriptor fd_;
-  const std::string path_;
-  const std::string absolute_path_;
+  std::string path_;
+  std::string absolute_path_;
   std::string temporary_path_;
   // A descriptor that was passed to us may never have had a link or a name.
   bool had_link_ = false;
@@ -270,6 +283,8 @@ absl::Status CheckPath(std::string_view owner, const std::string& path) {
   }
   return absl::OkStatus();
 }
+
+void KeepAccessTime(int fd) { fcntl(fd, F_SETFL, O_NOATIME); }
 
 absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,
                        uint64_t end, ByteConsumer consume) {

@@ -29,6 +29,10 @@ class File {
   virtual int descriptor() { return -1; }
   // Gives the file its name, atomically.
   virtual absl::Status Publish() = 0;
+  // Gives it another name in its folder, whether it is published or not.
+  virtual absl::Status Rename(const std::string& /*path*/) {
+    return absl::UnimplementedError("this file cannot be renamed");
+  }
   virtual absl::Status Read(uint64_t begin, uint64_t end,
                             ByteConsumer consume) = 0;
 
@@ -75,6 +79,10 @@ std::shared_ptr<FileSystem> GivenFile(int fd);
 
 // Refuses a path that no system call should see. `owner` starts the message.
 absl::Status CheckPath(std::string_view owner, const std::string& path);
+
+// Keeps reads through `fd` from changing the file's access time, if it is ours.
+// See FollowerWatch.
+void KeepAccessTime(int fd);
 
 // Lends the bytes of `fd` from `begin` to `end`; `path` is for errors.
 absl::Status ReadRange(int fd, const std::string& path, uint64_t begin,

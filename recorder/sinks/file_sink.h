@@ -29,8 +29,9 @@ class FileSink : public Sink {
   absl::Status Finish(bool sync) override { return layout_->Finish(sync); }
   std::optional<Interruption> Inspect() override;
   absl::Status Restart(format::Segment& first) override;
-  absl::Status Copy(ByteConsumer consume) override {
-    return layout_->Copy(consume);
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override {
+    return layout_->Copy(last, consume);
   }
 
  private:

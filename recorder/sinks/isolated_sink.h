@@ -35,11 +35,15 @@ class IsolatedSink : public Sink {
   absl::Status Restart(format::Segment& first) override {
     return thread_->Run([&] { return sink_->Restart(first); });
   }
+  bool Maintain() override {
+    return thread_->Run([&] { return sink_->Maintain(); });
+  }
   std::optional<format::ChunkTime> EarlierChunk() override {
     return sink_->EarlierChunk();
   }
-  absl::Status Copy(ByteConsumer consume) override {
-    return thread_->Run([&] { return sink_->Copy(consume); });
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override {
+    return thread_->Run([&] { return sink_->Copy(last, consume); });
   }
   bool Owns(const std::string& path) const override {
     return sink_->Owns(path);

@@ -12,7 +12,7 @@
 #include "recorder/sinks/file_sink.h"
 #include "recorder/sinks/isolated_sink.h"
 #include "recorder/sinks/mirrored_sink.h"
-#include "recorder/sinks/repository_target.h"
+#include "recorder/sinks/repository_sink.h"
 #include "recorder/sinks/single_file_sink.h"
 #include "recorder/sinks/stream_target.h"
 #include "recorder/sinks/zstd_file_target.h"
@@ -67,21 +67,31 @@ struct SinkMaker {
       return absl::InvalidArgumentError("the repository's max_age is negative");
     }
     const SinkTraits traits{.destination = output.directory,
-                            .delivery = Delivery::kChunkEachFlush,
+                            .delivery = options.compress ? Delivery::kPreviews
+                                                         : Delivery::kSegments,
                             .compressed = options.compress,
+                            .is_repository = true,
                             .max_size = output.max_size,
                             .max_age = output.max_age,
                             .has_compressed_mirror = HasZstdName(output.file)};
-    auto owned =
-        std::make_unique<RepositoryTarget>(output, options.compress, files);
-    const RepositoryTarget& target = *owned;
-    std::unique_ptr<Sink> sink = Chunked(traits, std::move(owned));
-    if (!output.file.empty()) {
+    const Plan plan(options, traits);
+    const ZstdEffort effort = ZstdEffort::Within(plan.zstd);
+    // The user has chosen how much a repository with a size limit may take.
+    auto repository = std::make_unique<RepositorySink>(
+        output,
+        RepositoryFile::Options{.compressed = options.compress,
+                                .chunk_size = plan.chunk,
+                                .effort = effort,
+                                .leaves_reserve = output.max_size == 0},
+        plan.chunk_each_flush, files);
+    std::unique_ptr<Sink> sink;
+    if (output.file.empty()) {
+      sink = std::move(repository);
+    } else {
       JFRW_RETURN_IF_ERROR(CheckPath("the repository's file", output.file));
-      const Plan plan(options, traits);
       sink = std::make_unique<MirroredSink>(
-          MirroredSink::Repository{std::move(sink), target, traits.compressed,
-                                   ZstdEffort::Within(plan.zstd)},
+          MirroredSink::Repository{std::move(repository), traits.compressed,
+                                   effort},
           AbsolutePath(output.file), files,
           LayoutOf(traits.has_compressed_mirror, plan));
     }

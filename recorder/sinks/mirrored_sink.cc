@@ -51,17 +51,33 @@ absl::Status MirroredSink::Append(format::Segment& segment) {
   return absl::OkStatus();
 }
 
+absl::Status MirroredSink::Restart(format::Segment& first) {
+  if (!std::exchange(mirrored_, true)) Mirror(first);
+  JFRW_RETURN_IF_ERROR(repository_.sink->Restart(first));
+  mirrored_ = false;
+  return absl::OkStatus();
+}
+
+bool MirroredSink::Maintain() {
+  // The file can only be rebuilt between two chunks.
+  const bool needs_rebuild =
+      layout_ == nullptr ? SteadyClock::now() >= next_rebuild_
+                         : file_->Inspect() != File::ExternalChange::kNone;
+  return repository_.sink->Maintain() || (needs_rebuild && !ended_);
+}
+
 void MirroredSink::Mirror(format::Segment& segment) {
   const absl::Status status = NoThrow([&] {
     using Change = File::ExternalChange;
     const Change change = layout_ == nullptr ? Change::kNone : file_->Inspect();
     // The rest of an open chunk must not go over another program's content.
-    if (change == Change::kOverwritten) layout_.reset();
+    if (change == Change::kOverwritten || change == Change::kTruncated)
+      layout_.reset();
     const bool stale =
         layout_ == nullptr
             ? SteadyClock::now() >= next_rebuild_
             : change != Change::kNone ||
-                  ExpiredSizeInFile() > repository_.target.retained_size();
+                  ExpiredSizeInFile() > repository_.sink->retained_size();
     if (ended_ && stale) return Rebuild(segment);
     return layout_ == nullptr ? absl::OkStatus() : layout_->Append(segment);
   });
@@ -89,24 +105,24 @@ absl::StatusOr<uint64_t> MirroredSink::CopyRetained() {
     JFRW_ASSIGN_OR_RETURN(file_, files_->Create(path_));
   }
   uint64_t size = 0;
-  if (repository_.target.retained_size() != 0) {
+  if (repository_.sink->retained_size() != 0) {
     const absl::Status status = CopyRecording(
         *repository_.sink, repository_.compressed, HasZstdName(path_),
-        repository_.effort, [&](std::string_view bytes) {
+        repository_.effort, /*last=*/{}, [&](std::string_view bytes) {
           size += bytes.size();
           return file_->WriteAt(size - bytes.size(), bytes);
         });
     if (!status.ok()) file_.reset();
     JFRW_RETURN_IF_ERROR(status);
   }
-  expired_before_file_ = repository_.target.expired_size();
+  expired_before_file_ = repository_.sink->expired_size();
   return size;
 }
 
 absl::Status MirroredSink::Rebuild(format::Segment& first) {
   if (file_ != nullptr)
     JFRW_RETURN_IF_ERROR(
-        file_->CheckFreeSpace(repository_.target.retained_size(), 0));
+        file_->CheckFreeSpace(repository_.sink->retained_size(), 0));
   JFRW_ASSIGN_OR_RETURN(uint64_t size, CopyRetained());
   has_copied_part_ = size != 0;
   if (has_copied_part_ && ended_) {

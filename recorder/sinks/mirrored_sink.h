@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/wakeup.h"
 #include "recorder/sinks/file_sink.h"
-#include "recorder/sinks/repository_target.h"
+#include "recorder/sinks/repository_sink.h"
 #include "recorder/sinks/zstd_codec.h"
 
 namespace jfrw::internal {
@@ -21,8 +21,7 @@ namespace jfrw::internal {
 class MirroredSink : public Sink {
  public:
   struct Repository {
-    std::unique_ptr<Sink> sink;
-    const RepositoryTarget& target;  // Of `sink`.
+    std::unique_ptr<RepositorySink> sink;
     bool compressed;
     ZstdEffort effort;
   };
@@ -38,11 +37,14 @@ class MirroredSink : public Sink {
   absl::Status Append(format::Segment& segment) override;
   absl::Status Finish(bool sync) override;
   std::optional<Interruption> Inspect() override;
+  absl::Status Restart(format::Segment& first) override;
+  bool Maintain() override;
   std::optional<format::ChunkTime> EarlierChunk() override {
     return repository_.sink->EarlierChunk();
   }
-  absl::Status Copy(ByteConsumer consume) override {
-    return repository_.sink->Copy(consume);
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override {
+    return repository_.sink->Copy(last, consume);
   }
   bool Owns(const std::string& path) const override {
     return IsSameFile(path, path_) || repository_.sink->Owns(path);
@@ -50,7 +52,7 @@ class MirroredSink : public Sink {
 
  private:
   uint64_t ExpiredSizeInFile() const {
-    return repository_.target.expired_size() - expired_before_file_;
+    return repository_.sink->expired_size() - expired_before_file_;
   }
   // Starts a new file with what the repository retains. Returns its size.
   absl::StatusOr<uint64_t> CopyRetained();

@@ -1,5 +1,6 @@
 #include "recorder/sinks/output_queue.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -93,6 +94,11 @@ bool OutputQueue::interrupted() const {
   return interruption_.has_value();
 }
 
+bool OutputQueue::wants_chunk_ends() const {
+  const Lock lock(mutex_);
+  return wants_chunk_ends_;
+}
+
 bool OutputQueue::AwaitInterruption() {
   Lock lock(mutex_);
   if (!AwaitProgress(lock, [&] { return items_.empty() || !given_up_.ok(); }))
@@ -108,6 +114,8 @@ OutputQueue::Restart OutputQueue::BeginRestart() {
   uint64_t lost = 0;
   if (handled.loss == Loss::kWritten) lost = events_before_interruption_;
   if (handled.loss == Loss::kUntilRestart) lost = events_pushed_;
+  if (handled.loss == Loss::kOpenChunk)
+    lost = events_pushed_ - events_before_interruption_;
   events_pushed_ = handled.loss == Loss::kMoved ? 0 : events_pushed_ - lost;
   next_restart_ = lost;
   return {std::move(handled.reason), lost};
@@ -184,11 +192,24 @@ OutputQueue::Counts OutputQueue::counts() const {
 
 void OutputQueue::Run() {
   Lock lock(mutex_);
+  const auto is_free = [&] { return !sink_busy_ && sink_borrowers_ == 0; };
+  const auto has_work = [&] {
+    return is_free() && (!items_.empty() || input_ended_ || !given_up_.ok());
+  };
+  const auto period = std::max<std::chrono::nanoseconds>(
+      options_.retry_period, std::chrono::milliseconds(100));
+  auto next_maintenance = std::chrono::steady_clock::now() + period;
   while (true) {
-    changed_.wait(lock, [&] {
-      return !sink_busy_ && sink_borrowers_ == 0 &&
-             (!items_.empty() || input_ended_ || !given_up_.ok());
-    });
+    if (options_.maintains && opened_ && !closing_ && given_up_.ok()) {
+      changed_.wait_until(lock, next_maintenance, has_work);
+      if (std::chrono::steady_clock::now() >= next_maintenance) {
+        changed_.wait(lock, is_free);
+        MaintainSink(lock);
+        next_maintenance = std::chrono::steady_clock::now() + period;
+      }
+      if (!has_work()) continue;
+    }
+    changed_.wait(lock, has_work);
     if (items_.empty() || !given_up_.ok()) break;
     if (opened_ && !restarting_) InspectSink(lock);
     if (given_up_.ok()) WriteFront(lock);
@@ -208,6 +229,18 @@ void OutputQueue::Run() {
   changed_.notify_all();
 }
 
+void OutputQueue::MaintainSink(Lock& lock) {
+  sink_busy_ = true;
+  lock.unlock();
+  const bool wants = NoThrow([&]() -> absl::StatusOr<bool> {
+                       return sink_->Maintain();
+                     }).value_or(false);
+  lock.lock();
+  wants_chunk_ends_ = wants;
+  sink_busy_ = false;
+  changed_.notify_all();
+}
+
 void OutputQueue::InspectSink(Lock& lock) {
   sink_busy_ = true;
   lock.unlock();
@@ -222,6 +255,8 @@ void OutputQueue::InspectSink(Lock& lock) {
   restarting_ = true;
   interruption_ = std::move(found);
   events_before_interruption_ = events_pushed_ - queued_events_;
+  if (interruption_->loss == Interruption::Loss::kOpenChunk)
+    events_before_interruption_ -= events_in_open_chunk_;
   ++counts_.interruptions;
   options_.on_interruption();
 }
@@ -258,6 +293,8 @@ void OutputQueue::WriteFront(Lock& lock) {
       counts_.events_discarded += *item.restart;
     }
     counts_.events_written += item.events;
+    events_in_open_chunk_ =
+        item.segment.ends_chunk ? 0 : events_in_open_chunk_ + item.events;
     counts_.bytes_written += item.segment.bytes.size();
     counts_.chunks_written += item.segment.ends_chunk ? 1 : 0;
     queued_bytes_ -= sizeof(Item) + item.segment.bytes.size();

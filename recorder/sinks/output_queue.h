@@ -36,6 +36,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
     LogFunction log;
     // Asks the writer to call BeginRestart(). Never called after Close().
     std::function<void()> on_interruption;
+    bool maintains = false;  // Calls Sink::Maintain().
   };
   struct Counts {
     uint64_t events_written = 0;
@@ -79,6 +80,9 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   };
   Restart BeginRestart();
 
+  // The latest answer of Sink::Maintain().
+  bool wants_chunk_ends() const;
+
   // Lends the sink to `use`, on the calling thread, between two segments.
   absl::Status WithSink(absl::FunctionRef<absl::Status(Sink&)> use);
 
@@ -111,6 +115,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool HasRoom() const;
   void Run();
   void InspectSink(Lock& lock);
+  void MaintainSink(Lock& lock);
   void WriteFront(Lock& lock);
   void Log(Lock& lock, LogLevel level, std::string_view first,
            std::string_view rest = {});
@@ -136,6 +141,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   bool failing_ = false;
   bool retry_now_ = false;
   bool nudged_ = false;
+  bool wants_chunk_ends_ = false;
   bool sync_ = true;
   bool closing_ = false;
   bool input_ended_ = false;
@@ -149,6 +155,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
   // Since the sink last started.
   uint64_t events_pushed_ = 0;
   uint64_t events_before_interruption_ = 0;
+  uint64_t events_in_open_chunk_ = 0;  // Of those that are written.
   absl::Status last_failure_;
   absl::Status given_up_;
   Counts counts_;

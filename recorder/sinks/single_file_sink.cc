@@ -32,12 +32,29 @@ uint64_t SizeToHold(const format::Segment& segment, uint64_t offset) {
   return RoundUpToPage(PadAfter(offset + segment.bytes.size()) + kMinPadSize);
 }
 
+// It starts within the chunk before, so a stream that has read that skips it.
+// JDK 25 takes its clock for the whole file. With the chunk's metadata id, the
+// JDK would keep the lead's types.
+std::string LeadOf(format::ChunkHeader chunk) {
+  chunk.metadata_id ^= uint64_t{1} << 47;
+  chunk.time.duration_nanos = 0;
+  const int64_t rate = std::max<int64_t>(chunk.time.ticks_per_second, 1);
+  const int64_t ticks = std::max<int64_t>(rate / 1'000'000'000, 1);
+  chunk.time.start_ticks -= ticks;
+  chunk.time.start_nanos -= (ticks * 1'000'000'000 + rate - 1) / rate;
+  std::string lead = FillerStart(chunk, SingleFileSink::kLeadSize);
+  lead.resize(SingleFileSink::kLeadSize);
+  return lead;
+}
+
 }  // namespace
 
 absl::Status SingleFileSink::Open(format::Segment& first) {
-  size_ = SizeToHold(first, kChunkHeaderSize);
+  tail_.chunk = in_repository_ ? kLeadSize : 0;
+  const uint64_t offset = tail_.chunk + kChunkHeaderSize;
+  size_ = SizeToHold(first, offset);
   JFRW_RETURN_IF_ERROR(file_.WriteAt(0, std::string(size_, '\0')));
-  JFRW_RETURN_IF_ERROR(Place(first, kChunkHeaderSize, tail_));
+  JFRW_RETURN_IF_ERROR(Place(first, offset, tail_));
   JFRW_RETURN_IF_ERROR(WriteHeader(tail_, size_));
   tail_.ended = first.ends_chunk;
   return file_.Publish();
@@ -50,8 +67,20 @@ absl::Status SingleFileSink::Append(format::Segment& segment) {
 }
 
 absl::Status SingleFileSink::Finish(bool sync) {
-  Trim().IgnoreError();  // The file is valid without it.
+  // The file is valid without it, but RemoveLead() needs the chunk's size.
+  const absl::Status trimmed = Trim();
+  if (in_repository_) JFRW_RETURN_IF_ERROR(trimmed);
   return sync ? file_.Sync() : absl::OkStatus();
+}
+
+absl::Status SingleFileSink::RemoveLead() {
+  format::ChunkHeader whole = tail_.header;
+  whole.size = tail_.pad + kPadHeaderSize;
+  whole.checkpoint_offset += kLeadSize;
+  whole.metadata_offset += kLeadSize;
+  std::string start = whole.Encode() + format::PadHeader(kLeadSize);
+  start.resize(kLeadSize + kChunkHeaderSize);
+  return file_.WriteAt(0, start);
 }
 
 absl::Status SingleFileSink::Extend(format::Segment& segment) {
@@ -90,6 +119,8 @@ absl::Status SingleFileSink::Trim() {
 absl::Status SingleFileSink::Place(format::Segment& segment, uint64_t offset,
                                    Tail& tail) {
   tail.header.Append(segment, offset - tail.chunk);
+  tail.header.is_final = in_repository_ && segment.ends_recording;
+  index_.Written(tail.chunk);
   const uint64_t end = offset + segment.bytes.size();
   tail.pad = PadAfter(end);
   JFRW_RETURN_IF_ERROR(file_.WriteAt(offset, segment.bytes));
@@ -129,6 +160,8 @@ absl::Status SingleFileSink::EndChunkAt(uint64_t end) {
 
 absl::Status SingleFileSink::WriteHeader(Tail tail, uint64_t end) {
   tail.header.size = end - tail.chunk;
+  if (in_repository_)
+    return file_.WriteAt(0, LeadOf(tail.header) + tail.header.Encode());
   return file_.WriteAt(tail.chunk, tail.header.Encode());
 }
 
@@ -136,9 +169,11 @@ absl::Status SingleFileSink::WritePad(uint64_t begin, uint64_t end) {
   return file_.WriteAt(begin, format::PadHeader(end - begin));
 }
 
-absl::Status SingleFileSink::Copy(ByteConsumer consume) {
+absl::Status SingleFileSink::Copy(std::chrono::nanoseconds last,
+                                  ByteConsumer consume) {
   // The header in memory ends the chunk with its last revealed segment.
-  JFRW_RETURN_IF_ERROR(file_.Read(0, tail_.chunk, consume));
+  JFRW_RETURN_IF_ERROR(file_.Read(std::min(index_.Start(last), tail_.chunk),
+                                  tail_.chunk, consume));
   JFRW_RETURN_IF_ERROR(consume(tail_.header.Encode()));
   return file_.Read(tail_.chunk + kChunkHeaderSize,
                     tail_.chunk + tail_.header.size, consume);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "recorder/sinks/chunk_index.h"
 #include "recorder/sinks/file.h"
 #include "recorder/sinks/sink.h"
 
@@ -15,12 +16,20 @@ namespace jfrw::internal {
 // lies within one page. docs/file-format.md has the steps and the reasons.
 class SingleFileSink : public Sink {
  public:
-  explicit SingleFileSink(File& file) : file_(file) {}
+  static constexpr uint64_t kLeadSize = format::kMaxFillerStartSize;
+
+  // A file `in_repository` takes one chunk, after a filler: the lead.
+  explicit SingleFileSink(File& file, bool in_repository = false)
+      : file_(file), in_repository_(in_repository) {}
+
+  // After Finish(): makes the lead a pad inside the chunk, with one write.
+  absl::Status RemoveLead();
 
   absl::Status Open(format::Segment& first) override;
   absl::Status Append(format::Segment& segment) override;
   absl::Status Finish(bool sync) override;
-  absl::Status Copy(ByteConsumer consume) override;
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override;
 
  private:
   // The last chunk, as far as it is revealed. Changed only after success, so
@@ -45,6 +54,8 @@ class SingleFileSink : public Sink {
   absl::Status WritePad(uint64_t begin, uint64_t end);
 
   File& file_;
+  const bool in_repository_;
+  ChunkIndex index_;
   uint64_t size_ = 0;  // Where the last chunk ends.
   // Where the fillers after it end. After a failure the pad may cover them
   // already, so a retry must not truncate them.

@@ -15,16 +15,16 @@ namespace jfrw::internal {
 
 // When events reach the destination.
 enum class Delivery : uint8_t {
-  kSegments,        // At each flush, within a growing chunk.
-  kChunkEachFlush,  // At each flush, which ends the chunk.
-  kPreviews,        // At each flush, by writing the open chunk again.
-  kChunks,          // When their chunk ends.
+  kSegments,  // At each flush, within a growing chunk.
+  kPreviews,  // At each flush, by writing the open chunk again.
+  kChunks,    // When their chunk ends.
 };
 
 struct SinkTraits {
   std::string destination;
   Delivery delivery = Delivery::kSegments;
   bool compressed = false;
+  bool is_repository = false;
   uint64_t max_size = 0;
   std::chrono::nanoseconds max_age{0};
   bool can_copy = true;
@@ -46,6 +46,7 @@ struct Interruption {
     kMoved,    // No loss, but appends go to the moved file until Restart().
     kWritten,  // What was appended before this was noticed.
     kUntilRestart,  // That, and what is appended before Restart().
+    kOpenChunk,     // The same, but only from the open chunk on.
   };
 
   std::string reason;  // One line, for the user.
@@ -73,14 +74,21 @@ class Sink {
   virtual std::optional<Interruption> Inspect() { return std::nullopt; }
   virtual absl::Status Restart(format::Segment& first) { return Append(first); }
 
+  // For a repository: called between the other calls, at least once a second
+  // even if nothing is appended. Returns whether flushes should end the chunk
+  // for now.
+  virtual bool Maintain() { return false; }
+
   // After Open(): the time of a chunk that another recording has left at the
   // destination, where readers may join it with ours.
   virtual std::optional<format::ChunkTime> EarlierChunk() {
     return std::nullopt;
   }
 
-  // Lends the whole chunks that the destination holds, piece by piece.
-  virtual absl::Status Copy(ByteConsumer consume) = 0;
+  // Lends the whole chunks that the destination holds, piece by piece. Unless
+  // `last` is 0, it leaves out those that were written longer ago than that.
+  virtual absl::Status Copy(std::chrono::nanoseconds last,
+                            ByteConsumer consume) = 0;
 
   // Whether `path` is one of the files that make up the destination.
   virtual bool Owns(const std::string& /*path*/) const { return false; }

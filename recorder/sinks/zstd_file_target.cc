@@ -29,6 +29,7 @@ absl::Status ZstdFileTarget::Open(std::string_view placeholder) {
 }
 
 absl::Status ZstdFileTarget::Write(std::string_view frame) {
+  index_.Written(first_pad_);
   // Moves the preview out of the way, so that the file keeps no gap.
   if (!FitsInFirstPad(frame)) JFRW_RETURN_IF_ERROR(Preview(frame));
   JFRW_RETURN_IF_ERROR(WritePreviewAt(frame, first_pad_ + kPadHeaderSize));
@@ -108,8 +109,9 @@ absl::Status ZstdFileTarget::WritePad(uint64_t begin, uint64_t end) {
   return file_.WriteAt(begin, ZstdPadHeader(end - begin));
 }
 
-absl::Status ZstdFileTarget::Copy(ByteConsumer consume) {
-  return file_.Read(0, first_pad_, consume);
+absl::Status ZstdFileTarget::Copy(std::chrono::nanoseconds last,
+                                  ByteConsumer consume) {
+  return file_.Read(index_.Start(last), first_pad_, consume);
 }
 
 }  // namespace jfrw::internal

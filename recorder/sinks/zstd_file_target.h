@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "recorder/sinks/chunk_index.h"
 #include "recorder/sinks/chunk_target.h"
 #include "recorder/sinks/file.h"
 
@@ -27,7 +28,8 @@ class ZstdFileTarget : public ChunkTarget {
   absl::Status Write(std::string_view frame) override;
   absl::Status Preview(std::string_view frame) override;
   absl::Status Finish(bool sync) override;
-  absl::Status Copy(ByteConsumer consume) override;
+  absl::Status Copy(std::chrono::nanoseconds last,
+                    ByteConsumer consume) override;
 
  private:
   // Whether the first pad has room for `frame` and a pad after it.
@@ -39,6 +41,7 @@ class ZstdFileTarget : public ChunkTarget {
   absl::Status WritePad(uint64_t begin, uint64_t end);
 
   File& file_;
+  ChunkIndex index_;
   // File offsets. Changed only after success, so a retry repeats its writes.
   uint64_t size_ = 0;
   uint64_t first_pad_ = 0;

@@ -65,8 +65,7 @@ absl::Status WriterThread::Stop() {
 std::chrono::nanoseconds WriterThread::FlushDelay(
     std::chrono::nanoseconds age) const {
   const std::chrono::nanoseconds period = schedule_.flush_period;
-  if (schedule_.delivery == Delivery::kChunkEachFlush)
-    return std::clamp(age, period / 8, period);
+  if (schedule_.chunk_each_flush) return std::clamp(age, period / 8, period);
   return std::clamp(age / 4, period / 32, period);
 }
 
@@ -108,11 +107,8 @@ void WriterThread::Drain() {
 }
 
 void WriterThread::Run() {
-  const Delivery delivery = schedule_.delivery;
-  const End periodic_end =
-      delivery == Delivery::kChunkEachFlush ? End::kChunk : End::kSegment;
   const End requested_end =
-      delivery == Delivery::kSegments ? End::kSegment : End::kChunk;
+      schedule_.chunk_each_request ? End::kChunk : End::kSegment;
   const auto chunk_deadline = [&] {
     const auto first_event = chunks_.first_event();
     return first_event ? *first_event + schedule_.chunk_time
@@ -128,6 +124,10 @@ void WriterThread::Run() {
     const uint64_t requested = flush_requests_.load();
     const uint64_t chunks_requested = chunk_requests_.load();
     const auto now = SteadyClock::now();
+    const End periodic_end =
+        schedule_.chunk_each_flush || output_.wants_chunk_ends()
+            ? End::kChunk
+            : End::kSegment;
     if (output_.interrupted()) RestartOutput(periodic_end);
     if (now >= chunk_deadline()) {
       hooks_.TryCall(FlushReason::kChunkEnd);

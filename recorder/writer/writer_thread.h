@@ -27,7 +27,8 @@ class WriterThread {
   struct Schedule {
     std::chrono::nanoseconds flush_period;
     std::chrono::nanoseconds chunk_time;
-    Delivery delivery;
+    bool chunk_each_flush;
+    bool chunk_each_request;  // A flush that was asked for ends the chunk.
   };
 
   struct Parts {

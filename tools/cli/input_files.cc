@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "tools/cli/open_chunk.h"
 
 namespace jfrw::cli {
 
@@ -33,6 +34,12 @@ absl::StatusOr<std::vector<std::string>> RecordingsIn(
   if (files.empty())
     return absl::NotFoundError(Quote(folder) + " has no .jfr or .jfr.zst file");
   std::ranges::sort(files);
+  // A chunk that ends during the listing may be there under both its names.
+  const auto repeats =
+      std::ranges::unique(files, {}, [](const std::string& file) {
+        return FinishedNameOf(file).value_or(file);
+      });
+  files.erase(repeats.begin(), repeats.end());
   return files;
 }
 
@@ -67,7 +74,8 @@ absl::StatusOr<InputFiles> InputFiles::Open(
       JFRW_ASSIGN_OR_RETURN(const auto recordings, RecordingsIn(operand));
       for (const std::string& path : recordings) {
         paths.push_back(path);
-        result.files_.push_back({path, path, /*may_vanish=*/true});
+        result.files_.push_back(
+            {path, StablePathOf(path, result.copies_), /*may_vanish=*/true});
       }
     } else {
       paths.push_back(operand);

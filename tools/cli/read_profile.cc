@@ -13,6 +13,7 @@
 #include "profile/name_pattern.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/input_files.h"
+#include "tools/cli/open_chunk.h"
 #include "tools/cli/parallel_build.h"
 
 namespace jfrw::cli {
@@ -69,6 +70,7 @@ std::string FormatNanos(uint64_t nanos) {
 absl::StatusOr<bool> WasCutShort(const std::string& path) {
   const auto files = RecordingsIn(path);
   const std::string& newest = files.ok() ? files->back() : path;
+  if (files.ok() && FinishedNameOf(newest)) return true;
   // Stopping marks a repository's last file as final.
   const bool is_repository =
       files.ok() &&

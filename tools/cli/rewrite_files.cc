@@ -1,6 +1,7 @@
 #include "tools/cli/rewrite_files.h"
 
 #include <filesystem>
+#include <memory>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "recorder/sinks/zstd_codec.h"
 #include "tools/cli/chunk_file.h"
 #include "tools/cli/input_files.h"
+#include "tools/cli/open_chunk.h"
 #include "tools/cli/output_kind.h"
 #include "tools/cli/read_profile.h"
 
@@ -45,7 +47,11 @@ absl::StatusOr<rewrite::Input> OpenInput(const std::string& path,
   for (const std::string& file : files)
     JFRW_RETURN_IF_ERROR(CheckRereadable(file));
   all_files.insert(all_files.end(), files.begin(), files.end());
-  rewrite::Input input{path, [files](rewrite::ChunkVisitor use) {
+  const auto copies = std::make_shared<std::vector<internal::Descriptor>>();
+  for (std::string& file : files) {
+    if (is_folder) file = StablePathOf(file, *copies);
+  }
+  rewrite::Input input{path, [files, copies](rewrite::ChunkVisitor use) {
                          for (const std::string& file : files)
                            JFRW_RETURN_IF_ERROR(ForEachChunk(file, use));
                          return absl::OkStatus();

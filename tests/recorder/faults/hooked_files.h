@@ -53,6 +53,9 @@ class HookedFiles : public internal::FileSystem {
       return absl::OkStatus();
     }
     absl::Status Publish() override { return real_->Publish(); }
+    absl::Status Rename(const std::string& path) override {
+      return real_->Rename(path);
+    }
     absl::Status Read(uint64_t begin, uint64_t end,
                       internal::ByteConsumer consume) override {
       return real_->Read(begin, end, consume);

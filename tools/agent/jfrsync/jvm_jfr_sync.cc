@@ -57,7 +57,8 @@ class JvmJfrSync final : public session::JfrSync {
     return absl::OkStatus();
   }
 
-  absl::Status Dump(Recorder& recorder, const FileOutput& target) override {
+  absl::Status Dump(Recorder& recorder, const FileOutput& target,
+                    std::chrono::nanoseconds last) override {
     JFRW_ASSIGN_OR_RETURN(const auto joiner, Joiner::Open(target));
     const auto copy = std::make_shared<FileOutput>();
     JFRW_RETURN_IF_ERROR(RunUnlessStalled(
@@ -70,9 +71,10 @@ class JvmJfrSync final : public session::JfrSync {
     const JdkRecording::Chunks chunks = recording_->Snapshot();
     {
       const internal::DescriptorThread::Loan loan(joiner->thread());
-      JFRW_RETURN_IF_ERROR(recorder.Dump(copy->path, copy->fd));
+      JFRW_RETURN_IF_ERROR(recorder.Dump(copy->path, copy->fd, last));
     }
-    return Join(joiner, &Joiner::JoinCopy, chunks, target.path, "");
+    return Join(joiner, &Joiner::JoinCopy, chunks, target.path, "",
+                /*is_part=*/last.count() != 0);
   }
 
   absl::Status Stop(Recorder& recorder, const std::string& path) override {
@@ -104,21 +106,22 @@ class JvmJfrSync final : public session::JfrSync {
            options_.repository.max_age.count() != 0;
   }
 
-  // `outcome` ends the message of an error.
+  // `outcome` ends the message of an error. If our recording `is_part` of the
+  // whole, the JDK's events from before it are left out.
   absl::Status Join(const std::shared_ptr<Joiner>& joiner, Method method,
                     const JdkRecording::Chunks& chunks, const std::string& path,
-                    std::string_view outcome) {
+                    std::string_view outcome, bool is_part = false) {
     absl::Status status = chunks.status();
     if (status.ok()) {
       const auto request = std::make_shared<Joiner::Request>(
           JdkPart{*chunks,
                   monitor_->CurrentMap(),
                   {origin_.nanos, 0, origin_.ticks, clock().TicksPerSecond()}},
-          choice_.RewriteOptions(), Expires());
+          choice_.RewriteOptions(), Expires() || is_part);
       status = RunUnlessStalled(kStallTimeout, [=](Progress progress) {
         return (*joiner.*method)(*request, progress);
       });
-      if (status.ok()) WarnOfGaps(*request);
+      if (status.ok()) WarnOfGaps(*request, is_part);
     }
     if (status.ok()) return status;
     return {status.code(),
@@ -126,7 +129,7 @@ class JvmJfrSync final : public session::JfrSync {
                          Explain(status), outcome)};
   }
 
-  void WarnOfGaps(const Joiner::Request& request) const {
+  void WarnOfGaps(const Joiner::Request& request, bool is_part) const {
     const int64_t late_seconds =
         (request.jdk_start_nanos.value_or(0) - origin_.nanos) /
         internal::kNanosPerSecond;
@@ -135,7 +138,7 @@ class JvmJfrSync final : public session::JfrSync {
            "some of the JDK's events are missing, since another program "
            "removed files from " +
                Quote(recording_->repository()));
-    } else if (late_seconds > 0 && !Expires()) {
+    } else if (late_seconds > 0 && !Expires() && !is_part) {
       log_(LogLevel::kWarning,
            absl::StrCat("the JDK's events of the first ", late_seconds,
                         " s are missing; it keeps at most ",

@@ -16,6 +16,7 @@
 #include "tools/cli/ps/command.h"
 #include "tools/cli/record/attach.h"
 #include "tools/cli/record/flags.h"
+#include "tools/cli/record/keep_last.h"
 #include "tools/cli/record/launch.h"
 #include "tools/cli/record/outputs.h"
 #include "tools/cli/record/request.h"
@@ -224,12 +225,30 @@ absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
   if (action != "status") {
     JFRW_ASSIGN_OR_RETURN(flags, TakeOutputFlags(arguments));
   }
+  if (action == "stop" && flags.last.count() != 0)
+    return absl::InvalidArgumentError("--last goes with dump");
   JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
   JFRW_ASSIGN_OR_RETURN(Output output, Output::Plan(flags, pid));
   BlockSignals();
-  if (output.flame.empty() && IsRecordingTo(pid, flags.file)) output = {};
+  const bool is_part = flags.last.count() != 0;
+  if (output.flame.empty() && IsRecordingTo(pid, flags.file)) {
+    if (is_part)
+      return absl::InvalidArgumentError(
+          "-f names the recording's own file; --last needs another");
+    output = {};
+  }
+  if (is_part && output.pattern.empty()) output.pattern = session::kDefaultFile;
+  const std::string options =
+      is_part ? absl::StrCat(action, ",last=", flags.last.count(), "ns")
+              : action;
   JFRW_ASSIGN_OR_RETURN(const ReplyAndSocket reply,
-                        SendRequest(pid, action, output.pattern));
+                        SendRequest(pid, options, output.pattern));
+  if (is_part) {
+    if (const absl::Status cut = KeepLast(reply.path, flags.last); !cut.ok()) {
+      return absl::AbortedError(absl::StrCat(
+          cut.message(), "; ", reply.path, " holds more than --last asks for"));
+    }
+  }
   if (action == "status") {
     std::puts(Printable(reply.answer).c_str());
     return 0;
@@ -326,12 +345,15 @@ constexpr Command kDump{
     "dump", "Copy what a JVM has recorded so far",
     R"(Usage: jfrw dump [FLAGS] PID|NAME
 
-Makes a consistent copy, or draws one, and the recording goes on. Without -f or
--o it only flushes.
+Makes a consistent copy, or draws one, and the recording goes on. Without a
+flag it only flushes.
 
+  --last T             Only the last 30, 90s or 5min. Without -f, the output is
+                       jfrw-%p-%t.jfr
 )" JFRW_OUTPUT_HELP R"(
-Example:
+Examples:
   jfrw dump -f so-far.jfr 4242
+  jfrw dump --last 5min -f spike.html 4242
 )",
     [](Arguments& arguments) { return RunAgentCommand(arguments, "dump"); }};
 

@@ -251,9 +251,12 @@ absl::StatusOr<RecordFlags> RecordFlags::Take(Arguments& arguments) {
 absl::StatusOr<OutputFlags> TakeOutputFlags(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(const std::vector<Flag> given, TakeFlags(arguments));
   OutputFlags output;
+  std::string dump = "dump";
   for (const Flag& flag : given) {
     if (flag.owner != Flag::kAgent) {
       JFRW_RETURN_IF_ERROR(AddToOutput(flag, output));
+    } else if (flag.name == "last") {
+      JFRW_RETURN_IF_ERROR(AddOption(flag, dump));
     } else if (flag.takes == Takes::kNothing) {
       return absl::InvalidArgumentError("unknown flag " + Quote(flag.written));
     } else {
@@ -264,6 +267,10 @@ absl::StatusOr<OutputFlags> TakeOutputFlags(Arguments& arguments) {
                            : ""));
     }
   }
+  const auto options = session::ParseOptions(dump);
+  if (!options.ok())
+    return absl::InvalidArgumentError(options.status().message());
+  output.last = options->last;
   return output;
 }
 

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -30,6 +31,7 @@ struct OutputFlags {
   std::optional<OutputFormat> format;  // -o.
   std::vector<std::string> picture;    // Flags for `jfrw flame`, one word each.
   std::string default_view;            // Empty for that of `jfrw flame`.
+  std::chrono::nanoseconds last{0};    // --last, or 0.
 };
 
 // What those flags ask for.
