@@ -19,6 +19,7 @@
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/ps/command.h"
+#include "tools/cli/push/command.h"
 #include "tools/cli/record/commands.h"
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
@@ -31,7 +32,7 @@ enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
     &kPs,    &kRecord, &kStart,  &kStop, &kDump,  &kStatus,        &kReport,
-    &kFlame, &kDiff,   &kRepair, &kCut,  &kMerge, &kExportCommand,
+    &kFlame, &kDiff,   &kRepair, &kCut,  &kMerge, &kExportCommand, &kPush,
 };
 
 void PrintOverview(FILE* to) {

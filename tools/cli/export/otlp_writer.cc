@@ -117,8 +117,10 @@ void OtlpWriter::StartProfile(Column& column) {
     otlp_Profile_set_period(out, view.period);
   }
   const profile::Profile& profile = source_.profile;
-  otlp_Profile_set_time_unix_nano(out, profile.start_nanos);
-  otlp_Profile_set_duration_nano(out, profile.end_nanos - profile.start_nanos);
+  const auto [begin, end] = source_.time.value_or(
+      profile::Period{profile.start_nanos, profile.end_nanos});
+  otlp_Profile_set_time_unix_nano(out, begin);
+  otlp_Profile_set_duration_nano(out, end - begin);
   column.samples = 0;
   bytes_ += kProfileBytes;
 }

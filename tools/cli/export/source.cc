@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "jfr_format/utf8.h"
 #include "profile/views.h"
 
@@ -62,14 +63,17 @@ absl::Status ExportSource::ForEachSample(
                                    const std::vector<SampleLabel>&)>
         use) const {
   std::vector<SampleLabel> labels;
-  return samples.ForEach([&](const Sample& sample) {
+  const auto lend = [&](const Sample& sample) {
     const auto index = profile.routes[sample.route].view;
     const auto view =
         index ? std::ranges::find(views, &profile.views[*index]) : views.end();
     if (view == views.end()) return absl::OkStatus();
     FindLabels(*this, sample, **view, labels);
     return use(sample, view - views.begin(), labels);
-  });
+  };
+  if (chosen.empty()) return samples.ForEach(lend);
+  for (const Sample& sample : chosen) JFRW_RETURN_IF_ERROR(lend(sample));
+  return absl::OkStatus();
 }
 
 }  // namespace jfrw::cli

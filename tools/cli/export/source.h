@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +14,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "profile/filter.h"
 #include "profile/profile.h"
 #include "tools/cli/export/sample_store.h"
 
@@ -48,6 +51,10 @@ struct ExportSource {
   SampleStore& samples;
   std::vector<const profile::Profile::View*> views;  // Each has events.
   Attributes attributes;                             // Of all samples.
+  // For a part of the profile: these samples in place of the store's, and this
+  // time in place of the recording's.
+  std::span<const Sample> chosen;
+  std::optional<profile::Period> time;
 };
 
 }  // namespace jfrw::cli
