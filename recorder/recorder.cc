@@ -54,6 +54,13 @@ void internal::RecorderAccess::SkipSync(Recorder& recorder) {
   recorder.pipeline_->output().SkipSync();
 }
 
+size_t internal::RecorderAccess::LeaseSlotOf(const Recorder& recorder) {
+  return recorder.pipeline_->lanes().lease_slot();
+}
+
+internal::RecordedTraces::RecordedTraces(const Recorder& recorder) noexcept
+    : RecordedTraces(RecorderAccess::LeaseSlotOf(recorder)) {}
+
 absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Start(
     const RecorderOptions& options) noexcept {
   return NoThrow([&] {

@@ -21,6 +21,8 @@ struct RecorderAccess {
 
   // Spares Stop() the milliseconds of a sync, for a recording of no value.
   static void SkipSync(Recorder& recorder);
+
+  static size_t LeaseSlotOf(const Recorder& recorder);
 };
 
 }  // namespace jfrw::internal

@@ -10,10 +10,11 @@ namespace jfrw {
 namespace {
 
 constinit const TraceContext kNoContext;
-constinit std::atomic<uint64_t> recorded_traces[1 << 13] = {};
+// Zero pages cost nothing until they are touched.
+constinit std::atomic<uint64_t> recorded_traces[internal::kLeaseSlots][1 << 13] = {};
 
-std::atomic<uint64_t>& EntryFor(uint64_t trace_id_low) {
-  return recorded_traces[trace_id_low * 0x9E3779B97F4A7C15 >> 51];
+std::atomic<uint64_t>& EntryFor(size_t slot, uint64_t trace_id_low) {
+  return recorded_traces[slot % internal::kLeaseSlots][trace_id_low * 0x9E3779B97F4A7C15 >> 51];
 }
 
 // For a size that is at most 255, GCC's memcpy is `rep movs`, which takes 10 ns
@@ -101,13 +102,13 @@ const TraceContext& CurrentTraceContext() noexcept {
   return copy;
 }
 
-bool internal::IsTraceRecorded(uint64_t trace_id_low) noexcept {
-  return EntryFor(trace_id_low).load(std::memory_order_relaxed) == trace_id_low;
+bool internal::RecordedTraces::Has(uint64_t trace_id_low) const noexcept {
+  return EntryFor(slot_, trace_id_low).load(std::memory_order_relaxed) == trace_id_low;
 }
 
-void internal::NoteTraceRecorded(uint64_t trace_id_low) noexcept {
-  if (!IsTraceRecorded(trace_id_low))
-    EntryFor(trace_id_low).store(trace_id_low, std::memory_order_relaxed);
+void internal::RecordedTraces::Add(uint64_t trace_id_low) const noexcept {
+  if (!Has(trace_id_low))
+    EntryFor(slot_, trace_id_low).store(trace_id_low, std::memory_order_relaxed);
 }
 
 }  // namespace jfrw

@@ -12,6 +12,8 @@
 
 namespace jfrw {
 
+class Recorder;
+
 // A longer name is cut at a character boundary.
 inline constexpr size_t kMaxSpanNameBytes = 255;
 
@@ -80,10 +82,22 @@ namespace internal {
 // during the call. Async-signal-safe.
 TraceContext TraceContextOf(pid_t thread) noexcept;
 
-// Whether some recent event has had a context of this trace. It may forget
-// one after some thousands of others. Async-signal-safe.
-bool IsTraceRecorded(uint64_t trace_id_low) noexcept;
-void NoteTraceRecorded(uint64_t trace_id_low) noexcept;
+// The traces that one recorder's recent events have had. It may forget one after
+// some thousands of others. Async-signal-safe.
+class RecordedTraces {
+ public:
+  explicit RecordedTraces(const Recorder& recorder) noexcept;
+  // For the recorder that has this slot among threads' leases.
+  explicit RecordedTraces(size_t lease_slot) noexcept : slot_(lease_slot) {}
+
+  size_t lease_slot() const noexcept { return slot_; }
+
+  bool Has(uint64_t trace_id_low) const noexcept;
+  void Add(uint64_t trace_id_low) const noexcept;
+
+ private:
+  size_t slot_;
+};
 
 }  // namespace internal
 

@@ -72,6 +72,7 @@ class Lanes {
   // Each loss is added to its gate before it shows here.
   uint64_t lost_bytes() const { return lost_bytes_.load(); }
   uint32_t serial() const { return serial_; }
+  size_t lease_slot() const { return lease_slot_; }
 
  private:
   // A few large blocks, each behind a try-lock.

@@ -152,7 +152,7 @@ uint64_t* EventRecord::WriteContext(uint64_t* out) const noexcept {
     out[3] = context_->trace_id_high();
     out[4] = context_->trace_id_low();
     out[5] = format::SpanNameKey(context_->span_name());
-    NoteTraceRecorded(context_->trace_id_low());
+    RecordedTraces(gate_.lease_slot).Add(context_->trace_id_low());
   }
   return WriteValue(FieldKind::kString, span_name_, out + kContextScalars);
 }

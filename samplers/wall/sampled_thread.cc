@@ -190,7 +190,7 @@ bool SampledThread::OpenWait(Place place, int64_t cpu) {
       if (!tools_.account.TryReserve(sizeof(TraceContext))) return false;
       wait_.context = std::move(context);
       // The span may end before the wait is written.
-      NoteTraceRecorded(place.context.trace_id_low());
+      RecordedTraces(tools_.recorder).Add(place.context.trace_id_low());
     }
     wait_.stack = std::move(place.stack);
     wait_.run.failed = place.failed;

@@ -14,6 +14,7 @@
 #include "session/setup.h"
 #include "tools/agent/java_api/span_events.h"
 #include "tools/agent/jfrsync/jvm_jfr_sync.h"
+#include "base/path.h"
 
 namespace jfrw::agent {
 
@@ -91,6 +92,15 @@ absl::Status Agent::CheckRoom(const Request& request) const {
         "a recording to ", first.session->destination(),
         " is running; end it with stop first, or record beside it with jfrw "
         "record"));
+  }
+  // Readers of a folder would count the time that both cover twice.
+  if (const auto folder =
+          session::AbsolutePath(request.options.repository.directory);
+      folder.ok() &&
+      internal::IsSameFile(*folder, first.session->destination())) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a recording to ", first.session->destination(),
+                     " is running; give this one a file or another folder"));
   }
   if (recordings_.size() < jvm::kMaxSessions) return absl::OkStatus();
   return absl::FailedPreconditionError(

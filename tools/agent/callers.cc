@@ -156,7 +156,8 @@ absl::StatusOr<int> ServeCaller(Agent& agent, const std::string& socket_path,
         "the jfrw command went away before it said what to do");
   }
   const DescriptorThread::Loan loan(*thread);
-  SetCurrentClient(caller);
+  // A follower is not told what another recording logs.
+  if (!follows) SetCurrentClient(caller);
   const absl::Cleanup done = [] { SetCurrentClient(nullptr); };
   const auto answer = internal::NoThrow(
       [&] { return Execute(agent, *message, caller, follows); });

@@ -11,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <cstdint>
 
 #include "base/status.h"
 #include "samplers/jvm/jvmti/vm.h"
@@ -19,6 +20,8 @@ namespace jfrw::jvm {
 
 // How many sessions can record one JVM at once.
 inline constexpr size_t kMaxSessions = 2;
+
+enum class SlotOrder : uint8_t { kUp, kDown };
 
 // Routes JVMTI callbacks, which have no context, to the present targets: one
 // for each session, or one for the process. A callback can still be running
@@ -84,9 +87,10 @@ class EventRoute {
 
   // Calls `use(target, slot)` for each target. Nothing is thrown.
   template <typename Use>
-  static void DeliverBySlot(Use use) noexcept {
+  static void DeliverBySlot(Use use, SlotOrder order = SlotOrder::kUp) noexcept {
     const Targets targets = Get().ShareAll();
-    for (size_t slot = 0; slot < kMaxSessions; ++slot) {
+    for (size_t i = 0; i < kMaxSessions; ++i) {
+      const size_t slot = order == SlotOrder::kUp ? i : kMaxSessions - 1 - i;
       if (targets[slot] != nullptr)
         internal::NoThrow([&] { use(*targets[slot], slot); });
     }

@@ -21,6 +21,13 @@ using Route = EventRoute<JavaLocks>;
 constexpr std::initializer_list<jvmtiEvent> kMonitorEvents = {
     JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER};
 
+// The first sampler begins a wait last and ends it first, so its times hold none
+// of a later one's work.
+template <typename Use>
+void DeliverBeginning(Use use) {
+  Route::DeliverBySlot(use, SlotOrder::kDown);
+}
+
 // An entry of a Shard, in a table that may be half empty.
 constexpr size_t kBytesPerToken = 40;
 
@@ -88,7 +95,7 @@ absl::Status JavaLocks::Subscribe(JNIEnv* jni,
     jvmtiEventCallbacks callbacks{};
     callbacks.MonitorContendedEnter = [](jvmtiEnv*, JNIEnv* env, jthread thread,
                                          jobject object) {
-      Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+      DeliverBeginning([&](JavaLocks& self, size_t slot) {
         self.OnMonitorBlocked(env, thread, object, monitor_tokens_[slot]);
       });
     };
@@ -229,7 +236,7 @@ void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
   std::array<Token, kMaxSessions> tokens{};
   jthread thread = nullptr;
   Blockers::Contended parked_on{};
-  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
+  DeliverBeginning([&](JavaLocks& self, size_t slot) {
     if (thread == nullptr) {
       thread = self.CurrentThread();
       const auto contended =
@@ -253,14 +260,19 @@ void JavaLocks::Park(JNIEnv* jni, jobject unsafe, jboolean absolute,
 jlong JavaLocks::BeginVirtualPark(JNIEnv* jni, jclass /*wrapper*/,
                                   jobject /*blocker*/) {
   Token carried{.value = 1};  // A recording may start before the wait ends.
-  Route::DeliverBySlot([&](JavaLocks& self, size_t slot) {
-    jthread thread = self.CurrentThread();
-    const auto contended =
-        thread == nullptr ? std::nullopt : self.blockers_->Of(jni, thread);
-    if (slot == 0) {
-      carried = contended ? self.BeginPark(jni, thread, *contended) : Token{};
-    } else if (contended) {
-      if (std::bit_cast<jlong>(carried) == 0) carried.value = 1;
+  jthread thread = nullptr;
+  std::optional<Blockers::Contended> contended;
+  DeliverBeginning([&](JavaLocks& self, size_t slot) {
+    // Once, since the answer can change from one moment to the next.
+    if (thread == nullptr) {
+      thread = self.CurrentThread();
+      if (thread != nullptr) contended = self.blockers_->Of(jni, thread);
+    }
+    if (!contended) {
+      carried = {};
+    } else if (slot == 0) {
+      carried = self.BeginPark(jni, thread, *contended);
+    } else {
       self.BeginUncarriedPark(jni, thread, *contended);
     }
   });

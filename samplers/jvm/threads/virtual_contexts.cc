@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 
@@ -17,15 +18,39 @@ size_t BytesOfName(std::string_view name) { return 96 + name.size(); }
 
 }  // namespace
 
-VirtualContexts::VirtualContexts(std::shared_ptr<Recorder> recorder)
-    : recorder_(std::move(recorder)),
-      account_(recorder_->memory(), "the trace contexts of virtual threads",
-               64 << 10, recorder_->memory_limit() / 3) {}
+VirtualContexts::VirtualContexts(std::shared_ptr<Recorder> recorder) {
+  MoveTo(std::move(recorder));
+}
+
+void VirtualContexts::MoveTo(std::shared_ptr<Recorder> recorder) {
+  if (recorder == recorder_) return;
+  std::vector<std::unique_lock<std::mutex>> locks;
+  locks.reserve(shards_.size());
+  for (Shard& shard : shards_) locks.emplace_back(shard.mutex);
+  account_.emplace(recorder->memory(), "the trace contexts of virtual threads",
+                   64 << 10, recorder->memory_limit() / 3);
+  recorder_.swap(recorder);
+  for (Shard& shard : shards_)
+    shard.unpaid_bytes = account_->TryReserve(shard.bytes) ? 0 : shard.bytes;
+}
+
+bool VirtualContexts::TryReserve(Shard& shard, size_t bytes) {
+  if (!account_->TryReserve(bytes)) return false;
+  shard.bytes += bytes;
+  return true;
+}
+
+void VirtualContexts::Release(Shard& shard, size_t bytes) {
+  const size_t unpaid = std::min(bytes, shard.unpaid_bytes);
+  shard.bytes -= bytes;
+  shard.unpaid_bytes -= unpaid;
+  account_->Release(bytes - unpaid);
+}
 
 bool VirtualContexts::MakeRoom(Shard& shard) {
   if (shard.contexts.size() < shard.room) return true;
   const size_t room = shard.room == 0 ? kLeastRoom : 2 * shard.room;
-  if (!account_.TryReserve(BytesForRoom(room - shard.room))) return false;
+  if (!TryReserve(shard, BytesForRoom(room - shard.room))) return false;
   shard.room = room;
   return true;
 }
@@ -34,7 +59,7 @@ VirtualContexts::Names::value_type* VirtualContexts::UseName(
     Shard& shard, std::string_view name) {
   auto entry = shard.names.find(absl::string_view(name.data(), name.size()));
   if (entry == shard.names.end()) {
-    if (!account_.TryReserve(BytesOfName(name))) return nullptr;
+    if (!TryReserve(shard, BytesOfName(name))) return nullptr;
     entry = shard.names.emplace(name, 0).first;
   } else if (entry->second == 0) {
     --shard.unused_names;
@@ -49,13 +74,13 @@ void VirtualContexts::Erase(Shard& shard,
   shard.contexts.erase(entry);
   if (shard.contexts.empty() && shard.room > 16 * kLeastRoom) {
     shard.contexts.rehash(0);
-    account_.Release(BytesForRoom(std::exchange(shard.room, 0)));
+    Release(shard, BytesForRoom(std::exchange(shard.room, 0)));
   }
   if (--name.second != 0) return;
   // A few unused names stay, so that most switches allocate nothing.
   if (++shard.unused_names <= 32 + shard.names.size() / 2) return;
   absl::erase_if(shard.names, [&](const Names::value_type& each) {
-    if (each.second == 0) account_.Release(BytesOfName(each.first));
+    if (each.second == 0) Release(shard, BytesOfName(each.first));
     return each.second == 0;
   });
   shard.names.rehash(0);

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
@@ -39,6 +40,9 @@ class VirtualContexts {
   // Warns of the contexts that Save() had no room for, if any.
   void LogLosses() const;
 
+  // Has `recorder` pay for the table, and take its messages, from now on. This
+  // and the next must not overlap LogLosses() or each other.
+  void MoveTo(std::shared_ptr<Recorder> recorder);
   Recorder& recorder() const { return *recorder_; }
 
  private:
@@ -54,6 +58,8 @@ class VirtualContexts {
     std::mutex mutex;  // Guards the rest.
     absl::flat_hash_map<int64_t, Saved> contexts;
     size_t room = 0;  // How many contexts the account has been charged for.
+    size_t bytes = 0;
+    size_t unpaid_bytes = 0;  // Of those, what the account had no room for.
     Names names;
     size_t unused_names = 0;
     std::array<std::pair<int64_t, uint64_t>, 4> ended{};
@@ -64,12 +70,15 @@ class VirtualContexts {
     return shards_[static_cast<uint64_t>(java_id) % shards_.size()];
   }
   // These need the shard's mutex.
+  bool TryReserve(Shard& shard, size_t bytes);
+  void Release(Shard& shard, size_t bytes);
   bool MakeRoom(Shard& shard);
   Names::value_type* UseName(Shard& shard, std::string_view name);
   void Erase(Shard& shard, decltype(Shard::contexts)::iterator entry);
 
-  const std::shared_ptr<Recorder> recorder_;
-  MemoryAccount account_;
+  // These two change with every shard's mutex held.
+  std::shared_ptr<Recorder> recorder_;
+  std::optional<MemoryAccount> account_;
   std::atomic<uint64_t> lost_{0};
   std::array<Shard, 31> shards_;
 };

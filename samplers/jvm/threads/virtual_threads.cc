@@ -10,6 +10,7 @@
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <list>
 
 #include "absl/strings/str_cat.h"
 #include "base/thread.h"
@@ -43,10 +44,18 @@ constinit std::atomic<uint32_t> duties{0};
 
 constinit std::mutex control;  // Held to change `duties` and what follows.
 constinit bool are_events_on = false;
-// How many sessions want each duty, by the number of its bit.
-constinit int users[3] = {};
 // Not null while the first context is to turn the events on.
 constinit std::atomic<const Vm*> awaiting_context{nullptr};
+
+// What a session has asked for.
+struct User {
+  uint32_t duties;
+  std::shared_ptr<Recorder> recorder;  // Only with kContext.
+};
+std::list<User>& Users() {
+  static auto* const users = new std::list<User>;
+  return *users;
+}
 
 // A carrier increments its count before it reads `duties`. So if all counts are
 // zero after that is cleared, no carrier will take on anything of a virtual
@@ -354,36 +363,52 @@ void DisableEventsOnceCarriersLeave() {
   }
 }
 
-// Needs `control`. Returns the duties that some session wants.
-uint32_t CountUsers(uint32_t of_duties, int change) {
-  uint32_t wanted = 0;
-  for (size_t bit = 0; bit < std::size(users); ++bit) {
-    if ((of_duties >> bit & 1) != 0) users[bit] += change;
-    if (users[bit] != 0) wanted |= 1U << bit;
+// Needs `control`. Gives the table of contexts to one of the sessions that want
+// it, or drops it.
+void AssignContexts() {
+  std::shared_ptr<Recorder> payer;
+  for (const User& user : Users()) {
+    if (user.recorder != nullptr &&
+        (payer == nullptr ||
+         user.recorder->memory_limit() > payer->memory_limit()))
+      payer = user.recorder;
   }
-  return wanted;
+  if (payer != nullptr) {
+    return ContextRoute::Deliver(
+        [&](VirtualContexts& all) { all.MoveTo(payer); });
+  }
+  awaiting_context.store(nullptr);
+  ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
+  ContextRoute::Get().Set(nullptr);
+}
+
+void RemoveUser(std::list<User>::iterator user) {
+  const std::lock_guard lock(control);
+  Users().erase(user);
+  uint32_t wanted = 0;
+  for (const User& each : Users()) wanted |= each.duties;
+  const uint32_t left = duties &= wanted;
+  AssignContexts();
+  if (left == 0) return DisableEventsOnceCarriersLeave();
+  if ((left & kListener) != 0) return;
+  SetEvents(events.jvmti, JVMTI_DISABLE, {JVMTI_EVENT_VIRTUAL_THREAD_START})
+      .IgnoreError();
+  if (left != kIdentity) return;
+  SetEvents(events.jvmti, JVMTI_DISABLE, {JVMTI_EVENT_VIRTUAL_THREAD_END})
+      .IgnoreError();
 }
 
 // Needs `control`.
-Undo AddUser(uint32_t of_duties) {
-  CountUsers(of_duties, 1);
-  return Undo([of_duties] {
-    const std::lock_guard lock(control);
-    const uint32_t wanted = CountUsers(of_duties, -1);
-    duties &= wanted;
-    if ((wanted & kContext) == 0) {
-      awaiting_context.store(nullptr);
-      ContextRoute::Deliver([](VirtualContexts& all) { all.LogLosses(); });
-      ContextRoute::Get().Set(nullptr);
-    }
-    if (duties.load() == 0) DisableEventsOnceCarriersLeave();
-  });
+Undo AddUser(User user) {
+  const auto added = Users().insert(Users().end(), std::move(user));
+  AssignContexts();
+  return Undo([added] { RemoveUser(added); });
 }
 
 absl::StatusOr<Undo> Follow(const Vm& vm, uint32_t wanted) {
   const std::lock_guard lock(control);
   JFRW_RETURN_IF_ERROR(AddDuties(vm, wanted));
-  return AddUser(wanted);
+  return AddUser({wanted});
 }
 
 }  // namespace
@@ -417,12 +442,12 @@ Undo CarryVirtualThreadContexts(const Vm& vm,
   const std::lock_guard lock(control);
   if (ContextRoute::Get().ShareAny() == nullptr) {
     ContextRoute::Get().Set(
-        std::make_shared<VirtualContexts>(std::move(recorder)));
+        std::make_shared<VirtualContexts>(recorder));
     awaiting_context.store(&vm);
     // A thread may have been mounted, with a context, since the last recording.
     if (are_events_on) BeginToCarryContexts();
   }
-  return AddUser(kContext);
+  return AddUser({kContext, std::move(recorder)});
 }
 
 std::vector<pid_t> CarriersInUse() {

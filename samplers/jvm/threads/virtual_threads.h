@@ -27,7 +27,7 @@ absl::StatusOr<Undo> FollowVirtualThreads(const Vm& vm);
 
 // Makes SetVirtualThreadContext() work. Mounts are followed from the first call
 // to that. `vm` must never be destroyed. Sessions share one table of contexts,
-// which keeps the first one's `recorder` until the last has ended.
+// for which the one with the highest memory limit pays.
 Undo CarryVirtualThreadContexts(const Vm& vm,
                                 std::shared_ptr<Recorder> recorder);
 

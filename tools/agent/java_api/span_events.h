@@ -33,7 +33,8 @@ absl::StatusOr<jvm::Undo> WriteSpansTo(Recorder& recorder);
 bool IsSpanWanted(uint64_t trace_id_low,
                   std::chrono::nanoseconds duration) noexcept;
 
-// The span has just ended, on the calling thread, which is `current`.
+// To each recording that wants it. The span has just ended, on the calling
+// thread, which is `current`.
 void WriteSpan(JNIEnv* jni, jthread current, const EndedSpan& span) noexcept;
 
 }  // namespace jfrw::agent

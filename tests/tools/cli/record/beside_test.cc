@@ -197,5 +197,12 @@ TEST_CASE("commands go to the recording that start began") {
     CHECK(each.Count("jdk.GCConfiguration") > 0);
 }
 
+TEST_CASE("a repository takes one of a JVM's recordings at a time") {
+  const TempDir dir;
+  Console jvm(25, {AgentFlag("repository=" + dir.Path())});
+  CHECK_THAT(Expect(1, {"record", "--repository", dir.Path() + "/", jvm.pid}),
+             ContainsSubstring("give this one a file or another folder"));
+}
+
 }  // namespace
 }  // namespace jfrw::test
