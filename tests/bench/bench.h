@@ -37,6 +37,7 @@ void AllocationCounting(int rounds);
 void Stacks(int rounds);
 void Handler(int rounds);
 void Footprint(int rounds);
+void Repository(int rounds);
 void Growth(int rounds);
 void Locks(int rounds);
 void Allocation(int rounds);

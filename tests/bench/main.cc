@@ -25,6 +25,7 @@ constexpr Part kParts[] = {
     {"stacks", jfrw::bench::Stacks, 1},
     {"handler", jfrw::bench::Handler, 2},
     {"footprint", jfrw::bench::Footprint, 1},
+    {"repository", jfrw::bench::Repository, 1},
     {"growth", jfrw::bench::Growth, 1},
     {"locks", jfrw::bench::Locks, 3},
     {"alloc", jfrw::bench::Allocation, 3},

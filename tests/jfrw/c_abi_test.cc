@@ -343,6 +343,23 @@ TEST_CASE("the JDK's types and their fields can be listed") {
         JFRW_INVALID_ARGUMENT);
 }
 
+TEST_CASE("an exclusive repository's limit covers an earlier run") {
+  const TempDir dir;
+  const std::string folder = dir.Path("repository");
+  const auto files_after_run = [&](int64_t exclusive) {
+    Start({.output = JFRW_OUTPUT_REPOSITORY,
+           .path = folder.c_str(),
+           .max_size = 1,
+           .exclusive = exclusive});
+    return std::distance(std::filesystem::directory_iterator(folder), {});
+  };
+  CHECK(files_after_run(0) == 1);
+  CHECK(files_after_run(0) == 2);
+  // A run on a busy machine may end before it has read the folder.
+  int runs = 1;
+  while (files_after_run(1) != 1) REQUIRE(++runs < 20);
+}
+
 TEST_CASE(
     "a C runtime's own samples get a verdict, and what its repository keeps "
     "describes it") {

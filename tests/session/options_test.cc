@@ -135,6 +135,10 @@ TEST_CASE("a repository has limits, and 0 is none") {
   CHECK(limited.max_size == 1 << 30);
   CHECK(limited.max_age == 2h);
   CHECK(Parse("repository=r,maxsize=0,maxage=0").repository.max_size == 0);
+  CHECK_FALSE(limited.exclusive);
+  CHECK(Parse("repository=r,maxage=1h, Exclusive").repository.exclusive);
+  CHECK(Parse("repository=r,compress").recorder.compress);
+  CHECK(Parse("dump,file=a.jfr,last=5min").last == 5min);
 }
 
 TEST_CASE("each option of async-profiler is known") {
@@ -194,6 +198,9 @@ TEST_CASE("a mistake gets one line with the remedy") {
       {"file=a.jfr,maxage=1h", "add repository=DIR"},
       {"repository=r,maxsize=250", "must be from 4k"},
       {"dump,repository=r", "goes with start"},
+      {"repository=r,exclusive", "maxsize=N or maxage=T"},
+      {"compress,file=a.jfr", "ends in .zst"},
+      {"last=5min", "goes with dump"},
       {"file=50%.jfr", "%% for a percent sign"},
       {std::string(kMaxOptionBytes + 1, 'a'), "the limit is 65536"},
   }));
