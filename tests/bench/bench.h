@@ -45,6 +45,7 @@ void ContextCost(int rounds);
 void VirtualThreads(int rounds);
 void Report(int rounds);
 void Cut(int rounds);
+void Export(int rounds);
 void Processes(int rounds);
 void NativeMemory(int rounds);
 

@@ -124,6 +124,27 @@ void Report(int rounds) {
   }
 }
 
+void Export(int rounds) {
+  const test::TempDir dir;
+  const std::string path = dir.Path("large.jfr");
+  const size_t samples = WriteGigabyte(dir, path);
+  const std::string jfrw = test::Runfile("tools/cli/jfrw");
+  Cost report;
+  Cost pprof;
+  Cost otlp;
+  for (int round = 0; round < rounds; ++round) {
+    report.Measure({jfrw, "report", path});
+    pprof.Measure({jfrw, "export", path, "-o", dir.Path("out.pb.gz")});
+    otlp.Measure({jfrw, "export", path, "-o", dir.Path("out.otlp")});
+  }
+  Heading(absl::StrCat("Exporting 1 GB with ", samples, " samples"),
+          {"", "pprof", "OTLP", "`jfrw report`"});
+  Row({"Seconds of CPU", pprof.seconds.Show(1), otlp.seconds.Show(1),
+       report.seconds.Show(1)});
+  Row({"Peak resident MiB", pprof.mebibytes.Show(0), otlp.mebibytes.Show(0),
+       report.mebibytes.Show(0)});
+}
+
 void Cut(int rounds) {
   const test::TempDir dir;
   const std::string path = dir.Path("large.jfr");

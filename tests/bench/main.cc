@@ -34,6 +34,7 @@ constexpr Part kParts[] = {
     {"vthreads", jfrw::bench::VirtualThreads, 1},
     {"report", jfrw::bench::Report, 1},
     {"cut", jfrw::bench::Cut, 1},
+    {"export", jfrw::bench::Export, 1},
     {"processes", jfrw::bench::Processes, 5},
     {"nativemem", jfrw::bench::NativeMemory, 7},
 };

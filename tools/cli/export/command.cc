@@ -46,6 +46,7 @@ struct Request {
   std::vector<std::string> views;  // Empty for all.
   SampleStore::Options kept;
   bool lines = true;
+  bool idle = true;
   Attributes attributes;
   profile::Filter filter;
 };
@@ -75,9 +76,12 @@ absl::Status TakeWithout(Arguments& arguments, Request& request) {
       request.kept.ids = request.kept.span_names = false;
     } else if (what == "line") {
       request.lines = false;
+    } else if (what == "idle") {
+      request.idle = false;
     } else {
       return absl::InvalidArgumentError(
-          "--without is threads, traces, spans or lines, not " + Quote(item));
+          "--without is threads, traces, spans, lines or idle, not " +
+          Quote(item));
     }
   }
   return absl::OkStatus();
@@ -204,7 +208,7 @@ absl::Status Write(const Request& request, Profile& profile,
   // pprof can show a label as a frame, with -tagleaf. OTLP's viewers cannot.
   PrepareStacks(profile, /*class_is_frame=*/request.format == Format::kOtlp);
   const ExportSource source{profile, samples, std::move(views),
-                            request.attributes};
+                            request.attributes, request.idle};
   std::vector<std::string> comments = NotesOn(source);
   for (const std::string& note : comments) Say(note);
   if (!request.filter.empty()) comments.push_back(request.filter.AsFlags());
@@ -262,9 +266,10 @@ stdin.
                        nativeleak, or the name of other samples. List several
                        with commas; viewers open on the first. By default, all
                        that FILE has.
-  --without threads|traces|spans|lines
+  --without threads|traces|spans|lines|idle
                        Add up the samples that differ only in this, for a
                        smaller file. Without traces, spans keep their names.
+                       Without idle, wall leaves out idle threads and jfrw's.
   --service NAME       The service's name.
   --label KEY=VALUE    Add a label to all samples. It may be repeated.
 

@@ -63,10 +63,14 @@ absl::Status ExportSource::ForEachSample(
         use) const {
   std::vector<SampleLabel> labels;
   return samples.ForEach([&](const Sample& sample) {
-    const auto index = profile.routes[sample.route].view;
+    using enum profile::Activity;
+    const auto [index, activity] = profile.routes[sample.route];
     const auto view =
         index ? std::ranges::find(views, &profile.views[*index]) : views.end();
     if (view == views.end()) return absl::OkStatus();
+    if (!has_idle && (*view)->name == profile::kWallView &&
+        (activity == kIdle || activity == kProfiler))
+      return absl::OkStatus();
     FindLabels(*this, sample, **view, labels);
     return use(sample, view - views.begin(), labels);
   });

@@ -48,6 +48,7 @@ struct ExportSource {
   SampleStore& samples;
   std::vector<const profile::Profile::View*> views;  // Each has events.
   Attributes attributes;                             // Of all samples.
+  bool has_idle = true;  // Whether wall keeps idle threads, and jfrw's own.
 };
 
 }  // namespace jfrw::cli

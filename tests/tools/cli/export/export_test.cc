@@ -161,6 +161,20 @@ TEST_CASE("samples have their thread, span, trace and state") {
     CHECK(sample.labels.empty());
 }
 
+TEST_CASE("idle time is labelled, and can be left out") {
+  TracedRecorder recorder;
+  recorder.Running(1000, 1, "app/Job.run");
+  recorder.On("pool-1");
+  recorder.Waiting(1000, 4,
+                   "java/util/concurrent/ThreadPoolExecutor.getTask;"
+                   "jdk/internal/misc/Unsafe.park");
+  const std::string path = recorder.Finish();
+  CHECK(Export("pprof", {path}).ByLabel("wall_samples", "state") ==
+        Sums{{"idle", 4}, {"running", 1}});
+  CHECK(Export("otlp", {path, "--without", "idle"}).ByStack("wall") ==
+        Sums{{"app.Job.run", 50 * kMilli}});
+}
+
 TEST_CASE("each filter keeps what it keeps for a flame graph") {
   TracedRecorder shop;
   const std::string path = RecordShop(shop);
