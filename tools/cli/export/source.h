@@ -51,6 +51,7 @@ struct ExportSource {
   SampleStore& samples;
   std::vector<const profile::Profile::View*> views;  // Each has events.
   Attributes attributes;                             // Of all samples.
+  bool has_idle = true;  // Whether wall keeps idle threads, and jfrw's own.
   // For a part of the profile: these samples in place of the store's, and this
   // time in place of the recording's.
   std::span<const Sample> chosen;
