@@ -24,7 +24,8 @@ constexpr absl::Duration kWarmUp = absl::Seconds(8);
 constexpr absl::Duration kMeasured = absl::Seconds(90);
 
 double PeakMegabytes(pid_t pid) {
-  const std::string text = test::ReadFile(absl::StrCat("/proc/", pid, "/status"));
+  const std::string text =
+      test::ReadFile(absl::StrCat("/proc/", pid, "/status"));
   const std::string key = "VmHWM:";
   return std::stod(text.substr(text.find(key) + key.size())) * 1024 / 1e6;
 }
@@ -50,7 +51,8 @@ void MeasureOnce() {
       21, {test::AgentFlag("start,event=cpu,alloc,lock,repository=" + folder)},
       {"Compiling", dir.Path()}));
   std::deque<Sidecar> sidecars;
-  for (const char* format : {"jfr", "otlp"}) sidecars.emplace_back(folder, format);
+  for (const char* format : {"jfr", "otlp"})
+    sidecars.emplace_back(folder, format);
   absl::SleepFor(kWarmUp);
   const double jvm_before = test::CpuMicros(jvm.pid());
   for (Sidecar& each : sidecars)
@@ -71,8 +73,9 @@ void MeasureOnce() {
     Row({each.format, absl::StrFormat("%.0f", share(jvm.pid(), jvm_before)),
          absl::StrFormat("%.3f", share(pid, each.cpu_micros_before)),
          absl::StrFormat("%.1f", PeakMegabytes(pid)),
-         absl::StrFormat("%.1f", bytes / 1e3 /
-                                     absl::ToDoubleSeconds(kWarmUp + kMeasured))});
+         absl::StrFormat(
+             "%.1f",
+             bytes / 1e3 / absl::ToDoubleSeconds(kWarmUp + kMeasured))});
   }
 }
 

@@ -106,9 +106,8 @@ void ChunkSlicer::ReadHeader() {
 absl::Status ChunkSlicer::Refresh() {
   buffer_.clear();
   if (is_compressed_) {
-    JFRW_ASSIGN_OR_RETURN(
-        const auto file,
-        ChunkFile::Open(absl::StrCat("/proc/self/fd/", file_.get())));
+    JFRW_ASSIGN_OR_RETURN(const auto file, ChunkFile::Open(absl::StrCat(
+                                               "/proc/self/fd/", file_.get())));
     JFRW_RETURN_IF_ERROR(file->ReadHeader(buffer_).status());
     JFRW_RETURN_IF_ERROR(file->ReadRest(buffer_));
   }
@@ -162,9 +161,9 @@ void ChunkSlicer::IndexConstants(ByteReader in, const char* record,
       const auto id = static_cast<uint32_t>(in.Varint());
       const char* const value = in.position();
       format::Skip(in, *type);
-      pool.try_emplace(id,
-                       Constant{{static_cast<uint32_t>(offset + (value - record)),
-                                 static_cast<uint32_t>(in.position() - value)}});
+      pool.try_emplace(
+          id, Constant{{static_cast<uint32_t>(offset + (value - record)),
+                        static_cast<uint32_t>(in.position() - value)}});
     }
   }
 }

@@ -72,10 +72,11 @@ absl::StatusOr<int> Push(Arguments& arguments) {
                     credentials, shutdown);
   Sender sender(*protocol, uploader);
   // Not the labels, which may change with a restart.
-  Follower follower({flags.input, flags.state_folder,
-                     absl::StrCat(url.origin, url.path, "\n", flags.service.name,
-                                  "\n", credentials.tenant(), "\n")},
-                    sender, shutdown);
+  Follower follower(
+      {flags.input, flags.state_folder,
+       absl::StrCat(url.origin, url.path, "\n", flags.service.name, "\n",
+                    credentials.tenant(), "\n")},
+      sender, shutdown);
 
   const absl::Status status = flags.follows ? follower.Follow()
                               : keeps_place ? follower.CatchUp()
@@ -94,14 +95,16 @@ absl::StatusOr<int> Push(Arguments& arguments) {
         "stopped before all was sent; the next start goes on from here");
   }
   JFRW_RETURN_IF_ERROR(status);
-  // A sidecar has reported its losses, and a supervisor can do nothing for them.
+  // A sidecar has reported its losses, and a supervisor can do nothing for
+  // them.
   return !flags.follows && refused + follower.lost_chunks() > 0 ? 1 : 0;
 }
 
 }  // namespace
 
 const Command kPush = {
-    "push", "Send a recording or a repository to Pyroscope or an OTLP collector",
+    "push",
+    "Send a recording or a repository to Pyroscope or an OTLP collector",
     R"(Usage: jfrw push FILE|REPOSITORY --url URL --service NAME [FLAGS]
 
 Sends the samples of a recording from any writer. With --follow, it is a sidecar

@@ -43,9 +43,9 @@ absl::StatusOr<std::string> ReadValue(std::string_view suffix) {
     // Without the path, which may be the value in the wrong variable.
     if (!contents.ok()) {
       const std::string_view message = contents.status().message();
-      return Bad(source, absl::StrCat("cannot be read",
-                                      message.substr(std::min(
-                                          message.rfind(':'), message.size()))));
+      return Bad(source, absl::StrCat("cannot be read", message.substr(std::min(
+                                                            message.rfind(':'),
+                                                            message.size()))));
     }
     text = *contents;
   }
@@ -101,8 +101,8 @@ absl::Status Credentials::Read() {
 
 // A value may be malformed, and libcurl's error then quotes it.
 void Credentials::NoteProxies() {
-  for (const char* const name : {"http_proxy", "https_proxy", "HTTPS_PROXY",
-                                 "all_proxy", "ALL_PROXY"}) {
+  for (const char* const name :
+       {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
     std::string both = Variable(name);
     if (!absl::StrContains(both, '@')) continue;
     both.resize(both.rfind('@'));
@@ -141,7 +141,8 @@ std::string Credentials::Hide(std::string_view text) const {
     const size_t length = std::min(secret.text.size(), kShortestHiddenPart);
     for (size_t i = 0; i + length <= text.size(); ++i) {
       if (absl::StrContains(secret.text, text.substr(i, length)))
-        std::fill_n(is_hidden.begin() + static_cast<ptrdiff_t>(i), length, true);
+        std::fill_n(is_hidden.begin() + static_cast<ptrdiff_t>(i), length,
+                    true);
     }
   }
   std::string out;

@@ -55,7 +55,8 @@ absl::Status TakeServer(Arguments& arguments, PushFlags& flags) {
   JFRW_ASSIGN_OR_RETURN(flags.url, Url::Parse(*url));
   if (!flags.url.query.empty())
     return InvalidArgumentError(
-        "the URL must have no query; use --service, --label and JFRW_PUSH_TOKEN");
+        "the URL must have no query; use --service, --label and "
+        "JFRW_PUSH_TOKEN");
   JFRW_ASSIGN_OR_RETURN(const auto given, arguments.TakeValue({"--format"}));
   const std::string format =
       absl::AsciiStrToLower(absl::StripAsciiWhitespace(given.value_or("jfr")));

@@ -89,9 +89,9 @@ std::optional<Follower::Listing> Follower::List() {
   if (folder == nullptr) {
     const int error = errno;
     has_unread_file_ = error != ENOENT;
-    SayOnce(std::string(
-        internal::SystemError("waiting for " + Quote(options_.repository), error)
-            .message()));
+    SayOnce(std::string(internal::SystemError(
+                            "waiting for " + Quote(options_.repository), error)
+                            .message()));
     return std::nullopt;
   }
   Listing listing;
@@ -194,8 +194,8 @@ absl::StatusOr<bool> Follower::SendFile(const std::string& run, Place& place,
   has_live_run_ |= is_live;
   // Where locks do not reach us, a live chunk looks like a killed writer's. So
   // an open chunk is never passed for good.
-  const bool waits = (is_live || place.has_ended) && !is_eager &&
-                     Uptime() < current.next_read;
+  const bool waits =
+      (is_live || place.has_ended) && !is_eager && Uptime() < current.next_read;
   if (is_open && (waits || ModifiedNanos(file) == current.orphan_version)) {
     if (!is_live) current.slicer = nullptr;
     return false;
@@ -274,7 +274,8 @@ void Follower::ForgetDeletedRuns(const Listing& listing) {
     }
     current_.erase(run);
     if (!std::exchange(place.has_ended, true)) {
-      Say(absl::StrCat(run, " was deleted before its end was seen; what it had ",
+      Say(absl::StrCat(run,
+                       " was deleted before its end was seen; what it had ",
                        "from chunk ", place.serial, " on was not all sent"));
       Save();
     }

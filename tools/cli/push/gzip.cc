@@ -8,9 +8,9 @@ absl::StatusOr<std::string> Gzip(std::string_view bytes) {
   constexpr int kWithGzipHeader = 16;
   constexpr int kDefaultMemoryLevel = 8;
   z_stream stream{};
-  int result =
-      deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kWithGzipHeader,
-                   kDefaultMemoryLevel, Z_DEFAULT_STRATEGY);
+  int result = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED,
+                            MAX_WBITS + kWithGzipHeader, kDefaultMemoryLevel,
+                            Z_DEFAULT_STRATEGY);
   stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   stream.avail_in = bytes.size();
   std::string out;

@@ -169,8 +169,8 @@ class CurlClient final : public HttpClient {
   absl::Status Failure(CURLcode code) const {
     if (code == CURLE_ABORTED_BY_CALLBACK) {
       if (options_.is_cancelled()) return absl::CancelledError("stopped");
-      return absl::UnavailableError(absl::StrCat(
-          "stalled for ", absl::FormatDuration(options_.timeout)));
+      return absl::UnavailableError(
+          absl::StrCat("stalled for ", absl::FormatDuration(options_.timeout)));
     }
     const char* const text = error_[0] != '\0' ? error_ : curl_.strerror(code);
     constexpr long kProxyWantsCredentials = 407;

@@ -97,7 +97,8 @@ class Otlp final : public Protocol {
 
  private:
   absl::StatusOr<std::string> Request(
-      const UploadSource& source, std::span<const Samples::Sample> chosen) const {
+      const UploadSource& source,
+      std::span<const Samples::Sample> chosen) const {
     std::string request;
     JFRW_RETURN_IF_ERROR(WriteOtlp({.profile = source.profile,
                                     .samples = *source.batch.store,

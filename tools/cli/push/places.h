@@ -14,10 +14,10 @@ namespace jfrw::cli {
 
 // How far one run of a recorder has been sent.
 struct Place {
-  uint64_t serial = 0;  // Of the first file that has not all been sent.
-  uint64_t begin = 0;   // The offset of that file's first such slice.
-  uint64_t end = 0;     // That slice's end once it is begun, and else 0.
-  Progress progress;    // Within that slice.
+  uint64_t serial = 0;     // Of the first file that has not all been sent.
+  uint64_t begin = 0;      // The offset of that file's first such slice.
+  uint64_t end = 0;        // That slice's end once it is begun, and else 0.
+  Progress progress;       // Within that slice.
   bool has_ended = false;  // Nothing more is expected of the run.
 };
 

@@ -65,7 +65,8 @@ const Carrier* CarrierOf(const Profile::View& view) {
 }
 
 format::Schema SchemaOf(const Carrier& carrier) {
-  const FieldKind kind = carrier.weighing == kOnePeriod ? FieldKind::kThreadState
+  const FieldKind kind = carrier.weighing == kOnePeriod
+                             ? FieldKind::kThreadState
                          : carrier.weighing == kPeriods ? FieldKind::kInt32
                                                         : FieldKind::kInt64;
   EventType type{.name = std::string(carrier.type),
@@ -85,8 +86,8 @@ format::Schema SchemaOf(const Carrier& carrier) {
 // Turns time into periods. The server takes one rate for an upload, in whole
 // hertz. So the period is one that divides a second and every sample's time: a
 // sample of 7 ms becomes seven of 1 ms. Where that would take too many, each
-// remainder is carried to the next sample, and the total is right to within half
-// a period.
+// remainder is carried to the next sample, and the total is right to within
+// half a period.
 class Periods {
  public:
   Periods(const Carrier& carrier, const UploadSource& source)
@@ -179,12 +180,12 @@ class Writer {
     result_.size = size();
     result_.sample_rate = periods_.rate();
     const profile::Period time = source_.time;
-    JFRW_RETURN_IF_ERROR(builder_.EndChunk(
-        {time.begin, time.end - time.begin, 0, kSecond}, /*is_final=*/true,
-        [&](std::string_view bytes) {
-          result_.bytes += bytes;
-          return absl::OkStatus();
-        }));
+    JFRW_RETURN_IF_ERROR(
+        builder_.EndChunk({time.begin, time.end - time.begin, 0, kSecond},
+                          /*is_final=*/true, [&](std::string_view bytes) {
+                            result_.bytes += bytes;
+                            return absl::OkStatus();
+                          }));
     return std::move(result_);
   }
 
@@ -230,8 +231,8 @@ class Writer {
   ConstantId Method(const Profile::Frame& frame) {
     constexpr size_t kLocationBytes = 20;
     pprof_bytes_ += kLocationBytes;
-    const auto [entry, is_new] =
-        methods_.try_emplace({frame.method, frame.library}, methods_.size() + 1);
+    const auto [entry, is_new] = methods_.try_emplace(
+        {frame.method, frame.library}, methods_.size() + 1);
     if (!is_new) return entry->second;
     const std::string_view owner = ClassOf(frame);
     const std::string_view name =

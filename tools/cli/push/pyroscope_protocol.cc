@@ -28,9 +28,9 @@ namespace {
 
 using internal::Quote;
 
-constexpr std::string_view kServersLabels[] = {
-    "service_name", "pyroscope_spy", "jfr_event",
-    "span_name",    "profile_id",    "trace_id"};
+constexpr std::string_view kServersLabels[] = {"service_name", "pyroscope_spy",
+                                               "jfr_event",    "span_name",
+                                               "profile_id",   "trace_id"};
 
 bool HasOnly(std::string_view text, std::string_view punctuation) {
   return std::ranges::all_of(text, [&](char c) {
@@ -41,9 +41,9 @@ bool HasOnly(std::string_view text, std::string_view punctuation) {
 // "service{key=value,...}" has no escapes.
 absl::StatusOr<std::string> SeriesName(const Service& service) {
   const auto refuse = [](std::string_view what, std::string_view rule) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        what, ": Pyroscope's ingest API ", rule, "; change it, or use ",
-        "--format otlp"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(what, ": Pyroscope's ingest API ", rule,
+                     "; change it, or use ", "--format otlp"));
   };
   if (!HasOnly(service.name, "_.-/"))
     return refuse("--service " + Quote(service.name),
@@ -70,9 +70,9 @@ std::string LabelsPart(const PyroscopeChunk& chunk) {
   int64_t key = 0;
   for (const std::string_view name : chunk.span_names) {
     std::string storage;
-    pyroscope_Labels_strings_set(
-        labels, ++key, arena.Copy(format::ToValidUtf8(name, storage)),
-        arena.get());
+    pyroscope_Labels_strings_set(labels, ++key,
+                                 arena.Copy(format::ToValidUtf8(name, storage)),
+                                 arena.get());
   }
   size_t size = 0;
   const char* const bytes =
@@ -87,7 +87,8 @@ void SetBody(std::string_view jfr, std::string_view labels, Upload& upload) {
        absl::StrContains(jfr, boundary) || absl::StrContains(labels, boundary);
        ++i)
     boundary = absl::StrCat("jfrw-part-boundary-", i);
-  for (const auto& [name, bytes] : {std::pair{"jfr", jfr}, {"labels", labels}}) {
+  for (const auto& [name, bytes] :
+       {std::pair{"jfr", jfr}, {"labels", labels}}) {
     if (bytes.empty()) continue;
     absl::StrAppendFormat(
         &upload.body,
@@ -124,7 +125,8 @@ class Pyroscope final : public Protocol {
         source.time.end / kMilli);
     if (chunk.sample_rate != 0) {
       absl::StrAppend(&upload.query, "&sampleRate=", chunk.sample_rate);
-      if (!source.batch.view->HasAllTimes() && !std::exchange(has_warned_, true))
+      if (!source.batch.view->HasAllTimes() &&
+          !std::exchange(has_warned_, true))
         Say("the recording does not state some samples' interval; taking it "
             "for 10 ms of CPU, or 50 ms of the wall clock");
     }

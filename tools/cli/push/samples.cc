@@ -46,8 +46,8 @@ profile::EventSink Samples::Sink(int64_t window_nanos) {
     const double age = event.weight.age_sum > 0 ? event.weight.MeanAge() : 0;
     const int64_t time = std::clamp<int64_t>(event.time.end, 0, kLatest) +
                          static_cast<int64_t>(std::min(age, 0x1p61));
-    Window& window =
-        windows_.try_emplace(time / window_nanos, layout_.threads).first->second;
+    Window& window = windows_.try_emplace(time / window_nanos, layout_.threads)
+                         .first->second;
     window.time = {std::min(window.time.begin, time),
                    std::max(window.time.end, time)};
     window.add(event, context);

@@ -4,10 +4,10 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "base/status.h"
 #include "profile/time_bound.h"
 #include "tools/cli/terminal.h"
-#include "absl/time/time.h"
 
 namespace jfrw::cli {
 namespace {
@@ -52,10 +52,11 @@ absl::StatusOr<size_t> Sender::SendSome(const UploadSource& source) {
       totals_.sent += weight.count;
     } else {
       totals_.refused += weight.count;
-      Say(absl::StrCat("the server refused ", weight.count, " samples of ",
-                       source.batch.view->name, " from ",
-                       profile::FormatTime(source.time.begin, absl::LocalTimeZone()), ": ",
-                       answer.reason));
+      Say(absl::StrCat(
+          "the server refused ", weight.count, " samples of ",
+          source.batch.view->name, " from ",
+          profile::FormatTime(source.time.begin, absl::LocalTimeZone()), ": ",
+          answer.reason));
     }
     return upload.samples;
   }
@@ -74,9 +75,9 @@ absl::Status Sender::Send(const Samples& samples, Progress& progress,
     }
     while (progress.samples < before + batch.samples.size()) {
       const profile::Period time = TimeAfter(progress.last_millis, batch.time);
-      JFRW_ASSIGN_OR_RETURN(
-          const size_t count,
-          SendSome({samples.profile(), batch, progress.samples - before, time}));
+      JFRW_ASSIGN_OR_RETURN(const size_t count,
+                            SendSome({samples.profile(), batch,
+                                      progress.samples - before, time}));
       progress = {progress.samples + count, time.begin / 1'000'000};
       on_progress();
     }

@@ -32,8 +32,8 @@ class Sender {
   Samples::Layout layout() const { return protocol_.layout(); }
   const Totals& totals() const { return totals_; }
 
-  // Goes on from `progress`, and calls `on_progress` each time it advances that.
-  // The errors are those of Uploader::Send().
+  // Goes on from `progress`, and calls `on_progress` each time it advances
+  // that. The errors are those of Uploader::Send().
   absl::Status Send(const Samples& samples, Progress& progress,
                     absl::FunctionRef<void()> on_progress);
 

@@ -74,9 +74,9 @@ absl::StatusOr<HttpResponse> Uploader::Post(const Upload& upload) {
     if (response->status != 307 && response->status != 308) return response;
     const absl::StatusOr<Url> next = Url::Parse(response->location);
     if (!next.ok() || (url.is_secure() && !next->is_secure())) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "it redirects to an address that is not ",
-          url.is_secure() ? "https" : "http or https"));
+      return absl::FailedPreconditionError(
+          absl::StrCat("it redirects to an address that is not ",
+                       url.is_secure() ? "https" : "http or https"));
     }
     is_trusted &= next->origin == options_.url.origin;
     if (!is_trusted && credentials_.AreIn(response->location)) {
@@ -97,7 +97,8 @@ absl::StatusOr<Uploader::Answer> Uploader::Judge(
         !response.body.empty())
       return absl::FailedPreconditionError(
           "it answers with a web page; check --url and the credentials");
-    const std::optional<std::string> rejection = protocol_.RejectionIn(response);
+    const std::optional<std::string> rejection =
+        protocol_.RejectionIn(response);
     if (!rejection) return Answer{Kind::kAccepted};
     return Answer{Kind::kRefused, "rejected: " + Shown(*rejection)};
   }
@@ -107,15 +108,16 @@ absl::StatusOr<Uploader::Answer> Uploader::Judge(
   if (protocol_.Retries(status)) return absl::UnavailableError(reason);
   if (const auto advice = MistakeBehind(status))
     return absl::FailedPreconditionError(absl::StrCat(reason, "; ", *advice));
-  return Answer{status == 413 || SaysTooLarge(text) ? Kind::kTooLarge
-                                                    : Kind::kRefused,
-                reason};
+  return Answer{
+      status == 413 || SaysTooLarge(text) ? Kind::kTooLarge : Kind::kRefused,
+      reason};
 }
 
 absl::Duration Uploader::Backoff(int failures,
                                  std::optional<absl::Duration> asked) {
   // A server that always says 0 is still spared.
-  const absl::Duration first = asked ? absl::Milliseconds(50) : absl::Seconds(1);
+  const absl::Duration first =
+      asked ? absl::Milliseconds(50) : absl::Seconds(1);
   const absl::Duration wait =
       std::min(first * (1 << std::min(failures - 1, 10)), kLongestBackoff);
   // Spread, so that a fleet does not come back all at once.

@@ -60,8 +60,13 @@ const Endpoint::Log& Endpoint::WaitFor(
 std::vector<std::string> PushCommand(const std::string& input,
                                      const std::string& url,
                                      const std::vector<std::string>& flags) {
-  std::vector<std::string> words = {
-      Runfile("tools/cli/jfrw"), "push", input, "--url", url, "--service", "shop"};
+  std::vector<std::string> words = {Runfile("tools/cli/jfrw"),
+                                    "push",
+                                    input,
+                                    "--url",
+                                    url,
+                                    "--service",
+                                    "shop"};
   words.insert(words.end(), flags.begin(), flags.end());
   return words;
 }

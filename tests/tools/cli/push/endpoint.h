@@ -46,9 +46,10 @@ class Endpoint {
   }
   std::string certificate() const { return dir_.Path("certificate.pem"); }
 
-  // One word for each of the next requests: "ok", "STATUS", "STATUS:RETRY_AFTER",
-  // "drop", "stall", "hold" (takes the upload, then stalls), "redirect:SERVER",
-  // "location:URL", "echo" (401 with the credentials), "page" or "partial".
+  // One word for each of the next requests: "ok", "STATUS",
+  // "STATUS:RETRY_AFTER", "drop", "stall", "hold" (takes the upload, then
+  // stalls), "redirect:SERVER", "location:URL", "echo" (401 with the
+  // credentials), "page" or "partial".
   void Script(std::string_view steps);
   // Larger bodies then get 413.
   void LimitBodies(int bytes);
@@ -68,11 +69,12 @@ class Endpoint {
 };
 
 // `jfrw push INPUT --url URL --service shop FLAGS`.
-std::vector<std::string> PushCommand(const std::string& input,
-                                     const std::string& url,
-                                     const std::vector<std::string>& flags = {});
+std::vector<std::string> PushCommand(
+    const std::string& input, const std::string& url,
+    const std::vector<std::string>& flags = {});
 
-// The pinned libcurl, none of this machine's proxies or credentials, and `more`.
+// The pinned libcurl, none of this machine's proxies or credentials, and
+// `more`.
 ProcessOptions PushOptions(const std::vector<std::string>& more = {});
 
 }  // namespace jfrw::test

@@ -31,7 +31,8 @@ struct Fixture {
 
   Process Follow(Words flags = {}, const Words& env = {}) const {
     flags.emplace_back("--follow");
-    return Process(PushCommand(folder, endpoint.Url(), flags), PushOptions(env));
+    return Process(PushCommand(folder, endpoint.Url(), flags),
+                   PushOptions(env));
   }
 
   ProcessResult CatchUp(const std::string& server = "main") const {
@@ -208,8 +209,8 @@ TEST_CASE_METHOD(Fixture, "a sidecar waits for credentials to be rotated") {
   Must(run->Stop());
   WriteFile(dir.Path("token"), "old-s3cret");
   endpoint.Script("echo");
-  Process sidecar = Follow({"--state", state},
-                           {"JFRW_PUSH_TOKEN_FILE=" + dir.Path("token")});
+  Process sidecar =
+      Follow({"--state", state}, {"JFRW_PUSH_TOKEN_FILE=" + dir.Path("token")});
   WaitForSamples(10);
   WriteFile(dir.Path("next"), "new-s3cret");
   fs::rename(dir.Path("next"), dir.Path("token"));

@@ -45,9 +45,9 @@ TEST_CASE("a file of the agent, of the JDK or of both") {
   const TempDir dir;
   const std::string file = dir.Path("app.jfr");
   const std::string agent = std::string(kEvents) + ",file=" + file;
-  const std::string flag =
-      GENERATE_COPY(AgentFlag(agent + ",clock=tsc"), AgentFlag(agent + ",jfrsync"),
-                    "-XX:StartFlightRecording=settings=profile,filename=" + file);
+  const std::string flag = GENERATE_COPY(
+      AgentFlag(agent + ",clock=tsc"), AgentFlag(agent + ",jfrsync"),
+      "-XX:StartFlightRecording=settings=profile,filename=" + file);
   CAPTURE(flag);
   RunOrThrow(Busy(flag));
   Endpoint endpoint;

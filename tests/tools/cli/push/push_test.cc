@@ -256,7 +256,8 @@ TEST_CASE_METHOD(Fixture, "credentials reach the server, and no log") {
     url = absl::StrReplaceAll(url, {{"//", "//ann:s3cr%2Fet+w0rd@"}});
   }
   SECTION("in variables") {
-    env.insert(env.end(), {"JFRW_PUSH_USER=ann", "JFRW_PUSH_PASSWORD=" + secret});
+    env.insert(env.end(),
+               {"JFRW_PUSH_USER=ann", "JFRW_PUSH_PASSWORD=" + secret});
   }
   SECTION("in a file") {
     WriteFile(dir.Path("token"), "\xEF\xBB\xBF" + secret + " \r\n");
@@ -343,7 +344,8 @@ TEST_CASE_METHOD(Fixture, "the proxy variables apply") {
     const ProcessResult result = Push({}, {"http_proxy=" + proxy});
     CheckFails(result, 1, "Basic ***");
     CHECK(endpoint.log().requests.at(0).server == "proxy");
-    CHECK(endpoint.log().requests.at(0).proxy_authorization == "Basic " + basic);
+    CHECK(endpoint.log().requests.at(0).proxy_authorization ==
+          "Basic " + basic);
   }
   SECTION("through a tunnel") {
     url = endpoint.Url("tls");

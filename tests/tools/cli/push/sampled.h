@@ -13,7 +13,8 @@ namespace jfrw::test {
 class Sampled {
  public:
   // Flushes by itself every few milliseconds.
-  explicit Sampled(RecorderOptions options, const std::string& period = "10 ms");
+  explicit Sampled(RecorderOptions options,
+                   const std::string& period = "10 ms");
 
   // Each has a stack of its own among `stacks`, with `depth` frames.
   void Add(int samples, int stacks = 10, int depth = 3);
