@@ -215,9 +215,8 @@ absl::StatusOr<bool> Follower::SendFile(const std::string& run, Place& place,
                      " was not sent, since it is ", reading.message()));
   }
   if (!is_open) {
-    place = {.serial = place.serial + 1,
-             .progress = {.last_millis = place.progress.last_millis},
-             .has_ended = is_final};
+    place.MoveToFile(place.serial + 1);
+    place.has_ended = is_final;
     current = {.next_read = current.next_read};
   } else if (!is_live) {
     place.has_ended = true;
@@ -258,8 +257,7 @@ absl::Status Follower::SendRun(const std::string& run,
                      ", from number ", place.serial,
                      count == 1 ? ", was deleted before all of it was sent"
                                 : ", were deleted before they were sent"));
-    place = {.serial = resume,
-             .progress = {.last_millis = place.progress.last_millis}};
+    place.MoveToFile(resume);
     Save();
   }
 }
@@ -274,6 +272,7 @@ void Follower::ForgetDeletedRuns(const Listing& listing) {
     }
     current_.erase(run);
     if (!std::exchange(place.has_ended, true)) {
+      ++lost_chunks_;
       Say(absl::StrCat(run,
                        " was deleted before its end was seen; what it had ",
                        "from chunk ", place.serial, " on was not all sent"));

@@ -70,12 +70,13 @@ absl::Status Places::Load() {
     const std::vector<std::string> words =
         absl::StrSplit(lines[i], ' ', absl::SkipEmpty());
     Place& place = by_run_[words[0]];
-    is_valid = words.size() == 7 && absl::SimpleAtoi(words[1], &place.serial) &&
+    is_valid = words.size() == 8 && absl::SimpleAtoi(words[1], &place.serial) &&
                absl::SimpleAtoi(words[2], &place.begin) &&
                absl::SimpleAtoi(words[3], &place.end) &&
                absl::SimpleAtoi(words[4], &place.progress.samples) &&
                absl::SimpleAtoi(words[5], &place.progress.last_millis) &&
-               absl::SimpleAtob(words[6], &place.has_ended);
+               absl::SimpleAtoi(words[6], &place.progress.halvings) &&
+               absl::SimpleAtob(words[7], &place.has_ended);
   }
   if (is_valid) return absl::OkStatus();
   return absl::DataLossError(
@@ -88,9 +89,10 @@ absl::Status Places::Save() {
   JFRW_RETURN_IF_ERROR(Lock());
   std::string text = absl::StrCat(kFirstLine, "\n");
   for (const auto& [run, place] : by_run_) {
-    absl::StrAppendFormat(&text, "%s %d %d %d %d %d %d\n", run, place.serial,
+    absl::StrAppendFormat(&text, "%s %d %d %d %d %d %d %d\n", run, place.serial,
                           place.begin, place.end, place.progress.samples,
-                          place.progress.last_millis, place.has_ended ? 1 : 0);
+                          place.progress.last_millis, place.progress.halvings,
+                          place.has_ended ? 1 : 0);
   }
   const std::string path = stem_ + ".state";
   const std::string temporary = stem_ + ".new";

@@ -14,6 +14,12 @@ namespace jfrw::cli {
 
 // How far one run of a recorder has been sent.
 struct Place {
+  void MoveToFile(uint64_t next) {
+    serial = next;
+    begin = end = progress.samples = 0;
+    has_ended = false;
+  }
+
   uint64_t serial = 0;     // Of the first file that has not all been sent.
   uint64_t begin = 0;      // The offset of that file's first such slice.
   uint64_t end = 0;        // That slice's end once it is begun, and else 0.

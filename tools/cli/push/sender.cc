@@ -14,14 +14,21 @@ namespace {
 
 using Kind = Uploader::Answer::Kind;
 
+// Pyroscope's defaults are 4 MiB for a profile, and 2 MB for a burst.
+constexpr size_t kUploadBytes = size_t{768} << 10;
+constexpr int64_t kMilli = 1'000'000;
 // A server that finds this too large takes nothing.
 constexpr size_t kSmallestUploadBytes = size_t{8} << 10;
+
+size_t UploadBytes(const Progress& progress) {
+  constexpr uint32_t kMostHalvings = 16;
+  return kUploadBytes >> std::min(progress.halvings, kMostHalvings);
+}
 
 // Of a series' profiles that start in the same millisecond, Pyroscope's queries
 // keep one. So each upload starts after the one before, and one that is sent
 // again starts when it did.
 profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
-  constexpr int64_t kMilli = 1'000'000;
   constexpr int64_t kMostMillisMoved = 30'000;
   int64_t millis = time.begin / kMilli;
   if (millis <= last_millis && last_millis - kMostMillisMoved < millis)
@@ -31,35 +38,39 @@ profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
 
 }  // namespace
 
-absl::StatusOr<size_t> Sender::SendSome(const UploadSource& source) {
-  for (;;) {
-    JFRW_ASSIGN_OR_RETURN(const Upload upload,
-                          protocol_.Encode(source, upload_bytes_));
-    JFRW_ASSIGN_OR_RETURN(const Uploader::Answer answer,
-                          uploader_.Send(upload));
-    if (answer.kind == Kind::kTooLarge) {
-      const size_t size = std::min(upload.size, upload_bytes_);
-      const bool can_split = upload.samples > 1 && size > kSmallestUploadBytes;
-      upload_bytes_ = can_split ? size / 2 : kUploadBytes;
-      if (can_split) continue;
+absl::Status Sender::SendSome(const profile::Profile& profile,
+                              const Samples::Batch& batch, size_t first,
+                              Progress& progress) {
+  const profile::Period time = TimeAfter(progress.last_millis, batch.time);
+  JFRW_ASSIGN_OR_RETURN(
+      const Upload upload,
+      protocol_.Encode({profile, batch, first, time}, UploadBytes(progress)));
+  JFRW_ASSIGN_OR_RETURN(const Uploader::Answer answer, uploader_.Send(upload));
+  if (answer.kind == Kind::kTooLarge) {
+    const size_t size = std::min(upload.size, UploadBytes(progress));
+    if (upload.samples > 1 && size > kSmallestUploadBytes) {
+      while (UploadBytes(progress) > size / 2) ++progress.halvings;
+      return absl::OkStatus();
     }
-    profile::Weight weight;
-    for (const Samples::Sample& sample :
-         std::span(source.batch.samples).subspan(source.first, upload.samples))
-      weight += sample.weight;
-    if (answer.kind == Kind::kAccepted) {
-      ++totals_.uploads;
-      totals_.sent += weight.count;
-    } else {
-      totals_.refused += weight.count;
-      Say(absl::StrCat(
-          "the server refused ", weight.count, " samples of ",
-          source.batch.view->name, " from ",
-          profile::FormatTime(source.time.begin, absl::LocalTimeZone()), ": ",
-          answer.reason));
-    }
-    return upload.samples;
+    progress.halvings = 0;
   }
+  progress.samples += upload.samples;
+  progress.last_millis = time.begin / kMilli;
+  profile::Weight weight;
+  for (const Samples::Sample& sample :
+       std::span(batch.samples).subspan(first, upload.samples))
+    weight += sample.weight;
+  if (answer.kind == Kind::kAccepted) {
+    ++totals_.uploads;
+    totals_.sent += weight.count;
+  } else {
+    totals_.refused += weight.count;
+    Say(absl::StrCat("the server refused ", weight.count, " samples of ",
+                     batch.view->name, " from ",
+                     profile::FormatTime(time.begin, absl::LocalTimeZone()),
+                     ": ", answer.reason));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Sender::Send(const Samples& samples, Progress& progress,
@@ -74,11 +85,8 @@ absl::Status Sender::Send(const Samples& samples, Progress& progress,
       continue;
     }
     while (progress.samples < before + batch.samples.size()) {
-      const profile::Period time = TimeAfter(progress.last_millis, batch.time);
-      JFRW_ASSIGN_OR_RETURN(const size_t count,
-                            SendSome({samples.profile(), batch,
-                                      progress.samples - before, time}));
-      progress = {progress.samples + count, time.begin / 1'000'000};
+      JFRW_RETURN_IF_ERROR(SendSome(samples.profile(), batch,
+                                    progress.samples - before, progress));
       on_progress();
     }
     before += batch.samples.size();

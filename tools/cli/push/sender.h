@@ -38,15 +38,14 @@ class Sender {
                     absl::FunctionRef<void()> on_progress);
 
  private:
-  // Pyroscope's defaults are 4 MiB for a profile, and 2 MB for a burst.
-  static constexpr size_t kUploadBytes = size_t{768} << 10;
-
-  // Returns how many samples were accepted, or refused for good.
-  absl::StatusOr<size_t> SendSome(const UploadSource& source);
+  // Makes one upload of `batch` from its sample `first`, and advances
+  // `progress`.
+  absl::Status SendSome(const profile::Profile& profile,
+                        const Samples::Batch& batch, size_t first,
+                        Progress& progress);
 
   Protocol& protocol_;
   Uploader& uploader_;
-  size_t upload_bytes_ = kUploadBytes;  // Less once the server has objected.
   Totals totals_;
   std::set<std::string> views_left_out_;
 };

@@ -48,6 +48,7 @@ std::optional<std::string_view> MistakeBehind(int status) {
 
 std::string Uploader::Shown(std::string_view foreign_text) const {
   std::string text = credentials_.Hide(foreign_text);
+  std::ranges::replace_if(text, absl::ascii_isspace, ' ');
   absl::RemoveExtraAsciiWhitespace(&text);
   return absl::StrCat(format::CutUtf8(text, kMaxShownBytes),
                       text.size() > kMaxShownBytes ? "..." : "");

@@ -114,7 +114,7 @@ TEST_CASE_METHOD(Fixture, "an open chunk is sent as it grows") {
   CHECK(CatchUp().exit_code == 0);
   CHECK(endpoint.log().Total("cpu") == 400 * kPeriod);
   CHECK(endpoint.log().Total("cpu in test.C1.f1") ==
-        (5 + 3 + 1 + 10) * kPeriod);
+        (5 + 2 + 1 + 10) * kPeriod);
   CHECK(endpoint.log().Total("duplicates") == 0);
   CHECK(Chunks().size() == static_cast<size_t>(std::ranges::distance(
                                fs::directory_iterator(folder))));

@@ -327,9 +327,11 @@ TEST_CASE_METHOD(Fixture, "TLS is verified") {
   url = endpoint.Url("tls");
   CheckFails(Push(), 1, "certificate");
   const Words trust = {"--ca-file", endpoint.certificate()};
-  url = absl::StrReplaceAll(url, {{"127.0.0.1", "localhost"}});
-  CheckFails(Push(trust), 1, "localhost");
   CHECK(Statuses().empty());
+  url = "https://other.invalid";  // The proxy leads any name to the endpoint.
+  CheckFails(Push(trust, {"https_proxy=" + endpoint.Url("proxy")}), 1,
+             "subject name");
+  CHECK(endpoint.log().totals.empty());
   url = endpoint.Url("tls");
   CheckSucceeds(Push(trust));
   CHECK(endpoint.log().Total("cpu") == kCpu);
