@@ -26,6 +26,7 @@ using Catch::Matchers::ContainsSubstring;
 using Words = std::vector<std::string>;
 
 constexpr int64_t kMilli = 1'000'000;
+constexpr int64_t kCraftedEpoch = 1'700'000'000;
 constexpr int64_t kSamples = 50;
 constexpr int64_t kCpu = kSamples * 10 * kMilli;
 
@@ -145,7 +146,7 @@ TEST_CASE_METHOD(Fixture, "other views reach Pyroscope, or are reported") {
   const uint64_t cpu = declare("jdk.CPUTimeSample", "failed", "samplingPeriod");
   chunk.Add(cpu, {1, stack, 0, 20 * kMilli});
   chunk.Add(cpu, {1, stack, 0, 4 * kMilli});
-  WriteFile(file, chunk.Finish(2, time(nullptr)));
+  WriteFile(file, chunk.Finish(2, time(nullptr) - kCraftedEpoch));
   const ProcessResult result = Push();
   CheckSucceeds(result);
   CHECK_THAT(result.err, ContainsSubstring("leaving out the view nativeleak"));
@@ -203,7 +204,7 @@ TEST_CASE_METHOD(Fixture, "what is not taken is reported") {
   SECTION("too old") {
     CraftedChunk chunk;
     chunk.AddSample(chunk.Class("app/Main"), "run");
-    WriteFile(file, chunk.Finish(2, 1'700'000'000));
+    WriteFile(file, chunk.Finish());
     CheckFails(Push({"--format", GENERATE("jfr", "otlp")}), 1,
                "HTTP 400: outside of the ingestion window");
     CHECK(Statuses() == std::vector{400});
