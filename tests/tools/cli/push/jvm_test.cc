@@ -45,9 +45,10 @@ TEST_CASE("a file of the agent, of the JDK or of both") {
   const TempDir dir;
   const std::string file = dir.Path("app.jfr");
   const std::string agent = std::string(kEvents) + ",file=" + file;
-  const std::string flag = GENERATE_COPY(
+  const std::string flags[] = {
       AgentFlag(agent + ",clock=tsc"), AgentFlag(agent + ",jfrsync"),
-      "-XX:StartFlightRecording=settings=profile,filename=" + file);
+      "-XX:StartFlightRecording=settings=profile,filename=" + file};
+  const std::string flag = flags[GENERATE(0, 1, 2)];
   CAPTURE(flag);
   RunOrThrow(Busy(flag));
   Endpoint endpoint;
