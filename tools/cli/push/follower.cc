@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +18,7 @@
 #include "absl/strings/strip.h"
 #include "base/path.h"
 #include "base/status.h"
+#include "tools/cli/push/release_memory.h"
 #include "tools/cli/terminal.h"
 
 namespace jfrw::cli {
@@ -61,13 +61,6 @@ bool HasWriter(int file) {
 
 int64_t ModifiedNanos(const struct stat& file) {
   return absl::ToUnixNanos(absl::TimeFromTimespec(file.st_mtim));
-}
-
-// Most of the time is spent asleep, which needs none of a slice's memory.
-void ReleaseFreeMemory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 }  // namespace
@@ -223,7 +216,7 @@ absl::StatusOr<bool> Follower::SendFile(const std::string& run, Place& place,
     current.orphan_version = ModifiedNanos(file);
   }
   Save();
-  ReleaseFreeMemory();
+  has_read_ = true;
   return !is_open;
 }
 
@@ -311,8 +304,10 @@ absl::Status Follower::CatchUp() {
 }
 
 absl::Status Follower::Follow() {
+  ReleaseMemory();
   while (!shutdown_.Elapsed()) {
     JFRW_RETURN_IF_ERROR(Pass(/*is_eager=*/false));
+    if (std::exchange(has_read_, false)) ReleaseMemory();
     if (!shutdown_.Elapsed()) shutdown_.Sleep(kPollPeriod);
   }
   JFRW_RETURN_IF_ERROR(CatchUp());

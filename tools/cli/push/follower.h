@@ -69,6 +69,7 @@ class Follower {
   std::map<std::string, Current> current_;
   bool has_live_run_ = false;  // In the last pass.
   bool has_unread_file_ = false;
+  bool has_read_ = false;  // Since memory was last released.
   uint64_t lost_chunks_ = 0;
   std::set<std::string> said_;
 };
