@@ -1,16 +1,18 @@
-import java.nio.file.Files;
-import java.nio.file.Paths;
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.util.List;
+import javax.tools.ToolProvider;
 
-/** Compiles over and over, in the folder `args[0]`, until it is killed. */
+/** Compiles the sources of the workload Javac, in the folder `args[0]`, until it is killed. */
 public final class Compiling {
   private Compiling() {}
 
-  public static void main(String[] args) throws Exception {
-    for (;;) {
-      String folder = Files.createTempDirectory(Paths.get(args[0]), "javac").toString();
-      Class.forName("Javac")
-          .getMethod("main", String[].class)
-          .invoke(null, (Object) new String[] {folder, "com/sun/org/apache/xpath"});
+  public static void main(String[] args) throws ReflectiveOperationException {
+    Method extract = Class.forName("Javac").getDeclaredMethod("extract", Path.class, String.class);
+    extract.setAccessible(true);
+    List<?> words = (List<?>) extract.invoke(null, Path.of(args[0]), "com/sun/org/apache/xpath");
+    String[] arguments = words.toArray(new String[0]);
+    while (ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments) == 0) {
     }
   }
 }
