@@ -15,8 +15,8 @@ absl::Status WriteGzipped(absl::FunctionRef<absl::Status(ByteSink)> produce,
   constexpr int kGzipWindowBits = 16 + MAX_WBITS;
   constexpr int kLevel = 3;  // Higher ones are slow on trace ids.
   z_stream stream{};
-  if (deflateInit2(&stream, kLevel, Z_DEFLATED, kGzipWindowBits,
-                   MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+  if (deflateInit2(&stream, kLevel, Z_DEFLATED, kGzipWindowBits, MAX_MEM_LEVEL,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
     return absl::ResourceExhaustedError("no memory to compress the output");
   const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, deflateEnd);
   std::string buffer(size_t{64} << 10, '\0');
