@@ -11,7 +11,7 @@ jdk=$(tools/toolchain/install jdk25)/lib/jvm
 upb_headers=$PWD/.cache/upb # tools/compdb fills it.
 gcc=("$cc"/lib/gcc/x86_64-conda-linux-gnu/*/)
 clang_flags=(--target=x86_64-conda-linux-gnu "--gcc-install-dir=${gcc[0]}"
-  "--sysroot=$cc/x86_64-conda-linux-gnu/sysroot" -iquote . -iquote bazel-bin
+  "--sysroot=$cc/x86_64-conda-linux-gnu/sysroot" -iquote . -idirafter bazel-bin
   -isystem "$cc/include" -isystem "$jdk/include" -isystem "$jdk/include/linux"
   -isystem "$archives/include" -isystem "$xz/include"
   -isystem "$expat/include" -isystem "$lua/include"
