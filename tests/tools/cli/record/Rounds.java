@@ -20,10 +20,15 @@ public final class Rounds {
 
   private Rounds() {}
 
+  /** It seldom reads the CPU clock, which on a busy machine makes a thread miss its ticks. */
   private static long burn() {
+    long goal = 300_000_000;
     long start = THREADS.getCurrentThreadCpuTime();
     long used = 0;
-    while (used < 300_000_000) {
+    while (used < goal) {
+      for (long end = System.nanoTime() + goal - used; System.nanoTime() < end;) {
+        Thread.onSpinWait();
+      }
       used = THREADS.getCurrentThreadCpuTime() - start;
     }
     return used;
