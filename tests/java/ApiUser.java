@@ -1,6 +1,5 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -127,13 +126,12 @@ public final class ApiUser {
   private static void withLongName() { burn(); }
   private static void withForgottenName() { burn(); }
   private static void afterClear() { burn(); }
-  private static void onVirtualThread() { spin(2_000_000); }
-  private static void onOtherVirtualThread() { spin(2_000_000); }
+  private static void onVirtualThread() { spin(4_000_000); }
+  private static void onOtherVirtualThread() { spin(4_000_000); }
   // clang-format on
 
   private static void burn() {
-    long end = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() + 80_000_000;
-    while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < end) spin(100_000);
+    Cpu.burn(80_000_000);
   }
 
   private static void spin(int steps) {

@@ -70,7 +70,11 @@ public final class Server {
     for (int i = 0; i < 200; i++) get("compute", 0, QUICK);
     NANOS.clear();
     for (int round = 0; round < 3; round++) {
-      for (int i = 0; i < measured.length; i++) get(measured[i], 400 + 100 * i, MEASURED);
+      for (int i = 0; i < measured.length; i++) {
+        long start = System.nanoTime();
+        get(measured[i], 400 + 100 * i, MEASURED);
+        NANOS.merge(measured[i] + "_at_client", System.nanoTime() - start, Long::sum);
+      }
     }
     new TreeMap<>(NANOS).forEach((name, nanos) -> System.out.println(name + "=" + nanos));
     get("early", 200, EARLY_END);

@@ -11,14 +11,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "catch2/catch_test_macros.hpp"
-#include "catch2/matchers/catch_matchers_floating_point.hpp"
 #include "tests/support/readers.h"
 #include "tests/workloads/java.h"
 
 namespace jfrw::test {
 namespace {
-
-using Catch::Matchers::WithinRel;
 
 constexpr char kWall[] = "profiler.WallClockSample";
 constexpr int64_t kIntervalNanos = 10'000'000;
@@ -99,9 +96,15 @@ TEST_CASE("each endpoint's wall time is what the server measured") {
   }
   for (const auto& [endpoint, method] : MethodsOfEndpoints()) {
     CAPTURE(endpoint);
-    const auto truth = static_cast<double>(Reported(TheRun().output, endpoint));
-    CHECK_THAT(sampled["GET /" + endpoint], WithinRel(truth, 0.1));
-    CHECK_THAT(spanned["GET /" + endpoint], WithinRel(truth, 0.1));
+    // A span holds the servlet's call, and lies within the client's.
+    const auto least = static_cast<double>(Reported(TheRun().output, endpoint));
+    const auto most =
+        static_cast<double>(Reported(TheRun().output, endpoint + "_at_client"));
+    for (const double nanos :
+         {sampled["GET /" + endpoint], spanned["GET /" + endpoint]}) {
+      CHECK(nanos > 0.9 * least);
+      CHECK(nanos < 1.1 * most);
+    }
   }
 }
 

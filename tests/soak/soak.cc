@@ -38,9 +38,12 @@ void Record(Storm& storm, const std::string& output, Phase& phase,
                  "--flush=200ms", "--live",
                  absl::StrCat("--alloc=", kAllocationInterval),
                  output.ends_with('/') ? "--repository" : "--file", output});
+  const double agent_cpu = storm.ReadAgentCpu();
   const Times started = storm.ReadTimes();
   during();
   phase.least.Add(started, storm.ReadTimes());
+  // The agent's threads that block the signal are neither sampled nor lost.
+  phase.least.cpu -= storm.ReadAgentCpu() - agent_cpu;
   storm.Command({"stop"});
   phase.most.Add(before, storm.ReadTimes());
   if (!output.ends_with('/')) return phase.outputs.push_back({output});

@@ -64,6 +64,10 @@ Holdings Storm::ReadHoldings() const {
           static_cast<double>(test::TimerCount(jvm_.pid()))};
 }
 
+double Storm::ReadAgentCpu() const {
+  return test::ThreadsCpuMicros(jvm_.pid(), "jfrw-") / 1e6;
+}
+
 void Storm::Finish() {
   const test::ProcessResult result = jvm_.Wait();
   if (result.exit_code != 0)

@@ -40,6 +40,8 @@ class Storm {
   Times ReadTimes() { return Ask(""); }
   void ExhaustHeap() { Ask("exhaust"); }
   Holdings ReadHoldings() const;
+  // In seconds, of the agent's threads. Only while it records.
+  double ReadAgentCpu() const;
   double unloaded_classes() const { return unloaded_classes_; }
 
   // It must exit with 0.

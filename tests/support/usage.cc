@@ -25,8 +25,10 @@ double ThreadsCpuMicros(pid_t pid, std::string_view prefix) {
            absl::StrCat("/proc/", pid, "/task"))) {
     std::string name;  // Stays empty if the thread has just ended.
     std::getline(std::ifstream(task.path() / "comm"), name);
+    double nanos = 0;
     if (name.starts_with(prefix))
-      total += std::stod(ReadFile(task.path() / "schedstat"));
+      std::ifstream(task.path() / "schedstat") >> nanos;
+    total += nanos;
   }
   if (total == 0)
     throw std::runtime_error(absl::StrCat("no thread is called ", prefix, "*"));

@@ -12,10 +12,16 @@ final class Cpu {
     return THREADS.getCurrentThreadCpuTime();
   }
 
+  /**
+   * It seldom reads the CPU clock. On a busy machine each reading lets the scheduler switch threads
+   * just ahead of the tick, and samples then come tens of milliseconds late.
+   */
   static void burn(long nanos) {
-    long end = nanos() + nanos;
-    while (nanos() < end) {
-      spin(20_000);
+    long goal = nanos() + nanos;
+    for (long left = nanos; left > 0; left = goal - nanos()) {
+      for (long end = System.nanoTime() + left; System.nanoTime() < end;) {
+        spin(5000);
+      }
     }
   }
 

@@ -11,16 +11,9 @@ public final class Lives {
 
   private Lives() {}
 
-  /**
-   * Spins until the thread's CPU clock shows `nanos`. It seldom reads that clock, because on a busy
-   * machine each reading lets the scheduler switch threads just ahead of the tick.
-   */
+  /** Spins until the thread's CPU clock shows `nanos`. */
   static void burnUntil(long nanos) {
-    for (long left = nanos - Cpu.nanos(); left > 0; left = nanos - Cpu.nanos()) {
-      for (long end = System.nanoTime() + left; System.nanoTime() < end;) {
-        Cpu.spin(5000);
-      }
-    }
+    Cpu.burn(nanos - Cpu.nanos());
   }
 
   private static void live(String name, long nanos) throws InterruptedException {

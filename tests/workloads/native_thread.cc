@@ -9,9 +9,15 @@
 
 namespace {
 
+// Seldom reads the CPU clock, for the reason that Cpu.java gives.
 void BurnUntil(int64_t cpu_nanos) {
-  while (jfrw::internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID) < cpu_nanos) {
-    for (int i = 0; i < 20'000; ++i) asm volatile("");
+  using jfrw::internal::ReadNanos;
+  for (int64_t left = 0;
+       (left = cpu_nanos - ReadNanos(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
+    const int64_t end = ReadNanos(CLOCK_MONOTONIC) + left;
+    while (ReadNanos(CLOCK_MONOTONIC) < end) {
+      for (int i = 0; i < 20'000; ++i) asm volatile("");
+    }
   }
 }
 

@@ -43,6 +43,19 @@ double Lost(const Recording& recording) {
   return count;
 }
 
+// The JDK writes one sample with a longer period for expiries that come
+// together.
+double IntervalsSampled(const Recording& recording) {
+  std::vector<double> periods;
+  for (const ReadEvent& sample : recording.OfType("jdk.CPUTimeSample"))
+    periods.push_back(sample.Double("samplingPeriod"));
+  std::ranges::sort(periods);
+  double count = 0;
+  for (const double period : periods)
+    count += period / periods[periods.size() / 2];
+  return count;
+}
+
 double CpuMillis(const Process& process) {
   clockid_t clock{};
   REQUIRE(clock_getcpuclockid(process.pid(), &clock) == 0);
@@ -180,8 +193,7 @@ TEST_CASE("the agent and the JDK's CPU-time sampler are both right together") {
       }
     }
     CHECK(burn.Count("jdk.CPUTimeSample") > 50);
-    CHECK_THAT(Sampled(burn, "", "jdk.CPUTimeSample") + Lost(burn),
-               WithinRel(100, 0.05));
+    CHECK_THAT(IntervalsSampled(burn) + Lost(burn), WithinRel(100, 0.05));
   }
 }
 

@@ -341,7 +341,7 @@ TEST_CASE("an unknown HotSpot gets one warning, and Java stacks") {
 }
 
 TEST_CASE("a newer HotSpot that passes the checks gets our walker") {
-  const Profile profile = Record(25, {Meddler("version")}, "interval=10ms",
+  const Profile profile = Record(25, {Meddler("version")}, "interval=4ms",
                                  {"Lives", "300000", "300000", "1"});
   CHECK(LinesWith(profile.run.err, "AsyncGetCallTrace").empty());
   CHECK(std::ranges::any_of(profile.recording.OfType("jdk.ExecutionSample"),

@@ -1,4 +1,3 @@
-import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
@@ -9,7 +8,6 @@ import java.util.concurrent.CountDownLatch;
 public final class Crowd {
   private static final Object MONITOR = new Object();
   private static final CountDownLatch RELEASED = new CountDownLatch(1);
-  static volatile long sink;
 
   private Crowd() {}
 
@@ -24,11 +22,7 @@ public final class Crowd {
   }
 
   private static void burn() {
-    while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < 500_000_000) {
-      for (int i = 0; i < 100_000; i++) {
-        sink += i;
-      }
-    }
+    Cpu.burn(500_000_000 - Cpu.nanos());
   }
 
   public static void main(String[] args) throws InterruptedException {

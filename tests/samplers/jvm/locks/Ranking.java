@@ -28,7 +28,11 @@ public final class Ranking {
     }
   }
 
-  public static void main(String[] args) throws InterruptedException {
+  private static void takeRare() {
+    synchronized (RARE) {}
+  }
+
+  public static void main(String[] args) throws Exception {
     List<Thread> threads = Threads.start("slow", 4, () -> {
       while (!done) {
         SLOW.lock();
@@ -43,9 +47,7 @@ public final class Ranking {
       Thread.sleep(10);
     }
     synchronized (RARE) {
-      Thread rare = Threads.start("rare", () -> {synchronized (RARE){}});
-      Threads.awaitState(rare, Thread.State.BLOCKED);
-      threads.add(rare);
+      threads.add(Threads.startUntil(Thread.State.BLOCKED, "rare", Ranking::takeRare));
       Thread.sleep(50);
     }
     Thread.sleep(1000);

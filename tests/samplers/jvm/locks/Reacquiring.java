@@ -1,3 +1,4 @@
+import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
@@ -13,6 +14,7 @@ public final class Reacquiring {
   private static final Object MONITOR = new Object();
   private static volatile boolean done;
   private static volatile long waitingSince;
+  private static volatile Path folder;
 
   private Reacquiring() {}
 
@@ -41,7 +43,7 @@ public final class Reacquiring {
     waiter.join();
   }
 
-  public static void main(String[] args) throws InterruptedException {
+  public static void main(String[] args) throws Exception {
     Thread waiter = startWaiter("signalled", 600_000);
     LOCK.lock();
     CONDITION.signal();
@@ -56,20 +58,22 @@ public final class Reacquiring {
 
     done = false;
     waiter = Threads.start("timed-wait", () -> {
+      folder = Threads.ownFolder();
       synchronized (MONITOR) {
         while (!done) {
           waitingSince = System.nanoTime();
           MONITOR.wait(20);
+        }
+      }
+    });
+    Threads.awaitState(waiter, Thread.State.TIMED_WAITING);
+    synchronized (MONITOR) {
+      System.out.println("timed-wait=" + (waitingSince + 20_000_000));
+      Threads.awaitState(waiter, Thread.State.BLOCKED);
+      Threads.awaitAsleep(folder);
+      Thread.sleep(50);
+      done = true;
+    }
+    waiter.join();
   }
-}
-});
-Threads.awaitState(waiter, Thread.State.TIMED_WAITING);
-synchronized (MONITOR) {
-  System.out.println("timed-wait=" + (waitingSince + 20_000_000));
-  Threads.awaitState(waiter, Thread.State.BLOCKED);
-  Thread.sleep(50);
-  done = true;
-}
-waiter.join();
-}
 }

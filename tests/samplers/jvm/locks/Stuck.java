@@ -1,4 +1,5 @@
 import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -26,8 +27,8 @@ public final class Stuck {
     synchronized (MONITOR) {}
   }
 
-  private static Thread block(String name, Runnable take, Thread.State state) {
-    Thread thread = Threads.start(name, () -> {
+  private static Thread block(String name, Runnable take, Thread.State state) throws IOException {
+    return Threads.startUntil(state, name, () -> {
       long start = System.nanoTime();
       take.run();
       long waited = System.nanoTime() - start;
@@ -35,8 +36,6 @@ public final class Stuck {
         System.out.println(name + "=" + waited);
       }
     });
-    Threads.awaitState(thread, state);
-    return thread;
   }
 
   private static void holdWhile(String prefix, Threads.Task task) throws Exception {

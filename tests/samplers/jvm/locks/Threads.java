@@ -1,5 +1,11 @@
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 
 /** What the workloads share. */
@@ -55,5 +61,30 @@ final class Threads {
     while (thread.getState() != state) {
       pause(500);
     }
+  }
+
+  /** The folder in /proc of the kernel thread that calls. */
+  static Path ownFolder() throws IOException {
+    return Paths.get("/proc").resolve(Files.readSymbolicLink(Paths.get("/proc/thread-self")));
+  }
+
+  /** A thread is BLOCKED before the JVM tells agents so. Once it sleeps, they have been told. */
+  static void awaitAsleep(Path folder) throws IOException {
+    Path stat = folder.resolve("stat");
+    while (!new String(Files.readAllBytes(stat), StandardCharsets.UTF_8).contains(") S ")) {
+      pause(500);
+    }
+  }
+
+  /** Returns once the new thread sleeps in `state`. */
+  static Thread startUntil(Thread.State state, String name, Task task) throws IOException {
+    AtomicReference<Path> folder = new AtomicReference<>();
+    Thread thread = start(name, () -> {
+      folder.set(ownFolder());
+      task.run();
+    });
+    awaitState(thread, state);
+    awaitAsleep(folder.get());
+    return thread;
   }
 }

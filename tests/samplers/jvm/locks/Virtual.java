@@ -1,3 +1,4 @@
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -10,6 +11,7 @@ import java.util.concurrent.locks.ReentrantLock;
 public final class Virtual {
   private static final ReentrantLock LOCK = new ReentrantLock();
   private static final Object MONITOR = new Object();
+  private static volatile Path carrier;
 
   private Virtual() {}
 
@@ -28,6 +30,7 @@ public final class Virtual {
 
   private static Thread startTimed(String name, Runnable take) {
     return start(name, () -> {
+      carrier = Threads.ownFolder();
       long start = System.nanoTime();
       take.run();
       long waited = System.nanoTime() - start;
@@ -47,7 +50,7 @@ public final class Virtual {
     }
   }
 
-  public static void main(String[] args) throws InterruptedException {
+  public static void main(String[] args) throws Exception {
     List<Thread> threads = new ArrayList<>();
     LOCK.lock();
     synchronized (MONITOR) {
@@ -55,6 +58,7 @@ public final class Virtual {
       Threads.awaitState(threads.get(0), Thread.State.WAITING);
       threads.add(startTimed("on-monitor", Virtual::takeMonitor));
       Threads.awaitState(threads.get(1), Thread.State.BLOCKED);
+      Threads.awaitAsleep(carrier);
       Thread.sleep(400);
     }
     LOCK.unlock();

@@ -15,7 +15,8 @@ namespace {
 void CheckLateThreadIsSampled(const Recording& recording) {
   CHECK(recording.Count("jfrw.UnsampledThreads") == 0);
   const size_t samples = SamplesOf(recording, "late").size();
-  CHECK(samples >= 48);
+  // On a busy machine, its last samples may be due after its last tick.
+  CHECK(samples >= 45);
   CHECK(samples <= 52);
 }
 

@@ -114,9 +114,13 @@ public final class Scenes extends Thread {
     }
   }
 
+  // Seldom reads the CPU clock, as Cpu.burn().
   private static void repeat(Runnable work) {
-    for (long end = Cpu.nanos() + NANOS; Cpu.nanos() < end;) {
-      work.run();
+    long goal = Cpu.nanos() + NANOS;
+    for (long left = NANOS; left > 0; left = goal - Cpu.nanos()) {
+      for (long end = System.nanoTime() + left; System.nanoTime() < end;) {
+        work.run();
+      }
     }
   }
 

@@ -25,7 +25,19 @@ using absl::StrContains;
 size_t CountOn(const Recording& recording, std::string_view type,
                std::string_view thread) {
   return std::ranges::count_if(recording.OfType(type), [&](const auto& event) {
+    // A thread that ends can meet the one that joins it.
+    if (type == "jdk.JavaMonitorEnter" &&
+        event.Text("monitorClass").starts_with("java.lang.Thread")) {
+      return false;
+    }
     return event.thread && event.thread->java_name == thread;
+  });
+}
+
+// The JDK has methods of the same names.
+bool IsInPhase(const ReadEvent& sample, std::string_view method) {
+  return std::ranges::any_of(sample.stack, [&](const ReadFrame& frame) {
+    return frame.class_name == "Phases" && frame.method == method;
   });
 }
 
@@ -264,8 +276,8 @@ TEST_CASE("a collection falls between the samples around it, in every chunk") {
     size_t samples = 0;
     size_t misplaced = 0;
     for (const ReadEvent& sample : recording.OfType("jdk.ExecutionSample")) {
-      const bool is_second = HasMethod(sample, "second");
-      if (!is_second && !HasMethod(sample, "first")) continue;
+      const bool is_second = IsInPhase(sample, "second");
+      if (!is_second && !IsInPhase(sample, "first")) continue;
       // A phase takes 100 ms, so this moment is well inside the sample's round,
       // which a mark ends.
       const int64_t inside =
