@@ -17,7 +17,7 @@ public final class VirtualContexts {
   private VirtualContexts() {}
 
   private static void compute() {
-    for (int i = 0; i < 60_000; i++) {
+    for (int i = 0; i < 30_000; i++) {
       sink += i;
     }
   }
