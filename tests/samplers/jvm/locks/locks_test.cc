@@ -218,9 +218,13 @@ TEST_CASE_METHOD(Workload, "parkevents writes parks, with whole stacks") {
 TEST_CASE_METHOD(Workload, "a slow lock ranks first, and a rare one shows") {
   Record(25, "lock=1ms", "Ranking");
   const Recording recording = Read();
-  const Events deep = WaitsOf(recording, "deep");
+  Events deep = WaitsOf(recording, "deep");
   CHECK(std::ranges::any_of(
       deep, [](const ReadEvent& wait) { return wait.stack.size() > 1500; }));
+  // The first waits last as long as the machine takes to start the threads.
+  std::erase_if(deep, [](const ReadEvent& wait) {
+    return wait.Text("previousOwner") == "main";
+  });
   // Taking the deep stacks under the lock would bring the two about level.
   CHECK(Total(WaitsOf(recording, "slow")) > 2 * Total(deep));
   const Events rare = WaitsOf(recording, "rare");
