@@ -3,7 +3,7 @@
 local function arithmetic(until_time)
   local sum = 0
   while os.clock() < until_time do
-    for i = 1, 200000 do sum = sum + i % 7 end
+    for i = 1, 2000000 do sum = sum + i % 7 end
   end
 end
 

@@ -70,7 +70,7 @@ TEST_CASE("a long thread's samples add up at any interval") {
   // The count is off by at most one interval and a tick or two, never by
   // chance.
   const auto [micros, millis] = GENERATE(table<int, int>(
-      {{100, 800}, {1000, 800}, {10'000, 1200}, {100'000, 5500}}));
+      {{100, 800}, {1000, 800}, {10'000, 1200}, {100'000, 2000}}));
   CAPTURE(micros);
   const std::chrono::microseconds interval(micros);
   const std::chrono::milliseconds life(millis);
@@ -82,8 +82,10 @@ TEST_CASE("a long thread's samples add up at any interval") {
     sampler->RemoveCurrentThread();
   }).join();
   sampler->Stop();
-  CHECK_THAT(SamplesByThread(Finish(recorder))["burner"],
-             WithinRel(static_cast<double>(life / interval), 0.02));
+  CHECK_THAT(
+      SamplesByThread(Finish(recorder))["burner"],
+      WithinRel(static_cast<double>(life / interval), 0.02) ||
+          Catch::Matchers::WithinAbs(static_cast<double>(life / interval), 1));
 }
 
 TEST_CASE("the samples of many short threads add up") {

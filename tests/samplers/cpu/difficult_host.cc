@@ -26,15 +26,21 @@
 
 namespace {
 
-int64_t CpuMillis() {
+int64_t Millis(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
 }
 
+// Seldom reads its CPU clock: on a busy machine that gets a thread preempted
+// just before the ticks that would sample it.
 [[gnu::noipa]] void HiddenWork(int64_t millis) {
-  for (const int64_t end = CpuMillis() + millis; CpuMillis() < end;) {
-    for (int i = 0; i < 200'000; ++i) asm volatile("");
+  const int64_t end = Millis(CLOCK_THREAD_CPUTIME_ID) + millis;
+  for (; millis > 0; millis = end - Millis(CLOCK_THREAD_CPUTIME_ID)) {
+    const int64_t until = Millis(CLOCK_MONOTONIC) + millis;
+    while (Millis(CLOCK_MONOTONIC) < until) {
+      for (int i = 0; i < 200'000; ++i) asm volatile("");
+    }
   }
 }
 

@@ -51,7 +51,7 @@ TEST_CASE("a sample at another handler's entry goes to the running code") {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   sampled_pc = 0;
   for (sigset_t pending = none; sigismember(&pending, SIGRTMAX - 4) == 0;) {
-    Burn(1ms);
+    Burn(5ms);  // Longer than a tick, so the signal is not late.
     sigpending(&pending);
   }
   pthread_kill(pthread_self(), SIGUSR2);

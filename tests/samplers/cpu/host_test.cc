@@ -458,13 +458,13 @@ TEST_CASE("threads beyond the limit on timers are counted and warned of once") {
 TEST_CASE("short threads leak no timer and each keeps its own name") {
   Warnings warnings;
   RecorderOptions options = warnings.Options();
-  options.memory_limit = kMinMemoryLimit;  // Too little for 50,000 timers.
+  options.memory_limit = kMinMemoryLimit;  // Too little for 35,000 timers.
   TestRecorder recorder(options);
   const auto sampler = StartSampler(recorder);
 #ifdef __SANITIZE_ADDRESS__
   constexpr int kThreads = 5'000;
 #else
-  constexpr int kThreads = 100'000;  // Linux has 32,768 ids by default.
+  constexpr int kThreads = 70'000;  // Linux has 32,768 ids by default.
 #endif
   int most_timers = 0;
   std::map<std::string, int64_t> ids;

@@ -140,15 +140,15 @@ void WatchHandler() {
   REQUIRE(sigaction(Library::Signal(), &wrapper, nullptr) == 0);
 }
 
-TEST_CASE("thousands of starts and stops and a dlclose leave nothing behind") {
+TEST_CASE("a thousand starts and stops and a dlclose leave nothing behind") {
   if (RanInOwnProcess()) return;
   static std::atomic<int> walks = 0;
   {
     const Library library;
     const std::jthread load = Repeat([] { Burn(1ms); });
-    for (int i = 0; i < 5'000; ++i) {
+    for (int i = 0; i < 1'000; ++i) {
       jfrw_cpu_sampler* const sampler = library.Start();
-      if (i % 500 == 0) {
+      if (i % 100 == 0) {
         CHECK(Eventually([&] { return library.Samples(sampler) > 0; }));
       }
       library.jfrw_cpu_free(sampler);

@@ -19,10 +19,16 @@ inline std::chrono::nanoseconds ThreadCpu() {
   return std::chrono::nanoseconds(internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID));
 }
 
-// Uses that much of the calling thread's CPU time, nearly all in user code.
+// Uses that much of the calling thread's CPU time, nearly all in user code. It
+// seldom reads its CPU clock, because on a busy machine each reading lets the
+// scheduler switch threads just ahead of the tick.
 inline void Burn(std::chrono::nanoseconds time) {
-  for (const auto end = ThreadCpu() + time; ThreadCpu() < end;) {
-    for (int i = 0; i < 20'000; ++i) asm volatile("");
+  const auto end = ThreadCpu() + time;
+  for (auto left = time; left.count() > 0; left = end - ThreadCpu()) {
+    const int64_t until = internal::ReadNanos(CLOCK_MONOTONIC) + left.count();
+    while (internal::ReadNanos(CLOCK_MONOTONIC) < until) {
+      for (int i = 0; i < 20'000; ++i) asm volatile("");
+    }
   }
 }
 

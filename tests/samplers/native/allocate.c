@@ -4,7 +4,8 @@
 #include <time.h>
 
 __attribute__((noipa)) static void Allocate(void) {
-  for (int i = 0; i < 1000; ++i) {
+  // On a busy machine, a thread that often reads clock() misses its ticks.
+  for (int i = 0; i < 100000; ++i) {
     void* volatile block = malloc(100000);
     free(block);
   }

@@ -147,7 +147,8 @@ TEST_CASE(
         Run(program.command,
             {.env = {"LD_PRELOAD=" +
                          Runfile("tests/samplers/native/libcompare_walks.so"),
-                     "COMPARED_WALKS=200"}});
+                     "COMPARED_WALKS=200",
+                     absl::StrCat("COMPARED_FRAMES=", program.frames)}});
     const Paths walks = absl::StrSplit(result.err, '\n', absl::SkipEmpty());
     Paths equal;
     Paths others;

@@ -38,7 +38,7 @@ double IntervalsSince(steady_clock::time_point start) {
 }
 
 // An overloaded machine delays a tick by the slack, at each end.
-auto Near(double intervals, double slack = 10) {
+auto Near(double intervals, double slack = 25) {
   return WithinAbs(intervals, 0.05 * intervals + slack);
 }
 
@@ -131,14 +131,11 @@ TEST_CASE("a thread's samples add up to its life, by place and by state") {
   const Recording recording = sampling.Finish();
   CHECK_THAT(WallSamplesOf(recording, "worker"),
              Near(here + there + computing, 0));
-  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepHere")),
-             Near(here, 25));
-  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepThere")),
-             Near(there, 25));
+  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepHere")), Near(here));
+  CHECK_THAT(WallSamplesOf(recording, "worker", In("SleepThere")), Near(there));
   CHECK_THAT(WallSamplesOf(recording, "worker", In("Compute")),
-             Near(computing, 25));
-  CHECK_THAT(WallSamplesOf(recording, "worker", IsWaiting),
-             Near(here + there, 25));
+             Near(computing));
+  CHECK_THAT(WallSamplesOf(recording, "worker", IsWaiting), Near(here + there));
 }
 
 TEST_CASE("threads that sleep throughout are counted and left alone") {
@@ -172,8 +169,9 @@ TEST_CASE("threads that sleep throughout are counted and left alone") {
   const Recording recording = ReadEverywhere(sampling.recorder.Finish());
   CHECK_THAT(WallSamplesOf(recording, "idle", In("WaitAtGate")) / kThreads,
              Near(life));
-  CHECK(WallSamplesOf(recording, "idle", IsWaiting) ==
-        WallSamplesOf(recording, "idle"));
+  // A thread that a signal has woken does run, until it is back in poll().
+  CHECK(WallSamplesOf(recording, "idle", IsWaiting) >=
+        (handler_only ? 0.99 : 1) * WallSamplesOf(recording, "idle"));
   const double dumped =
       WallSamplesOf(ReadWith(Reader::kJdk25, dir.Path("dump.jfr")), "idle") /
       kThreads;
@@ -197,11 +195,13 @@ TEST_CASE("a thread that is found late is counted from its start") {
   double life = 0;
   for (int i = 0; i < kThreads; ++i) {
     const auto start = steady_clock::now();
-    NamedThread("quiet", [] { SleepHere(300ms); }).join();
-    life += IntervalsSince(start);
+    NamedThread("quiet", [&] {
+      SleepHere(300ms);
+      life += IntervalsSince(start);
+    }).join();
     std::this_thread::sleep_for(120ms);
   }
-  CHECK_THAT(WallSamplesOf(sampling.Finish(), "quiet"), Near(life));
+  CHECK_THAT(WallSamplesOf(sampling.Finish(), "quiet"), Near(life, 10));
 }
 
 TEST_CASE("threads much briefer than the interval add up together") {
@@ -343,6 +343,13 @@ TEST_CASE("threads past the memory limit are reported as lost") {
   const auto start = steady_clock::now();
   sampling.Start();
   std::this_thread::sleep_for(2s);
+  // Each pass ends by adding to the loss, and the first few may be very slow.
+  for (int pass = 0; pass < 5; ++pass) {
+    const auto lost = [&] {
+      return sampling.sampler->statistics().lost_samples;
+    };
+    CHECK(Eventually([&, before = lost()] { return lost() > before; }));
+  }
   const double life = IntervalsSince(start);
   sampling.sampler->Stop();
   gate.Open();

@@ -77,6 +77,7 @@ static void MakeMutex(pthread_mutex_t* made, int type, int robustness) {
 enum Hold { kMutex, kRead, kWrite, kMutexToTheEnd, kRobustAndDie };
 static enum Hold hold;
 static int hold_micros;
+static long long held_until;  // The holder lets go no earlier.
 static sem_t held, waiting, done;
 
 static void* Holder(void* unused) {
@@ -89,6 +90,7 @@ static void* Holder(void* unused) {
   while (sem_wait(&waiting) != 0) {
   }
   usleep(hold_micros);
+  held_until = Nanos(CLOCK_MONOTONIC);
   if (hold == kRobustAndDie) return unused;
   if (hold == kRead || hold == kWrite) pthread_rwlock_unlock(&rwlock);
   if (hold == kMutex) pthread_mutex_unlock(&mutex);
@@ -112,9 +114,11 @@ static void* Holder(void* unused) {
 #define RWLOCK_SITE(name, call) \
   SITE(name, call, 0, pthread_rwlock_unlock(&rwlock))
 
+enum { kTimeoutNanos = 30000000 };
+
 static const struct timespec* Soon(void) {
   static struct timespec soon;
-  const long long nanos = Nanos(CLOCK_REALTIME) + 30000000;
+  const long long nanos = Nanos(CLOCK_REALTIME) + kTimeoutNanos;
   soon = (struct timespec){nanos / 1000000000, nanos % 1000000000};
   return &soon;
 }
@@ -135,22 +139,29 @@ SITE(RobustMutex, pthread_mutex_lock(&robust), EOWNERDEAD,
      (pthread_mutex_consistent(&robust), pthread_mutex_unlock(&robust)))
 
 // Waits until `millis` have passed in `site`, then prints its name, the lock's
-// address and the nanoseconds waited.
+// address, and the least and the most nanoseconds that it can have waited. A
+// preemption after a wait adds only to the most.
 static void Contend(const char* name, long long (*site)(void), enum Hold how,
                     void* lock, int millis) {
   // clang-format on
-  long long total = 0;
+  long long least = 0;
+  long long most = 0;
   hold = how;
-  while (total < millis * 1000000LL) {
+  while (least < millis * 1000000LL) {
     const pthread_t holder = Spawn(Holder, NULL);
     while (sem_wait(&held) != 0) {
     }
     sem_post(&waiting);
-    total += site();
+    const long long start = Nanos(CLOCK_MONOTONIC);
+    most += site();
     if (how != kRobustAndDie) sem_post(&done);
     pthread_join(holder, NULL);
+    if (how == kMutexToTheEnd)
+      least += kTimeoutNanos;
+    else if (held_until > start)
+      least += held_until - start;
   }
-  printf("%s %lld %lld\n", name, (long long)(intptr_t)lock, total);
+  printf("%s %lld %lld %lld\n", name, (long long)(intptr_t)lock, least, most);
   fflush(stdout);
 }
 #define CONTEND(site, how, lock) Contend(#site, site, how, &lock, 200)

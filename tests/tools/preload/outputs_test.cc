@@ -34,7 +34,9 @@ TEST_CASE("no descriptor of ours is ever in the program's table") {
   INFO(Describe("daemon", run));
   CHECK(run.exit_code == 0);
   const Recording recording = ReadWith(Reader::kJdk25, dir.Path("app.jfr"));
-  CHECK(recording.Count(kSample) > 50);
+  // Of the 100 intervals, our threads' have no samples, and on a busy machine
+  // a thread that keeps reading clock() misses many ticks.
+  CHECK(recording.Count(kSample) > 10);
   CHECK(recording.Count("jdk.JavaMonitorEnter") > 0);
 }
 

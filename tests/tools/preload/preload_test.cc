@@ -213,8 +213,9 @@ TEST_CASE("a timeout finishes the recording while the program goes on") {
 void CheckWaits(const Recording& recording, const std::string& line) {
   std::string site;
   int64_t address = 0;
-  double measured = 0;
-  std::istringstream(line) >> site >> address >> measured;
+  double least = 0;
+  double most = 0;
+  std::istringstream(line) >> site >> address >> least >> most;
   CAPTURE(line);
   double recorded = 0;
   for (const ReadEvent& event : recording.OfType(kWait)) {
@@ -230,7 +231,8 @@ void CheckWaits(const Recording& recording, const std::string& line) {
     CHECK(Has(event, "__libc_start_main"));
   }
   CAPTURE(recorded);
-  CHECK(std::abs(recorded / measured - 1) < 0.1);
+  CHECK(recorded > 0.9 * least);
+  CHECK(recorded < 1.1 * most);
 }
 
 TEST_CASE("waits for each kind of lock add up, with their owners and stacks") {
