@@ -54,6 +54,13 @@ void internal::RecorderAccess::SkipSync(Recorder& recorder) {
   recorder.pipeline_->output().SkipSync();
 }
 
+size_t internal::RecorderAccess::LeaseSlotOf(const Recorder& recorder) {
+  return recorder.pipeline_->lanes().lease_slot();
+}
+
+internal::RecordedTraces::RecordedTraces(const Recorder& recorder) noexcept
+    : RecordedTraces(RecorderAccess::LeaseSlotOf(recorder)) {}
+
 absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Start(
     const RecorderOptions& options) noexcept {
   return NoThrow([&] {
@@ -269,9 +276,10 @@ absl::Status Recorder::Flush() noexcept {
   return UnlessForkedChild(*pipeline_, [&] { return pipeline_->Flush(); });
 }
 
-absl::Status Recorder::Dump(const std::string& path, int fd) noexcept {
+absl::Status Recorder::Dump(const std::string& path, int fd,
+                            std::chrono::nanoseconds last) noexcept {
   return UnlessForkedChild(*pipeline_,
-                           [&] { return pipeline_->Dump({path, fd}); });
+                           [&] { return pipeline_->Dump({path, fd}, last); });
 }
 
 absl::Status Recorder::Stop() noexcept {
