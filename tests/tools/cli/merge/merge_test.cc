@@ -375,10 +375,9 @@ TEST_CASE("known sleeps line up with the real perf within a millisecond") {
   Process perf(perf_running("echo ready; read end"));
   REQUIRE(perf.ReadLine() == "ready");
   constexpr int kNaps = 15;
-  const auto micros = [](int number) { return 10'000 + 2000 * number; };
   for (int i = 0; i < kNaps; ++i) {
     const int64_t start = nap.Begin();
-    usleep(micros(i));
+    usleep(10'000 + 2000 * i);
     nap.CommitSince(start);
   }
   perf.WriteLine("");
@@ -390,18 +389,16 @@ TEST_CASE("known sleeps line up with the real perf within a millisecond") {
   const Recording read = ReadWith(Reader::kJdk25, files.out);
   const auto intervals = read.OfType(kOffCpu);
   int lined_up = 0;
-  int number = 0;
   for (const ReadEvent& known : read.OfType("t.Nap")) {
-    const int64_t asked = int64_t{1000} * micros(number++);
     lined_up += std::ranges::any_of(intervals, [&](const ReadEvent& interval) {
       const int64_t late = interval.start_nanos - known.start_nanos;
       return interval.thread == known.thread && std::abs(late) < kMilli &&
-             late + interval.duration_nanos > asked - kMilli &&
-             late + interval.duration_nanos < known.duration_nanos + kMilli &&
+             std::abs(late + interval.duration_nanos - known.duration_nanos) <
+                 kMilli &&
              interval.Text("reason") == "sleeping" && !interval.stack.empty();
     });
   }
-  // A preemption before a sleep makes it begin well after its nap.
+  // A preemption next to a sleep lengthens the nap but not the sleep.
   CHECK(lined_up > kNaps / 2);
 }
 
