@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "profile/rewrite/rewriter.h"
+#include "profile/rewrite/survey.h"
 #include "tools/cli/rewrite_files.h"
 
 namespace jfrw::cli {

@@ -118,8 +118,9 @@ TEST_CASE("jfrw record takes --jfrsync for a pid and for a command") {
 TEST_CASE("a repository's limits expire the JDK's events too") {
   const std::string limit = GENERATE("maxage=2s", "maxsize=40k");
   const bool has_file = limit.starts_with("maxage");
-  Phases jvm(25, absl::StrCat("jfrsync,repository=r,flush=100ms,", limit,
-                              has_file ? ",file=a.jfr" : ""));
+  Phases jvm(
+      25, absl::StrCat("jfrsync,repository=r,flush=100ms,", "chunktime=100ms,",
+                       limit, has_file ? ",file=a.jfr" : ""));
   jvm.Do("work old");
   // The margin of a second has passed once 25 files have expired.
   Names seen;
