@@ -47,6 +47,7 @@ void VirtualThreads(int rounds);
 void Report(int rounds);
 void Cut(int rounds);
 void Export(int rounds);
+void Push(int rounds);
 void Processes(int rounds);
 void NativeMemory(int rounds);
 

@@ -36,6 +36,7 @@ constexpr Part kParts[] = {
     {"report", jfrw::bench::Report, 1},
     {"cut", jfrw::bench::Cut, 1},
     {"export", jfrw::bench::Export, 1},
+    {"push", jfrw::bench::Push, 1},
     {"processes", jfrw::bench::Processes, 5},
     {"nativemem", jfrw::bench::NativeMemory, 7},
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "jfr_format/utf8.h"
 #include "profile/views.h"
 
@@ -62,7 +63,7 @@ absl::Status ExportSource::ForEachSample(
                                    const std::vector<SampleLabel>&)>
         use) const {
   std::vector<SampleLabel> labels;
-  return samples.ForEach([&](const Sample& sample) {
+  const auto lend = [&](const Sample& sample) {
     using enum profile::Activity;
     const auto [index, activity] = profile.routes[sample.route];
     const auto view =
@@ -73,7 +74,10 @@ absl::Status ExportSource::ForEachSample(
       return absl::OkStatus();
     FindLabels(*this, sample, **view, labels);
     return use(sample, view - views.begin(), labels);
-  });
+  };
+  if (chosen.empty()) return samples.ForEach(lend);
+  for (const Sample& sample : chosen) JFRW_RETURN_IF_ERROR(lend(sample));
+  return absl::OkStatus();
 }
 
 }  // namespace jfrw::cli
