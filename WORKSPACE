@@ -68,7 +68,7 @@ archive_repository(
     pin = "lua",
 )
 
-# Only the command needs these two.
+# Only the command needs these.
 
 archive_repository(
     name = "zlib",
@@ -85,6 +85,24 @@ archive_repository(
     archive = "lib/liblz4.a",
     headers = ["include/lz4frame.h"],
     pin = "archives",
+)
+
+archive_repository(
+    name = "upb",
+    archive = "lib/libupb.a",
+    headers = ["include/upb"],
+    pin = "protobuf",
+    programs = [
+        "bin/protoc",
+        "bin/protoc-gen-upb",
+        "bin/protoc-gen-upb_minitable",
+    ],
+)
+
+archive_repository(
+    name = "curl",
+    headers = ["include/curl"],
+    pin = "curl",
 )
 
 # The licences that the installed tree carries.
@@ -110,6 +128,11 @@ go_program_repository(
     module = "//tests/readers:grafana/go.mod",
 )
 
+go_program_repository(
+    name = "exports",
+    module = "//tests/readers:exports/go.mod",
+)
+
 jars_repository(name = "jars")
 
 jars_repository(
@@ -130,6 +153,16 @@ go_program_repository(
 prefix_repository(
     name = "native_programs",
     pin = "programs",
+)
+
+go_program_repository(
+    name = "push_endpoint",
+    module = "//tests/tools/cli/push:endpoint/go.mod",
+)
+
+prefix_repository(
+    name = "curl_tools",
+    pin = "curl",
 )
 
 prefix_repository(
