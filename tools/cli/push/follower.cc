@@ -164,6 +164,10 @@ absl::Status Follower::SendSlices(Place& place, ChunkSlicer& slicer,
         Samples::OfSlice(std::move((*slice)->chunk), sender_.layout());
     reading = samples.status();
     if (!samples.ok()) break;
+    if (place.end == 0) {  // All runs are one series to the server.
+      for (const auto& [run, other] : places_->by_run())
+        Sender::StartAfter(other.progress, *samples, place.progress);
+    }
     // Saved first, so that after a kill the same uploads are made again.
     place.end = end;
     place.has_ended = false;

@@ -17,6 +17,7 @@ using Kind = Uploader::Answer::Kind;
 // Pyroscope's defaults are 4 MiB for a profile, and 2 MB for a burst.
 constexpr size_t kUploadBytes = size_t{768} << 10;
 constexpr int64_t kMilli = 1'000'000;
+constexpr int64_t kMostMillisMoved = 30'000;
 // A server that finds this too large takes nothing.
 constexpr size_t kSmallestUploadBytes = size_t{8} << 10;
 
@@ -29,7 +30,6 @@ size_t UploadBytes(const Progress& progress) {
 // keep one. So each upload starts after the one before, and one that is sent
 // again starts when it did.
 profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
-  constexpr int64_t kMostMillisMoved = 30'000;
   int64_t millis = time.begin / kMilli;
   if (millis <= last_millis && last_millis - kMostMillisMoved < millis)
     millis = last_millis + 1;
@@ -37,6 +37,14 @@ profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
 }
 
 }  // namespace
+
+void Sender::StartAfter(const Progress& other, const Samples& samples,
+                        Progress& progress) {
+  if (!samples.batches().empty() &&
+      other.last_millis - kMostMillisMoved <
+          samples.batches()[0].time.begin / kMilli)
+    progress.last_millis = std::max(progress.last_millis, other.last_millis);
+}
 
 absl::Status Sender::SendSome(const profile::Profile& profile,
                               const Samples::Batch& batch, size_t first,

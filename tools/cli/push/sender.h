@@ -32,6 +32,10 @@ class Sender {
   Samples::Layout layout() const { return protocol_.layout(); }
   const Totals& totals() const { return totals_; }
 
+  // Keeps the uploads of `samples` from the times that `other` has just used.
+  static void StartAfter(const Progress& other, const Samples& samples,
+                         Progress& progress);
+
   // Goes on from `progress`, and calls `on_progress` each time it advances
   // that. The errors are those of Uploader::Send().
   absl::Status Send(const Samples& samples, Progress& progress,
