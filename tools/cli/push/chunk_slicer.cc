@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -42,8 +44,8 @@ absl::Status ChunkSlicer::Catching(Body body) const {
     return absl::OkStatus();
   } catch (const format::ParseError& damage) {
     return format::DamageAt(scanned_, damage.what);
-  } catch (const absl::Status& failure) {
-    return failure;
+  } catch (const std::system_error& failure) {
+    return internal::SystemError("not readable", failure.code().value());
   }
 }
 
@@ -59,7 +61,7 @@ std::string_view ChunkSlicer::Read(uint64_t offset, size_t size) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(pread(file_.get(), buffer_.data(), buffer_.size(),
                                  static_cast<off_t>(offset)));
-    if (count < 0) throw internal::SystemError("not readable");
+    if (count < 0) throw std::system_error(errno, std::generic_category());
     buffer_.resize(count);
   }
   if (!is_buffered()) Fail("the file ends inside its chunk");
@@ -78,7 +80,7 @@ void ChunkSlicer::ReadHeader() {
   uint64_t start = 0;
   const auto size_of_chunk = [&] {
     const auto size = format::ChunkSize(Read(start, kChunkHeaderSize), start);
-    if (!size.ok()) throw size.status();
+    if (!size.ok()) Fail("its header is not that of a chunk");
     return *size;
   };
   // A filler comes before an open chunk, until one write makes it a pad.
@@ -130,7 +132,7 @@ std::optional<int64_t> ChunkSlicer::ScanSegment(std::string* events,
     const uint64_t type_id = in.Varint();
     if (type_id == format::kCheckpointRecord) {
       const auto ticks = static_cast<int64_t>(in.Varint());
-      IndexConstants(in, record.data(), at);
+      IndexConstants(in, at + size);
       scanned_ = at + size;
       descriptions_ += descriptions;
       if (events != nullptr) *events += found;
@@ -148,9 +150,8 @@ std::optional<int64_t> ChunkSlicer::ScanSegment(std::string* events,
   return std::nullopt;
 }
 
-// `in` follows the time of the checkpoint `record`, which is at `offset`.
-void ChunkSlicer::IndexConstants(ByteReader in, const char* record,
-                                 uint64_t offset) {
+// `in` follows the time of a checkpoint that ends at the offset `end`.
+void ChunkSlicer::IndexConstants(ByteReader in, uint64_t end) {
   in.SkipVarints(2);
   in.Byte();
   for (size_t pools = in.Count(); pools > 0; --pools) {
@@ -159,11 +160,11 @@ void ChunkSlicer::IndexConstants(ByteReader in, const char* record,
     Pool& pool = pools_[type->id];
     for (size_t count = in.Count(); count > 0; --count) {
       const auto id = static_cast<uint32_t>(in.Varint());
-      const char* const value = in.position();
+      const size_t left = in.rest().size();
       format::Skip(in, *type);
       pool.try_emplace(
-          id, Constant{{static_cast<uint32_t>(offset + (value - record)),
-                        static_cast<uint32_t>(in.position() - value)}});
+          id, Constant{{static_cast<uint32_t>(end - left),
+                        static_cast<uint32_t>(left - in.rest().size())}});
     }
   }
 }

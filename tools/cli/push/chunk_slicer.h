@@ -60,13 +60,12 @@ class ChunkSlicer {
     uint32_t id;
   };
 
-  // These throw format::ParseError, or an absl::Status if reading fails.
+  // These throw format::ParseError, or std::system_error if reading fails.
   std::string_view Read(uint64_t offset, size_t size);
   uint64_t RecordSize(uint64_t offset);
   void ReadHeader();
   std::optional<int64_t> ScanSegment(std::string* events, size_t& count);
-  void IndexConstants(format::ByteReader in, const char* record,
-                      uint64_t offset);
+  void IndexConstants(format::ByteReader in, uint64_t end);
   void FindConstants(format::ByteReader& in, const format::Type& type);
   void Need(const format::Type& type, uint64_t id);
   std::string Assemble(std::string_view events);

@@ -118,7 +118,7 @@ void Credentials::NoteProxies() {
   }
 }
 
-void Credentials::Note(std::string text, bool is_name) {
+void Credentials::Note(const std::string& text, bool is_name) {
   if (text.empty()) return;
   for (const Secret& secret :
        {Secret{PercentEncoded(text), is_name}, Secret{text, is_name}}) {

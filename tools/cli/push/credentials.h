@@ -42,7 +42,7 @@ class Credentials {
 
   absl::Status Read();
   void NoteProxies();
-  void Note(std::string text, bool is_name = false);
+  void Note(const std::string& text, bool is_name = false);
 
   Url url_;
   std::vector<std::string> headers_;

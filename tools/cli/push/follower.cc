@@ -115,8 +115,10 @@ absl::Status Follower::OpenPlaces() {
   absl::StatusOr<Places> places = Places::Open(folder, identity);
   if (places.ok()) {
     places_ = *std::move(places);
-  } else if (!absl::IsAlreadyExists(places.status()) &&
-             !absl::IsDataLoss(places.status())) {
+    return absl::OkStatus();
+  }
+  if (!absl::IsAlreadyExists(places.status()) &&
+      !absl::IsDataLoss(places.status())) {
     return absl::FailedPreconditionError(
         absl::StrCat(places.status().message(),
                      "; name a folder that push may write with --state"));

@@ -127,6 +127,7 @@ class CurlClient final : public HttpClient {
     Set(CURLOPT_URL, url.c_str());
     Set(CURLOPT_HTTPHEADER, list.get());
     Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): sized above.
     Set(CURLOPT_POSTFIELDS, body.data());
     JFRW_RETURN_IF_ERROR(setup_);
 

@@ -289,7 +289,8 @@ TEST_CASE_METHOD(Fixture, "mistakes are refused without quoting a secret") {
   check(Push({"http://a:s3cret@" + host}), "give one URL");
   for (const std::string& wrong :
        {"ftp://a:s3cret@" + host, "a:s3cret@" + host,
-        "http://" + host + "/s3cret@" + host, "http://" + host + "?t=s3cret"}) {
+        absl::StrCat("http://", host, "/s3cret@", host),
+        "http://" + host + "?t=s3cret"}) {
     url = wrong;
     check(Push(), "the URL");
   }
