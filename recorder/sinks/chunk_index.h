@@ -26,11 +26,11 @@ class ChunkIndex {
     entries_.back().written = now;
   }
 
-  // Where the chunks begin that were written to in the `last` time, or the
-  // newest if none was. 0 if `last` is 0.
-  uint64_t Start(std::chrono::nanoseconds last,
-                 SteadyClock::time_point now = SteadyClock::now()) const {
+  // Where the chunks begin that were written to in the `last` time before the
+  // newest write. 0 if `last` is 0.
+  uint64_t Start(std::chrono::nanoseconds last) const {
     if (last.count() == 0 || entries_.empty()) return 0;
+    const SteadyClock::time_point now = entries_.back().written;
     return std::partition_point(
                entries_.begin(), entries_.end() - 1,
                [&](const Entry& entry) { return now - entry.written > last; })

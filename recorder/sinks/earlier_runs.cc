@@ -25,6 +25,8 @@ constexpr int kEntriesAtATime = 16;
 // Between readings, which then take at most 0.2% of a core.
 constexpr auto kMinPause = std::chrono::seconds(2);
 constexpr int kPausePerCost = 500;
+// A stall is no reason to wait longer than this.
+constexpr auto kMaxPauseForWaits = std::chrono::minutes(1);
 
 // A run that takes no locks counts as running for this long after a write.
 constexpr int64_t kRecentNanos = 600 * kNanosPerSecond;
@@ -52,8 +54,10 @@ bool EarlierRuns::ReadMore() {
     deleted_until_ = INT64_MIN;
     began_nanos_ = ReadNanos(CLOCK_REALTIME);
     cost_ = {};
+    cpu_cost_ = {};
     has_deleted_ = false;
   }
+  const int64_t cpu_at_start = ReadNanos(CLOCK_THREAD_CPUTIME_ID);
   for (int i = 0; i < kEntriesAtATime; ++i) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours alone.
     const dirent* const entry = entries_ ? readdir(entries_.get()) : nullptr;
@@ -65,8 +69,13 @@ bool EarlierRuns::ReadMore() {
   }
   const auto end = SteadyClock::now();
   cost_ += end - start;
+  cpu_cost_ += std::chrono::nanoseconds(ReadNanos(CLOCK_THREAD_CPUTIME_ID) -
+                                        cpu_at_start);
+  using Duration = SteadyClock::duration;
   next_reading_ =
-      end + std::max<SteadyClock::duration>(kMinPause, cost_ * kPausePerCost);
+      end + std::max(std::clamp<Duration>(cost_ * kPausePerCost, kMinPause,
+                                          kMaxPauseForWaits),
+                     cpu_cost_ * kPausePerCost);
   return true;
 }
 
@@ -112,6 +121,9 @@ void EarlierRuns::Visit(const char* name) {
   struct stat file{};
   if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0 ||
       !S_ISREG(file.st_mode)) {
+    // Its run has ended the chunk since the folder was listed.
+    if (chunk && chunk->is_open && file.st_mode == 0)
+      locked_.insert(chunk->run);
     return;
   }
   const Descriptor fd(
@@ -123,7 +135,9 @@ void EarlierRuns::Visit(const char* name) {
   } else if (is_temporary) {
     const bool may_be_new = file.st_size == 0 &&
                             ModifiedNanos(file) > began_nanos_ - kUnlockedNanos;
-    if (!may_be_new && !IsLocked(fd.get()) && StartsLikeOutput(fd.get()))
+    // Only its lock protects it, so that must work.
+    if (!may_be_new && flock(fd.get(), LOCK_SH | LOCK_NB) == 0 &&
+        StartsLikeOutput(fd.get()))
       unlinkat(folder, name, 0);
   } else if (!IsLocked(fd.get()) &&
              (chunk ? IdentifyChunk(fd.get(), file.st_size, *chunk).has_value()
@@ -136,12 +150,25 @@ void EarlierRuns::Visit(const char* name) {
 // locked.
 void EarlierRuns::NoteIfRunning(int fd, const struct stat& file,
                                 const ChunkName& name) {
-  if (IsLocked(fd)) {
+  if (IsLocked(fd) || HasNewSuccessor(name)) {
     locked_.insert(name.run);
   } else if (ModifiedNanos(file) > began_nanos_ - kRecentNanos) {
     const auto chunk = IdentifyChunk(fd, file.st_size, name);
     if (chunk && !chunk->run_locks) recent_[name.run] |= chunk->is_final;
   }
+}
+
+// The lock moves on to the next file, which this reading's list may lack.
+bool EarlierRuns::HasNewSuccessor(ChunkName name) const {
+  ++name.serial;
+  for (const bool is_open : {true, false}) {
+    name.is_open = is_open;
+    struct stat file{};
+    if (fstatat(dirfd(entries_.get()), name.Format().c_str(), &file,
+                AT_SYMLINK_NOFOLLOW) == 0)
+      return ModifiedNanos(file) >= began_nanos_;
+  }
+  return false;
 }
 
 bool EarlierRuns::IsRunning(const ChunkName& name) const {

@@ -58,6 +58,7 @@ class EarlierRuns {
   void BeginNextPass();
   void Visit(const char* name);
   void NoteIfRunning(int fd, const struct stat& file, const ChunkName& name);
+  bool HasNewSuccessor(ChunkName name) const;
   bool IsRunning(const ChunkName& name) const;
   void Add(std::string name, const struct stat& file);
   void Delete(const Found& file);
@@ -70,9 +71,10 @@ class EarlierRuns {
   std::unique_ptr<DIR, int (*)(DIR*)> entries_{nullptr, closedir};
   int64_t began_nanos_ = 0;  // This reading of the folder, since 1970.
   SteadyClock::duration cost_{};
+  SteadyClock::duration cpu_cost_{};
   SteadyClock::time_point next_reading_;
 
-  // Runs that have a locked file.
+  // Runs that have a locked file, or a file that changed during this reading.
   std::set<std::string> locked_;
   // Runs that take no locks and wrote lately, and whether they were stopped.
   std::map<std::string, bool> recent_;

@@ -35,6 +35,8 @@ absl::Status RepositoryFile::Open(format::Segment& first) {
 }
 
 absl::Status RepositoryFile::Show() {
+  // After a power loss, a file without a header would never expire.
+  if (!is_shown_) JFRW_RETURN_IF_ERROR(file_->Sync());
   JFRW_RETURN_IF_ERROR(file_->Publish());
   is_shown_ = true;
   return absl::OkStatus();

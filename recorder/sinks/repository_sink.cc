@@ -84,6 +84,7 @@ absl::Status RepositorySink::Open(format::Segment& first) {
 
 absl::Status RepositorySink::Append(format::Segment& segment) {
   if (is_dropping_) return absl::OkStatus();
+  const auto arrived = SteadyClock::now();  // A sync can take seconds.
   Expire();  // On a full disk, files that age out make room for the retry.
   if (!is_appended_) JFRW_RETURN_IF_ERROR(Write(segment));
   is_appended_ = true;
@@ -97,7 +98,7 @@ absl::Status RepositorySink::Append(format::Segment& segment) {
   is_appended_ = false;
   // The segment has been written, so a failure here must not cause a retry.
   NoThrow([&] {
-    if (segment.ends_chunk) index_.Written(next_ - 1);
+    if (segment.ends_chunk) index_.Written(next_ - 1, arrived);
     Expire();
     return absl::OkStatus();
   }).IgnoreError();
@@ -132,7 +133,20 @@ void RepositorySink::DropChunk() {
   is_dropping_ = true;
 }
 
+bool RepositorySink::RecreateFolder() {
+  if (access(folder_.c_str(), F_OK) == 0 || errno != ENOENT ||
+      MakeFolders(folder_) != 0)
+    return false;
+  lock_.emplace(folder_, name_.run_nanos);
+  if (open_ != nullptr) DropChunk();
+  ended_.reset();
+  oldest_ = next_;
+  written_size_ -= std::exchange(total_size_, 0);
+  return true;
+}
+
 absl::Status RepositorySink::Restart(format::Segment& first) {
+  RecreateFolder();  // It may have gone since Inspect() reported the loss.
   is_dropping_ = false;
   return Append(first);
 }
@@ -151,13 +165,7 @@ std::optional<Interruption> RepositorySink::Inspect() {
   const auto repository = [&] {
     return "the repository " + Quote(output_.directory);
   };
-  if (access(folder_.c_str(), F_OK) != 0 && errno == ENOENT &&
-      MakeFolders(folder_) == 0) {
-    lock_.emplace(folder_, name_.run_nanos);
-    if (open_ != nullptr) DropChunk();
-    ended_.reset();
-    oldest_ = next_;
-    written_size_ -= std::exchange(total_size_, 0);
+  if (RecreateFolder()) {
     return Interruption{
         repository() + " was removed; the recording goes on in a new folder",
         is_dropping_ ? Loss::kUntilRestart : Loss::kWritten};

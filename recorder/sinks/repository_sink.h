@@ -50,6 +50,7 @@ class RepositorySink : public Sink {
   absl::Status Write(format::Segment& segment);
   absl::Status EndChunk();
   void DropChunk();
+  bool RecreateFolder();  // False unless it was gone.
 
   // Deletes from the oldest file on, until the limits hold or one finished file
   // of this run is left.

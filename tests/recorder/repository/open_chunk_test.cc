@@ -197,7 +197,7 @@ TEST_CASE("the index of chunks never starts late, and is exact for new ones") {
   constexpr int kChunks = 10'000;
   for (int i = 0; i <= kChunks; ++i) index.Written(i, start + i * 1s);
   for (int age = 1; age <= kChunks; age += 7) {
-    const uint64_t first = index.Start(age * 1s, start + kChunks * 1s);
+    const uint64_t first = index.Start(age * 1s);
     REQUIRE(std::cmp_less_equal(first, kChunks - age));
     if (age < 500) REQUIRE(std::cmp_equal(first, kChunks - age));
   }

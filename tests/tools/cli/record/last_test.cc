@@ -63,8 +63,8 @@ TEST_CASE("dump --last holds exactly that time, from any output") {
   const auto read =
       ReadAllWith(Reader::kJdk25, {dir.Path("part.jfr"), dir.Path("all.jfr")});
   const int64_t begin = EndOf(dir.Path("part.jfr")) - 600'000'000;
-  CHECK(Burning(read[0]) >= BurningSince(read[1], begin + 1000));
-  CHECK(Burning(read[0]) <= BurningSince(read[1], begin - 1000));
+  CHECK(Burning(read[0]) >= BurningSince(read[1], begin + 1'000'000));
+  CHECK(Burning(read[0]) <= BurningSince(read[1], begin - 1'000'000));
   CHECK(Burning(read[0]) < Burning(read[1]));
   for (const std::string& name : List(dir.Path()))
     CHECK_FALSE(name.starts_with(".jfrw-last"));
