@@ -41,6 +41,10 @@ class OtlpWriter {
   struct Column {
     size_t view;
     SampleType type;
+    int64_t period;
+    // A reader multiplies such a count by the period. So samples at another
+    // interval than the view's mean go to a column whose period is 1 ns.
+    bool counts_periods = false;
     std::vector<otlp_Profile*> profiles;  // In the current part.
     size_t samples = 0;                   // In the last of them.
   };
@@ -72,7 +76,14 @@ OtlpWriter::OtlpWriter(const ExportSource& source, const OtlpLayout& layout,
   for (size_t view = 0; view < source.views.size(); ++view) {
     views_.push_back(SampleTypes::Of(*source.views[view]));
     for (const SampleType& type : views_.back().types) {
-      if (type.is_in_otlp) columns_.push_back({view, type});
+      if (!type.is_in_otlp) continue;
+      const SampleTypes& types = views_.back();
+      const bool counts_periods = type.measure == &profile::Weight::count &&
+                                  types.period_unit == "nanoseconds";
+      columns_.push_back({view, type, types.period, counts_periods});
+      if (!counts_periods) continue;
+      columns_.push_back({view, type, 1, true});
+      columns_.back().type.measure = &profile::Weight::nanos;
     }
   }
 }
@@ -114,7 +125,7 @@ void OtlpWriter::StartProfile(Column& column) {
   if (const SampleTypes& view = views_[column.view]; view.period != 0) {
     SetType(otlp_Profile_mutable_period_type(out, arena), view.period_name,
             view.period_unit);
-    otlp_Profile_set_period(out, view.period);
+    otlp_Profile_set_period(out, column.period);
   }
   const profile::Profile& profile = source_.profile;
   const auto [begin, end] = source_.time.value_or(
@@ -148,6 +159,11 @@ absl::Status OtlpWriter::AddSample(const Sample& sample, size_t view,
                                    const std::vector<SampleLabel>& labels) {
   for (Column& column : columns_) {
     if (column.view != view) continue;
+    const bool has_mean_period =
+        sample.weight.nanos == sample.weight.count * views_[view].period;
+    if (column.counts_periods &&
+        has_mean_period != (column.type.measure == &profile::Weight::count))
+      continue;
     if (request_ != nullptr) {
       // It may start a profile, which adds the strings of its types.
       const size_t more = kSampleBytes + labels.size() * kIndexBytes +

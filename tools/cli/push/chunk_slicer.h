@@ -39,6 +39,8 @@ class ChunkSlicer {
   absl::Status Refresh();
   // Whether the chunk is the last of a recording that was stopped.
   bool is_final() const { return is_final_; }
+  // Whether the slices so far reach the end that the header gives.
+  bool is_at_end() const { return scanned_ > last_checkpoint_; }
 
   // The slice from `begin`, which is 0 or a slice's end, or nothing if there is
   // no more yet. Unless `end` is 0, it ends there. `begin` must not decrease.

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <system_error>
 
@@ -68,26 +69,28 @@ absl::StatusOr<int> Push(Arguments& arguments) {
   JFRW_ASSIGN_OR_RETURN(
       const auto http, HttpClient::Create({flags.ca_file, flags.timeout,
                                            [&] { return shutdown.IsOver(); }}));
-  Uploader uploader({url, /*is_patient=*/flags.follows}, *protocol, *http,
-                    credentials, shutdown);
+  std::optional<Follower> follower;
+  Uploader uploader(
+      {url, /*is_patient=*/flags.follows, [&] { follower->NoteRuns(); }},
+      *protocol, *http, credentials, shutdown);
   Sender sender(*protocol, uploader);
   // Not the labels, which may change with a restart.
-  Follower follower(
-      {flags.input, flags.state_folder,
-       absl::StrCat(url.origin, url.path, "\n", flags.service.name, "\n",
-                    credentials.tenant(), "\n")},
-      sender, shutdown);
+  follower.emplace(Follower::Options{flags.input, flags.state_folder,
+                                     absl::StrCat(url.origin, url.path, "\n",
+                                                  flags.service.name, "\n",
+                                                  credentials.tenant(), "\n")},
+                   sender, shutdown);
 
-  const absl::Status status = flags.follows ? follower.Follow()
-                              : keeps_place ? follower.CatchUp()
+  const absl::Status status = flags.follows ? follower->Follow()
+                              : keeps_place ? follower->CatchUp()
                                             : SendInput(flags.input, sender);
   const auto [uploads, sent, refused] = sender.totals();
   if (status.ok() || sent + refused > 0) {
     std::string summary = absl::StrCat("sent ", sent, " samples to ",
                                        url.origin, " in ", uploads, " uploads");
     if (refused > 0) absl::StrAppend(&summary, "; ", refused, " were refused");
-    if (follower.lost_chunks() > 0)
-      absl::StrAppend(&summary, "; chunks lost: ", follower.lost_chunks());
+    if (follower->lost_chunks() > 0)
+      absl::StrAppend(&summary, "; chunks lost: ", follower->lost_chunks());
     Say(summary);
   }
   if (absl::IsCancelled(status)) {
@@ -97,7 +100,7 @@ absl::StatusOr<int> Push(Arguments& arguments) {
   JFRW_RETURN_IF_ERROR(status);
   // A sidecar has reported its losses, and a supervisor can do nothing for
   // them.
-  return !flags.follows && refused + follower.lost_chunks() > 0 ? 1 : 0;
+  return !flags.follows && refused + follower->lost_chunks() > 0 ? 1 : 0;
 }
 
 }  // namespace

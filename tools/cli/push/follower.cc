@@ -33,6 +33,7 @@ constexpr absl::Duration kRecorderGrace = absl::Seconds(3);
 // A folder that is unmounted for a while must not be sent again.
 constexpr size_t kDeletedRunsKept = 100;
 constexpr size_t kMaxSaid = 1000;
+constexpr int kMaxReadsAfterErrors = 300;  // Some minutes of polls.
 
 // "jfrw-DATE-TIME.NANOS-TID-SERIAL", then the extensions.
 std::optional<std::pair<std::string_view, uint64_t>> ParseName(
@@ -124,6 +125,17 @@ absl::Status Follower::OpenPlaces() {
   return places.status();
 }
 
+void Follower::AddPlaces(const Listing& listing) {
+  bool has_added = false;
+  for (const auto& [run, serials] : listing) has_added |= places_->Add(run);
+  if (has_added) Save();
+}
+
+void Follower::NoteRuns() {
+  if (!places_) return;
+  if (const std::optional<Listing> listing = List()) AddPlaces(*listing);
+}
+
 // Leaves `current` without a slicer if there is no such file.
 absl::Status Follower::Open(const std::string& run, uint64_t serial,
                             Current& current) {
@@ -197,8 +209,15 @@ absl::StatusOr<bool> Follower::SendFile(const std::string& run, Place& place,
   absl::Status reading;
   JFRW_RETURN_IF_ERROR(SendSlices(place, *current.slicer, reading));
   const bool is_final = current.slicer->is_final();
+  if (reading.ok() && !is_open && !current.slicer->is_at_end())
+    reading = absl::DataLossError("damaged before its last record");
   if (!is_live || !reading.ok()) current.slicer = nullptr;
-  if (!reading.ok() && is_live) {  // The read overlapped a flush.
+  // A read can overlap a flush or the chunk's end, and a disk's error can pass.
+  const int most_reads = absl::IsDataLoss(reading) ? 2 : kMaxReadsAfterErrors;
+  if (!reading.ok() && (is_live || ++current.failed_reads < most_reads)) {
+    if (!is_live && !absl::IsDataLoss(reading))
+      SayOnce(absl::StrCat("chunk ", place.serial, " of ", run, " is ",
+                           reading.message(), "; trying again"));
     has_unread_file_ = true;
     return false;
   }
@@ -251,6 +270,7 @@ absl::Status Follower::SendRun(const std::string& run,
                      count == 1 ? ", was deleted before all of it was sent"
                                 : ", were deleted before they were sent"));
     place.MoveToFile(resume);
+    current.failed_reads = 0;
     Save();
   }
 }
@@ -288,6 +308,7 @@ absl::Status Follower::Pass(bool is_eager) {
     if (current.slicer != nullptr) listing->try_emplace(run);
   }
   ForgetDeletedRuns(*listing);
+  AddPlaces(*listing);
   for (const auto& [run, serials] : *listing)
     JFRW_RETURN_IF_ERROR(SendRun(run, serials, is_eager));
   return absl::OkStatus();

@@ -34,6 +34,9 @@ class Follower {
   absl::Status Follow();
   // Only what is there now.
   absl::Status CatchUp();
+  // Notes the runs that are there now, so that the loss of one is reported. For
+  // the waits of an upload that either of those makes.
+  void NoteRuns();
 
   // Chunks that were deleted first, or that could not be read.
   uint64_t lost_chunks() const { return lost_chunks_; }
@@ -45,12 +48,14 @@ class Follower {
     std::string open_path;  // Its name while it is being written.
     absl::Duration next_read = -absl::InfiniteDuration();  // An Uptime().
     int64_t orphan_version = 0;  // When it was last modified, once all is sent.
+    int failed_reads = 0;
   };
   using Listing = std::map<std::string, std::set<uint64_t>>;  // By run.
 
   absl::Status Pass(bool is_eager);
   std::optional<Listing> List();
   absl::Status OpenPlaces();
+  void AddPlaces(const Listing& listing);
   absl::Status SendRun(const std::string& run,
                        const std::set<uint64_t>& serials, bool is_eager);
   absl::Status Open(const std::string& run, uint64_t serial, Current& current);

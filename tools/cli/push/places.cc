@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
@@ -70,13 +72,14 @@ absl::Status Places::Load() {
     const std::vector<std::string> words =
         absl::StrSplit(lines[i], ' ', absl::SkipEmpty());
     Place& place = by_run_[words[0]];
-    is_valid = words.size() == 8 && absl::SimpleAtoi(words[1], &place.serial) &&
+    is_valid = words.size() == 9 && absl::SimpleAtoi(words[1], &place.serial) &&
                absl::SimpleAtoi(words[2], &place.begin) &&
                absl::SimpleAtoi(words[3], &place.end) &&
                absl::SimpleAtoi(words[4], &place.progress.samples) &&
                absl::SimpleAtoi(words[5], &place.progress.last_millis) &&
                absl::SimpleAtoi(words[6], &place.progress.halvings) &&
-               absl::SimpleAtob(words[7], &place.has_ended);
+               absl::SimpleAtoi(words[7], &place.progress.lane) &&
+               absl::SimpleAtob(words[8], &place.has_ended);
   }
   if (is_valid) return absl::OkStatus();
   return absl::DataLossError(
@@ -85,14 +88,25 @@ absl::Status Places::Load() {
                    "whole repository again"));
 }
 
+bool Places::Add(const std::string& run) {
+  if (by_run_.contains(run)) return false;
+  // The lane whose latest run started first, since that has most likely ended.
+  std::array<std::string_view, Progress::kLanes> latest;
+  for (const auto& [each, place] : by_run_)
+    latest[place.progress.lane & (Progress::kLanes - 1)] = each;
+  by_run_[run].progress.lane =
+      static_cast<int>(std::ranges::min_element(latest) - latest.begin());
+  return true;
+}
+
 absl::Status Places::Save() {
   JFRW_RETURN_IF_ERROR(Lock());
   std::string text = absl::StrCat(kFirstLine, "\n");
   for (const auto& [run, place] : by_run_) {
-    absl::StrAppendFormat(&text, "%s %d %d %d %d %d %d %d\n", run, place.serial,
-                          place.begin, place.end, place.progress.samples,
-                          place.progress.last_millis, place.progress.halvings,
-                          place.has_ended ? 1 : 0);
+    absl::StrAppendFormat(
+        &text, "%s %d %d %d %d %d %d %d %d\n", run, place.serial, place.begin,
+        place.end, place.progress.samples, place.progress.last_millis,
+        place.progress.halvings, place.progress.lane, place.has_ended ? 1 : 0);
   }
   const std::string path = stem_ + ".state";
   const std::string temporary = stem_ + ".new";

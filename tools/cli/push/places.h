@@ -39,6 +39,9 @@ class Places {
   // By the start of a run's file names.
   std::map<std::string, Place>& by_run() { return by_run_; }
 
+  // False if the run has a place already. It leaves the others where they are.
+  bool Add(const std::string& run);
+
   absl::Status Save();
 
  private:

@@ -28,11 +28,14 @@ size_t UploadBytes(const Progress& progress) {
 // Of a series' profiles that start in the same millisecond, Pyroscope's queries
 // keep one. So each upload starts after the one before, and one that is sent
 // again starts when it did.
-profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
+profile::Period TimeAfter(const Progress& progress, profile::Period time) {
+  const int64_t last_millis = progress.last_millis;
   constexpr int64_t kMostMillisMoved = 30'000;
   int64_t millis = time.begin / kMilli;
   if (millis <= last_millis && last_millis - kMostMillisMoved < millis)
     millis = last_millis + 1;
+  if (progress.lane >= 0)
+    millis += (progress.lane - millis) & (Progress::kLanes - 1);
   return {millis * kMilli, std::max(time.end, (millis + 1) * kMilli)};
 }
 
@@ -41,7 +44,7 @@ profile::Period TimeAfter(int64_t last_millis, profile::Period time) {
 absl::Status Sender::SendSome(const profile::Profile& profile,
                               const Samples::Batch& batch, size_t first,
                               Progress& progress) {
-  const profile::Period time = TimeAfter(progress.last_millis, batch.time);
+  const profile::Period time = TimeAfter(progress, batch.time);
   JFRW_ASSIGN_OR_RETURN(
       const Upload upload,
       protocol_.Encode({profile, batch, first, time}, UploadBytes(progress)));

@@ -152,6 +152,7 @@ absl::StatusOr<Uploader::Answer> Uploader::Send(const Upload& upload) {
     if (!options_.is_patient &&
         (!absl::IsUnavailable(answer.status()) || failures == kImpatientTries))
       return absl::UnavailableError(message);
+    options_.on_failure();
     const absl::Duration wait =
         Backoff(failures, response.ok() ? response->retry_after : std::nullopt);
     // Ever more seldom, through a long outage.

@@ -2,6 +2,7 @@
 #define JFRW_TOOLS_CLI_PUSH_UPLOADER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <random>
@@ -27,6 +28,7 @@ class Uploader {
     // Whether to wait for as long as it takes, also for someone to put right
     // the credentials or the server.
     bool is_patient = false;
+    std::function<void()> on_failure = [] {};  // Before each wait to try again.
   };
 
   struct Answer {

@@ -125,6 +125,23 @@ TEST_CASE("OTLP has a profile for each view, and the resource") {
         "unknown_service");
 }
 
+TEST_CASE("OTLP keeps each stack's CPU time where intervals differ") {
+  const TempDir dir;
+  Words inputs;
+  for (const int millis : {1, 10}) {
+    CraftedChunk chunk;
+    chunk.AddSetting(chunk.DeclareStandard("jdk.ExecutionSample"), "period",
+                     chunk.PooledString(absl::StrCat(millis, " ms")));
+    chunk.AddSample(chunk.Class("A"), absl::StrCat("every", millis));
+    WriteFile(inputs.emplace_back(dir.Path(absl::StrCat(millis, ".jfr"))),
+              chunk.Finish(2, int64_t{10} * millis));
+  }
+  const Decoded all = Export("otlp", inputs);
+  CHECK(Describe(all) == Words{"samples/count every 1 cpu/nanoseconds"});
+  CHECK(all.ByStack("samples") ==
+        Sums{{"A.every1", kMilli}, {"A.every10", 10 * kMilli}});
+}
+
 TEST_CASE("samples have their thread, span, trace and state") {
   const std::string format = GENERATE("pprof", "otlp");
   const auto key = [&](std::string_view of, std::string_view what) {

@@ -172,6 +172,15 @@ TEST_CASE_METHOD(Fixture, "chunks that were lost first are reported") {
     add_chunk();
     CHECK_THAT(CatchUp().err, ContainsSubstring("since it is damaged"));
   }
+  SECTION("with a record whose size is too large") {
+    const std::string path = add_chunk();
+    std::string bytes = ReadFile(path);
+    // The first record's size becomes 2 MiB.
+    bytes.replace(68, 4, "\x80\x80\x80\x01");
+    WriteFile(path, bytes);
+    add_chunk();
+    CHECK_THAT(CatchUp().err, ContainsSubstring("since it is damaged"));
+  }
   SECTION("with the whole run") {
     add_chunk();
     Must(run->Stop());
