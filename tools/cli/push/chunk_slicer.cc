@@ -23,7 +23,7 @@ using format::kChunkHeaderSize;
 using format::Type;
 
 // A slice ends with the segment that reaches one of these.
-constexpr size_t kSliceEvents = 4000;
+constexpr size_t kSliceEvents = 12000;
 constexpr double kSliceNanos = 20e9;
 
 constexpr size_t kReadAheadBytes = size_t{8} << 10;

@@ -26,7 +26,8 @@ namespace jfrw::test {
 namespace {
 
 struct Tools {
-  explicit Tools(const jvm::Vm& vm) : jvm(vm), names(jvm) {}
+  explicit Tools(const jvm::Vm& vm)
+      : jvm(vm), names(jvm, /*virtual_threads=*/true) {}
 
   jvm::Jvm jvm;
   jvm::JavaThreadNames names;
