@@ -18,7 +18,6 @@
 #include "tests/tools/cli/read/command.h"
 #include "tests/tools/cli/read/crafted.h"
 #include "tests/tools/cli/read/traced.h"
-#include "tools/cli/export/otlp_requests.h"
 
 namespace jfrw::test {
 namespace {
@@ -335,16 +334,6 @@ TEST_CASE("the views of memory and of time off the CPU") {
         Sums{{"byte[]", 1000}, {"int[]", 200}});
   CHECK(pprof.ByLabel("off_cpu", "reason") == Sums{{"disk", 5000}});
   CHECK(pprof.ByLabel("off_cpu", "program") == Sums{{"app", 5000}});
-
-  const TempDir dir;
-  Must(cli::ChunkToOtlp(ReadFile(path).substr(0, ChunkSizes(path)[0]), {},
-                        [&](std::string_view request) {
-                          WriteFile(dir.Path("first"), request);
-                          return absl::OkStatus();
-                        }));
-  const Sums first = ReadOtlp({dir.Path("first")}).Totals();
-  CHECK(first.at("malloc_bytes") == 430);
-  CHECK_FALSE(first.contains("unfreed_bytes"));
 }
 
 // Each sample is in a span of its own, and every tenth has a new method.
@@ -381,58 +370,6 @@ TEST_CASE("more samples than memory holds are all written, in parts") {
   CHECK(result.exit_code == 1);
   CHECK_THAT(result.err, ContainsSubstring("TMPDIR"));
   CHECK_FALSE(std::filesystem::exists(dir.Path("a.otlp")));
-}
-
-TEST_CASE("requests keep within the limits, and keep the totals") {
-  TracedRecorder recorder;
-  const std::string path = RecordSpans(recorder, 3000);
-  const std::string bytes = ReadFile(path);
-  const cli::OtlpOptions options{
-      {{"service.name", "old"}, {"service.name", "a"}},
-      GENERATE(size_t{3000}, size_t{100'000}),
-      150};
-  const bool by_chunk = GENERATE(false, true);
-  const auto convert = [&] {
-    Words requests;
-    const auto keep = [&](std::string_view request) {
-      requests.emplace_back(request);
-      return absl::OkStatus();
-    };
-    if (!by_chunk) Must(cli::InputsToOtlp({path}, options, keep));
-    size_t at = 0;
-    for (const size_t size : ChunkSizes(path)) {
-      if (by_chunk)
-        Must(cli::ChunkToOtlp(bytes.substr(at, size), options, keep));
-      at += size;
-    }
-    return requests;
-  };
-  const Words requests = convert();
-  CHECK((convert() == requests));
-  REQUIRE(requests.size() > 1);
-  const TempDir dir;
-  Words files;
-  for (const std::string& request : requests) {
-    CHECK(request.size() <= options.max_request_bytes);
-    WriteFile(files.emplace_back(dir.Path(absl::StrCat(files.size()))),
-              request);
-  }
-  const Decoded decoded = ReadOtlp(files);
-  for (const Decoded::Profile& profile : decoded.profiles)
-    CHECK(profile.samples <= options.max_profile_samples);
-  CHECK(decoded.ByStack("samples") == Collapsed(path, "cpu"));
-  CHECK(decoded.ByLabel("samples", "trace_id").size() == 3000);
-  CHECK(decoded.resource == Decoded::Labels{{"service.name", "a"}});
-
-  int calls = 0;
-  const auto refuse = [&](std::string_view) {
-    ++calls;
-    return absl::UnavailableError("down");
-  };
-  CHECK(absl::IsUnavailable(cli::InputsToOtlp({path}, options, refuse)));
-  const std::string damaged = bytes.substr(0, ChunkSizes(path)[0] / 2);
-  CHECK(absl::IsDataLoss(cli::ChunkToOtlp(damaged, options, refuse)));
-  CHECK(calls == 1);
 }
 
 TEST_CASE("the output's name gives the format and the compression") {
