@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "samplers/core/context_x86_64.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::internal {
 
@@ -21,14 +21,14 @@ void BlockInAlternateStackHandlers(int signal) noexcept;
     const ucontext_t& context) noexcept {
   constexpr uintptr_t kHandlerBytes = 3 << 10;
   // Inside the host's handler, also leave room for a fault of the walker.
-  constexpr uintptr_t kNestedHandlerBytes = 16 << 10;
+  const uintptr_t nested_bytes = (12 << 10) + SignalFrameBytes(context);
   const auto bottom = reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
   const uintptr_t size = context.uc_stack.ss_size;
   // The context is at the low end of the kernel's rt_sigframe.
   const uintptr_t room = reinterpret_cast<uintptr_t>(&context) - bottom;
   const bool is_nested = StackPointerOf(context) - bottom < size;
   return room >= size ||
-         room >= (is_nested ? kNestedHandlerBytes : kHandlerBytes);
+         room >= (is_nested ? nested_bytes : kHandlerBytes);
 }
 
 }  // namespace jfrw::internal

@@ -9,6 +9,11 @@
 #include <optional>
 
 #include "samplers/readable.h"
+#include "samplers/core/interrupted_call.h"
+
+// For a function that the kernel calls. It leaves the stack aligned, but some
+// sandboxes do not.
+#define JFRW_SIGNAL_HANDLER [[gnu::force_align_arg_pointer]]
 
 namespace jfrw::internal {
 
@@ -36,11 +41,19 @@ inline uintptr_t StackPointerOf(const ucontext_t& context) noexcept {
   return context.uc_mcontext.gregs[REG_RSP];
 }
 
-// A system call that was blocked until the signal came.
-struct InterruptedCall {
-  uintptr_t return_address;
-  bool restarts;  // Otherwise it fails with EINTR.
-};
+inline uintptr_t ProgramCounterOf(const ucontext_t& context) noexcept {
+  return context.uc_mcontext.gregs[REG_RIP];
+}
+
+inline uintptr_t FramePointerOf(const ucontext_t& context) noexcept {
+  return context.uc_mcontext.gregs[REG_RBP];
+}
+
+// The stack that the kernel takes to deliver a signal, with AVX-512's state.
+[[gnu::always_inline]] inline uintptr_t SignalFrameBytes(
+    const ucontext_t& /*context*/) noexcept {
+  return 4 << 10;
+}
 
 // `syscall` leaves its return address in rcx. To restart a call, the kernel
 // moves back over that instruction.

@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "samplers/core/alternate_stacks.h"
-#include "samplers/core/context_x86_64.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::internal {
 namespace {
@@ -49,8 +49,11 @@ constinit std::atomic<const struct sigaction*> previous_actions[NSIG] = {};
 // jfrw's: two tables cannot overlap. The top bit keeps a cookie from being an
 // address.
 uint64_t CookieTag() {
-  static_assert(sizeof routes == 1 << 22);  // So 25 bits of 47 remain.
-  return 1 << 25 | reinterpret_cast<uintptr_t>(routes) / sizeof routes;
+  // Tables share a tag only if they are a multiple of 128 TiB apart.
+  static_assert(sizeof routes == 1 << 22);
+  constexpr uint64_t kTopBit = 1 << 25;
+  return kTopBit |
+         reinterpret_cast<uintptr_t>(routes) / sizeof routes % kTopBit;
 }
 
 // A lock that is free in a forked child, whoever held it in the parent.
@@ -111,8 +114,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
   receiver->OnSignal({overruns, std::exchange(route.skipped, 0)}, *running);
 }
 
-// The kernel leaves the stack aligned, but some sandboxes do not.
-[[gnu::force_align_arg_pointer]] void Handle(int signal, siginfo_t* info,
+JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info,
                                              void* context) {
   const auto cookie = std::bit_cast<Cookie>(info->si_value);
   if (info->si_code != SI_TIMER || cookie.tag != CookieTag()) {

@@ -10,7 +10,7 @@
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "clocks/thread_cpu_clock.h"
-#include "samplers/core/context_x86_64.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::internal {
 

@@ -8,7 +8,7 @@
 #include "base/status.h"
 #include "base/thread.h"
 #include "clocks/posix_clock.h"
-#include "samplers/core/context_x86_64.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::internal {
 namespace {

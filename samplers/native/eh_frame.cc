@@ -95,6 +95,7 @@ struct Cie {
   uint64_t code_factor = 0;
   int64_t data_factor = 0;
   uint8_t pointer_encoding = 0;
+  uint8_t return_column = 0;
   bool has_augmentation = false;
   bool is_signal_frame = false;
 };
@@ -108,7 +109,9 @@ Cie ReadCie(DwarfReader in) {
   }
   cie.code_factor = in.Unsigned();
   cie.data_factor = in.Signed();
-  if ((version == 1 ? in.Byte() : in.Unsigned()) != kRip) in.Fail();
+  const uint64_t column = version == 1 ? in.Byte() : in.Unsigned();
+  if (kHasLinkRegister ? column >= kSp : column != kPc) in.Fail();
+  cie.return_column = static_cast<uint8_t>(column);
   const uint8_t first_letter = letters.Byte();
   cie.has_augmentation = first_letter == 'z';
   if (cie.has_augmentation) {
@@ -143,14 +146,14 @@ std::optional<FunctionRule> FindRuleIn(const Tables& tables, uintptr_t index,
   if (cie.has_augmentation) fde.Take(fde.Unsigned());
   if (!fde.ok() || !cie.instructions.ok() || pc - start >= size)
     return std::nullopt;
-  // A signal trampoline's FDE starts one byte early, because unwinders look up
+  // A signal trampoline's FDE starts one instruction early, because unwinders look up
   // a return address minus 1.
   if (cie.is_signal_frame)
-    return FunctionRule{start + 1,
+    return FunctionRule{start + kInstructionAlignment,
                         {.kind = UnwindRule::kSignal},
-                        static_cast<uint32_t>(size - 1)};
+                        static_cast<uint32_t>(size - kInstructionAlignment)};
   const FrameProgram program{cie.instructions, fde, start, cie.code_factor,
-                             cie.data_factor};
+                             cie.data_factor, cie.return_column};
   return FunctionRule{start, program.RuleAt(pc), static_cast<uint32_t>(size)};
 }
 

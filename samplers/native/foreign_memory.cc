@@ -9,9 +9,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <new>
+#include <type_traits>
 
 #include "base/keep_errno.h"
 #include "base/thread.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::native {
 namespace {
@@ -121,17 +123,19 @@ const char* ForeignMemory::PageIn(Pages& pages, uintptr_t address,
 
 const ucontext_t& ForeignMemory::MakeContext(uintptr_t pc,
                                              uintptr_t sp) noexcept {
-  gregset_t& registers = context_.uc_mcontext.gregs;
-  std::ranges::fill(registers, static_cast<greg_t>(kUnknownRegister));
-  registers[REG_RIP] = static_cast<greg_t>(pc);
-  registers[REG_RSP] = static_cast<greg_t>(sp);
+  for (uint8_t number = 0; number <= kPc; ++number) {
+    auto& saved = RegisterIn(context_, number);
+    saved = static_cast<std::remove_reference_t<decltype(saved)>>(
+        number == kPc   ? pc
+        : number == kSp ? sp
+                        : kUnknownRegister);
+  }
   return context_;
 }
 
 const ucontext_t* ForeignMemory::ReadContext(uintptr_t address) noexcept {
-  greg_t* const registers = context_.uc_mcontext.gregs;
-  return Copy(registers, address + offsetof(ucontext_t, uc_mcontext),
-              sizeof(gregset_t))
+  return Copy(&context_.uc_mcontext, address + offsetof(ucontext_t, uc_mcontext),
+              kSavedRegistersBytes)
              ? &context_
              : nullptr;
 }

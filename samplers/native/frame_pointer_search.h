@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/cursor.h"
 #include "samplers/native/unwinder.h"
 
 namespace jfrw::native {

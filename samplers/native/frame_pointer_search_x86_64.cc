@@ -218,7 +218,7 @@ class Search {
   Chain Follow(uintptr_t fp, Extent callee) {
     Cursor trial(cursor_.pc, cursor_.sp, fp);
     trial.foreign = &memory_;
-    trial.rbx = cursor_.rbx;
+    trial.extra = cursor_.extra;
     UnwindRule rule = rule_;
     while (--budget_ >= 0) {
       // The registers of a signal frame would replace those of the cursor.

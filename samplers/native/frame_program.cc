@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <iterator>
 #include <utility>
+#include <algorithm>
 
 namespace jfrw::native {
 namespace {
@@ -14,7 +15,8 @@ constexpr Saved kUndefined = 3;
 
 struct Row {
   UnwindRule rule;
-  Saved rip = UnwindRule::kLost;
+  Saved return_address =
+      kHasLinkRegister ? UnwindRule::kUnchanged : UnwindRule::kLost;
 };
 
 // What an expression has computed: a constant, or a register plus a constant,
@@ -35,12 +37,12 @@ bool Evaluate(DwarfReader in, uintptr_t pc, Term& result) {
   while (in.more()) {
     const uint8_t op = in.Byte();
     const bool is_literal = op >= 0x30 && op <= 0x4F;
-    if (is_literal || (op >= 0x70 && op <= 0x70 + kRip)) {  // lit, breg
+    if (is_literal || (op >= 0x70 && op <= 0x70 + std::min<int>(kPc, 31))) {  // lit, breg
       if (size == std::size(stack)) return false;
       const auto base = static_cast<uint8_t>(op - 0x70);
       const uint64_t value = is_literal ? op - 0x30 : in.Signed();
       stack[size++] = is_literal     ? Term{value}
-                      : base == kRip ? Term{pc + value}
+                      : base == kPc ? Term{pc + value}
                                      : Term{.value = value, .base = base};
       continue;
     }
@@ -82,8 +84,14 @@ class Interpreter {
     if (!Execute(program_.cie_instructions)) return {};
     initial_ = row_;
     if (!Execute(program_.fde_instructions)) return {};
-    if (row_.rip == kUndefined) return {.kind = UnwindRule::kRoot};
-    return row_.rip == kReturnSlot ? row_.rule : UnwindRule{};
+    const Saved where = row_.return_address;
+    if (where == kUndefined) return {.kind = UnwindRule::kRoot};
+    if (!kHasLinkRegister) return where == kReturnSlot ? row_.rule : UnwindRule{};
+    row_.rule.extra =
+        where == UnwindRule::kUnchanged && program_.return_column != kExtra
+            ? InRegister(program_.return_column)
+            : where;
+    return row_.rule;
   }
 
  private:
@@ -102,17 +110,23 @@ class Interpreter {
                                                     : UnwindRule::kLost;
   }
 
+  static Saved InRegister(uint64_t number) {
+    return kHasLinkRegister && number < kSp
+               ? static_cast<Saved>(UnwindRule::kInRegister + number)
+               : UnwindRule::kLost;
+  }
+
   void Save(uint64_t number, Saved where) {
     const Saved known = where == kUndefined ? UnwindRule::kLost : where;
-    if (number == kRbp) row_.rule.rbp = known;
-    if (number == kRbx) row_.rule.rbx = known;
-    if (number == kRip) row_.rip = where;
+    if (number == kFp) row_.rule.fp = known;
+    if (number == kExtra) row_.rule.extra = known;
+    if (number == program_.return_column) row_.return_address = where;
   }
 
   void Restore(uint64_t number) {
-    Save(number, number == kRbp   ? initial_.rule.rbp
-                 : number == kRbx ? initial_.rule.rbx
-                                  : initial_.rip);
+    Save(number, number == program_.return_column ? initial_.return_address
+                 : number == kFp ? initial_.rule.fp
+                                  : initial_.rule.extra);
   }
 
   void SetCfa(Term term) {
@@ -123,7 +137,7 @@ class Interpreter {
     rule.offset = static_cast<int32_t>(offset);
     rule.addend = static_cast<int16_t>(addend);
     const bool fits =
-        term.base < kRip && rule.offset == offset && rule.addend == addend;
+        term.base < kPc && rule.offset == offset && rule.addend == addend;
     rule.kind = !fits           ? UnwindRule::kNone
                 : term.indirect ? UnwindRule::kIndirect
                                 : UnwindRule::kOffset;
@@ -132,7 +146,7 @@ class Interpreter {
   void SetCfa(uint64_t base, uint64_t offset) {
     SetCfa(
         {.value = offset,
-         .base = base < kRip ? static_cast<uint8_t>(base) : Term::kConstant});
+         .base = base < kPc ? static_cast<uint8_t>(base) : Term::kConstant});
   }
 
   void Step(DwarfReader& in) {
@@ -178,8 +192,9 @@ class Interpreter {
         return Save(number, kUndefined);
       case 0x08:  // same_value
         return Save(number, UnwindRule::kUnchanged);
-      case 0x09:  // register, val_offset, val_offset_sf
-      case 0x14:
+      case 0x09:  // register
+        return Save(number, InRegister(in.Unsigned()));
+      case 0x14:  // val_offset, val_offset_sf
       case 0x15:
         in.Unsigned();
         return Save(number, UnwindRule::kLost);
@@ -202,10 +217,10 @@ class Interpreter {
                                                                   : Term{});
       case 0x10:  // expression, val_expression
       case 0x16: {
-        const bool at_rbp = Evaluate(in.Take(in.Unsigned()), pc_, term) &&
-                            op == 0x10 && term.base == kRbp &&
+        const bool at_fp = Evaluate(in.Take(in.Unsigned()), pc_, term) &&
+                            op == 0x10 && term.base == kFp &&
                             term.value == 0 && !term.indirect;
-        return Save(number, at_rbp ? UnwindRule::kAtRbp : UnwindRule::kLost);
+        return Save(number, at_fp ? UnwindRule::kAtFp : UnwindRule::kLost);
       }
       case 0x11:  // offset_extended_sf
         return Save(number, At(Scaled(in.Signed())));
@@ -213,6 +228,11 @@ class Interpreter {
         return SetCfa(number, Scaled(in.Signed()));
       case 0x13:  // def_cfa_offset_sf
         return SetCfa(row_.rule.base, Scaled(in.Signed()));
+      // Every return address loses its signature, whether it has one or not.
+      case 0x2C:  // AARCH64_negate_ra_state_with_pc
+      case 0x2D:  // AARCH64_negate_ra_state
+        if (!kHasLinkRegister) in.Fail();
+        return;
       case 0x2E:  // GNU_args_size
         in.Unsigned();
         return;

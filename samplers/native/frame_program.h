@@ -4,35 +4,35 @@
 #include <cstdint>
 
 #include "samplers/native/dwarf_reader.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::native {
 
-// DWARF's numbers for the x86-64 registers that we follow.
-enum Register : uint8_t { kRbx = 3, kRbp = 6, kRsp = 7, kRip = 16 };
-
 // How to get from one instruction's frame to its caller's. The canonical frame
-// address (CFA) is the caller's stack pointer, and the return address lies just
-// below it.
+// address (CFA) is the caller's stack pointer. The return address is the
+// caller's kExtra if that is a link register, and else lies just below the CFA.
 struct UnwindRule {
   enum Kind : uint8_t {
     kNone,      // The code has no rule that we can follow.
     kOffset,    // The CFA is `base` + `offset`.
     kIndirect,  // It is what that address holds, plus `addend`.
-    kSignal,    // The stack pointer points to a ucontext_t.
+    kSignal,    // The stack pointer points to the kernel's signal frame.
     kRoot,      // The thread's outermost frame.
+    kAtLeast,  // As kOffset, but the caller's stack pointer may be higher.
   };
   // Where the caller's value of a register is: at this offset from the CFA, or
   // one of the following.
-  using Saved = int16_t;
+  using Saved = SlotOffset;
   static constexpr Saved kUnchanged = 0;
   static constexpr Saved kLost = 1;
-  static constexpr Saved kAtRbp = 2;  // In a frame that has been realigned.
+  static constexpr Saved kAtFp = 2;  // In a frame that has been realigned.
+  static constexpr Saved kInRegister = 64;  // Plus its number.
 
   int32_t offset = 0;
   int16_t addend = 0;
-  Saved rbp = kUnchanged;
-  Saved rbx = kUnchanged;
-  uint8_t base = kRsp;
+  Saved fp = kUnchanged;
+  Saved extra = kUnchanged;
+  uint8_t base = kSp;
   Kind kind = kNone;
 };
 
@@ -46,6 +46,7 @@ struct FrameProgram {
   uintptr_t start;
   uint64_t code_factor;
   int64_t data_factor;
+  uint8_t return_column = kHasLinkRegister ? kExtra : kPc;
 };
 
 }  // namespace jfrw::native

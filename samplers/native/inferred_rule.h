@@ -4,17 +4,11 @@
 #include <cstdint>
 
 #include "samplers/native/code_reader_x86_64.h"
-#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/cursor.h"
 #include "samplers/native/frame_program.h"
+#include "samplers/native/caller.h"
 
 namespace jfrw::native {
-
-// The rule for a frame of a function that keeps rbp as its frame pointer.
-inline constexpr UnwindRule kFramePointerRule{.offset = 16,
-                                              .rbp = -16,
-                                              .rbx = UnwindRule::kLost,
-                                              .base = kRbp,
-                                              .kind = UnwindRule::kOffset};
 
 // What the frames of one walk share.
 struct InferenceState {

@@ -104,11 +104,11 @@ class Inference {
     const int32_t frame = path.sp + above + 8;
     if (!path.knows_sp || frame < 8) return {};
     UnwindRule rule{
-        .offset = frame, .rbx = UnwindRule::kLost, .kind = UnwindRule::kOffset};
+        .offset = frame, .extra = UnwindRule::kLost, .kind = UnwindRule::kOffset};
     if (path.rbp_slot == Path::kNowhere) return rule;
     const int64_t slot = int64_t{path.rbp_slot} - frame;
     if (slot >= -8 || slot < INT16_MIN) return {};
-    rule.rbp = static_cast<UnwindRule::Saved>(slot);
+    rule.fp = static_cast<UnwindRule::Saved>(slot);
     return rule;
   }
 

@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_NATIVE_INSTRUCTION_X86_64_H_
 
 #include <cstdint>
+#include <cstring>
 
 namespace jfrw::native {
 
@@ -73,6 +74,16 @@ struct Instruction {
   uint8_t reg = 0;
   uint8_t base = kNoRegister;
 };
+
+// Whether the instruction at `code` is a jump through a pointer, as in a PLT,
+// where some linkers give no rules. It reads up to 7 bytes.
+inline bool IsJumpStub(const uint8_t* code) noexcept {
+  constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
+  if (std::memcmp(code, kEndBranch, sizeof kEndBranch) == 0)
+    code += sizeof kEndBranch;
+  if (code[0] == 0xF2) ++code;  // bnd
+  return code[0] == 0xFF && code[1] == 0x25;
+}
 
 }  // namespace jfrw::native
 

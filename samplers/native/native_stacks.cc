@@ -73,8 +73,8 @@ absl::StatusOr<std::vector<native::CodeMap::Row>> ToRules(
       return refuse("saved_rbp must be 0, or a multiple of 8 from 16 to 32768");
     rules.push_back({row.offset,
                      {.offset = static_cast<int32_t>(row.frame_size),
-                      .rbp = static_cast<int16_t>(-int64_t{row.saved_rbp}),
-                      .rbx = native::UnwindRule::kLost,
+                      .fp = static_cast<int16_t>(-int64_t{row.saved_rbp}),
+                      .extra = native::UnwindRule::kLost,
                       .base = row.from_rbp != 0 ? native::kRbp : native::kRsp,
                       .kind = native::UnwindRule::kOffset}});
   }

@@ -2,19 +2,30 @@
 
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
+#include "samplers/native/caller.h"
+#include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::native {
 namespace {
 
 using Result = Unwinder::Result;
 
-uintptr_t CallerRegister(UnwindRule::Saved where, uintptr_t present,
-                         uintptr_t frame, Cursor& cursor) {
-  if (where == UnwindRule::kUnchanged) return present;
-  uintptr_t value = 0;
-  if (where == UnwindRule::kAtRbp) cursor.Read(cursor.fp, value);
-  if (where < 0) cursor.Read(frame + where, value);
-  return value;
+Result LeaveSignalFrame(Cursor& cursor) {
+  if (cursor.sp_is_lower_bound) return Result::kStuck;
+  const uintptr_t context = cursor.sp + kSignalContextOffset;
+  if (cursor.foreign != nullptr) {
+    const ucontext_t* const copy = cursor.foreign->ReadContext(context);
+    if (copy == nullptr) return Result::kStuck;
+    cursor.Resume(*copy);
+    return Result::kMoved;
+  }
+  const uintptr_t last =
+      context + offsetof(ucontext_t, uc_mcontext) + kSavedRegistersBytes - 8;
+  uintptr_t word = 0;
+  if (!cursor.Read(context, word) || !cursor.Read(last, word))
+    return Result::kStuck;
+  cursor.Resume(*reinterpret_cast<const ucontext_t*>(context));
+  return Result::kMoved;
 }
 
 }  // namespace
@@ -23,33 +34,13 @@ Result Unwinder::Apply(const UnwindRule& rule, Cursor& cursor) noexcept {
   if (rule.kind == UnwindRule::kRoot) return Result::kRoot;
   if (rule.kind == UnwindRule::kNone) return Result::kStuck;
   uintptr_t word = 0;
-  if (rule.kind == UnwindRule::kSignal && cursor.foreign != nullptr) {
-    const ucontext_t* const copy = cursor.foreign->ReadContext(cursor.sp);
-    if (copy == nullptr) return Result::kStuck;
-    cursor.Resume(*copy);
-    return Result::kMoved;
-  }
-  if (rule.kind == UnwindRule::kSignal) {
-    const uintptr_t last =
-        cursor.sp + offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t) - 8;
-    if (!cursor.Read(cursor.sp, word) || !cursor.Read(last, word))
-      return Result::kStuck;
-    cursor.Resume(*reinterpret_cast<const ucontext_t*>(cursor.sp));
-    return Result::kMoved;
-  }
+  if (rule.kind == UnwindRule::kSignal) return LeaveSignalFrame(cursor);
   uintptr_t frame = cursor.Get(rule.base) + rule.offset;
   if (rule.kind == UnwindRule::kIndirect) {
     if (!cursor.Read(frame, word)) return Result::kStuck;
     frame = word + rule.addend;
   }
-  if (frame <= cursor.sp || !cursor.Read(frame - 8, word))
-    return Result::kStuck;
-  cursor.rbx = CallerRegister(rule.rbx, cursor.rbx, frame, cursor);
-  cursor.fp = CallerRegister(rule.rbp, cursor.fp, frame, cursor);
-  cursor.pc = word;
-  cursor.sp = frame;
-  cursor.context = nullptr;
-  return Result::kMoved;
+  return MoveToCaller(rule, frame, cursor) ? Result::kMoved : Result::kStuck;
 }
 
 absl::StatusOr<std::unique_ptr<Unwinder>> Unwinder::Create(
@@ -129,7 +120,7 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   // Threads block at few instructions, so those are cached too.
   const bool is_foreign = cursor.foreign != nullptr;
   const bool cached = (cursor.context == nullptr || is_foreign) &&
-                      cursor.Instruction() < kNoteKey &&
+                      IsFirstKey(cursor.Instruction()) &&
                       rules_.Find(cursor.Instruction(), site) &&
                       IsLoaded(site.module, cursor);
   if (!cached &&

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "recorder/types.h"
-#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/cursor.h"
 #include "samplers/native/modules.h"
 #include "samplers/shared_cache.h"
 
@@ -61,7 +61,7 @@ class Unwinder {
   template <typename Note>
   bool FindNote(Cursor& cursor, Note& note) const noexcept {
     Site site;
-    if (!rules_.Find(cursor.Instruction() | kNoteKey, site)) return false;
+    if (!rules_.Find(SecondKeyOf(cursor.Instruction()), site)) return false;
     Noted<Note> noted;
     std::memcpy(static_cast<void*>(&noted), &site, sizeof noted);
     note = noted.note;
@@ -75,7 +75,7 @@ class Unwinder {
     static_assert(sizeof noted <= sizeof site);
     std::memcpy(static_cast<void*>(&site), &noted, sizeof noted);
     if (module.IsLoaded(cursor.foreign))
-      rules_.Store(cursor.Instruction() | kNoteKey, site);
+      rules_.Store(SecondKeyOf(cursor.Instruction()), site);
   }
 
   Modules& modules() { return modules_; }
@@ -89,7 +89,6 @@ class Unwinder {
     UnwindRule rule;
   };
 
-  static constexpr uint64_t kNoteKey = uint64_t{1} << 47;  // Not in any pc.
   template <typename Note>
   struct Noted {
     uint32_t module;

@@ -37,7 +37,7 @@ Result LeaveGoFunction(const GoFunction& function, Cursor& cursor) {
   UnwindRule rule = kFramePointerRule;
   rule.base = kRsp;
   rule.offset = function.frame_bytes + 8;
-  if (function.frame_bytes == 0) rule.rbp = UnwindRule::kUnchanged;
+  if (function.frame_bytes == 0) rule.fp = UnwindRule::kUnchanged;
   const Result result = Unwinder::Apply(rule, cursor);
   // Go's signal handler fakes calls of these, from an instruction that has not
   // run, so the address is not one after a call.
@@ -59,7 +59,7 @@ Result Walk::Step(Frame& frame) noexcept {
 }
 
 Result Walk::StepForeign(Frame& frame) noexcept {
-  if (cursor_.fp != kUnknownRegister && cursor_.rbx != kUnknownRegister)
+  if (cursor_.fp != kUnknownRegister && cursor_.extra != kUnknownRegister)
     return Step(frame);
   const Cursor before = cursor_;
   const Result result = Step(frame);

@@ -5,7 +5,7 @@
 
 #include "recorder/types.h"
 #include "samplers/native/code_map.h"
-#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/cursor.h"
 #include "samplers/native/inferred_rule.h"
 #include "samplers/native/perf_map_reader.h"
 #include "samplers/native/unwinder.h"

@@ -9,7 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "recorder/recorder.h"
-#include "samplers/core/context_x86_64.h"
+#include "samplers/core/context.h"
 #include "samplers/core/thread_names.h"
 
 namespace jfrw::internal {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "samplers/native/cursor_x86_64.h"
+#include "samplers/native/cursor.h"
 #include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::jvm {

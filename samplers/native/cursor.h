@@ -1,5 +1,5 @@
-#ifndef JFRW_SAMPLERS_NATIVE_CURSOR_X86_64_H_
-#define JFRW_SAMPLERS_NATIVE_CURSOR_X86_64_H_
+#ifndef JFRW_SAMPLERS_NATIVE_CURSOR_H_
+#define JFRW_SAMPLERS_NATIVE_CURSOR_H_
 
 #include <ucontext.h>
 
@@ -9,6 +9,7 @@
 #include "samplers/native/foreign_memory.h"
 #include "samplers/native/frame_program.h"
 #include "samplers/readable.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::native {
 
@@ -31,34 +32,30 @@ struct Cursor {
   // In the calling function, whose frame must outlive the walk.
   [[gnu::always_inline]] static Cursor Here() noexcept {
     Cursor cursor(0, 0, 0);
-    asm volatile("mov %%rbp, %2; mov %%rbx, %3; mov %%rsp, %1; lea 0(%%rip), %0"
-                 : "=a"(cursor.pc), "=c"(cursor.sp), "=d"(cursor.fp),
-                   "=S"(cursor.rbx));
+    CaptureRegisters(cursor.pc, cursor.sp, cursor.fp, cursor.extra);
     return cursor;
   }
 
   void Resume(const ucontext_t& interrupted) noexcept {
     context = &interrupted;
-    pc = Get(kRip);
-    sp = Get(kRsp);
-    fp = Saved(interrupted, REG_RBP);
-    rbx = Get(kRbx);
+    pc = Saved(interrupted, kPc);
+    sp = Saved(interrupted, kSp);
+    fp = Saved(interrupted, kFp);
+    extra = Saved(interrupted, kExtra);
+    sp_is_lower_bound = false;
   }
 
   [[gnu::no_sanitize_address]] static uintptr_t Saved(const ucontext_t& in,
-                                                      int index) noexcept {
-    return in.uc_mcontext.gregs[index];
+                                                      uint8_t number) noexcept {
+    return RegisterIn(in, number);
   }
 
   // A register by its DWARF number, or 0 if its value is not known here.
   uintptr_t Get(uint8_t number) const noexcept {
-    static constexpr uint8_t kIndex[] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-        REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-        REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    if (number == kRbp) return fp;
-    if (context != nullptr) return Saved(*context, kIndex[number]);
-    return number == kRsp ? sp : number == kRbx ? rbx : 0;
+    if (number == kFp) return fp;
+    if (number == kExtra) return extra;
+    if (context != nullptr) return Saved(*context, number);
+    return number == kSp ? sp : 0;
   }
 
   // An address within the instruction that is running or that made the call.
@@ -84,25 +81,20 @@ struct Cursor {
   uintptr_t pc = 0;
   uintptr_t sp = 0;
   uintptr_t fp = 0;
-  uintptr_t rbx = 0;
+  // rbx, or the link register. That may be signed, and is 0 in a frame that has
+  // made a call.
+  uintptr_t extra = 0;
   // Every register, if the frame was interrupted; else `pc` is a return
   // address.
   const ucontext_t* context = nullptr;
   Extent readable;                   // Read in place.
   ForeignMemory* foreign = nullptr;  // Null in the calling thread.
   uint32_t loaded_modules[4] = {};   // Ids that have been checked in this walk.
+  // The callee was left by its frame record, which on aarch64 can be anywhere
+  // in a frame.
+  bool sp_is_lower_bound = false;
 };
-
-// Whether the instruction at `code` is a jump through a pointer, as in a PLT,
-// where some linkers give no rules. It reads up to 7 bytes.
-inline bool IsJumpStub(const uint8_t* code) noexcept {
-  constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
-  if (std::memcmp(code, kEndBranch, sizeof kEndBranch) == 0)
-    code += sizeof kEndBranch;
-  if (code[0] == 0xF2) ++code;  // bnd
-  return code[0] == 0xFF && code[1] == 0x25;
-}
 
 }  // namespace jfrw::native
 
-#endif  // JFRW_SAMPLERS_NATIVE_CURSOR_X86_64_H_
+#endif  // JFRW_SAMPLERS_NATIVE_CURSOR_H_

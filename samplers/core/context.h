@@ -1,0 +1,14 @@
+// What a signal's context says about the code that it interrupted. The file of
+// each processor defines the same names, and all are async-signal-safe.
+#ifndef JFRW_SAMPLERS_CORE_CONTEXT_H_
+#define JFRW_SAMPLERS_CORE_CONTEXT_H_
+
+#if defined(__x86_64__)
+#include "samplers/core/context_x86_64.h"  // IWYU pragma: export
+#elif defined(__aarch64__)
+#include "samplers/core/context_aarch64.h"  // IWYU pragma: export
+#else
+#error "jfrw runs on x86-64 and aarch64"
+#endif
+
+#endif  // JFRW_SAMPLERS_CORE_CONTEXT_H_
