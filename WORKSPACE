@@ -7,12 +7,27 @@ load("//tools/package:notices.bzl", "notices_repository")
 load("//tools/toolchain:compiler.bzl", "compiler_repository")
 load("//tools/toolchain:go.bzl", "go_program_repository")
 load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
-load("//tools/toolchain:libraries.bzl", "abseil_repository", "archive_repository", "catch2_repository")
+load("//tools/toolchain:libraries.bzl", "abseil_repository", "archive_repository", "catch2_repository", "foreign_upb_repository", "headers_repository", "source_repository", "upb_repository")
 load("//tools/toolchain:prefix.bzl", "prefix_repository")
 
-compiler_repository(name = "gcc")
+[
+    compiler_repository(
+        name = "gcc_" + cpu,
+        cpu = cpu,
+    )
+    for cpu in ("aarch64", "x86_64")
+]
 
-register_toolchains("@gcc//:toolchain")
+register_toolchains(
+    "//tools/toolchain:gcc_aarch64",
+    "//tools/toolchain:gcc_x86_64",
+)
+
+# For the platforms that have no prebuilt archive of these.
+[
+    source_repository(name = name + "_source")
+    for name in ("abseil", "catch2", "expat", "lua", "lz4", "xz", "zlib", "zstd")
+]
 
 abseil_repository(name = "com_google_absl")
 
@@ -87,19 +102,13 @@ archive_repository(
     pin = "archives",
 )
 
-archive_repository(
-    name = "upb",
-    archive = "lib/libupb.a",
-    headers = ["include/upb"],
-    pin = "protobuf",
-    programs = [
-        "bin/protoc",
-        "bin/protoc-gen-upb",
-        "bin/protoc-gen-upb_minitable",
-    ],
-)
+upb_repository(name = "upb")
 
-archive_repository(
+foreign_upb_repository(name = "upb_aarch64")
+
+foreign_upb_repository(name = "upb_x86_64")
+
+headers_repository(
     name = "curl",
     headers = ["include/curl"],
     pin = "curl",
@@ -163,6 +172,11 @@ go_program_repository(
 prefix_repository(
     name = "curl_tools",
     pin = "curl",
+)
+
+prefix_repository(
+    name = "qemu_user",
+    pin = "qemu_user",
 )
 
 prefix_repository(

@@ -8,13 +8,20 @@ PREFIX = "%{prefix}"
 
 CLANG = "%{clang}"
 
+CPU = "%{cpu}"
+
+TRIPLE = CPU + "-conda-linux-gnu"
+
 # Clang takes GCC's libraries and linker.
 CLANG_FLAGS = [
     "--no-default-config",
-    "--target=x86_64-conda-linux-gnu",
+    "--target=" + TRIPLE,
     "--gcc-toolchain=" + PREFIX,
-    "--sysroot=%s/x86_64-conda-linux-gnu/sysroot" % PREFIX,
+    "--sysroot=%s/%s/sysroot" % (PREFIX, TRIPLE),
 ]
+
+# Arm kernels have pages of 4, 16 or 64 KiB.
+ARM_LINK_FLAGS = ["-Wl,-z,max-page-size=65536"]
 
 cc_toolchain_config(
     name = "config",
@@ -29,10 +36,10 @@ cc_toolchain_config(
     compiler = "gcc",
     coverage_compile_flags = ["--coverage"],
     coverage_link_flags = ["--coverage"],
-    cpu = "k8",
+    cpu = "k8" if CPU == "x86_64" else CPU,
     cxx_builtin_include_directories = [
         PREFIX + "/lib/gcc",
-        PREFIX + "/x86_64-conda-linux-gnu",
+        PREFIX + "/" + TRIPLE,
     ] + ([CLANG + "/lib/clang"] if CLANG else []),
     cxx_flags = ["-std=c++20"],
     dbg_compile_flags = ["-g"],
@@ -44,7 +51,7 @@ cc_toolchain_config(
         "-Wl,--gc-sections",
         "-Wl,--build-id",
         "-Wl,-z,relro,-z,now",
-    ],
+    ] + (ARM_LINK_FLAGS if CPU == "aarch64" else []),
     # glibc 2.17 keeps dlopen and timer_create outside libc.
     link_libs = [
         "-l:libstdc++.a",
@@ -62,15 +69,17 @@ cc_toolchain_config(
     target_libc = "glibc",
     target_system_name = "local",
     tool_paths = {
-        tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
+        tool: "%s/bin/%s-%s" % (PREFIX, TRIPLE, tool)
         for tool in "ar cpp dwp gcov ld nm objcopy objdump strip".split(" ")
     } | {
-        "gcc": CLANG + "/bin/clang-22" if CLANG else PREFIX + "/bin/x86_64-conda-linux-gnu-gcc",
+        "gcc": CLANG + "/bin/clang-22" if CLANG else "%s/bin/%s-gcc" % (PREFIX, TRIPLE),
         "llvm-cov": "/bin/false",  # Bazel insists on the key.
     },
     toolchain_identifier = "conda-gcc",
     unfiltered_compile_flags = CLANG_FLAGS if CLANG else ["-fno-canonical-system-headers"],
 )
+
+exports_files(["prefix"])
 
 filegroup(name = "no_files")
 
@@ -84,6 +93,7 @@ cc_toolchain(
     strip_files = ":no_files",
     supports_param_files = True,
     toolchain_config = ":config",
+    visibility = ["//visibility:public"],
 )
 
 toolchain(

@@ -24,3 +24,7 @@ def install(ctx, name):
     # Installs again if someone deletes the folder.
     ctx.watch(prefix + "/.installed")
     return prefix
+
+def host_cpu(ctx):
+    """The processor of this machine: "x86_64" or "aarch64"."""
+    return "aarch64" if ctx.os.arch == "aarch64" else "x86_64"
