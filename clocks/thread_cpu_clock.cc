@@ -1,5 +1,6 @@
 #include "clocks/thread_cpu_clock.h"
 
+#include "base/fence.h"
 #include "base/keep_errno.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
@@ -26,7 +27,11 @@ ThreadCpuClock ThreadCpuClock::OfKernelThread(pid_t id) noexcept {
 std::optional<std::chrono::nanoseconds> ThreadCpuClock::Read() const noexcept {
   const internal::KeepErrno keep_errno;
   timespec time{};
+  // Two equal readings vouch for what is read of the thread's memory between
+  // them, and a system call is no barrier.
+  internal::AcquireFence();
   if (clock_gettime(id_, &time) != 0) return std::nullopt;
+  internal::AcquireFence();
   return std::chrono::nanoseconds(internal::ToNanos(time));
 }
 

@@ -58,7 +58,7 @@ pid_t VmThreads::KernelId(JNIEnv* jni, jthread thread) const {
   const auto os_thread = ReadOrZero<uintptr_t>(pointer + os_thread_->offset);
   const auto id = ReadOrZero<pid_t>(os_thread + kernel_id_->offset);
   // A thread clears the field before it frees what we have just read.
-  return jni->GetLongField(thread, pointer_field_) == pointer ? id : 0;
+  return Of(jni, thread) == static_cast<uintptr_t>(pointer) ? id : 0;
 }
 
 }  // namespace jfrw::jvm

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/fence.h"
 #include "samplers/jvm/hotspot/thread_specific.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/jvm/hotspot/vm_structs.h"
@@ -26,6 +27,8 @@ class VmThreads {
   // A platform thread's object and its id in the kernel, or 0. After
   // FindTlsKey().
   uintptr_t Of(JNIEnv* jni, jthread thread) const {
+    // A caller asks again to learn that what it has read was not yet freed.
+    internal::AcquireFence();
     return pointer_field_ == nullptr
                ? 0
                : jni->GetLongField(thread, pointer_field_);

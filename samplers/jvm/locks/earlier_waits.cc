@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
+#include "base/fence.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "samplers/core/pacing.h"
@@ -69,6 +70,7 @@ void EarlierWaits::Inspect(JNIEnv* jni, jthread thread) {
   const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
   // First, so that a thread that is then seen blocked cannot go on and exit.
   inspected_.store(vm_thread);
+  internal::FullFence();  // The JVM reads the state with a plain load.
   const jint state = StateOf(jvm_.vm, thread);
   jobject monitor = (state & kBlocked) == 0
                         ? nullptr

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/fence.h"
 #include "base/status.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/hotspot/vm_flags.h"
@@ -240,7 +241,7 @@ JavaThreadNames::Name JavaThreadNames::OfJavaThread(
   } else {
     name = Encode<uint8_t>(data, length, buffer);
   }
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+  internal::AcquireFence();
   const bool is_right =
       (!std::get<bool>(before) && collector_state() == before) ||
       (is_truncated && name.starts_with(known.name));

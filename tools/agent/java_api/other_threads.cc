@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "base/fence.h"
 #include "recorder/published_state.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
@@ -45,6 +46,7 @@ bool ReplaceContext(pid_t thread, uint64_t old_span,
   const std::atomic_ref valid(out[kValidOffset]);
   valid.store(0);
   if (context.empty()) return true;
+  internal::ReleaseFence();
   constexpr size_t kRest = kValidOffset + 1;
   std::memcpy(out, in, kValidOffset);
   std::memcpy(out + kRest, in + kRest, sizeof context - kRest);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/fence.h"
 #include "recorder/trace_context.h"
 
 namespace jfrw::agent {
@@ -22,6 +23,7 @@ class RecentNames {
     Slot& slot = SlotOf(ticket);
     // If another thread is writing there, the ticket is void from the start.
     if (slot.ticket.exchange(kWriting) == kWriting) return ticket;
+    internal::ReleaseFence();
     slot.size = name.size();
     std::memcpy(slot.bytes, name.data(), name.size());
     slot.ticket.store(ticket, std::memory_order_release);
@@ -35,7 +37,7 @@ class RecentNames {
     const Slot& slot = SlotOf(ticket);
     if (slot.ticket.load(std::memory_order_acquire) != ticket) return false;
     use(std::string_view(slot.bytes, slot.size));
-    std::atomic_thread_fence(std::memory_order_acquire);
+    internal::AcquireFence();
     return slot.ticket.load(std::memory_order_relaxed) == ticket;
   }
 
