@@ -18,9 +18,20 @@ load("//tools/toolchain:prefix.bzl", "prefix_repository")
     for cpu in ("aarch64", "x86_64")
 ]
 
+[
+    compiler_repository(
+        name = "musl_" + cpu,
+        cpu = cpu,
+        musl = True,
+    )
+    for cpu in ("aarch64", "x86_64")
+]
+
 register_toolchains(
     "//tools/toolchain:gcc_aarch64",
     "//tools/toolchain:gcc_x86_64",
+    "//tools/toolchain:musl_aarch64",
+    "//tools/toolchain:musl_x86_64",
 )
 
 # For the platforms that have no prebuilt archive of these.

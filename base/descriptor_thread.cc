@@ -17,6 +17,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "base/static_tls.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*): TSan's name.
 extern "C" [[gnu::weak]] void __tsan_init();
@@ -26,11 +27,9 @@ namespace {
 
 // Dynamic TLS would wait for the dynamic loader's lock, which the caller may
 // hold.
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local bool is_descriptor_thread = false;
+JFRW_STATIC_TLS constinit thread_local bool is_descriptor_thread = false;
 
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local DescriptorThread* lender = nullptr;
+JFRW_STATIC_TLS constinit thread_local DescriptorThread* lender = nullptr;
 
 bool KernelHasCloseRange() {
   utsname system{};
@@ -163,7 +162,7 @@ DescriptorThread::Loan::~Loan() { lender = nullptr; }
 bool DescriptorThread::IsCurrent() { return is_descriptor_thread; }
 
 void DescriptorThread::Call(absl::FunctionRef<void()> work) {
-  if (std::this_thread::get_id() == thread_.get_id()) return work();
+  if (thread_.IsCurrent()) return work();
   const std::lock_guard lock(callers_);
   work_.store(&work);
   called_.Notify();

@@ -14,7 +14,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <type_traits>
 #include <utility>
 
@@ -22,6 +21,7 @@
 #include "absl/status/statusor.h"
 #include "base/held_descriptor.h"
 #include "base/wakeup.h"
+#include "base/thread.h"
 
 namespace jfrw::internal {
 
@@ -80,7 +80,7 @@ class DescriptorThread {
   void Call(absl::FunctionRef<void()> work);
   void Serve();
 
-  std::thread thread_;
+  OwnThread thread_;
   std::optional<HeldDescriptor> kept_;
   std::mutex callers_;  // Held for the length of a call.
   // Set by a caller, and cleared by the thread when the call has returned.

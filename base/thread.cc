@@ -6,17 +6,53 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <system_error>
+#include <memory>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/keep_errno.h"
 #include "base/status.h"
+#include "base/libc.h"
 
 namespace jfrw::internal {
+namespace {
 
-absl::StatusOr<std::thread> StartThread(const char* name,
+struct Start {
+  const char* name;
+  std::function<void()> body;
+};
+
+void* Run(void* argument) {
+  const std::unique_ptr<Start> start(static_cast<Start*>(argument));
+  prctl(PR_SET_NAME, start->name);
+  start->body();
+  return nullptr;
+}
+
+int CreateThread(pthread_t& handle, Start* start) {
+  if (kOwnStackBytes == 0) return pthread_create(&handle, nullptr, Run, start);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kOwnStackBytes);
+  const int error = pthread_create(&handle, &attributes, Run, start);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+}  // namespace
+
+void OwnThread::join() {
+  if (handle_ && pthread_join(*handle_, nullptr) == 0) handle_.reset();
+}
+
+void OwnThread::detach() {
+  if (handle_) pthread_detach(*handle_);
+  handle_.reset();
+}
+
+absl::StatusOr<OwnThread> StartThread(const char* name,
                                         std::function<void()> body) {
   // Faults must stay deliverable. Profiling and real-time signals keep the
   // creator's setting, so that our own CPU use shows in a profile.
@@ -33,15 +69,12 @@ absl::StatusOr<std::thread> StartThread(const char* name,
   const absl::Cleanup restore = [&] {
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   };
-  try {
-    return std::thread([name, body = std::move(body)] {
-      prctl(PR_SET_NAME, name);
-      body();
-    });
-  } catch (const std::system_error& error) {
-    return SystemError(absl::StrCat("cannot start thread ", name),
-                       error.code().value());
-  }
+  auto start = std::make_unique<Start>(name, std::move(body));
+  pthread_t handle{};
+  if (const int error = CreateThread(handle, start.get()); error != 0)
+    return SystemError(absl::StrCat("cannot start thread ", name), error);
+  std::ignore = start.release();
+  return OwnThread(handle);
 }
 
 pid_t CurrentThreadId() noexcept {

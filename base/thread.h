@@ -1,12 +1,16 @@
 #ifndef JFRW_BASE_THREAD_H_
 #define JFRW_BASE_THREAD_H_
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include <csignal>
 #include <functional>
 #include <string_view>
-#include <thread>
+#include <optional>
+#include <bit>
+#include <cstdint>
+#include <cstddef>
 
 #include "absl/status/statusor.h"
 
@@ -24,11 +28,41 @@ inline sigset_t AllSignalsButFaults() {
   return signals;
 }
 
+// As std::thread, which cannot be given the size of its stack. A thread that has
+// not been joined is detached when this lets go of it.
+class OwnThread {
+ public:
+  OwnThread() = default;
+  explicit OwnThread(pthread_t handle) : handle_(handle) {}
+  OwnThread(OwnThread&& other) noexcept { handle_.swap(other.handle_); }
+  OwnThread& operator=(OwnThread other) noexcept {
+    handle_.swap(other.handle_);
+    return *this;
+  }
+  ~OwnThread() { detach(); }
+
+  // NOLINTBEGIN(readability-identifier-naming): std::thread's names.
+  bool joinable() const { return handle_.has_value(); }
+  void join();
+  void detach();
+  // NOLINTEND(readability-identifier-naming)
+
+  bool IsCurrent() const { return handle_ == pthread_self(); }
+
+ private:
+  std::optional<pthread_t> handle_;
+};
+
 // Starts one of our own threads. It blocks the signals that a host expects on
 // its own threads, and the SIGPIPE and SIGXFSZ that our writes can raise.
 // `name` is a literal of at most 15 bytes. `body` must not throw.
-absl::StatusOr<std::thread> StartThread(const char* name,
-                                        std::function<void()> body);
+absl::StatusOr<OwnThread> StartThread(const char* name,
+                                      std::function<void()> body);
+
+// From 0 to 15, and evenly spread over threads. Async-signal-safe.
+inline size_t ShardOfCurrentThread() noexcept {
+  return std::bit_cast<uintptr_t>(pthread_self()) * 0x9E3779B97F4A7C15 >> 60;
+}
 
 // The calling thread's kernel id (gettid). Async-signal-safe.
 pid_t CurrentThreadId() noexcept;

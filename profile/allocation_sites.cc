@@ -33,8 +33,8 @@ constexpr std::string_view kAllocators =
 
 // As frames that have no function's name show them.
 constexpr std::string_view kAllocatorLibraries =
-    "*libc.so*,*libc-2*,*libstdc++*,*libc++*,*libjemalloc*,*libtcmalloc*,"
-    "*libjfrw*,*libasyncProfiler*";
+    "*libc.so*,*libc-2*,*ld-musl-*,*libstdc++*,*libc++*,*libjemalloc*,"
+    "*libtcmalloc*,*libjfrw*,*libasyncProfiler*";
 
 }  // namespace
 

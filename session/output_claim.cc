@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "base/path.h"

@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/value_layout.h"
+#include "base/static_tls.h"
 
 namespace jfrw::internal {
 namespace {
@@ -104,8 +105,7 @@ void CommitToBlock(Block& block, const ThreadRecord* thread,
 }  // namespace
 
 constinit EventGate closed_gate;
-constinit thread_local ProducerState producer_state
-    __attribute__((tls_model("initial-exec")));
+JFRW_STATIC_TLS constinit thread_local ProducerState producer_state;
 
 Thread IdentifyCaller(KernelThreadName& name) noexcept {
   const Thread* given = producer_state.identity.load(memory_order_acquire);

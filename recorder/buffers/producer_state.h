@@ -10,6 +10,7 @@
 #include "base/thread.h"
 #include "recorder/buffers/block.h"
 #include "recorder/types.h"
+#include "base/static_tls.h"
 
 namespace jfrw::internal {
 
@@ -43,11 +44,8 @@ struct ProducerState {
   int64_t name_expires = 0;  // On CLOCK_MONOTONIC_COARSE.
 };
 
-// Initial-exec TLS is allocated before a thread runs, so using it never
-// allocates. It has no destructor: the writer reclaims the blocks of exited
-// threads.
-extern constinit thread_local ProducerState producer_state
-    __attribute__((tls_model("initial-exec")));
+// It has no destructor: the writer reclaims the blocks of exited threads.
+JFRW_STATIC_TLS extern constinit thread_local ProducerState producer_state;
 
 // Marks the calling thread as committing, for a scope. Async-signal-safe.
 class CommitScope {

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <future>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -35,7 +34,7 @@ class DumpFile {
         return thread.Run([&] { return step(thread, state->file); });
       }));
     };
-    JFRW_ASSIGN_OR_RETURN(std::thread waiter, StartThread("jfrw-dump", body));
+    JFRW_ASSIGN_OR_RETURN(OwnThread waiter, StartThread("jfrw-dump", body));
     if (done.wait_for(timeout) == std::future_status::ready) {
       waiter.join();
       return done.get();

@@ -10,11 +10,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "absl/status/status.h"
 #include "recorder/options.h"
 #include "recorder/sinks/sink.h"
+#include "base/thread.h"
 
 namespace jfrw::internal {
 
@@ -126,7 +126,7 @@ class OutputQueue : public std::enable_shared_from_this<OutputQueue> {
 
   const Options options_;
   std::unique_ptr<Sink> sink_;  // Whoever set `sink_busy_` may use it.
-  std::thread thread_;
+  OwnThread thread_;
 
   mutable std::mutex mutex_;  // Guards what follows.
   std::condition_variable changed_;

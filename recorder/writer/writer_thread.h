@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cstdint>
 #include <span>
-#include <thread>
 
 #include "absl/status/status.h"
 #include "recorder/buffers/lanes.h"
@@ -17,6 +16,7 @@
 #include "recorder/writer/dump_chunks.h"
 #include "recorder/writer/early_names.h"
 #include "recorder/writer/retirements.h"
+#include "base/thread.h"
 
 namespace jfrw::internal {
 
@@ -102,7 +102,7 @@ class WriterThread {
   std::atomic<uint64_t> chunk_requests_{0};
   std::atomic<bool> stopping_{false};
   absl::Status result_;  // The thread's, until it is joined.
-  std::thread thread_;
+  OwnThread thread_;
 };
 
 }  // namespace jfrw::internal

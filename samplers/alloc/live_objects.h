@@ -71,7 +71,7 @@ class LiveObjects {
   LiveEvents events_;
 
   std::mutex mutex_;  // Guards what follows.
-  std::atomic<pthread_t> holder_{0};
+  std::atomic<pthread_t> holder_{};
   MemoryAccount account_;
   Table objects_;
   absl::flat_hash_map<uint64_t, uint32_t> stack_users_;  // By handle.

@@ -9,7 +9,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -18,6 +17,7 @@
 #include "base/wakeup.h"
 #include "recorder/recorder.h"
 #include "samplers/core/kernel_thread.h"
+#include "base/thread.h"
 
 namespace jfrw::internal {
 
@@ -110,7 +110,7 @@ class ThreadRegistry {
   Recorder& recorder_;
   ThreadNames names_;
   std::unique_ptr<DescriptorThread> files_;
-  std::thread thread_;
+  OwnThread thread_;
   Wakeup wakeup_;
   std::atomic<bool> stopping_{false};
   std::atomic<bool> scan_requested_{false};

@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <cstddef>
+#include <cstring>
 
 #include "base/status.h"
 #include "base/thread.h"
@@ -29,7 +31,10 @@ absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
   event.sigev_value = cookie;
   event.sigev_signo = signal;
   event.sigev_notify = SIGEV_THREAD_ID;
-  event._sigev_un._tid = thread;
+  // The kernel's next field, which each C library names differently.
+  std::memcpy(reinterpret_cast<char*>(&event) +
+                  offsetof(sigevent, sigev_notify) + sizeof event.sigev_notify,
+              &thread, sizeof thread);
   timer_t timer{};
   const clockid_t clock = ThreadCpuClock::OfKernelThread(thread).id();
   if (timer_create(clock, &event, &timer) == 0) return timer;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "samplers/readable.h"
+#include "base/libc.h"
 
 namespace jfrw::native {
 
@@ -151,7 +152,7 @@ std::optional<LoadedObject> SearchLinkMaps(uintptr_t address,
   // nearest dynamic section above the address can hold it, and no other's pages
   // need be touched.
   Link nearest{.dynamic = UINTPTR_MAX};
-  Link link{.next = _r_debug.r_map};
+  Link link{.next = internal::FirstLinkMap()};
   for (int i = 0; i < 10'000; ++i) {
     // dlclose() may have freed the entry.
     const auto at = reinterpret_cast<uintptr_t>(link.next);

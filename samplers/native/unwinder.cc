@@ -4,6 +4,8 @@
 #include "samplers/native/eh_frame.h"
 #include "samplers/native/caller.h"
 #include "samplers/native/instruction_x86_64.h"
+#include "base/libc.h"
+#include "samplers/native/musl_frames.h"
 
 namespace jfrw::native {
 namespace {
@@ -129,6 +131,10 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   frame = {site.function, kNativeFrame |
                               (site.is_start != 0 ? 0 : kWithinFunction) |
                               site.module};
+  if constexpr (!internal::kLibcHasEhFrame) {
+    if (site.is_start == 0 && site.rule.kind == UnwindRule::kNone)
+      site.rule = RuleInMusl(modules_, site.module, cursor);
+  }
   return Apply(site.rule, cursor);
 }
 

@@ -24,11 +24,11 @@
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/exit_status.h"
+#include "tools/cli/push/companion/exec.h"
 
 namespace jfrw::cli {
 namespace {
-
-enum ExitStatus : uint8_t { kSuccess, kFailure, kUsage, kDamaged };
 
 constexpr const Command* kCommands[] = {
     &kPs,    &kRecord, &kStart,  &kStop, &kDump,  &kStatus,        &kReport,
@@ -99,12 +99,10 @@ int Main(std::vector<std::string> words) {
     absl::PrintF("%s", command.help);
     return kSuccess;
   }
-  const absl::StatusOr<int> result =
-      internal::NoThrow([&] { return command.run(arguments); });
-  if (result.ok()) return *result;
-  Say(internal::Explain(result.status()));
-  if (absl::IsInvalidArgument(result.status())) return kUsage;
-  return absl::IsDataLoss(result.status()) ? kDamaged : kFailure;
+  return ReportOutcome(internal::NoThrow([&]() -> absl::StatusOr<int> {
+    if (&command == &kPush) JFRW_RETURN_IF_ERROR(ExecPushIfStatic(words));
+    return command.run(arguments);
+  }));
 }
 
 }  // namespace

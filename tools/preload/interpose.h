@@ -52,7 +52,9 @@ struct NextFunctions {
   JFRW_NEXT(sigtimedwait);
   JFRW_NEXT(sigwait);
   JFRW_NEXT(sigwaitinfo);
-  JFRW_NEXT(sysv_signal);
+  // musl has it only under this name, and in no header.
+  decltype(signal) sysv_signal =
+      reinterpret_cast<decltype(signal)>(dlsym(RTLD_NEXT, "__sysv_signal"));
   // Bash has its own, which do not work before its main().
   JFRW_NEXT(getenv);
   JFRW_NEXT(setenv);

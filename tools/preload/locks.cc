@@ -1,16 +1,14 @@
 #include "tools/preload/locks.h"
 
-#include <gnu/libc-version.h>
-#include <linux/futex.h>
 #include <sched.h>
 
 #include <atomic>
 #include <cerrno>
-#include <cstring>
 #include <string_view>
 
 #include "clocks/posix_clock.h"
 #include "tools/preload/interpose.h"
+#include "tools/preload/libc.h"
 
 namespace jfrw::preload {
 namespace {
@@ -50,7 +48,7 @@ struct Hidden {
   }
 
   const char* name;
-  int (*try_lock)(Lock*) noexcept;
+  int (*try_lock)(Lock*) noexcept(kLocksAreNoexcept);
   // For a function without a deadline, the same with one.
   const std::atomic<int (*)(Lock*, Deadline) noexcept>* timed = nullptr;
   std::atomic<Function> function{nullptr};
@@ -75,7 +73,6 @@ constinit Hidden<RwLock> write_lock{
 constinit Hidden<RwLock, clockid_t, Deadline> write_clock{
     "pthread_rwlock_clockwrlock", pthread_rwlock_trywrlock};
 
-// In glibc 2.25 to 2.28, a try-lock of these can lose a wakeup (bug 23844).
 constinit bool may_try_rwlocks = false;
 
 bool MayTry(const Mutex* /*mutex*/) { return true; }
@@ -83,32 +80,16 @@ bool MayTry(const RwLock* /*lock*/) { return may_try_rwlocks; }
 
 // Later, dlsym could wait for a dlopen that waits for the caller.
 [[gnu::constructor]] void LookUpAll() {
-  may_try_rwlocks = strverscmp(gnu_get_libc_version(), "2.25") < 0 ||
-                    strverscmp(gnu_get_libc_version(), "2.29") >= 0;
+  may_try_rwlocks = MayTryRwLocks();
   [](auto&... each) { (each.LookUp(), ...); }(
       mutex_lock, mutex_timed, mutex_clock, read_lock, read_timed, read_clock,
       write_lock, write_timed, write_clock);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it for each thread.
-  dlerror();  // Before glibc 2.30, some are missing.
+  dlerror();  // musl, and glibc before 2.30, lack some.
 }
 
-int Peek(const int& field) { return __atomic_load_n(&field, __ATOMIC_RELAXED); }
-
-// glibc's try-lock leaves an unrecoverable robust mutex locked for ever.
-bool IsRobust(const Mutex* mutex) {
-  constexpr int kRobustKind = 16;
-  return (Peek(mutex->__data.__kind) & kRobustKind) != 0;
-}
-bool IsRobust(const RwLock* /*lock*/) { return false; }
-
-pid_t OwnerOf(const Mutex* mutex) {
-  return IsRobust(mutex) ? Peek(mutex->__data.__lock) & FUTEX_TID_MASK
-                         : Peek(mutex->__data.__owner);
-}
-pid_t OwnerOf(const RwLock* lock) {
-  // `__writer` became `__cur_writer` in glibc 2.25, and kept its place.
-  return Peek(reinterpret_cast<const int*>(lock)[6]);
-}
+bool MustNotTry(const Mutex* mutex) { return IsUnsafeToTry(mutex); }
+bool MustNotTry(const RwLock* /*lock*/) { return false; }
 
 const char* ClassOf(const Mutex* /*mutex*/) { return "pthread_mutex_t"; }
 const char* ClassOf(const RwLock* /*lock*/) { return "pthread_rwlock_t"; }
@@ -146,7 +127,7 @@ template <typename Lock, typename... Limit>
   if (waits == nullptr || in_own_code || busy || !IsValid(limit...) ||
       !MayTry(lock))
     return block(lock, limit...);
-  if (IsRobust(lock)) {
+  if (MustNotTry(lock)) {
     const pid_t holder = OwnerOf(lock);
     if (holder == 0 || holder == internal::CurrentThreadId())
       return block(lock, limit...);

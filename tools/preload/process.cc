@@ -3,6 +3,7 @@
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/threads.h"
+#include "tools/preload/libc.h"
 
 namespace jfrw::preload {
 namespace {
@@ -15,7 +16,7 @@ namespace {
     FinishRecording(kLongTimeout);
   };
   if (dlsym(RTLD_DEFAULT, internal::kMallocHookSymbol) == nullptr ||
-      on_exit(finish, nullptr) != 0)
+      !RunAfterDestructors(finish))
     finish(0, nullptr);
 }
 

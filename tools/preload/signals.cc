@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "samplers/core/signal_route.h"
 #include "tools/preload/interpose.h"
+#include "base/libc.h"
 
 namespace jfrw::preload {
 namespace {
@@ -36,8 +37,9 @@ void CallProgramHandler(int signal, siginfo_t* info, void* context) {
 // Go's runtime without cgo sets handlers and thread pointers by system call,
 // and dies when its handler gets a signal on a thread of ours.
 bool ProgramNeedsLibraries() {
-  if (_r_debug.r_map == nullptr) return true;
-  for (const ElfW(Dyn)* entry = _r_debug.r_map->l_ld;
+  const link_map* const program = internal::FirstLinkMap();
+  if (program == nullptr) return true;
+  for (const ElfW(Dyn)* entry = program->l_ld;
        entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED) return true;
   }

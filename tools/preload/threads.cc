@@ -10,6 +10,7 @@
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
 #include "tools/preload/signals.h"
+#include "tools/preload/libc.h"
 
 namespace jfrw::preload {
 namespace {
@@ -102,7 +103,9 @@ JFRW_INTERPOSE int pthread_create(pthread_t* thread,
   auto* const routine = new (std::nothrow) Routine{function, argument};
   if (routine == nullptr) return EAGAIN;
   const bool is_own = in_own_code;
+  pthread_attr_t larger;
   if (!is_own) {
+    attributes = WithRoomForSamples(attributes, larger);
     ++program_threads;
     RequestOutput();
   }

@@ -6,6 +6,11 @@ load("@rules_cc//cc:defs.bzl", "cc_toolchain")
 
 PREFIX = "%{prefix}"
 
+GCC = "%{gcc}"
+
+# PREFIX is then the folder of musl/make_sysroot.
+IS_MUSL = PREFIX != GCC
+
 CLANG = "%{clang}"
 
 CPU = "%{cpu}"
@@ -38,8 +43,8 @@ cc_toolchain_config(
     coverage_link_flags = ["--coverage"],
     cpu = "k8" if CPU == "x86_64" else CPU,
     cxx_builtin_include_directories = [
-        PREFIX + "/lib/gcc",
-        PREFIX + "/" + TRIPLE,
+        GCC + "/lib/gcc",
+        PREFIX if IS_MUSL else PREFIX + "/" + TRIPLE,
     ] + ([CLANG + "/lib/clang"] if CLANG else []),
     cxx_flags = ["-std=c++20"],
     dbg_compile_flags = ["-g"],
@@ -54,7 +59,7 @@ cc_toolchain_config(
     ] + (ARM_LINK_FLAGS if CPU == "aarch64" else []),
     # glibc 2.17 keeps dlopen and timer_create outside libc.
     link_libs = [
-        "-l:libstdc++.a",
+        "-l:libc++.a" if IS_MUSL else "-l:libstdc++.a",
         "-Wl,--push-state,--as-needed",
         "-lm",
         "-ldl",
@@ -66,7 +71,7 @@ cc_toolchain_config(
         "-g1",
         "-DNDEBUG",
     ],
-    target_libc = "glibc",
+    target_libc = "musl" if IS_MUSL else "glibc",
     target_system_name = "local",
     tool_paths = {
         tool: "%s/bin/%s-%s" % (PREFIX, TRIPLE, tool)

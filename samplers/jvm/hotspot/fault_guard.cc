@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 
 #include "base/status.h"
+#include "base/static_tls.h"
 
 // The linker's bounds of this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
@@ -21,8 +23,7 @@ struct JumpBuffer {
   bool in_handler;  // Our handler runs with every other signal blocked.
 };
 
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local std::atomic<JumpBuffer*> innermost{
+JFRW_STATIC_TLS constinit thread_local std::atomic<JumpBuffer*> innermost{
     nullptr};
 
 // The C library's own. libjsig's would put our handler behind the JVM's, which
@@ -73,8 +74,11 @@ void HandleFault(int signal, siginfo_t* info, void* context) {
 
 decltype(&sigaction) FindLibcSigaction() {
   // No library that chains signal handlers defines sigpending().
+  const void* pending = dlsym(RTLD_NEXT, "sigpending");
+  // musl's RTLD_NEXT does not search the caller's dependencies.
+  if (pending == nullptr) pending = dlsym(RTLD_DEFAULT, "sigpending");
   Dl_info libc{};
-  void* const library = dladdr(dlsym(RTLD_NEXT, "sigpending"), &libc) == 0
+  void* const library = dladdr(pending, &libc) == 0
                             ? nullptr
                             : dlopen(libc.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   void* const found =
@@ -119,10 +123,10 @@ bool Guarded(const ucontext_t* interrupted,
              absl::FunctionRef<void()> body) noexcept {
   constexpr uint64_t kFaults =
       uint64_t{1} << (SIGSEGV - 1) | uint64_t{1} << (SIGBUS - 1);
-  if (interrupted != nullptr &&
-      (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
-    UnblockFaults();
-  }
+  uint64_t blocked = 0;
+  if (interrupted != nullptr)
+    std::memcpy(&blocked, &interrupted->uc_sigmask, sizeof blocked);
+  if ((blocked & kFaults) != 0) UnblockFaults();
   JumpBuffer jump{.in_handler = interrupted != nullptr};
   JumpBuffer* const volatile outer = innermost.load(std::memory_order_relaxed);
   if (__builtin_setjmp(jump.buffer) != 0) {

@@ -9,11 +9,12 @@
 #include <utility>
 
 #include "base/descriptor.h"
+#include "base/static_tls.h"
 
 namespace jfrw::jvm {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local SleepCheck* current =
+JFRW_STATIC_TLS constinit thread_local SleepCheck* current =
     nullptr;
 
 }  // namespace

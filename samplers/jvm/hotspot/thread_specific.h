@@ -10,13 +10,10 @@
 namespace jfrw::jvm {
 
 // pthread_getspecific() for another thread, by its id in the kernel.
-//
-// glibc gives the kernel the head of each thread's list of robust mutexes. That
-// head is in the thread's descriptor, as is the table of its keys' values.
 class ThreadSpecific {
  public:
   // The calling thread's value for `key` is not null. Nothing unless Of() finds
-  // that value, as with another C library.
+  // that value, as when the C library has changed its layout.
   static std::optional<ThreadSpecific> Create(pthread_key_t key);
 
   // One system call. Nothing if the thread has not begun to run, or has exited.
@@ -24,11 +21,18 @@ class ThreadSpecific {
   std::optional<uintptr_t> Of(pid_t thread) const noexcept;
 
  private:
-  ThreadSpecific(pthread_key_t key, intptr_t table)
-      : key_(key), table_(table) {}
+  // Of fields in a thread's descriptor.
+  struct Offsets {
+    intptr_t table = 0;  // On glibc, from the head of the robust list.
+    intptr_t id = 0;     // This and the next only on musl.
+    intptr_t links = 0;
+  };
+
+  ThreadSpecific(pthread_key_t key, Offsets offsets)
+      : key_(key), offsets_(offsets) {}
 
   pthread_key_t key_;
-  intptr_t table_;  // From the head of the list.
+  Offsets offsets_;
 };
 
 }  // namespace jfrw::jvm

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <thread>
 
 #include "absl/status/statusor.h"
 #include "base/wakeup.h"
@@ -13,6 +12,7 @@
 #include "samplers/jvm/jfr/clock_map.h"
 #include "samplers/jvm/jfr/jdk_recording.h"
 #include "samplers/jvm/jvmti/vm.h"
+#include "base/thread.h"
 
 namespace jfrw::jvm {
 
@@ -45,7 +45,7 @@ class RecordingMonitor {
   bool needs_new_chunk_ = false;
   std::atomic<bool> stopping_ = false;
   internal::Wakeup wakeup_;
-  std::thread thread_;
+  internal::OwnThread thread_;
 };
 
 }  // namespace jfrw::jvm

@@ -15,6 +15,7 @@
 
 #include "base/status.h"
 #include "samplers/jvm/jvmti/vm.h"
+#include "base/thread.h"
 
 namespace jfrw::jvm {
 
@@ -72,7 +73,7 @@ class EventRoute {
   }
 
   Targets ShareAll() noexcept {
-    Shard& shard = shards_[pthread_self() * 0x9E3779B97F4A7C15 >> 60];
+    Shard& shard = shards_[internal::ShardOfCurrentThread()];
     const std::lock_guard lock(shard.mutex);
     return shard.targets;
   }

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -12,6 +11,7 @@
 #include "samplers/jvm/locks/blockers.h"
 #include "samplers/jvm/locks/java_waits.h"
 #include "samplers/jvm/locks/owner_search.h"
+#include "base/thread.h"
 
 namespace jfrw::jvm {
 
@@ -64,7 +64,7 @@ class EarlierWaits {
   const Blockers* blockers_ = nullptr;
   std::atomic<uintptr_t> inspected_{0};  // A JavaThread.
   std::vector<Polled> polled_;
-  std::thread poller_;
+  internal::OwnThread poller_;
   internal::Wakeup wakeup_;
   std::atomic<bool> stopping_{false};
 

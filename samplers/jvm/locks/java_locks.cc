@@ -12,6 +12,7 @@
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/locks/park_hook.h"
 #include "samplers/jvm/locks/virtual_park_hook.h"
+#include "base/static_tls.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -53,7 +54,7 @@ bool TryKeep(const JavaThreads::Identity& identity, MemoryAccount& account) {
 
 }  // namespace
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local JavaLocks::Token
+JFRW_STATIC_TLS constinit thread_local JavaLocks::Token
     JavaLocks::monitor_tokens_[kMaxSessions]{};
 
 JavaLocks::JavaLocks(const Jvm& jvm,

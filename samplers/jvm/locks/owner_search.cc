@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <utility>
+#include <thread>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/status.h"
@@ -51,7 +52,7 @@ void OwnerSearch::Continue(JavaWaits::Index index, int64_t waiter_id,
 void OwnerSearch::Stop() {
   std::unique_lock lock(mutex_);
   stopped_ = true;
-  std::thread thread = std::move(thread_);
+  internal::OwnThread thread = std::move(thread_);
   lock.unlock();
   wakeup_.Notify();
   if (thread.joinable()) thread.join();

@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "base/wakeup.h"
 #include "samplers/jvm/hotspot/monitor_owners.h"
 #include "samplers/jvm/locks/java_waits.h"
+#include "base/thread.h"
 
 namespace jfrw::jvm {
 
@@ -57,7 +57,7 @@ class OwnerSearch {
 
   std::mutex mutex_;  // Guards what follows.
   std::vector<Request> requests_;
-  std::thread thread_;  // Started by the first request.
+  internal::OwnThread thread_;  // Started by the first request.
   bool stopped_ = false;
 };
 

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <thread>
 
 #include "samplers/core/host.h"
 #include "samplers/jvm/threads/first_mount_waits.h"
@@ -15,6 +14,7 @@
 #include "samplers/jvm/threads/unmounted_waits.h"
 #include "samplers/jvm/threads/virtual_threads.h"
 #include "samplers/wall/wall_samples.h"
+#include "base/thread.h"
 
 namespace jfrw::jvm {
 
@@ -80,7 +80,7 @@ class UnmountedSampler final : public internal::Sampler, public SwitchListener {
   std::chrono::steady_clock::time_point next_poll_;
   Subscription on_flush_;
   Undo events_;
-  std::thread sweeper_;
+  internal::OwnThread sweeper_;
 
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable changed_;

@@ -19,6 +19,7 @@
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_contexts.h"
 #include "samplers/jvm/threads/virtual_identity.h"
+#include "base/static_tls.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -66,7 +67,7 @@ struct alignas(64) Count {
 constinit Count entered[16];
 
 std::atomic<int>& OwnCount() {
-  return entered[pthread_self() * 0x9E3779B97F4A7C15 >> 60].carriers;
+  return entered[internal::ShardOfCurrentThread()].carriers;
 }
 
 bool IsAnyCarrierEntered() {
@@ -132,7 +133,7 @@ class Carrier {
   TraceContext own_context_;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Carrier* own_carrier =
+JFRW_STATIC_TLS constinit thread_local Carrier* own_carrier =
     nullptr;
 
 // Null if memory has run out.

@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 // Only the static libstdc++ has this, in the object that has __cxa_demangle,
 // and in no header. It allocates only on the stack, so the callback may longjmp
@@ -39,11 +40,17 @@ bool DecodeBounded(const char* mangled, std::string& signature) {
 }
 // NOLINTEND(*-avoid-setjmp-longjmp,cert-err52-cpp)
 
-bool DecodeUnbounded(const char* mangled, std::string& signature) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), &std::free);
-  if (text != nullptr) signature = text.get();
-  return text != nullptr;
+// Our build of libc++abi throws once the text is long. Other runtimes have no
+// limit.
+bool DecodeWhole(const char* mangled, std::string& signature) {
+  try {
+    const std::unique_ptr<char, decltype(&std::free)> text(
+        abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), &std::free);
+    if (text != nullptr) signature = text.get();
+    return text != nullptr && signature.size() <= kMaxSignatureBytes;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -51,7 +58,7 @@ bool DecodeUnbounded(const char* mangled, std::string& signature) {
 std::optional<std::string> CppSignature(const std::string& mangled) {
   const auto decode = __gcclibcxx_demangle_callback != nullptr
                           ? DecodeBounded
-                          : DecodeUnbounded;
+                          : DecodeWhole;
   std::string signature;
   if (!mangled.starts_with("_Z") || mangled.size() > kMaxSymbolBytes ||
       !decode(mangled.c_str(), signature)) {

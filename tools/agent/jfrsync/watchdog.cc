@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <future>
 #include <memory>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -33,7 +32,7 @@ absl::Status RunUnlessStalled(std::chrono::milliseconds timeout,
         [&] { return std::exchange(state->work, {})(progress); });
     state->result.set_value(std::move(status));
   };
-  JFRW_ASSIGN_OR_RETURN(std::thread thread,
+  JFRW_ASSIGN_OR_RETURN(internal::OwnThread thread,
                         internal::StartThread("jfrw-join", body));
   while (done.wait_for(timeout) != std::future_status::ready) {
     if (Activity idle = kIdle;

@@ -1,13 +1,14 @@
 #include "tools/cli/push/release_memory.h"
 
 #include <link.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+
+#include "base/libc.h"
 
 namespace jfrw::cli {
 namespace {
@@ -43,9 +44,7 @@ int ReleaseCode(dl_phdr_info* module, size_t /*size*/, void* /*unused*/) {
 }  // namespace
 
 void ReleaseMemory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  internal::TrimMalloc();
   dl_iterate_phdr(ReleaseCode, nullptr);
 }
 

@@ -1,4 +1,5 @@
-#include "samplers/jvm/hotspot/thread_specific.h"
+// glibc gives the kernel the head of each thread's list of robust mutexes. That
+// head is in the thread's descriptor, as is the table of its keys' values.
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 
 #include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/readable.h"
+#include "samplers/jvm/hotspot/thread_specific.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -34,7 +36,7 @@ std::optional<ThreadSpecific> ThreadSpecific::Create(pthread_key_t key) {
        table < self + kDescriptorBytes && internal::IsReadable(table);
        table += 8) {
     if (Load(table) != table - kEntriesPerBlock * kEntryBytes) continue;
-    const ThreadSpecific found(key, static_cast<intptr_t>(table - head));
+    const ThreadSpecific found(key, {.table = static_cast<intptr_t>(table - head)});
     if (found.Of(0) == reinterpret_cast<uintptr_t>(pthread_getspecific(key)))
       return found;
   }
@@ -44,7 +46,7 @@ std::optional<ThreadSpecific> ThreadSpecific::Create(pthread_key_t key) {
 std::optional<uintptr_t> ThreadSpecific::Of(pid_t thread) const noexcept {
   const uintptr_t head = RobustListOf(thread);
   if (head == 0) return std::nullopt;
-  const uintptr_t block = Load(head + table_ + 8 * (key_ / kEntriesPerBlock));
+  const uintptr_t block = Load(head + offsets_.table + 8 * (key_ / kEntriesPerBlock));
   return block == 0 ? 0
                     : Load(block + key_ % kEntriesPerBlock * kEntryBytes + 8);
 }

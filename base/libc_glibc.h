@@ -1,0 +1,24 @@
+#ifndef JFRW_BASE_LIBC_GLIBC_H_
+#define JFRW_BASE_LIBC_GLIBC_H_
+
+#include <link.h>
+#include <malloc.h>
+
+#include <cstddef>
+
+namespace jfrw::internal {
+
+inline constexpr bool kLibcHasEhFrame = true;
+
+// For our own threads. 0 is the library's default.
+inline constexpr size_t kOwnStackBytes = 0;
+
+// The program's entry in the loader's list, or null. Async-signal-safe.
+inline const link_map* FirstLinkMap() noexcept { return _r_debug.r_map; }
+
+// Gives the system the pages that free() has kept.
+inline void TrimMalloc() noexcept { malloc_trim(0); }
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_BASE_LIBC_GLIBC_H_
