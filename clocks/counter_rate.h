@@ -9,8 +9,8 @@
 namespace jfrw::internal {
 
 // Measures the CPU counter against CLOCK_MONOTONIC, from construction on. The
-// nominal rate is not used, because it can be wrong by seconds an hour.
-// Thread-safe.
+// nominal rate is at most an estimate, because it can be wrong by seconds an
+// hour. Thread-safe.
 class CounterRate {
  public:
   CounterRate();
@@ -25,6 +25,7 @@ class CounterRate {
  private:
   int64_t MeasureOver(int64_t min_nanos) const;
 
+  const int64_t stated_rate_;  // By the processor, or 0.
   const ClockPair start_;
   std::atomic<int64_t> final_rate_{0};
 };

@@ -1,6 +1,5 @@
 #include "clocks/cpu_counter.h"
 
-#include <cpuid.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -18,13 +17,6 @@ absl::Status Refuse(std::string_view reason) {
       "the tsc clock cannot be used here: ", reason, "; use monotonic"));
 }
 
-bool HasInvariantTsc() {
-  constexpr unsigned kPowerManagementLeaf = 0x80000007;
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  return __get_cpuid(kPowerManagementLeaf, &eax, &ebx, &ecx, &edx) != 0 &&
-         (edx & 1U << 8) != 0;
-}
-
 }  // namespace
 
 absl::Status CheckCpuCounterFrom(bool invariant,
@@ -32,10 +24,10 @@ absl::Status CheckCpuCounterFrom(bool invariant,
   if (!invariant) {
     return Refuse("the processor does not promise it a constant rate");
   }
-  // The kernel drops "tsc" from the list when it sees it drift or jump.
+  // The kernel drops it from the list when it sees it drift or jump.
   clock_sources = absl::StripAsciiWhitespace(clock_sources);
   const auto names = absl::StrSplit(clock_sources, ' ');
-  if (std::find(names.begin(), names.end(), "tsc") == names.end()) {
+  if (std::find(names.begin(), names.end(), DescribeCpuCounter().clock_source) == names.end()) {
     return Refuse(absl::StrCat("the kernel found it unstable, and offers only ",
                                clock_sources));
   }
@@ -50,7 +42,7 @@ absl::Status CheckCpuCounter() {
       "/sys/devices/system/clocksource/clocksource0/available_clocksource",
       4096);
   if (!sources.ok()) return Refuse(sources.status().message());
-  return CheckCpuCounterFrom(HasInvariantTsc(), *sources);
+  return CheckCpuCounterFrom(DescribeCpuCounter().invariant, *sources);
 }
 
 }  // namespace jfrw::internal

@@ -1,4 +1,4 @@
-// The processor's time stamp counter (TSC). The only x86-64 code in clocks/.
+// The processor's counter: the TSC on x86-64, and cntvct_el0 on aarch64.
 #ifndef JFRW_CLOCKS_CPU_COUNTER_H_
 #define JFRW_CLOCKS_CPU_COUNTER_H_
 
@@ -6,21 +6,26 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "clocks/read_counter.h"
 
 namespace jfrw::internal {
-
-inline int64_t ReadCpuCounter() noexcept {
-  return static_cast<int64_t>(__builtin_ia32_rdtsc());
-}
 
 // FailedPrecondition, with the reason, unless the counter runs at one rate and
 // agrees between cores on this machine.
 absl::Status CheckCpuCounter();
 
-// The same check on given inputs: CPUID's invariant TSC bit, and the kernel's
-// list of available clocksources.
+// The same check on given inputs: whether the processor promises a constant
+// rate, and the kernel's list of available clocksources.
 absl::Status CheckCpuCounterFrom(bool invariant,
                                  std::string_view clock_sources);
+
+// What the processor says of its counter. The file of each defines it.
+struct CpuCounterFacts {
+  std::string_view clock_source;  // The kernel's name for it.
+  bool invariant = false;
+  int64_t ticks_per_second = 0;  // 0 if it does not say.
+};
+CpuCounterFacts DescribeCpuCounter() noexcept;
 
 }  // namespace jfrw::internal
 

@@ -259,10 +259,12 @@ JFRW_API bool jfrw_frame_is_in(jfrw_frame frame, const jfrw_function* function);
 JFRW_API bool jfrw_read(void* to, const void* from, size_t size);
 
 /* How to find the caller from `offset` in generated code up to the next row's.
- * The frame's top is the address just above its return address. */
+ * The frame's top is the caller's stack pointer: on x86-64, the address just
+ * above the return address. On aarch64, read x29 for rbp. It is saved with x30
+ * just above it, or else both are still in their registers. */
 typedef struct jfrw_unwind_row {
   uint32_t offset;
-  uint32_t frame_size; /* From rsp to the top: 8 at a function's entry. */
+  uint32_t frame_size; /* From sp to the top. At entry, 8; on aarch64, 0. */
   /* From the top down to the caller's rbp, or 0 if that is still in rbp. */
   uint32_t saved_rbp;
   uint32_t from_rbp; /* Not 0: `frame_size` counts from rbp. */

@@ -11,6 +11,8 @@
 
 namespace jfrw::internal {
 
+// The smallest page. Larger ones are multiples of it, so it is a safe unit for
+// checking and copying memory, but not for aligning a mapping.
 inline constexpr uintptr_t kPageBytes = 4096;
 
 // Whether the page that holds `address` can be read at this moment.

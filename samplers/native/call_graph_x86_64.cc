@@ -5,7 +5,7 @@
 #include <iterator>
 #include <span>
 
-#include "samplers/native/call_graph.h"
+#include "samplers/native/call_graph_x86_64.h"
 
 namespace jfrw::native {
 namespace {

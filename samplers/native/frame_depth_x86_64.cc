@@ -5,7 +5,7 @@
 #include <memory>
 #include <new>
 
-#include "samplers/native/frame_depth.h"
+#include "samplers/native/frame_depth_x86_64.h"
 #include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::native {

@@ -9,18 +9,13 @@
 namespace jfrw::native {
 
 enum class Recovery : uint8_t {
-  kFound,       // The cursor has its rbp; try the step again.
+  kFound,       // The cursor has them; try the step again.
   kNotNeeded,   // The frame needs no register that is unknown.
   kImpossible,  // Only the thread's registers can tell.
 };
 
-// After a step in another thread has failed, finds the frame's rbp if no callee
-// has saved it.
-//
-// The function's instructions tell how far rbp lies above rsp. After alloca()
-// or a realignment they give only a range, which may hold stale frames. Then
-// each slot in it is tried, and dropped if the calls that its return addresses
-// follow cannot have made those frames. Exactly one must remain.
+// After a step in another thread has failed, finds the registers that the frame
+// needs and no callee has saved: the frame pointer, or the link register.
 //
 // `cursor.foreign` is not null. `limit` is the stack pointer of a caller, or 0.
 Recovery RecoverFramePointer(Unwinder& unwinder, Cursor& cursor,

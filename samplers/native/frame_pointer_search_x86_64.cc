@@ -1,10 +1,14 @@
+// The function's instructions tell how far rbp lies above rsp. After alloca()
+// or a realignment they give only a range, which may hold stale frames. Then
+// each slot in it is tried, and dropped if the calls that its return addresses
+// follow cannot have made those frames. Exactly one must remain.
 #include <algorithm>
 #include <cstring>
 #include <optional>
 #include <utility>
 
-#include "samplers/native/call_graph.h"
-#include "samplers/native/frame_depth.h"
+#include "samplers/native/call_graph_x86_64.h"
+#include "samplers/native/frame_depth_x86_64.h"
 #include "samplers/native/frame_pointer_search.h"
 #include "samplers/native/go_tables.h"
 
@@ -155,7 +159,7 @@ class Search {
   // some code in the C library.
   bool MayBeReturnAddress(uintptr_t address) {
     if (code_.FollowsCall(address)) return true;
-    if (address < 16 * internal::kPageBytes || address >> 47 != 0) return false;
+    if (!MayBeCode(address)) return false;
     const auto function = unwinder_.FunctionAt(address, &memory_);
     return function &&
            (function->rule.kind == UnwindRule::kSignal ||
@@ -207,7 +211,7 @@ class Search {
              calls_.TargetOfCall(word) == function.begin;
     }
     constexpr uintptr_t kNearby = 64 << 10;  // A pointer into the stack.
-    if (word < 16 * internal::kPageBytes || word >> 47 != 0 ||
+    if (!MayBeCode(word) ||
         word - cursor_.sp < kNearby) {
       return false;
     }

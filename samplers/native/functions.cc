@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
 #include "samplers/native/go_tables.h"
-#include "samplers/native/instruction_x86_64.h"
+#include "samplers/native/stubs.h"
 #include "samplers/native/native_stacks.h"
 #include "samplers/native/symbols/function_parts.h"
 #include "samplers/native/unwinder.h"
@@ -81,33 +81,9 @@ absl::Status AddNamed(std::span<const Loaded> modules, std::string_view name,
                    internal::Quote(name), "; its file may be stripped"));
 }
 
-// The instruction at `address`, or after an endbr64 there, and its end.
-std::pair<Instruction, uintptr_t> FirstInstruction(uintptr_t address) {
-  constexpr uint16_t kEndBranch = Instruction::kTwoByte + 0x1E;
-  uint8_t code[48] = {};
-  NativeStacks::Read(code, reinterpret_cast<const void*>(address), 16);
-  const size_t skip = Instruction::Decode(code).opcode == kEndBranch ? 4 : 0;
-  const Instruction first = Instruction::Decode(code + skip);
-  return {first, address + skip + first.size};
-}
-
-// Where the PLT entry at `address` jumps, or 0 if it is no such entry.
-uintptr_t TargetOfStub(uintptr_t address) {
-  const auto [jump, end] = FirstInstruction(address);
-  uintptr_t target = 0;
-  if (jump.opcode == 0xFF && jump.reg == 4 &&
-      jump.base == Instruction::kNoRegister) {
-    NativeStacks::Read(&target,
-                       reinterpret_cast<const void*>(end + jump.displacement),
-                       sizeof target);
-  }
-  return target;
-}
-
 absl::Status AddAt(std::span<const Loaded> modules, uintptr_t address,
                    Function& to) {
   constexpr int kMaxStubs = 4;
-  constexpr uint16_t kPushImmediate = 0x68;
   for (int i = 0; i < kMaxStubs; ++i) {
     const auto holder = std::ranges::find_if(modules, [&](const Loaded& each) {
       return each.module.code.Holds(address);
@@ -119,8 +95,7 @@ absl::Status AddAt(std::span<const Loaded> modules, uintptr_t address,
                 address - module.bias);
     if (const uintptr_t target =
             found.parts.empty() ? TargetOfStub(address) : 0) {
-      // Until its first call, an entry leads to a push of its own number.
-      if (FirstInstruction(target).first.opcode != kPushImmediate) {
+      if (!IsLazyBinding(target)) {
         address = target;
         continue;
       }

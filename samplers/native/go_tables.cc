@@ -5,14 +5,15 @@
 #include <cstring>
 
 #include "samplers/readable.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::native {
 
 namespace {
 
 // A table's magic number, padding, instruction size and pointer size.
-constexpr uint64_t kHeaderOfGo118 = 0x08010000FFFFFFF0;
-constexpr uint64_t kHeaderOfGo120 = 0x08010000FFFFFFF1;
+constexpr uint64_t kHeaderOfGo118 = 0x08000000FFFFFFF0 | kInstructionAlignment << 48;
+constexpr uint64_t kHeaderOfGo120 = kHeaderOfGo118 + 1;
 
 struct Slice {
   Extent extent() const { return {data, data + length}; }
@@ -42,7 +43,7 @@ std::optional<int32_t> ValueAt(DwarfReader program, uint64_t offset) {
     const auto change = static_cast<uint32_t>(program.Unsigned());
     if (change == 0 && end != 0) break;
     value += (change & 1) != 0 ? ~(change >> 1) : change >> 1;
-    end += program.Unsigned();
+    end += program.Unsigned() * kInstructionAlignment;
     if (offset < end) return static_cast<int32_t>(value);
   }
   return std::nullopt;

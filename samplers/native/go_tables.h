@@ -27,7 +27,8 @@ struct GoTables {
 struct GoFunction {
   uintptr_t start = 0;
   std::string_view name;
-  int32_t frame_bytes = 0;  // Below the return address, at this instruction.
+  // How far it has moved the stack pointer, at this instruction.
+  int32_t frame_bytes = 0;
   bool is_root = false;
   bool switches_stack = false;  // So `frame_bytes` may not apply.
 };

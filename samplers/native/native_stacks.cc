@@ -13,6 +13,7 @@
 #include "samplers/native/symbols/symbolizer.h"
 #include "samplers/native/unwinder.h"
 #include "samplers/native/walk.h"
+#include "samplers/native/unwind_row.h"
 
 namespace jfrw {
 namespace {
@@ -65,18 +66,10 @@ absl::StatusOr<std::vector<native::CodeMap::Row>> ToRules(
         (!rules.empty() && row.offset <= rules.back().offset)) {
       return refuse("offsets must rise, and lie within the code");
     }
-    if (row.frame_size % 8 != 0 || row.frame_size == 0 ||
-        row.frame_size > INT32_MAX) {
-      return refuse("frame_size must be a multiple of 8, from 8 to 2 GiB");
-    }
-    if (row.saved_rbp % 8 != 0 || row.saved_rbp == 8 || row.saved_rbp > 32768)
-      return refuse("saved_rbp must be 0, or a multiple of 8 from 16 to 32768");
-    rules.push_back({row.offset,
-                     {.offset = static_cast<int32_t>(row.frame_size),
-                      .fp = static_cast<int16_t>(-int64_t{row.saved_rbp}),
-                      .extra = native::UnwindRule::kLost,
-                      .base = row.from_rbp != 0 ? native::kRbp : native::kRsp,
-                      .kind = native::UnwindRule::kOffset}});
+    const absl::StatusOr<native::UnwindRule> rule = native::RuleOfRow(
+        row.frame_size, row.saved_rbp, row.from_rbp != 0);
+    if (!rule.ok()) return refuse(rule.status().message());
+    rules.push_back({row.offset, *rule});
   }
   return rules;
 }

@@ -48,10 +48,12 @@ class NativeFunction {
 };
 
 // How to find the caller from `offset` in generated code up to the next row's.
-// The frame's top is the address just above its return address.
+// The frame's top is the caller's stack pointer: on x86-64, the address just
+// above the return address. On aarch64, read x29 for rbp. It is saved with x30
+// just above it, or else both are still in their registers.
 struct UnwindRow {
   uint32_t offset = 0;
-  uint32_t frame_size = 8;  // From rsp to the top.
+  uint32_t frame_size = 8;  // From sp to the top. Always set it on aarch64.
   // From the top down to the caller's rbp, or 0 if that is still in rbp.
   uint32_t saved_rbp = 0;
   uint32_t from_rbp = 0;  // Not 0: `frame_size` counts from rbp.

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
 #include "samplers/native/caller.h"
-#include "samplers/native/instruction_x86_64.h"
+#include "samplers/native/stubs.h"
 
 namespace jfrw::native {
 namespace {
@@ -63,6 +63,14 @@ bool Unwinder::IsLoaded(uint32_t module, Cursor& cursor) const noexcept {
   return true;
 }
 
+void Unwinder::DescribeStub(const Cursor& cursor, const Module& module,
+                            Site& site) noexcept {
+  site.rule = RuleOfStub(cursor);
+  // A handler returns to the trampoline's first instruction.
+  if (site.rule.kind == UnwindRule::kSignal)
+    site.function = cursor.pc - module.bias;
+}
+
 bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
   const uintptr_t pc = cursor.Instruction();
   const std::optional<Module> module = modules_.FindByPc(pc);
@@ -72,10 +80,8 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
     site.function = found->function - module->bias;
     site.is_start = 1;
     site.rule = found->rule;
-  } else if (cursor.context != nullptr && internal::IsReadable(pc) &&
-             internal::IsReadable(pc + 7) &&
-             IsJumpStub(reinterpret_cast<const uint8_t*>(pc))) {
-    site.rule = {.offset = 8, .kind = UnwindRule::kOffset};
+  } else {
+    DescribeStub(cursor, *module, site);
   }
   // Interrupted instructions seldom repeat, and would evict return addresses
   // from the cache.
@@ -99,6 +105,7 @@ bool Unwinder::LookUp(const Cursor& cursor, Site& site) noexcept {
           .is_start = found ? 1U : 0U,
           .module = module->id,
           .rule = found ? found->rule : UnwindRule()};
+  if (!found) DescribeStub(cursor, *module, site);
   if (module->IsLoaded(memory) && memory->failures() == failures)
     rules_.Store(pc, site);
   return true;

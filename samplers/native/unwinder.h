@@ -100,6 +100,8 @@ class Unwinder {
       : modules_(std::move(modules), pinned), rules_(std::move(rules)) {}
 
   bool IsLoaded(uint32_t module, Cursor& cursor) const noexcept;
+  static void DescribeStub(const Cursor& cursor, const Module& module,
+ Site& site) noexcept;
   bool LookUp(const Cursor& cursor, Site& site) noexcept;
   bool LookUpForeign(const Cursor& cursor, Site& site) noexcept;
 

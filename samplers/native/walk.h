@@ -30,7 +30,8 @@ class Walk {
   // kForeign if that frame is [unknown code] and its caller cannot be found.
   Unwinder::Result Step(Frame& frame) noexcept;
 
-  // The same in another thread, where rbp may have to be found first.
+  // The same in another thread, where the frame pointer or the link register
+  // may have to be found first.
   Unwinder::Result StepForeign(Frame& frame) noexcept;
   // Whether that failed where the thread's registers might have helped.
   bool lacked_registers() const { return lacked_registers_; }

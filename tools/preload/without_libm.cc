@@ -1,11 +1,11 @@
 // The functions of libm that our code and Abseil call, private to this library.
 // Loading libm would add a third to what a brief process costs. None sets
 // errno.
-#include <emmintrin.h>
-
 #include <bit>
 #include <cstdint>
 #include <limits>
+
+#include "tools/preload/float_instructions.h"
 
 namespace {
 
@@ -24,14 +24,13 @@ double RoundAway(double value) {
 extern "C" {
 
 double sqrt(double value) noexcept {
-  const __m128d vector = _mm_set_sd(value);
-  return _mm_cvtsd_f64(_mm_sqrt_sd(vector, vector));
+  return jfrw::preload::SquareRoot(value);
 }
 
 double round(double value) noexcept { return RoundAway(value); }
 
 long long llround(double value) noexcept {
-  return _mm_cvttsd_si64(_mm_set_sd(RoundAway(value)));
+  return jfrw::preload::Truncate(RoundAway(value));
 }
 
 double nan(const char* /*payload*/) noexcept {

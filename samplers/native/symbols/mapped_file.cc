@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <unistd.h>
 
 #include "samplers/readable.h"
 
@@ -29,18 +30,19 @@ MappedFile MappedFile::FromLoadedPage(uintptr_t page) {
   // MREMAP_DONTUNMAP moves the page to a second mapping of the same file. The
   // first mapping stays, and reads the page from the file again.
   constexpr long kDontUnmap = 4;
+  const size_t size = getpagesize();  // All of it moves, and may be patched.
   auto* const copy =
-      reinterpret_cast<void*>(syscall(SYS_mremap, page, kPageBytes, kPageBytes,
+      reinterpret_cast<void*>(syscall(SYS_mremap, page, size, size,
                                       MREMAP_MAYMOVE | kDontUnmap, 0L));
   if (copy == MAP_FAILED) return {};
   if (!internal::IsReadable(page) ||
-      std::memcmp(copy, reinterpret_cast<void*>(page), kPageBytes) != 0) {
+      std::memcmp(copy, reinterpret_cast<void*>(page), size) != 0) {
     // A debugger or the like has patched the page, so move it back.
-    syscall(SYS_mremap, copy, kPageBytes, kPageBytes,
+    syscall(SYS_mremap, copy, size, size,
             long{MREMAP_MAYMOVE | MREMAP_FIXED}, page);
     return {};
   }
-  mprotect(copy, kPageBytes, PROT_NONE);
+  mprotect(copy, size, PROT_NONE);
   return MappedFile(copy);
 }
 

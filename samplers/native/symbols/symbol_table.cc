@@ -5,8 +5,49 @@
 #include <span>
 #include <tuple>
 #include <utility>
+#include <string>
+#include <string_view>
 
 namespace jfrw::native {
+namespace {
+
+// Recognizes $x and $d, with which Arm's assemblers mark code and data. Their
+// names are either shared or in the order of the symbols, so few reads do.
+class MappingSymbols {
+ public:
+  MappingSymbols(const ElfFile& file, const Elf64_Shdr& names)
+      : file_(file), names_(names) {}
+
+  bool Has(const Elf64_Sym& symbol) {
+    if (symbol.st_info != ELF64_ST_INFO(STB_LOCAL, STT_NOTYPE) ||
+        symbol.st_size != 0) {
+      return false;
+    }
+    const uint32_t at = symbol.st_name;
+    if (at == last_code_ || at == last_data_) return true;
+    if (at < start_ || at - start_ + size_t{3} > text_.size()) {
+      start_ = at;
+      text_ = file_.Read(names_.sh_offset + at, 4096);
+    }
+    const std::string_view name = std::string_view(text_).substr(at - start_, 3);
+    if (name.size() < 3 || name[0] != '$' || (name[1] != 'x' && name[1] != 'd') ||
+        (name[2] != '\0' && name[2] != '.')) {
+      return false;
+    }
+    (name[1] == 'x' ? last_code_ : last_data_) = at;
+    return true;
+  }
+
+ private:
+  const ElfFile& file_;
+  const Elf64_Shdr& names_;
+  uint32_t last_code_ = UINT32_MAX;
+  uint32_t last_data_ = UINT32_MAX;
+  uint32_t start_ = 0;
+  std::string text_;
+};
+
+}  // namespace
 
 // Collects the innermost of the given functions that contain `address`.
 class SymbolTable::Aliases {
@@ -88,8 +129,10 @@ void SymbolTable::ForEachSymbol(
 
 template <typename Visit>
 void SymbolTable::ForEachFunction(Visit visit) const {
+  MappingSymbols mapping(file_, names_);
   ForEachSymbol([&](const Elf64_Sym& symbol) {
-    if (const auto function = AsFunction(symbol)) visit(*function);
+    const auto function = AsFunction(symbol);
+    if (function && !mapping.Has(symbol)) visit(*function);
   });
 }
 

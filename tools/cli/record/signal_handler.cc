@@ -1,8 +1,9 @@
 #include "tools/cli/record/signal_handler.h"
 
+#include <elf.h>
 #include <linux/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,21 +11,25 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "base/status.h"
+#include "tools/cli/record/traced_registers.h"
 
 namespace jfrw::cli {
 namespace {
 
-constexpr uint64_t kSyscallInstructionSize = 2;
 constexpr uint64_t kRedZoneSize = 128;
 constexpr uint64_t kKernelSigactionSize = 32;  // Starts with the handler.
 constexpr uint64_t kKernelSigsetSize = 8;
-constexpr int64_t kRestartSyscall = -512;  // The kernel's -ERESTARTSYS.
 constexpr int kSyscallStop = SIGTRAP | 0x80;
 
 // Not glibc's wrapper, whose headers for 2.17 lack PTRACE_SEIZE.
 template <typename Data>
 bool Trace(int request, pid_t thread, Data data, uint64_t address = 0) {
   return syscall(SYS_ptrace, request, thread, address, data) == 0;
+}
+
+bool Transfer(int request, pid_t thread, TracedRegisters& registers) {
+  iovec place{&registers, sizeof registers};
+  return Trace(request, thread, &place, NT_PRSTATUS);
 }
 
 }  // namespace
@@ -55,33 +60,27 @@ absl::StatusOr<uint64_t> ReadSignalHandler(pid_t thread, int signal) {
   };
 
   absl::Status busy = absl::UnavailableError("its thread is busy");
-  user_regs_struct waiting{};
+  TracedRegisters waiting{};
+  uint64_t code = 0;
   if (!run_to(PTRACE_INTERRUPT, PTRACE_EVENT_STOP << 8 | SIGTRAP) ||
-      !Trace(PTRACE_GETREGS, thread, &waiting) ||
-      waiting.orig_rax != SYS_futex ||
-      static_cast<int64_t>(waiting.rax) != kRestartSyscall) {
+      !Transfer(PTRACE_GETREGSET, thread, waiting) ||
+      !Trace(PTRACE_PEEKTEXT, thread, &code, waiting.pc()) ||
+      !waiting.RewindFutexWait(code)) {
     return busy;
   }
-  // Both resume at the system call's instruction, with no restart pending.
-  waiting.rip -= kSyscallInstructionSize;
-  waiting.rax = SYS_futex;
-  waiting.orig_rax = ~uint64_t{0};
-  user_regs_struct asking = waiting;
-  asking.rax = SYS_rt_sigaction;
-  asking.rdi = signal;
-  asking.rsi = 0;
-  asking.rdx = waiting.rsp - kRedZoneSize - kKernelSigactionSize;
-  asking.r10 = kKernelSigsetSize;
+  const uint64_t answer = waiting.sp() - kRedZoneSize - kKernelSigactionSize;
+  TracedRegisters asking = waiting;
+  asking.SetCall(SYS_rt_sigaction, {static_cast<uint64_t>(signal), 0, answer, kKernelSigsetSize});
   const absl::Cleanup restore = [&] {
-    Trace(PTRACE_SETREGS, thread, &waiting);
+    Transfer(PTRACE_SETREGSET, thread, waiting);
   };
   uint64_t handler = 0;
-  const bool answered = Trace(PTRACE_SETREGS, thread, &asking) &&
+  const bool answered = Transfer(PTRACE_SETREGSET, thread, asking) &&
                         run_to(PTRACE_SYSCALL, kSyscallStop) &&  // Entry.
                         run_to(PTRACE_SYSCALL, kSyscallStop) &&  // Exit.
-                        Trace(PTRACE_GETREGS, thread, &asking) &&
-                        asking.rax == 0 &&
-                        Trace(PTRACE_PEEKDATA, thread, &handler, asking.rdx);
+                        Transfer(PTRACE_GETREGSET, thread, asking) &&
+                        asking.result() == 0 &&
+                        Trace(PTRACE_PEEKDATA, thread, &handler, answer);
   if (answered) return handler;
   return busy;
 }

@@ -1,5 +1,5 @@
-#ifndef JFRW_SAMPLERS_NATIVE_CALL_GRAPH_H_
-#define JFRW_SAMPLERS_NATIVE_CALL_GRAPH_H_
+#ifndef JFRW_SAMPLERS_NATIVE_CALL_GRAPH_X86_64_H_
+#define JFRW_SAMPLERS_NATIVE_CALL_GRAPH_X86_64_H_
 
 #include <cstdint>
 #include <optional>
@@ -43,4 +43,4 @@ class CallGraph {
 
 }  // namespace jfrw::native
 
-#endif  // JFRW_SAMPLERS_NATIVE_CALL_GRAPH_H_
+#endif  // JFRW_SAMPLERS_NATIVE_CALL_GRAPH_X86_64_H_

@@ -1,5 +1,5 @@
-#ifndef JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_H_
-#define JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_H_
+#ifndef JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_X86_64_H_
+#define JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_X86_64_H_
 
 #include <cstdint>
 #include <optional>
@@ -28,4 +28,4 @@ std::optional<FrameDepth> FrameDepthAt(CodeReader& code, Extent function,
 
 }  // namespace jfrw::native
 
-#endif  // JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_H_
+#endif  // JFRW_SAMPLERS_NATIVE_FRAME_DEPTH_X86_64_H_
