@@ -15,6 +15,7 @@ import javax.tools.ToolProvider;
 /**
  * Compiles part of this JDK's own XML library in the empty folder `args[0]`, on a thread called
  * "javac", and prints that thread's CPU time. `args[1]` selects packages by their prefix.
+ * -Dsources=ZIP replaces the JDK's src.zip.
  */
 public final class Javac {
   private Javac() {}
@@ -27,7 +28,8 @@ public final class Javac {
     if (modular) {
       arguments.addAll(Arrays.asList("--patch-module", "java.xml=" + folder.resolve("java.xml")));
     }
-    try (ZipFile zip = new ZipFile(new File(home, modular ? "lib/src.zip" : "../src.zip"))) {
+    File own = new File(home, modular ? "lib/src.zip" : "../src.zip");
+    try (ZipFile zip = new ZipFile(System.getProperty("sources", own.getPath()))) {
       for (ZipEntry entry : Collections.list(zip.entries())) {
         String name = entry.getName();
         if (name.startsWith((modular ? "java.xml/" : "") + prefix) && name.endsWith(".java")) {

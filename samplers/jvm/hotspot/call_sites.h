@@ -9,6 +9,7 @@
 #include "samplers/jvm/hotspot/code_cache.h"
 #include "samplers/jvm/hotspot/methods.h"
 #include "samplers/shared_cache.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::jvm {
 
@@ -39,7 +40,7 @@ class CallSites {
     uintptr_t pc = 0;
     bool interrupted = false;
 
-    uint64_t key() const { return pc | uint64_t{interrupted} << 47; }
+    uint64_t key() const { return interrupted ? native::SecondKeyOf(pc) : pc; }
   };
 
   // The frames that Expand() has cached for `location`.

@@ -5,8 +5,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <type_traits>
 
 #include "base/status.h"
+#include "samplers/jvm/hotspot/processor.h"
+#include "samplers/native/registers.h"
 
 // The linker's bounds of this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
@@ -15,9 +18,10 @@ extern "C" [[gnu::visibility("hidden")]] const char __etext[];
 namespace jfrw::jvm {
 namespace {
 
-// For __builtin_setjmp(), which saves no signal mask and makes no system call.
+using native::RegisterIn;
+
 struct JumpBuffer {
-  void* buffer[5];
+  processor::Jump jump;
   bool in_handler;  // Our handler runs with every other signal blocked.
 };
 
@@ -32,32 +36,33 @@ constinit decltype(&sigaction) libc_sigaction = nullptr;
 constinit struct sigaction previous_segv = {};
 constinit struct sigaction previous_bus = {};
 
-[[noreturn, gnu::noinline]] void JumpBack(JumpBuffer* jump) {
-  __builtin_longjmp(jump->buffer, 1);
-}
-
 // Outside our own handler, another profiler's can interrupt the guarded code
 // and make faults of its own. Ours are in our code, or in a string function
 // that it has called.
-bool IsOurs(const greg_t* registers) {
+bool IsOurs(const ucontext_t& context) {
   const auto in_our_code = [](uintptr_t pc) {
     return pc >= reinterpret_cast<uintptr_t>(__ehdr_start) &&
            pc < reinterpret_cast<uintptr_t>(__etext);
   };
-  return in_our_code(registers[REG_RIP]) ||
-         in_our_code(*reinterpret_cast<const uintptr_t*>(registers[REG_RSP]));
+  return in_our_code(RegisterIn(context, native::kPc)) ||
+         in_our_code(processor::CallerOfLeaf(context));
+}
+
+template <typename T>
+void SetRegister(ucontext_t& context, uint8_t number, T* value) {
+  auto& saved = RegisterIn(context, number);
+  saved = reinterpret_cast<std::remove_reference_t<decltype(saved)>>(value);
 }
 
 void HandleFault(int signal, siginfo_t* info, void* context) {
-  greg_t* const registers =
-      static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  ucontext_t& registers = *static_cast<ucontext_t*>(context);
   JumpBuffer* const jump = innermost.load(std::memory_order_relaxed);
   if (jump != nullptr && info->si_code > 0 &&
       (jump->in_handler || IsOurs(registers))) {
     // Jump after the handler returns, so that sigreturn restores the signal
     // mask.
-    registers[REG_RIP] = reinterpret_cast<greg_t>(&JumpBack);
-    registers[REG_RDI] = reinterpret_cast<greg_t>(jump);
+    SetRegister(registers, native::kPc, &processor::Jump::Back);
+    SetRegister(registers, processor::kFirstArgument, &jump->jump);
     return;
   }
   const struct sigaction& previous =
@@ -123,16 +128,15 @@ bool Guarded(const ucontext_t* interrupted,
       (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
     UnblockFaults();
   }
-  JumpBuffer jump{.in_handler = interrupted != nullptr};
-  JumpBuffer* const volatile outer = innermost.load(std::memory_order_relaxed);
-  if (__builtin_setjmp(jump.buffer) != 0) {
-    innermost.store(outer);
-    return false;
-  }
-  innermost.store(&jump, std::memory_order_release);
-  body();
+  JumpBuffer jump;
+  jump.in_handler = interrupted != nullptr;
+  JumpBuffer* const outer = innermost.load(std::memory_order_relaxed);
+  const bool finished = jump.jump.Around([&] {
+    innermost.store(&jump, std::memory_order_release);
+    body();
+  });
   innermost.store(outer, std::memory_order_release);
-  return true;
+  return finished;
 }
 
 }  // namespace jfrw::jvm

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "samplers/jvm/hotspot/vm_flags.h"
+#include "samplers/jvm/hotspot/processor.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -81,16 +82,18 @@ void FindFrames(Finder& find, Layout& out) {
                 find.Offset({"JavaFrameAnchor::_last_Java_pc"}),
                 find.Offset({"JavaFrameAnchor::_last_Java_fp"}),
                 find.Offset({"JavaCallWrapper::_anchor"})};
-  // VMStructs lacks most of frame::interpreter_frame_*_offset. JDK 9 added the
-  // mirror's slot below the method's.
-  const int32_t locals = (out.version == 8 ? -6 : -7) * kWordSize;
+  // VMStructs lacks most of frame::interpreter_frame_*_offset.
+  const int32_t locals = processor::LocalsSlot(out.version) * kWordSize;
+  const int32_t call_wrapper =
+      processor::kCallWrapperSlot
+          ? *processor::kCallWrapperSlot
+          : find.Constant("frame::entry_frame_call_wrapper_offset");
   out.frame = {
       .sender_sp = -1 * kWordSize,
       .method = -3 * kWordSize,
       .locals = locals,
       .bytecode = locals - kWordSize,
-      .call_wrapper =
-          find.Constant("frame::entry_frame_call_wrapper_offset") * kWordSize};
+      .call_wrapper = call_wrapper * kWordSize};
 }
 
 void FindCodeCache(Finder& find, Layout& out) {

@@ -3,6 +3,8 @@
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/hotspot/vm_flags.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
+#include "samplers/jvm/hotspot/processor.h"
+#include "base/fence.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -61,10 +63,11 @@ MonitorOwners::Owner MonitorOwners::Read(uintptr_t waiter,
     // A busy monitor is free for moments at a time.
     uintptr_t owner = 0;
     for (int i = 0; i < 50 && owner == 0; ++i) {
-      if (i > 0) __builtin_ia32_pause();
+      if (i > 0) processor::PauseInSpinLoop();
       owner = *reinterpret_cast<const volatile uintptr_t*>(monitor + owner_);
     }
     if (owner == kAnonymous) {
+      internal::AcquireFence();  // The locker is stored before the owner.
       found.address = stack_locker_ < 0 ? 0 : Load(monitor + stack_locker_);
       found.object = found.address == 0 ? AddressOf(object) : 0;
     } else if (running_id_ < 0) {
@@ -104,6 +107,7 @@ bool MonitorOwners::HasInLockStack(uintptr_t thread,
     // The top is an offset in the thread, like the base.
     const int64_t base = lock_stack_ + lock_stack_base_;
     const int64_t top = Load<uint32_t>(thread + lock_stack_ + lock_stack_top_);
+    internal::AcquireFence();  // No slot may be older than the top.
     for (int64_t slot = base; slot < top && slot < base + 64; slot += 8) {
       found = found || object == 0 || Load(thread + slot) == object;
     }

@@ -1,9 +1,8 @@
 #include "samplers/jvm/hotspot/stack_chunks.h"
 
-#include <bit>
-
 #include "samplers/jvm/hotspot/vm_flags.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
+#include "samplers/jvm/hotspot/processor.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -125,9 +124,10 @@ std::optional<StackChunks> StackChunks::Create(const Vm& vm,
 uintptr_t StackChunks::EntryIfReturnBarrier(uintptr_t pc,
                                             uintptr_t thread) noexcept {
   // VMStructs has neither the return barrier nor JavaThread::_cont_entry, but
-  // no other code at a return address starts with `mov rsp, [r15 + field]`.
-  if ((Load<uint32_t>(pc) & 0xFFFFFF) != 0xA78B49 || thread == 0) return 0;
-  return Load(thread + Load<int32_t>(pc + 3));
+  // no other code at a return address starts by loading the stack pointer from
+  // the thread.
+  const std::optional<int32_t> field = processor::StackPointerField(pc);
+  return field && thread != 0 ? Load(thread + *field) : 0;
 }
 
 uintptr_t StackChunks::ContinuationOf(uintptr_t entry,
@@ -146,8 +146,7 @@ StackChunks::Chunk StackChunks::At(uintptr_t field) const noexcept {
   if (object != 0 && references_ == References::kCompressed) {
     object = heap_base_ + (object << heap_shift_);
   } else if (object != 0 && references_ == References::kColored) {
-    // ZGC's address starts just above the one bit that is set among 12 to 15.
-    object >>= 13 + std::countr_zero((object >> 12 & 0xF) | 0x8);
+    object = processor::WithoutColor(object);
   }
   if (object == 0) return {};
   const int64_t size = Load<int32_t>(object + size_);

@@ -1,4 +1,4 @@
-// Unwinds the frames that HotSpot describes. walk_arbitrary_pc.cc has the
+// Unwinds the frames that HotSpot describes. walk_arbitrary_pc_*.cc have the
 // others.
 
 #include "samplers/jvm/hotspot/walk.h"
@@ -11,10 +11,24 @@
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/hotspot/sleep_check.h"
 #include "samplers/native/frame_pointer_search.h"
+#include "samplers/jvm/hotspot/processor.h"
+#include "base/fence.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::jvm {
 
 using native::Unwinder;
+using native::WithoutSignature;
+
+namespace {
+
+// False for a return address in an nmethod that HotSpot does not describe.
+bool IsAtJavaCall(const CodeBlob& blob, uintptr_t pc) noexcept {
+  return !blob || !blob.IsNmethod() || blob.InStubs(pc) ||
+         blob.FindPcDescAtOrAfter(pc).exact;
+}
+
+}  // namespace
 
 WalkResult Walk::Run() noexcept {
   Next next = Next::kCaller;
@@ -69,7 +83,7 @@ void Walk::Begin() noexcept {
   }
   if (thread_ == 0) return;
   if (starts_at_anchor_) {
-    // Below the anchor's stack pointer is the return address.
+    // Below the anchor's stack pointer may be its pc.
     cursor_.sp = Load(thread_ + layout_.thread.anchor + layout_.anchor.sp) - 8;
   }
   const uintptr_t base = Load(thread_ + layout_.thread.stack_base);
@@ -121,9 +135,11 @@ Walk::Next Walk::Fail(Remark remark) noexcept {
 
 Walk::Next Walk::MoveTo(uintptr_t pc, uintptr_t sp, uintptr_t fp,
                         bool at_java_call) noexcept {
-  cursor_.pc = pc;
+  cursor_.pc = WithoutSignature(pc);
   cursor_.sp = sp;
   cursor_.fp = fp;
+  if (native::kHasLinkRegister) cursor_.extra = 0;
+  cursor_.sp_is_lower_bound = false;
   cursor_.context = nullptr;
   at_java_call_ = at_java_call;
   if (at_java_call) anchor_ = {};
@@ -131,11 +147,12 @@ Walk::Next Walk::MoveTo(uintptr_t pc, uintptr_t sp, uintptr_t fp,
 }
 
 Walk::Anchor Walk::ReadAnchor(uintptr_t address) noexcept {
-  Anchor anchor{Load(address + layout_.anchor.sp),
-                Load(address + layout_.anchor.pc),
-                Load(address + layout_.anchor.fp)};
+  Anchor anchor{.sp = Load(address + layout_.anchor.sp)};
   if (anchor.sp == 0) return {};
-  if (anchor.pc == 0) anchor.pc = Word(anchor.sp - 8);
+  internal::AcquireFence();  // The anchor may be another thread's.
+  anchor.pc = Load(address + layout_.anchor.pc);
+  anchor.fp = Load(address + layout_.anchor.fp);
+  anchor.pc = WithoutSignature(anchor.pc != 0 ? anchor.pc : Word(anchor.sp - 8));
   return anchor;
 }
 
@@ -143,7 +160,15 @@ Walk::Next Walk::MoveToAnchor() noexcept {
   if (thread_ != 0 && Load(thread_ + layout_.thread.vframe_array_head) != 0) {
     return Fail(Remark::kDeoptimizing);
   }
-  return MoveTo(anchor_.pc, anchor_.sp, anchor_.fp, true);
+  bool at_java_call = true;
+  if (processor::kEntryBarrierSetsAnchor &&
+      !tools_.code.interpreter().Holds(anchor_.pc)) {
+    const CodeBlob blob = tools_.code.Find(anchor_.pc);
+    at_java_call = IsAtJavaCall(blob, anchor_.pc) ||
+                   tools_.methods.Identify(blob.method()).is_native;
+  }
+  const Anchor anchor = std::exchange(anchor_, {});
+  return MoveTo(anchor.pc, anchor.sp, anchor.fp, at_java_call);
 }
 
 Walk::Next Walk::UnwindNative() noexcept {
@@ -202,6 +227,16 @@ void Walk::AddInterpreted(uintptr_t fp) noexcept {
                    Load(fp + layout_.frame.bytecode) << 8 >> 8});
 }
 
+bool Walk::AddCallee(uintptr_t address) noexcept {
+  const Methods::Method method = tools_.methods.Identify(address);
+  if (method.id == 0) return false;
+  Add(JavaFrame(
+      method.id,
+      method.is_native ? FrameType::kNativeMethod : FrameType::kInterpreted,
+      0));
+  return true;
+}
+
 void Walk::ResolveInterpretedFrames() noexcept {
   constexpr size_t kAhead = 16;
   const auto is_unresolved = [&](size_t i) {
@@ -250,7 +285,7 @@ CallSites::Result Walk::AddCallSite(const CodeBlob& blob, uintptr_t pc,
   CodeBlob::PcDesc pc_desc = blob.FindPcDescAtOrAfter(pc);
   if (!pc_desc.exact && blob.InStubs(pc)) {
     // Deoptimization has replaced the return address with the deopt handler's.
-    pc = Load(sp + blob.original_pc_offset());
+    pc = WithoutSignature(Load(sp + blob.original_pc_offset()));
     pc_desc = blob.FindPcDescAtOrAfter(pc);
   }
   // A native method's wrapper has no PcDescs.
@@ -263,9 +298,36 @@ CallSites::Result Walk::AddCallSite(const CodeBlob& blob, uintptr_t pc,
 }
 
 Walk::Next Walk::UnwindNmethod(const CodeBlob& blob) noexcept {
-  if (!at_java_call_) return UnwindNmethodAtArbitraryPc(blob);
+  if (!at_java_call_ && !IsDeoptimizedOrYielding(blob))
+    return UnwindNmethodAtArbitraryPc(blob);
   const CallSites::Result frame = AddCallSite(blob, cursor_.pc, cursor_.sp);
   return frame.count == 0 ? Next::kFailed : PopFixedSizeFrame(frame);
+}
+
+// A yield has moved the anchor by now.
+bool Walk::IsDeoptimizedOrYielding(const CodeBlob& blob) noexcept {
+  return cursor_.context == nullptr &&
+         (blob.InStubs(cursor_.pc) ||
+          tools_.methods.Identify(blob.method()).role ==
+              ContinuationRole::kYield);
+}
+
+bool Walk::AddAtArbitraryPc(const CodeBlob& blob, uintptr_t end,
+                            bool settled) noexcept {
+  const int32_t frame_size = blob.frame_size();
+  const bool whole = end - cursor_.sp >= static_cast<uintptr_t>(frame_size);
+  const uint32_t scope =
+      whole ? blob.FindPcDescAtOrAfter(cursor_.Instruction() + 1).scope : 0;
+  // Hot loops are interrupted at the same few pcs. Cache those at which the
+  // frame is complete and the stack pointer is at its base.
+  const bool cacheable = cursor_.context != nullptr && settled && scope != 0 &&
+                         end == cursor_.sp + frame_size;
+  const CallSites::Result frames = tools_.sites.Expand(
+      blob, scope, {cacheable ? cursor_.pc : 0, cacheable}, room());
+  if (frames.count == 0) return false;
+  depth_ += frames.count;
+  nmethod_between_safepoints_ = frames.nmethod;
+  return true;
 }
 
 // The frame is complete, and ends with the saved frame pointer and the return
@@ -296,11 +358,15 @@ Walk::Next Walk::UnwindStub(const CodeBlob& blob) noexcept {
   }
   PopFixedSizeFrame({.frame_size = frame_size});
   // It may have been called from anywhere, a prologue included.
-  const CodeBlob caller = tools_.code.Find(cursor_.pc);
-  at_java_call_ = !caller || !caller.IsNmethod() ||
-                  caller.InStubs(cursor_.pc) ||
-                  caller.FindPcDescAtOrAfter(cursor_.pc).exact;
+  at_java_call_ = IsAtJavaCall(tools_.code.Find(cursor_.pc), cursor_.pc);
   return Next::kCaller;
+}
+
+Walk::Next Walk::ReturnFromStub(uintptr_t pc, uintptr_t sp,
+                                uintptr_t fp) noexcept {
+  const bool to_barrier = tools_.chunks && tools_.code.Holds(pc) &&
+                          StackChunks::EntryIfReturnBarrier(pc, thread_) != 0;
+  return MoveTo(pc, sp, fp, to_barrier);
 }
 
 // During an upcall, the thread's anchor is cleared and the stub's frame has a
@@ -337,7 +403,7 @@ Walk::Next Walk::WalkStackChunks(uintptr_t entry) noexcept {
     uintptr_t sp = chunk.sp;
     for (uintptr_t link = sp; link < chunk.end;) {
       if (room().empty()) return Next::kCaller;
-      const uintptr_t pc = Load(link - 8);
+      const uintptr_t pc = WithoutSignature(Load(link - 8));
       if (tools_.code.interpreter().Holds(pc)) {
         const uintptr_t fp = follow(link - 16, link - 16);
         if (fp < link || fp >= chunk.end) return Next::kFailed;

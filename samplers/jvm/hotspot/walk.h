@@ -9,7 +9,6 @@
 #include "samplers/jvm/hotspot/call_sites.h"
 #include "samplers/jvm/hotspot/code_cache.h"
 #include "samplers/jvm/hotspot/frames.h"
-#include "samplers/jvm/hotspot/lookahead_x86_64.h"
 #include "samplers/jvm/hotspot/methods.h"
 #include "samplers/jvm/hotspot/stack_chunks.h"
 #include "samplers/jvm/hotspot/vm_threads.h"
@@ -96,20 +95,29 @@ class Walk {
   Next UnwindUpcallStub(const CodeBlob& blob) noexcept;
   Next WalkStackChunks(uintptr_t entry) noexcept;
 
-  // Steps again, if a sleeping thread's native frame has failed for want of
-  // rbp.
+  // Steps again, if a sleeping thread's native frame has failed for want of its
+  // frame pointer.
   native::Unwinder::Result RetryWithFramePointer(Frame& frame) noexcept;
 
-  // Like the first group, at a pc that HotSpot does not describe, where a frame
+  // Each processor defines these four. Like the first group, at a pc that HotSpot does not describe, where a frame
   // may be partly pushed or popped. The first returns nullopt if the frame
   // pointer points to a complete interpreter frame.
   std::optional<Next> UnwindInterpreterAtArbitraryPc() noexcept;
   Next UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept;
   Next UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept;
   bool UnwindAssemblyWithoutCfi() noexcept;
-  // The caller's rbp, for a frame that ends at `sp` and may not have saved it.
-  uintptr_t FindUnsavedRbp(const CodeBlob& blob, uintptr_t sp,
-                           Lookahead& ahead) noexcept;
+
+  // Adds the method whose Method* is `address`, at its entry.
+  bool AddCallee(uintptr_t address) noexcept;
+  // Whether a frame that was not interrupted is one that HotSpot describes
+  // although the walk has not come to it from a Java call.
+  bool IsDeoptimizedOrYielding(const CodeBlob& blob) noexcept;
+  // Adds an nmethod's frames for the cursor's pc. Its frame ends at `end`.
+  // `settled` says that the frame's last two words are already stored.
+  bool AddAtArbitraryPc(const CodeBlob& blob, uintptr_t end,
+                        bool settled) noexcept;
+  // Moves to where a stub returns.
+  Next ReturnFromStub(uintptr_t pc, uintptr_t sp, uintptr_t fp) noexcept;
 
   // Adds an interpreted frame unresolved: as its Method* and bytecode pointer.
   void AddInterpreted(uintptr_t fp) noexcept;

@@ -1,10 +1,13 @@
 #include "tests/samplers/jvm/stacks/call_graph.h"
 
 #include <vector>
+#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "tests/samplers/jvm/stacks/profiles.h"
+#include "tests/workloads/java.h"
 
 namespace jfrw::test {
 namespace {
@@ -32,6 +35,12 @@ bool IsLinking(const ReadFrame& frame) {
 
 bool InCrossings(const ReadFrame& frame) {
   return frame.class_name.starts_with("Crossings");
+}
+
+bool IsInGraph(const ReadEvent& sample) {
+  // Loading and making an instance are not part of the graph.
+  return !LacksRoot(sample) && std::ranges::any_of(sample.stack, InCrossings) &&
+         !HasMethod(sample, "bind") && !HasMethod(sample, "newInstance");
 }
 
 bool IsJava(const ReadFrame& frame) {

@@ -12,6 +12,8 @@ namespace jfrw::test {
 
 bool IsJava(const ReadFrame& frame);
 bool InCrossings(const ReadFrame& frame);
+// Whether a sample has a whole stack that the graph can judge.
+bool IsInGraph(const ReadEvent& sample);
 
 // The calls that Crossings.java can make, as its class comment defines them.
 class CallGraph {

@@ -72,15 +72,19 @@ void PrintStack(JNIEnv* jni, const char* scene) {
 }  // namespace
 
 // Calls its argument, with no unwind rules and no frame pointer.
+#ifdef __aarch64__
+#define JFRW_CALL_ARGUMENT \
+  "stp x29, x30, [sp, #-16]!; mov x29, #0; blr x0; ldp x29, x30, [sp], #16"
+#else
+#define JFRW_CALL_ARGUMENT "push %rbp; xor %ebp, %ebp; call *%rdi; pop %rbp"
+#endif
 asm(R"(
   .pushsection .text
+  .balign 4
   .globl CallWithoutCfi
   .type CallWithoutCfi, @function
 CallWithoutCfi:
-  push %rbp
-  xor %ebp, %ebp
-  call *%rdi
-  pop %rbp
+)" JFRW_CALL_ARGUMENT R"(
   ret
   .size CallWithoutCfi, . - CallWithoutCfi
   .popsection

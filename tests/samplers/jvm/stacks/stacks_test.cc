@@ -80,12 +80,7 @@ TEST_CASE("every call in every stack is one that the program makes") {
     size_t failed = 0;
     for (const ReadEvent& sample : SamplesOf(profile.recording, "main")) {
       failed += LacksRoot(sample) ? 1 : 0;
-      // Loading and making an instance are not part of the graph.
-      if (LacksRoot(sample) ||
-          !std::ranges::any_of(sample.stack, InCrossings) ||
-          HasMethod(sample, "bind") || HasMethod(sample, "newInstance")) {
-        continue;
-      }
+      if (!IsInGraph(sample)) continue;
       ++judged;
       const std::string fault = graph.Fault(sample.stack);
       if (!fault.empty()) faults[fault] = Show(sample);

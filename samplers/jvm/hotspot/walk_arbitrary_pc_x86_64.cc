@@ -1,26 +1,49 @@
 // Unwinds the frames that HotSpot does not describe: code that was interrupted,
 // or that called a helper which the JVM never expects to be walked through.
 
+#include <algorithm>
+#include <cstring>
+
+#include "samplers/jvm/hotspot/lookahead_x86_64.h"
 #include "samplers/jvm/hotspot/walk.h"
 
 namespace jfrw::jvm {
 
+namespace {
+
 using Event = Lookahead::Event;
+
+// The caller's rbp, for a frame that ends at `sp` and may not have saved it.
+uintptr_t FindUnsavedRbp(const CodeCache& code, const native::Cursor& cursor, const CodeBlob& blob, uintptr_t sp,
+                               Lookahead& ahead) noexcept {
+  const uintptr_t in_frame = ahead.Word(sp - 16);
+  // A compiled caller is unwound by its frame size, and needs no rbp.
+  const CodeBlob caller = code.Find(ahead.Word(sp - 8));
+  if (caller && caller.IsNmethod()) return in_frame;
+  // If the method has not touched rbp, it still points into the callers'
+  // frames.
+  const uintptr_t rbp = ahead.Get(Lookahead::kRbp);
+  if (rbp >= sp && cursor.readable.Holds(rbp)) return rbp;
+  // Otherwise it is saved in the frame by the next safepoint, or restored by
+  // the return.
+  for (;;) {
+    ahead.ResetUnchangedSteps();
+    const Event event = ahead.Run();
+    if (event == Event::kReturn) return ahead.Get(Lookahead::kRbp);
+    if (event == Event::kCall ? blob.FindPcDescAtOrAfter(ahead.pc()).exact
+                              : event != Event::kStackPointerUnchanged) {
+      return ahead.Word(sp - 16);
+    }
+  }
+}
+
+}  // namespace
 
 std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
   Lookahead ahead(cursor_, tools_.code.interpreter(), 24);
   const Event event = ahead.Run();
   const uintptr_t sp = ahead.Get(Lookahead::kRsp);
   const uintptr_t sender_sp = ahead.Get(Lookahead::kR13);
-  const auto add_callee = [&](uintptr_t address) {
-    const Methods::Method method = tools_.methods.Identify(address);
-    if (method.id == 0) return false;
-    Add(JavaFrame(
-        method.id,
-        method.is_native ? FrameType::kNativeMethod : FrameType::kInterpreted,
-        0));
-    return true;
-  };
   const bool interrupted = cursor_.context != nullptr;
   // At a method's entry, before its frame is pushed, rbx has the Method*. One
   // path pushes the frame. The other throws StackOverflowError, with rsp
@@ -30,7 +53,7 @@ std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
   if (interrupted && (event == Event::kEnter || overflows)) {
     const bool entered = event == Event::kEnter;
     const uintptr_t pc = ahead.Word(entered ? sp + 8 : sp);
-    if (tools_.code.Holds(pc) && add_callee(cursor_.Get(native::kRbx))) {
+    if (tools_.code.Holds(pc) && AddCallee(cursor_.Get(native::kRbx))) {
       return MoveTo(pc, sender_sp, entered ? ahead.Word(sp) : cursor_.fp, true);
     }
   }
@@ -56,7 +79,7 @@ std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
     Add(JavaFrame(method.id, FrameType::kInterpreted, r13 - method.bytecodes));
   } else if (filled(layout_.frame.bytecode)) {
     return std::nullopt;
-  } else if (!add_callee(address)) {
+  } else if (!AddCallee(address)) {
     return Next::kFailed;
   }
   return MoveTo(Word(fp + 8),
@@ -67,14 +90,6 @@ std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
 }
 
 Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
-  const bool in_stubs = blob.InStubs(cursor_.pc);
-  // A deoptimized frame, or a yield, which has moved the anchor by now.
-  if (cursor_.context == nullptr &&
-      (in_stubs || tools_.methods.Identify(blob.method()).role ==
-                       ContinuationRole::kYield)) {
-    at_java_call_ = true;
-    return UnwindNmethod(blob);
-  }
   const int32_t frame_size = blob.frame_size();
   Lookahead ahead(cursor_, blob.extent(), 32);
   Event event = ahead.Run();
@@ -92,48 +107,14 @@ Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
   const uintptr_t fp = leaves ? ahead.Get(Lookahead::kRbp)
                        : saves_rbp || event == Event::kCall
                            ? ahead.Word(sp - 16)
-                           : FindUnsavedRbp(blob, sp, ahead);
+                           : FindUnsavedRbp(tools_.code, cursor_, blob, sp, ahead);
   // In the stub section, a jump out completes a call that this method made, so
   // the method is added as the caller by the next step.
-  if (!in_stubs || !leaves) {
-    const bool whole = sp - cursor_.sp >= static_cast<uintptr_t>(frame_size);
-    const uint32_t scope =
-        whole ? blob.FindPcDescAtOrAfter(cursor_.Instruction() + 1).scope : 0;
-    // Hot loops are interrupted at the same few pcs. Cache those at which the
-    // frame is complete and rsp is at its base.
-    const bool cacheable =
-        cursor_.context != nullptr && !leaves && scope != 0 && saves_rbp &&
-        sp == cursor_.sp + frame_size && !ahead.Wrote(sp - 16);
-    const CallSites::Result frames = tools_.sites.Expand(
-        blob, scope, {cacheable ? cursor_.pc : 0, true}, room());
-    if (frames.count == 0) return Next::kFailed;
-    depth_ += frames.count;
-    nmethod_between_safepoints_ = frames.nmethod;
+  if ((!leaves || !blob.InStubs(cursor_.pc)) &&
+      !AddAtArbitraryPc(blob, sp, !leaves && saves_rbp && !ahead.Wrote(sp - 16))) {
+    return Next::kFailed;
   }
   return MoveTo(return_address, sp, fp, true);
-}
-
-uintptr_t Walk::FindUnsavedRbp(const CodeBlob& blob, uintptr_t sp,
-                               Lookahead& ahead) noexcept {
-  const uintptr_t in_frame = ahead.Word(sp - 16);
-  // A compiled caller is unwound by its frame size, and needs no rbp.
-  const CodeBlob caller = tools_.code.Find(ahead.Word(sp - 8));
-  if (caller && caller.IsNmethod()) return in_frame;
-  // If the method has not touched rbp, it still points into the callers'
-  // frames.
-  const uintptr_t rbp = ahead.Get(Lookahead::kRbp);
-  if (rbp >= sp && cursor_.readable.Holds(rbp)) return rbp;
-  // Otherwise it is saved in the frame by the next safepoint, or restored by
-  // the return.
-  for (;;) {
-    ahead.ResetUnchangedSteps();
-    const Event event = ahead.Run();
-    if (event == Event::kReturn) return ahead.Get(Lookahead::kRbp);
-    if (event == Event::kCall ? blob.FindPcDescAtOrAfter(ahead.pc()).exact
-                              : event != Event::kStackPointerUnchanged) {
-      return ahead.Word(sp - 16);
-    }
-  }
 }
 
 // HotSpot's copying loops are assembly without call frame information (CFI).
@@ -172,9 +153,7 @@ Walk::Next Walk::UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept {
       ahead.Get(Lookahead::kR13) - sp < 1 << 12) {
     sp = ahead.Get(Lookahead::kR13);
   }
-  const bool to_barrier = tools_.chunks && tools_.code.Holds(pc) &&
-                          StackChunks::EntryIfReturnBarrier(pc, thread_) != 0;
-  return MoveTo(pc, sp, ahead.Get(Lookahead::kRbp), to_barrier);
+  return ReturnFromStub(pc, sp, ahead.Get(Lookahead::kRbp));
 }
 
 }  // namespace jfrw::jvm
