@@ -1,0 +1,32 @@
+#include <catch2/catch_test_macros.hpp>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "tests/musl/musl_folder.h"
+#include "tests/support/readers.h"
+
+namespace jfrw::test {
+namespace {
+
+TEST_CASE("the agent loads into a program that has threads, and answers") {
+  const MuslFolder folder("agent");
+  const auto load = [&](const std::string& options) {
+    const ProcessResult result =
+        folder.Run({"loader", "agent", "./libjfrw_agent.so", options});
+    INFO(Describe("loader", result));
+    CHECK(result.exit_code == 0);
+    CHECK(result.out == "-1\n");
+    return result.err;
+  };
+  CHECK(absl::StrContains(load("start,file=a.jfr"), "has no JVMTI"));
+  CHECK(absl::StrContains(load("start,interval=soon"), "soon"));
+}
+
+TEST_CASE("the agent's parts that depend on the libraries work") {
+  const ProcessResult result = MuslFolder("agent").Run({"parts"});
+  INFO(Describe("parts", result));
+  CHECK(result.out == "faults\nkeys\nstack\nsignatures\n");
+}
+
+}  // namespace
+}  // namespace jfrw::test

@@ -1,0 +1,102 @@
+/* Loads one of our libraries with dlopen(), after its threads have started.
+ *
+ *   loader library LIBJFRW FILE   The threads commit events, also from a signal
+ *                                 handler, and their CPU time is sampled.
+ *   loader agent AGENT OPTIONS    Prints what Agent_OnLoad() returns for a JVM
+ *                                 that has no JVMTI. */
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <jni.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "jfrw/jfrw.h"
+
+#define FIND(name) (__extension__(__typeof__(&(name))) dlsym(library, #name))
+
+enum { kThreads = 3 };
+
+static void* library;
+static pthread_barrier_t loaded;
+static jfrw_event* event;
+static jfrw_cpu_sampler* sampler;
+static __typeof__(&jfrw_commit) commit;
+
+static void Require(int condition) {
+  if (!condition) abort();
+}
+
+static void Commit(int signal) {
+  (void)signal;
+  Require(commit(event, JFRW_NOW, NULL, 0) == JFRW_OK);
+}
+
+static __attribute__((noinline)) void Burn(void) {
+  struct timespec used = {0};
+  while (used.tv_nsec < 250000000)
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+}
+
+static void* Work(void* unused) {
+  pthread_barrier_wait(&loaded);
+  if (event == NULL) return unused;
+  raise(SIGUSR1); /* The thread's first use of the library's TLS. */
+  for (int i = 0; i < 999; ++i) Commit(0);
+  FIND(jfrw_cpu_add_current_thread)(sampler);
+  Burn();
+  return unused;
+}
+
+static jfrw_recorder* Record(const char* path) {
+  const jfrw_options options = {.size = sizeof options, .path = path};
+  const jfrw_event_info info = {.size = sizeof info, .name = "test.Event"};
+  const jfrw_cpu_options cpu = {.size = sizeof cpu, .interval_nanos = 1000000};
+  jfrw_recorder* recorder = NULL;
+  Require(FIND(jfrw_start)(&options, &recorder, NULL) == JFRW_OK);
+  Require(FIND(jfrw_declare)(recorder, &info, &event, NULL) == JFRW_OK);
+  Require(FIND(jfrw_cpu_start)(recorder, &cpu, &sampler, NULL) == JFRW_OK);
+  commit = FIND(jfrw_commit);
+  signal(SIGUSR1, Commit);
+  return recorder;
+}
+
+static jint JNICALL Refuse(JavaVM* vm, void** environment, jint version) {
+  (void)vm, (void)environment, (void)version;
+  return JNI_EVERSION;
+}
+
+jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved);
+
+int main(int argc, char** argv) {
+  pthread_t threads[kThreads];
+  jfrw_recorder* recorder = NULL;
+  Require(argc == 4);
+  pthread_barrier_init(&loaded, NULL, kThreads + 1);
+  for (int i = 0; i < kThreads; ++i)
+    Require(pthread_create(&threads[i], NULL, Work, NULL) == 0);
+  library = dlopen(argv[2], RTLD_NOW);
+  if (library == NULL) {
+    fprintf(stderr, "%s\n", dlerror());
+    return 1;
+  }
+  if (strcmp(argv[1], "library") == 0) {
+    recorder = Record(argv[3]);
+  } else {
+    const struct JNIInvokeInterface_ functions = {.GetEnv = Refuse};
+    JavaVM vm = &functions;
+    printf("%d\n", FIND(Agent_OnLoad)(&vm, argv[3], NULL));
+  }
+  pthread_barrier_wait(&loaded);
+  for (int i = 0; i < kThreads; ++i) pthread_join(threads[i], NULL);
+  if (recorder != NULL) {
+    FIND(jfrw_cpu_free)(sampler);
+    Require(FIND(jfrw_stop)(recorder, NULL) == JFRW_OK);
+    FIND(jfrw_free)(recorder);
+  }
+  return 0;
+}
