@@ -125,10 +125,33 @@ class Search {
             found->fp = top + stack.fp().offset;
           return true;
         });
-    if (!found || doubts.has_variable_frame || !AreCallersPossible(*found))
-      return false;
+    if (doubts.has_variable_frame) found.reset();
+    if (!found) found = FindCallByRules(entry, slot);
+    if (!found || !AreCallersPossible(*found)) return false;
     cursor_ = *found;
     return true;
+  }
+
+  // The same for calls that no branch leads to, as in a switch or a handler of
+  // exceptions.
+  std::optional<Cursor> FindCallByRules(uintptr_t entry, uintptr_t slot) {
+    constexpr uintptr_t kLongest = 64 << 10;
+    const auto function = unwinder_.FunctionAt(entry, &memory_);
+    if (!function) return std::nullopt;
+    for (uintptr_t pc = entry; pc < function->code.end && pc - entry < kLongest; pc += 4) {
+      const auto here = code_.Decode(pc).IsCall() ? unwinder_.FunctionAt(pc, &memory_) : std::nullopt;
+      if (!here || here->rule.kind != UnwindRule::kOffset ||
+          here->rule.base != kSp || here->rule.extra >= 0) {
+        continue;
+      }
+      const uintptr_t sp = slot - here->rule.extra - here->rule.offset;
+      if (sp >= cursor_.sp && LeadsToLeaf(flow_.TargetOfCallAt(pc), sp - cursor_.sp)) {
+        Cursor found = cursor_;
+        found.extra = pc + 4;
+        return found;
+      }
+    }
+    return std::nullopt;
   }
 
   // Whether the code at `entry` comes to the cursor without a call, and with a

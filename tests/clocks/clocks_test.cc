@@ -139,12 +139,13 @@ TEST_CASE("starting with the tsc does not wait for its rate") {
 
 TEST_CASE("an unstable tsc is refused with the reason") {
   using internal::CheckCpuCounterFrom;
-  CHECK(CheckCpuCounterFrom(true, "kvm-clock tsc \n").ok());
+  const std::string name(internal::DescribeCpuCounter().clock_source);
+  CHECK(CheckCpuCounterFrom(true, "kvm-clock " + name + " \n").ok());
   CHECK(
       Says(CheckCpuCounterFrom(false, "tsc"), "constant rate; use monotonic"));
   CHECK(Says(CheckCpuCounterFrom(true, "hpet acpi_pm \n"),
              "unstable, and offers only hpet acpi_pm; use monotonic"));
-  CHECK_FALSE(CheckCpuCounterFrom(true, "tsc-early hyperv_tsc_page").ok());
+  CHECK_FALSE(CheckCpuCounterFrom(true, name + "-early hyperv_" + name).ok());
 }
 
 TEST_CASE("recorders with different clocks run at once and agree on the time") {

@@ -103,7 +103,7 @@ bool FindRules(std::string_view tables) {
     const native::UnwindRule& rule = entry->rule;
     const bool has_base = rule.kind == native::UnwindRule::kOffset ||
                           rule.kind == native::UnwindRule::kIndirect;
-    Require(!has_base || rule.base < native::kRip, "a rule names a register");
+    Require(!has_base || rule.base < native::kPc, "a rule names a register");
     found = found || has_base;
   }
   return found;
@@ -144,9 +144,12 @@ bool InferRules(std::string_view bytes) {
   const auto start = reinterpret_cast<uintptr_t>(code.data());
   const std::vector<uintptr_t> stack(64, start + 5);
   ucontext_t context{};
-  context.uc_mcontext.gregs[REG_RIP] = reinterpret_cast<greg_t>(&code[64]);
-  context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack.data());
-  context.uc_mcontext.gregs[REG_RBP] = reinterpret_cast<greg_t>(&stack[8]);
+  const auto set = [&](uint8_t number, const void* address) {
+    std::memcpy(&native::RegisterIn(context, number), &address, sizeof address);
+  };
+  set(native::kPc, &code[64]);
+  set(native::kSp, stack.data());
+  set(native::kFp, &stack[8]);
   native::Cursor cursor(context);
   native::InferenceState state;
   const native::UnwindRule rule = native::InferRule(cursor, state);

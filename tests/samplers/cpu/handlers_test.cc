@@ -10,6 +10,7 @@
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/support/readers.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::test {
 namespace {
@@ -17,20 +18,20 @@ namespace {
 using namespace std::chrono_literals;
 
 // Notes where the latest sample of this thread was.
-thread_local std::atomic<greg_t> sampled_pc;
+thread_local std::atomic<uintptr_t> sampled_pc;
 class PcWalker : public OneFrameWalker {
  public:
   WalkResult Walk(const ucontext_t& context,
                   std::span<Frame> frames) noexcept override {
-    sampled_pc = context.uc_mcontext.gregs[REG_RIP];
+    sampled_pc = internal::ProgramCounterOf(context);
     return OneFrameWalker::Walk(context, frames);
   }
 };
 
-std::atomic<greg_t> interrupted_pc;
+std::atomic<uintptr_t> interrupted_pc;
 void NoteInterrupted(int /*signal*/, siginfo_t* /*info*/, void* context) {
   interrupted_pc =
-      static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+      internal::ProgramCounterOf(*static_cast<ucontext_t*>(context));
 }
 
 TEST_CASE("a sample at another handler's entry goes to the running code") {

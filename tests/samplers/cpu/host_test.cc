@@ -257,7 +257,7 @@ class Stack {
   }
 
  private:
-  static constexpr size_t kPage = 4096;
+  static constexpr size_t kPage = 64 << 10;  // The largest.
   size_t size_;
   char* guard_;
 };

@@ -13,6 +13,17 @@ namespace {
 
 #define KEEP(memory) asm volatile("" : : "r"(memory) : "memory")
 
+#ifdef WRAPPER
+// As most of the C library's functions do, it saves its return address.
+template <typename... Arguments>
+[[gnu::noipa]] void syscall(Arguments... arguments) {  // NOLINT
+  ::syscall(arguments...);
+}
+constexpr bool kCallsLeaf = false;
+#else
+constexpr bool kCallsLeaf = true;
+#endif
+
 // syscall() saves no register. A negative `fd` returns at once.
 #define BLOCK(fd)                              \
   do {                                         \
@@ -202,17 +213,17 @@ std::vector<Scene> SCENES() {
       {"cold", Caller<Cold>, "syscall;Cold;Caller;"},
       {"catches", Caller<Catches>, "syscall;Catches;Caller;"},
       {"aligned", Caller<Aligned>, "syscall;Aligned;Caller;"},
-      {"alloca", Caller<Dynamic>, "syscall;Dynamic;Caller;"},
+      {"alloca", Caller<Dynamic>, "syscall;Dynamic;Caller;", false, kCallsLeaf},
       {"aligned alloca", Caller<AlignedDynamic>,
-       "syscall;AlignedDynamic;Caller;"},
-      {"shared call", SharedCall, "syscall;Pointed;SharedCall;", true},
+       "syscall;AlignedDynamic;Caller;", false, kCallsLeaf},
+      {"shared call", SharedCall, "syscall;Pointed;SharedCall;", true, kCallsLeaf},
       {"recursion", Recurses, "syscall;Recursive;Recursive;Recursive;Recurses;",
-       true},
-      {"handler", InHandler, "Raise;InHandler;"},
-      {"alternate stack", OnAlternateStack, "Raise;OnAlternateStack;"},
+       true, kCallsLeaf},
+      {"handler", InHandler, "Raise;InHandler;", false, kCallsLeaf},
+      {"alternate stack", OnAlternateStack, "Raise;OnAlternateStack;", false, kCallsLeaf},
       {"coroutine", InCoroutine<Plain>, "syscall;Plain;Caller;Coroutine;"},
       {"alloca in a coroutine", InCoroutine<Dynamic>,
-       "syscall;Dynamic;Caller;Coroutine;"},
+       "syscall;Dynamic;Caller;Coroutine;", false, kCallsLeaf},
   };
 }
 

@@ -9,37 +9,13 @@
 #include <stdexcept>
 #include <string_view>
 
+#if defined(__x86_64__)
+#include "tests/samplers/native/generated_x86_64.h"  // IWYU pragma: export
+#else
+#include "tests/samplers/native/generated_aarch64.h"  // IWYU pragma: export
+#endif
+
 namespace jfrw::test {
-
-// Each function takes a list in rdi, and calls its first entry with the rest.
-#define JFRW_CALL_NEXT "mov (%rdi), %rax; add $8, %rdi; call *%rax;"
-
-// The machine code of some assembly.
-#define JFRW_ASSEMBLE(text)                                           \
-  [] {                                                                \
-    const char* begin = nullptr;                                      \
-    const char* end = nullptr;                                        \
-    asm volatile(".pushsection .rodata; 8:" text "; 9: .popsection"); \
-    asm volatile("lea 8b(%%rip), %0; lea 9b(%%rip), %1"               \
-                 : "=r"(begin), "=r"(end));                           \
-    return std::string_view(begin, end);                              \
-  }()
-
-inline std::string_view WithFramePointer() {
-  return JFRW_ASSEMBLE(
-      "push %rbp; mov %rsp, %rbp; sub $32, %rsp;" JFRW_CALL_NEXT "leave; ret");
-}
-
-// It leaves its caller's frame pointer in rbp.
-inline std::string_view WithoutFramePointer() {
-  return JFRW_ASSEMBLE("sub $24, %rsp;" JFRW_CALL_NEXT "add $24, %rsp; ret");
-}
-
-// The same, but its way out cannot be followed.
-inline std::string_view WithComputedJump() {
-  return JFRW_ASSEMBLE("sub $24, %rsp;" JFRW_CALL_NEXT
-                       "lea 1f(%rip), %rax; jmp *%rax; 1: add $24, %rsp; ret");
-}
 
 // A copy of some code, in no module.
 class Generated {
@@ -50,6 +26,8 @@ class Generated {
         size_(code.size()) {
     if (start_ == MAP_FAILED) throw std::runtime_error("cannot map code");
     std::memcpy(start_, code.data(), code.size());
+    auto* const first = static_cast<char*>(start_);
+    __builtin___clear_cache(first, first + size_);
   }
   Generated(const Generated&) = delete;
   Generated& operator=(const Generated&) = delete;
@@ -59,7 +37,7 @@ class Generated {
   size_t size() const { return size_; }
 
  private:
-  static constexpr size_t kBytes = 4096;
+  static constexpr size_t kBytes = 16 << 10;
   void* const start_;
   const size_t size_;
 };

@@ -14,6 +14,7 @@
 #include "tests/recorder/test_recorder.h"
 #include "tests/samplers/native/generated.h"
 #include "tests/samplers/native/subjects.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::test {
 
@@ -38,7 +39,7 @@ void SingleStepChain() {
   action.sa_sigaction = [](int, siginfo_t*, void* given) {
     const auto& context = *static_cast<ucontext_t*>(given);
     Step& step = steps.emplace_back();
-    step.pc = context.uc_mcontext.gregs[REG_RIP];
+    step.pc = internal::ProgramCounterOf(context);
     step.result = stacks->Walk(context, step.frames);
   };
   struct sigaction before = {};
@@ -97,20 +98,9 @@ size_t FailuresIn(const std::vector<Kind>& kinds, bool registered = true) {
 }
 
 TEST_CASE("generated code is unwound from every instruction without rows") {
-  const std::vector<Kind> kinds = {
-      {WithFramePointer()},
-      {WithoutFramePointer()},
-      {JFRW_ASSEMBLE("push %rbp; xor %ebp, %ebp;" JFRW_CALL_NEXT
-                     "pop %rbp; ret")},
-      {JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp; and $-64, %rsp;" JFRW_CALL_NEXT
-                     "mov %rbp, %rsp; pop %rbp; ret")},
-      {JFRW_ASSEMBLE(
-          "sub $24, %rsp; mov %rbp, 8(%rsp); mov $7, %ebp;" JFRW_CALL_NEXT
-          "mov $2, %ecx; 1: dec %ecx; jz 2f; jmp 1b;"
-          "2: mov 8(%rsp), %rbp; add $24, %rsp; ret")},
-      {JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp; sub $16, %rsp;" JFRW_CALL_NEXT
-                     "mov (%rbp), %rbp; add $24, %rsp; ret")},
-      {WithoutFramePointer()}};
+  std::vector<Kind> kinds = {{WithFramePointer()}, {WithoutFramePointer()}};
+  for (const std::string_view code : OtherFrames()) kinds.push_back({code});
+  kinds.push_back({WithoutFramePointer()});
   CHECK(FailuresIn(kinds) == 0);
   CHECK(FailuresIn(kinds, /*registered=*/false) == 0);
 }
@@ -123,23 +113,18 @@ TEST_CASE("a caller's frame pointer is not taken for the callee's") {
 
 TEST_CASE("an epilogue with the return address in a register skips no caller") {
   CHECK(FailuresIn({{WithFramePointer()},
-                    {JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp;" JFRW_CALL_NEXT
-                                   "leave; pop %rcx; push %rcx; ret")}}) == 1);
+                    {WithReturnAddressInScratch()}}) == 1);
 }
 
 TEST_CASE("rows unwind code whose callers cannot be inferred") {
-  const auto last = static_cast<uint32_t>(WithComputedJump().size() - 1);
-  const auto ret = static_cast<uint32_t>(WithFramePointer().size() - 1);
-  CHECK(FailuresIn({{WithFramePointer(),
-                     {{0, 8}, {1, 16, 16}, {4, 16, 16, 1}, {ret, 8}}},
-                    {WithComputedJump(), {{0, 8}, {4, 32}, {last, 8}}},
+  CHECK(FailuresIn({{WithFramePointer(), RowsWithFramePointer()},
+                    {WithComputedJump(), RowsWithComputedJump()},
                     {WithoutFramePointer()}}) == 0);
 }
 
 TEST_CASE("deep recursion in long generated code is walked to its root") {
   stacks = Must(NativeStacks::Create());
-  const Generated code(JFRW_ASSEMBLE("sub $8, %rsp;" JFRW_CALL_NEXT
-                                     ".fill 3000, 1, 0x90; add $8, %rsp; ret"));
+  const Generated code(WithThousandsOfInstructions());
   static Frame frames[2048];
   static WalkResult result;
   chain.assign(2000, code.start());
@@ -161,8 +146,8 @@ TEST_CASE("ill-formed and overlapping code is refused") {
   CHECK((!add(10, 1) && !add(19, 5) && !add(5, 6) && !add(0, 100)));
   CHECK((add(20, 1) && add(9, 1)));
   CHECK((!add(50, 0) && !add(50, size_t{1} << 32)));
-  CHECK(!add(50, 10, {{10, 8}}));
-  CHECK(!add(50, 10, {{2, 8}, {2, 16}}));
+  CHECK(!add(50, 10, {{10, 16}}));
+  CHECK(!add(50, 10, {{2, 16}, {2, 32}}));
   CHECK((!add(50, 10, {{0, 12}}) && !add(50, 10, {{0, 16, 8}})));
   CHECK(!stacks->UnregisterCode(text + 11).ok());
   CHECK(stacks->UnregisterCode(text + 10).ok());

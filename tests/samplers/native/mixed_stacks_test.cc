@@ -17,6 +17,7 @@
 #include <string>
 #include <thread>
 #include <vector>
+#include <unistd.h>
 
 #include "catch2/catch_test_macros.hpp"
 #include "jfrw/jfrw.h"
@@ -104,7 +105,7 @@ TEST_CASE("a walk shows each frame's address and stack pointer") {
   CHECK(Positions(Named("_start")) == std::vector{captured.size() - 1});
   CHECK(Positions({}).empty());
   CHECK(captured[3].address - reinterpret_cast<uintptr_t>(subject::Outer) < 32);
-  // Middle() has 20,000 bytes of locals, and Inner() puts 1 in rbp.
+  // Middle() has 20,000 bytes of locals, and Inner() sets its frame pointer to 1.
   CHECK((captured[3].stack_pointer - captured[2].stack_pointer) / 100 == 200);
   CHECK(captured[1].frame_pointer == 1);
 
@@ -138,7 +139,7 @@ TEST_CASE("a function includes its cold part but not its namesake's") {
 TEST_CASE("functions are found in libraries and through the PLT") {
   const Runtime runtime;
   void* stub = nullptr;
-  asm("lea lfind@PLT(%%rip), %0" : "=r"(stub));
+  asm(JFRW_STUB_OF("lfind") : "=r"(stub));
   subject::Search(Capture);
   CHECK(Positions(At(stub)) == std::vector<size_t>{2});
   CHECK(Positions(Named("lfind")) == std::vector<size_t>{2});
@@ -162,11 +163,12 @@ TEST_CASE("samples in registered code have the runtime's names") {
   const Runtime runtime;
   const Generated outer(WithFramePointer());
   const Generated inner(WithComputedJump());
-  const jfrw_unwind_row rows[] = {
-      {0, 8}, {4, 32}, {static_cast<uint32_t>(inner.size() - 1), 8}};
+  std::vector<jfrw_unwind_row> rows;
+  for (const UnwindRow& row : RowsWithComputedJump())
+    rows.push_back({row.offset, row.frame_size, row.saved_rbp, row.from_rbp});
   const jfrw_code_info infos[] = {
       {sizeof infos[0], outer.start(), outer.size(), 1},
-      {sizeof infos[0], inner.start(), inner.size(), 2, rows, std::size(rows)}};
+      {sizeof infos[0], inner.start(), inner.size(), 2, rows.data(), rows.size()}};
   for (const jfrw_code_info& info : infos)
     REQUIRE(jfrw_register_code(recorder, &info, nullptr) == JFRW_OK);
   CHECK(jfrw_register_code(recorder, infos, nullptr) == JFRW_INVALID_ARGUMENT);
@@ -196,7 +198,7 @@ TEST_CASE("samples in registered code have the runtime's names") {
 }
 
 void CheckGuardedReads() {
-  constexpr size_t kBytes = 3 * size_t{4096};
+  static const size_t kBytes = 3 * size_t{1} * getpagesize();
   const auto map = [](void* at, int protection) {
     return static_cast<char*>(mmap(
         at, at == nullptr ? 2 * kBytes : kBytes, protection,

@@ -1,3 +1,5 @@
 /* Is linked dynamically but needs no library, as a Go PIE without cgo. */
 
-__asm__(".globl _start; _start: mov $231, %eax; mov $7, %edi; syscall");
+#include "tests/samplers/native/assembly.h"
+
+__asm__(".globl _start; _start:" JFRW_EXIT_WITH_7);

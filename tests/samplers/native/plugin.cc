@@ -1,5 +1,7 @@
 // A library to load. Its builds differ in a hidden function's name and frame.
 
+#include "tests/samplers/native/assembly.h"
+
 #ifndef INNER
 #define INNER First
 #define FRAME_BYTES 256
@@ -25,17 +27,10 @@ __E(  // NOLINT
 
 // Assembly with no size and no unwind rule, as HotSpot's SpinPause has. The
 // second has no type either.
-asm(R"(
-  .pushsection .text
-  .type Unsized, @function
-Unsized:
-  push %rax; call *%rdi; pop %rax; ret
-Untyped:
-  push %rax; call *%rdi; pop %rax; ret
-  .globl EnterUnsized, EnterUntyped
-EnterUnsized:
-  jmp Unsized
-EnterUntyped:
-  jmp Untyped
-  .popsection
-)");
+asm(".pushsection .text; .balign 4; .type Unsized, %function;"
+    "Unsized:" JFRW_CALL_FIRST_ARGUMENT
+    "Untyped:" JFRW_CALL_FIRST_ARGUMENT
+    ".globl EnterUnsized, EnterUntyped;"
+    "EnterUnsized:" JFRW_JUMP "Unsized;"
+    "EnterUntyped:" JFRW_JUMP "Untyped;"
+    ".popsection");

@@ -14,6 +14,7 @@
 
 #include "base/thread.h"
 #include "clocks/thread_cpu_clock.h"
+#include "samplers/core/context.h"
 
 namespace jfrw::test {
 namespace {
@@ -34,11 +35,10 @@ void OnSignal(int /*signal*/, siginfo_t* /*info*/, void* raw) {
   Request* const request = pending.exchange(nullptr);
   if (request == nullptr) return;
   const auto& context = *static_cast<const ucontext_t*>(raw);
-  const greg_t* const registers = context.uc_mcontext.gregs;
   // A call that will be restarted is one instruction back.
   if (internal::CurrentThreadId() == request->thread.os_id &&
-      static_cast<uintptr_t>(registers[REG_RSP]) == request->thread.sp &&
-      request->thread.pc - registers[REG_RIP] <= 2) {
+      internal::StackPointerOf(context) == request->thread.sp &&
+      request->thread.pc - internal::ProgramCounterOf(context) <= 4) {
     request->result = request->walker.Walk(context, request->frames);
     if (request->also) request->also(context);
   }

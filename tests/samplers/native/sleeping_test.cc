@@ -31,6 +31,7 @@
 #include "tests/samplers/native/generated.h"
 #include "tests/samplers/native/sleepers.h"
 #include "tests/support/files.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::test {
 namespace {
@@ -96,7 +97,8 @@ void CheckScenes(const std::vector<blockers::Scene>& scenes) {
       CAPTURE(scene.name, i, Simplified(walks.signalled),
               Simplified(walks.sleeping.value_or("declined")));
       CHECK(absl::StrContains(Simplified(walks.signalled), scene.path));
-      CHECK((walks.are_equal || (scene.may_be_ambiguous && !walks.sleeping)));
+      const bool may_decline = native::kHasLinkRegister ? scene.hides_caller_of_leaf : scene.may_be_ambiguous;
+      CHECK((walks.are_equal || (may_decline && !walks.sleeping)));
     }
   }
 }
@@ -106,7 +108,8 @@ TEST_CASE("a sleeping thread has the stack that a signal finds") {
       GENERATE(std::pair("-O0", &blockers::Unoptimized),
                std::pair("frame pointers", &blockers::WithFramePointers),
                std::pair("no frame pointers", &blockers::WithoutFramePointers),
-               std::pair("stack probes", &blockers::WithStackProbes));
+               std::pair("stack probes", &blockers::WithStackProbes),
+ std::pair("a wrapper", &blockers::ThroughWrapper));
   CAPTURE(flags);
   CheckScenes(scenes());
 }
@@ -136,13 +139,6 @@ TEST_CASE(
   CHECK(walks.are_equal);
 }
 
-// The last of a chain, which the descriptor follows. It saves no register.
-std::string_view Reads() {
-  return JFRW_ASSEMBLE(
-      "mov (%rdi), %rdi; lea -8(%rsp), %rsi; mov $1, %edx; xor %eax, %eax;"
-      "syscall; ret");
-}
-
 void* AsEntry(int fd) { return reinterpret_cast<void*>(intptr_t{fd}); }
 
 TEST_CASE("a thread that sleeps under generated code is walked") {
@@ -155,14 +151,14 @@ TEST_CASE("a thread that sleeps under generated code is walked") {
   const Generated outer(WithFramePointer());
   const Generated inner(has_frame_pointer ? WithFramePointer()
                                           : WithoutFramePointer());
-  const UnwindRow rows[] = {{0, 8}, {1, 16, 16}, {4, 16, 16, 1}};
+  const std::vector<UnwindRow> rows = RowsWithFramePointer();
   if (knowledge != kNone) {
     for (const Generated* const code : {&outer, &inner}) {
       const bool has_rows =
           knowledge == kRows && (code == &outer || has_frame_pointer);
       REQUIRE(stacks
                   ->RegisterCode({code->start(), code->size(), 1,
-                                  std::span(rows, has_rows ? 3 : 0)})
+                                  std::span(rows).first(has_rows ? 3 : 0)})
                   .ok());
     }
   }
@@ -276,7 +272,8 @@ class Churn {
     const timespec time{.tv_nsec = 100'000};
     void* const memory = alloca(100 + exits.load() % 100);
     asm volatile("" : : "r"(memory) : "memory");
-    syscall(SYS_nanosleep, &time, nullptr);
+    // A leaf function's caller cannot be found above alloca().
+    native::kHasLinkRegister ? nanosleep(&time, nullptr) : syscall(SYS_nanosleep, &time, nullptr);
   }
 
   std::atomic<bool> stopping_{false};

@@ -11,6 +11,7 @@
 #include <set>
 #include <string>
 #include <vector>
+#include <unistd.h>
 
 #include "catch2/catch_test_macros.hpp"
 #include "jfrw/jfrw.h"
@@ -18,6 +19,7 @@
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/samplers/native/subjects.h"
 #include "tests/support/readers.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::test {
 namespace {
@@ -131,8 +133,8 @@ TEST_CASE("samples show the call path of code without frame pointers") {
       Count(paths, {"Spin native_test`subject::Inner "
                     "native_test`subject::Realign native_test`subject::Realign "
                     "native_test`subject::Realigned "}),
-      Count(paths, {"Spin native_test`subject::OnSignal libc.so.6`",
-                    "libc.so.6`raise native_test`subject::Raise "}),
+      Count(paths, {"Spin native_test`subject::OnSignal ",
+                    "`raise native_test`subject::Raise "}),
       Count(paths, {"Spin libfirst.so`plugin::First libfirst.so`Enter "})};
   size_t total = 0;
   for (const size_t count : counts) {
@@ -274,15 +276,15 @@ TEST_CASE("a stripped or overwritten library loses only its names") {
 
 TEST_CASE("corrupt stacks and registers end in a placeholder") {
   stacks = Must(NativeStacks::Create());
-  constexpr size_t kWords = 1024;
-  constexpr size_t kBytes = kWords * 8;
+  const size_t bytes = std::max(8192, getpagesize());
   auto* const pages = static_cast<char*>(
-      mmap(nullptr, 3 * kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  REQUIRE(mprotect(pages + kBytes, kBytes, PROT_READ | PROT_WRITE) == 0);
-  const std::span words(reinterpret_cast<uintptr_t*>(pages + kBytes), kWords);
-  struct sigaction installed = {};
-  subject::Raise(subject::Nothing);
-  sigaction(SIGUSR1, nullptr, &installed);
+      mmap(nullptr, 3 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(pages + bytes, bytes, PROT_READ | PROT_WRITE) == 0);
+  const std::span words(reinterpret_cast<uintptr_t*>(pages + bytes), bytes / 8);
+  static void* trampoline = nullptr;
+  const auto before = std::signal(SIGUSR1, [](int) { trampoline = __builtin_return_address(0); });
+  std::raise(SIGUSR1);
+  std::signal(SIGUSR1, before);
   const auto unloaded = reinterpret_cast<uintptr_t>([](const Plugin& plugin) {
     plugin.enter(Capture);
     return plugin.enter;
@@ -299,10 +301,10 @@ TEST_CASE("corrupt stacks and registers end in a placeholder") {
       case 1:
         return unloaded;
       case 2:
-        return near(installed.sa_restorer, 1);
+        return near(trampoline, 1);
       case 3:
       case 4:
-        return near(pages + kBytes - 64, kBytes + 128) / 8 * 8;
+        return near(pages + bytes - 64, bytes + 128) / 8 * 8;
       case 5:
         return near(subject::Spin, 1000);
       case 6:
@@ -316,7 +318,8 @@ TEST_CASE("corrupt stacks and registers end in a placeholder") {
   for (int i = 0; i < 50'000; ++i) {
     if (i % 100 == 0) std::ranges::generate(words, value);
     ucontext_t context{};
-    std::ranges::generate(context.uc_mcontext.gregs, value);
+    for (uint8_t number = 0; number <= native::kPc; ++number)
+      native::RegisterIn(context, number) = value();  // NOLINT(*-narrowing-*)
     Frame frames[32];
     errno = EDOM;
     const WalkResult result = stacks->Walk(context, frames);
@@ -325,7 +328,7 @@ TEST_CASE("corrupt stacks and registers end in a placeholder") {
     if (result.failed)
       endings.insert(stacks->Resolve(frames[result.depth - 1]).method);
   }
-  munmap(pages, 3 * kBytes);
+  munmap(pages, 3 * bytes);
   CHECK(deepest > 4);
   CHECK(endings ==
         std::set<std::string_view>{"[caller not found]", "[unknown code]"});

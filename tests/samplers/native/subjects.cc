@@ -1,4 +1,5 @@
 #include "tests/samplers/native/subjects.h"
+#include "tests/samplers/native/assembly.h"
 
 #include <alloca.h>
 #include <search.h>
@@ -25,7 +26,7 @@ void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
 
 [[gnu::noipa]] void Inner(Callback callback) {
   // What a walk by frame pointers would follow.
-  asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx");
+  JFRW_SPOIL_FRAME_POINTER();
   callback();
 }
 
@@ -73,18 +74,6 @@ void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
   getppid();  // Through the PLT even if a sanitizer has taken the call above.
-}
-
-// The processor's trap flag takes effect one instruction late.
-[[gnu::naked, gnu::noipa]] void FlipTrapFlag() {
-  asm("pushfq; .cfi_adjust_cfa_offset 8; xorq $0x100, (%rsp);"
-      "popfq; .cfi_adjust_cfa_offset -8; ret");
-}
-
-[[gnu::noipa]] void SingleStep(Callback body) {
-  FlipTrapFlag();
-  body();
-  FlipTrapFlag();
 }
 
 }  // namespace subject

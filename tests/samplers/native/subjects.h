@@ -18,7 +18,7 @@ void Raise(Callback callback);      // Through SIGUSR1 and OnSignal().
 // Through the PLT and the C library into the vDSO.
 void ReadClock();
 
-// Raises SIGTRAP after every instruction of `body`.
+// Runs the SA_SIGINFO handler of SIGTRAP at every instruction of `body`.
 void SingleStep(Callback body);
 
 }  // namespace subject
