@@ -17,7 +17,15 @@ _PACKAGE_NOTICES = {
 # GCC's packages install theirs.
 _GCC_NOTICE = "share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION"
 
-NOTICES = sorted(_PACKAGE_NOTICES.keys() + ["gcc-runtime"])
+# What the build for musl links, by its path in the pin llvm_runtime.
+_MUSL_NOTICES = {
+    "libcxx": "libcxx/LICENSE.TXT",
+    "libcxxabi": "libcxxabi/LICENSE.TXT",
+    "libunwind": "libunwind/LICENSE.TXT",
+    "musl": "libc/musl/COPYRIGHT",
+}
+
+NOTICES = sorted(_PACKAGE_NOTICES.keys() + _MUSL_NOTICES.keys() + ["gcc-runtime"])
 
 def _installed_name(ctx, pin, package):
     """Such as "zlib-1.3.2-h25fd6f3_2"."""
@@ -37,6 +45,8 @@ def _notices_repository_impl(ctx):
         if kept.rsplit("-", 1)[0] != _installed_name(ctx, pin, package).rsplit("-", 1)[0]:
             fail("the pins notices and %s have different versions of %s" % (pin, package))
         _copy(ctx, name, "%s/licences/%s/%s" % (install(ctx, keeper), kept, path))
+    for name, path in _MUSL_NOTICES.items():
+        _copy(ctx, name, install(ctx, "llvm_runtime") + "/lib/zig/" + path)
     _copy(ctx, "gcc-runtime", install(ctx, "cc") + "/" + _GCC_NOTICE)
     ctx.file("BUILD.bazel", "exports_files(glob([\"*.txt\"]))\n")
 

@@ -23,6 +23,7 @@ def _static_library_impl(ctx):
         env = {
             "AR": toolchain.ar_executable,
             "CC": toolchain.compiler_executable,
+            "CXX_RUNTIME": "libc++.a" if toolchain.libc == "musl" else "libstdc++.a",
             "NM": toolchain.nm_executable,
             "OBJCOPY": toolchain.objcopy_executable,
         },

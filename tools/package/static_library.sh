@@ -31,7 +31,7 @@ done
 # by name with its own, and discard one copy.
 "$CC" -specs=builtin.specs -r -nostdlib -o "$work/jfrw.o" \
   -Wl,--force-group-allocation,--gc-sections,--strip-debug "${roots[@]}" \
-  -Wl,--start-group "${inputs[@]}" -l:libstdc++.a -lgcc -Wl,--end-group
+  -Wl,--start-group "${inputs[@]}" "-l:$CXX_RUNTIME" -lgcc -Wl,--end-group
 
 # objcopy does not localize a GNU unique symbol, but it does a weak one.
 "$NM" --defined-only "$work/jfrw.o" | awk '$2 == "u" { print $3 }' >"$work/unique"
