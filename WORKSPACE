@@ -3,7 +3,7 @@ workspace(name = "jfrw")
 # Each repository installs its part of tools/toolchain/pins.txt when a target
 # first needs it. A workspace that embeds jfrw brings its own instead.
 
-load("//tools/package:notices.bzl", "notices_repository")
+load("//tools/package:notices.bzl", "musl_notices_repository", "notices_repository")
 load("//tools/toolchain:compiler.bzl", "compiler_repository")
 load("//tools/toolchain:go.bzl", "go_program_repository")
 load("//tools/toolchain:java.bzl", "jars_repository", "jdk_headers_repository", "jdk_repository")
@@ -127,6 +127,8 @@ headers_repository(
 
 # The licences that the installed tree carries.
 notices_repository(name = "notices")
+
+musl_notices_repository(name = "musl_notices")
 
 # What the jars in java/ are compiled against.
 jars_repository(

@@ -1,10 +1,6 @@
 """Lets a test for glibc run files of the musl build."""
 
-_to_musl = transition(
-    implementation = lambda _, attr: {"//command_line_option:platforms": [str(attr.platform)]},
-    inputs = [],
-    outputs = ["//command_line_option:platforms"],
-)
+load("//tools/platforms:platforms.bzl", "to_platform")
 
 def _for_musl_impl(ctx):
     links = []
@@ -18,6 +14,6 @@ for_musl = rule(
     doc = "A folder of the target's name, with the files of `srcs` built for `platform`.",
     attrs = {
         "platform": attr.label(mandatory = True),
-        "srcs": attr.label_list(cfg = _to_musl, allow_files = True),
+        "srcs": attr.label_list(cfg = to_platform, allow_files = True),
     },
 )

@@ -28,7 +28,7 @@ def _choice(ctx, name, prebuilt, source):
     actual = repr(source)
     if _has_prebuilt(ctx):
         actual = "select(%r)" % {
-            str(Label("//tools/platforms:prebuilt_libraries")): prebuilt,
+            str(Label("//tools/platforms:is_x86_64_glibc")): prebuilt,
             "//conditions:default": source,
         }
     return "alias(name = %r, actual = %s)\n" % (name, actual)

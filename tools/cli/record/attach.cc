@@ -21,6 +21,7 @@
 #include "tools/cli/record/attach_signal.h"
 #include "tools/cli/record/libraries.h"
 #include "tools/control/channel.h"
+#include "tools/cli/record/platform.h"
 
 namespace jfrw::cli {
 namespace {
@@ -184,6 +185,9 @@ absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
 absl::StatusOr<std::string> PlaceAgent(const Target& target,
                                        std::list<Folder>& folders) {
   if (!target.agent_path.empty()) return target.agent_path;
+  JFRW_ASSIGN_OR_RETURN(const Libraries libraries,
+                        LibrariesFor(PlatformOfJvm(target),
+                                     absl::StrCat("process ", target.pid)));
   const std::string name = RandomName(kAgentCopyPrefix, ".so");
   std::string reasons;
   for (const char* path : {"/tmp", "/dev/shm", "/var/tmp"}) {
@@ -197,7 +201,7 @@ absl::StatusOr<std::string> PlaceAgent(const Target& target,
     }
     if (status.ok())
       status = folders.emplace_back(target, path, *std::move(fd))
-                   .Write(name, AgentLibrary());
+                   .Write(name, libraries.agent);
     if (status.ok()) return folders.back().InnerPath(name);
     absl::StrAppend(&reasons, "; ", status.message());
   }

@@ -27,6 +27,7 @@
 #include "tools/cli/record/unpack.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
+#include "tools/cli/record/platform.h"
 
 namespace jfrw::cli {
 namespace {
@@ -73,6 +74,20 @@ Injection ChooseInjection(const std::string& name) {
   const std::string java = StartOf(program.parent_path() / "java");
   if (java.empty()) return Injection::kJavaEnvironment;  // Such as jpackage's.
   return java == StartOf(program) ? Injection::kJavaFlag : Injection::kToolFlag;
+}
+
+// The libraries for the program that will load them. With --java that is not
+// the command, so this takes the JVM that start scripts commonly find.
+absl::StatusOr<Libraries> ChooseLibraries(const std::string& name,
+                                          bool every_jvm) {
+  fs::path program = FindProgram(name);
+  if (every_jvm && !IsJdkLauncher(program)) {
+    const std::string home = Variable("JAVA_HOME");
+    program = home.empty() ? fs::path() : FindProgram(home + "/bin/java");
+    if (program.empty()) program = FindProgram("java");
+  }
+  return LibrariesFor(PlatformOfProgram(program),
+                      internal::Quote(program.string()));
 }
 
 // Ahead of the libraries that the user preloads, such as an allocator.
@@ -236,14 +251,16 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
   std::string pattern = FilePattern(output, flags, every_jvm);
   const bool writes_files = !pattern.empty() && !internal::IsStream(pattern);
   const std::string& repository = flags.options.repository.directory;
+  JFRW_ASSIGN_OR_RETURN(const Libraries libraries,
+                        ChooseLibraries(command[0], every_jvm));
   JFRW_ASSIGN_OR_RETURN(
       const std::string library,
       injection == Injection::kPreload
-          ? UnpackLibrary("libjfrw_preload", PreloadLibrary())
-          : UnpackLibrary(control::kAgentLibrary, AgentLibrary()));
+          ? UnpackLibrary("libjfrw_preload", libraries.preload)
+          : UnpackLibrary(control::kAgentLibrary, libraries.agent));
   if (flags.options.native_interval) {
     JFRW_ASSIGN_OR_RETURN(const std::string interposers,
-                          UnpackLibrary("libjfrw_malloc", MallocLibrary()));
+                          UnpackLibrary("libjfrw_malloc", libraries.malloc));
     Preload(interposers);
   }
   std::string options = flags.text;

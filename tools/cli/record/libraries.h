@@ -2,30 +2,25 @@
 #ifndef JFRW_TOOLS_CLI_RECORD_LIBRARIES_H_
 #define JFRW_TOOLS_CLI_RECORD_LIBRARIES_H_
 
-#include <cstdint>
 #include <string_view>
 
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" const char jfrw_agent_begin[], jfrw_agent_end[], jfrw_malloc_begin[],
-    jfrw_malloc_end[], jfrw_preload_begin[], jfrw_preload_end[];
-// NOLINTEND(readability-identifier-naming)
+#include "absl/status/statusor.h"
+#include "tools/cli/record/platform.h"
 
 namespace jfrw::cli {
 
-inline std::string_view BytesBetween(const char* begin, const char* end) {
-  return {begin, reinterpret_cast<uintptr_t>(end) -
-                     reinterpret_cast<uintptr_t>(begin)};
-}
+// The bytes of each file.
+struct Libraries {
+  std::string_view agent;
+  std::string_view malloc;
+  std::string_view preload;
+};
 
-inline std::string_view AgentLibrary() {
-  return BytesBetween(jfrw_agent_begin, jfrw_agent_end);
-}
-inline std::string_view MallocLibrary() {
-  return BytesBetween(jfrw_malloc_begin, jfrw_malloc_end);
-}
-inline std::string_view PreloadLibrary() {
-  return BytesBetween(jfrw_preload_begin, jfrw_preload_end);
-}
+// Fails with the reason if we carry none for `platform`. That names the program
+// as `subject`. An unknown processor is taken for ours, and an unknown C library
+// for that of /bin/sh if we carry both.
+absl::StatusOr<Libraries> LibrariesFor(const Platform& platform,
+                                       std::string_view subject);
 
 }  // namespace jfrw::cli
 
