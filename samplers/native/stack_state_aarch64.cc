@@ -6,7 +6,7 @@ namespace jfrw::native {
 
 using Value = StackState::Value;
 
-Value Value::Plus(int64_t bytes) const noexcept {
+Value StackValue::Plus(int64_t bytes) const noexcept {
   constexpr int64_t kLargestFrame = 1 << 27;
   const int64_t sum = offset + bytes;
   if (bytes == 0) return *this;

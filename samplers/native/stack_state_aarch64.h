@@ -7,11 +7,8 @@
 
 namespace jfrw::native {
 
-// What a run of instructions does to sp, x29 and x30, in terms of their values
-// before it. Async-signal-safe.
-class StackState {
- public:
-  struct Value {
+// A register's value, from what was known before a run of instructions.
+  struct StackValue {
     enum Kind : uint8_t {
       kUnknown,
       kConstant,
@@ -22,12 +19,18 @@ class StackState {
       kAtFp,
     };
 
-    bool operator==(const Value&) const = default;
-    Value Plus(int64_t bytes) const noexcept;
+    bool operator==(const StackValue&) const = default;
+    StackValue Plus(int64_t bytes) const noexcept;
 
     uint32_t kind : 3 = kUnknown;
     int32_t offset : 29 = 0;
   };
+
+// What a run of instructions does to sp, x29 and x30, in terms of their values
+// before it. Async-signal-safe.
+class StackState {
+ public:
+  using Value = StackValue;
 
   static constexpr Value kFirstFp{Value::kFromFp};
   static constexpr Value kFirstLr{Value::kFromLr};

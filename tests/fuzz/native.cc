@@ -131,18 +131,30 @@ bool FindGoFunctions(std::string_view bytes) {
   return found;
 }
 
+#ifdef __x86_64__
+constexpr std::string_view kCall("\xE8\0\0\0\0", 5);
+constexpr char kTrap = '\xCC';
 std::vector<std::string> MachineCode() {
   return {"\x55\x48\x89\xE5\xC9\xC3", "\x74\x01\xCC\x48\x83\xC4\x10\x5D\xC3"};
 }
+#else
+constexpr std::string_view kCall("\0\0\0\x94", 4);
+constexpr char kTrap = 0;
+// mov sp, x29 or cbz x0, .+4; then ldp x29, x30, [sp], #16; ret
+std::vector<std::string> MachineCode() {
+  return {BytesOf(0x910003BF, 0xA8C17BFD, 0xD65F03C0),
+          BytesOf(0xB4000020, 0xA8C17BFD, 0xD65F03C0)};
+}
+#endif
 
-// Only the start of the input is code, and `int3` surrounds it. Every word of
-// the stack is a return address.
+// Only the start of the input is code, and traps surround it. Every word of the
+// stack is a return address.
 bool InferRules(std::string_view bytes) {
-  std::string code(4096, '\xCC');
-  code.replace(0, 5, "\xE8\0\0\0\0", 5);
+  std::string code(4096, kTrap);
+  code.replace(0, kCall.size(), kCall);
   bytes.copy(&code[64], 2048);
   const auto start = reinterpret_cast<uintptr_t>(code.data());
-  const std::vector<uintptr_t> stack(64, start + 5);
+  const std::vector<uintptr_t> stack(64, start + kCall.size());
   ucontext_t context{};
   const auto set = [&](uint8_t number, const void* address) {
     std::memcpy(&native::RegisterIn(context, number), &address, sizeof address);
@@ -153,7 +165,7 @@ bool InferRules(std::string_view bytes) {
   native::Cursor cursor(context);
   native::InferenceState state;
   const native::UnwindRule rule = native::InferRule(cursor, state);
-  if (rule.kind == native::UnwindRule::kNone) return false;
+  if (rule.kind == native::UnwindRule::kNone || rule.kind == native::UnwindRule::kSignal) return false;
   Require(cursor.Get(rule.base) + rule.offset > cursor.sp,
           "a caller's frame is higher");
   return true;

@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "tests/bench/probe/handler_totals.h"
+#include "clocks/read_counter.h"
 
 namespace jfrw::bench {
 namespace {
@@ -42,8 +43,10 @@ long ContextSwitches() {
 }
 
 uint64_t Ticks() {
+#ifdef __x86_64__
   __builtin_ia32_lfence();
-  return __builtin_ia32_rdtsc();
+#endif
+  return jfrw::internal::ReadCpuCounter();
 }
 
 void TimeHandler(int signal, siginfo_t* info, void* context) {

@@ -307,7 +307,8 @@ TEST_CASE("the handler fits on small stacks") {
   CHECK(sampler->statistics().samples >= before + 10);
 
   before = sampler->statistics().samples;
-  const Stack fiber_stack(8 << 10);
+  constexpr size_t kKernelsLeast = sizeof(ucontext_t) > 2048 ? 5120 : 2048;
+  const Stack fiber_stack(kKernelsLeast + (6 << 10));
   ucontext_t home{};
   ucontext_t fiber{};
   getcontext(&fiber);
