@@ -168,6 +168,7 @@ TEST_CASE("what was recorded on Arm is right") {
       REQUIRE(Reported(result.output, "status") == 0);
       // The agent warns if it falls back to AsyncGetCallTrace.
       CHECK(!absl::StrContains(result.output, "AsyncGetCallTrace"));
+      CHECK(!absl::StrContains(result.output, "Disabling ROP-protection"));
       path.replace_extension(".jfr");
       result.recording = result.name == "25-launched"
                              ? ReadEverywhere(path)

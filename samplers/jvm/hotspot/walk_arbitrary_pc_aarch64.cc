@@ -50,6 +50,14 @@ Event RunToExit(Lookahead& ahead) noexcept {
   return event;
 }
 
+// Whether an nmethod has pointed x30 into itself, as C1 does to call a stub
+// with a jump. The return address of a recursive call follows a bl or blr.
+bool IsLinkedByHand(const CodeBlob& blob, uintptr_t link) noexcept {
+  if (!blob.extent().Holds(link) || blob.InStubs(link)) return false;
+  const auto before = Load<uint32_t>(link - 4);
+  return before >> 26 != 0b100101 && before >> 21 != 0b11010110001;
+}
+
 // Where the interpreter is in the life of a frame.
 struct InterpreterState {
   enum Phase : uint8_t {
@@ -155,7 +163,7 @@ Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
   // A jump to an unknown address is a switch, except in a method handle's
   // frameless linker.
   const bool jumps_out =
-      event == Event::kJump &&
+      event == Event::kJump && !IsLinkedByHand(blob, ahead.Get(kLr)) &&
       (ahead.source() == kNone || tools_.code.Holds(ahead.target()));
   const bool leaves = event == Event::kReturn || jumps_out || frame_size < 16;
   const uintptr_t sp = ahead.Get(kSp) + (leaves ? 0 : frame_size);
