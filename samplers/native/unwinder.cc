@@ -3,6 +3,8 @@
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
 #include "samplers/native/caller.h"
+#include "base/libc.h"
+#include "samplers/native/musl_frames.h"
 #include "samplers/native/stubs.h"
 
 namespace jfrw::native {
@@ -136,6 +138,10 @@ Result Unwinder::Step(Cursor& cursor, Frame& frame) noexcept {
   frame = {site.function, kNativeFrame |
                               (site.is_start != 0 ? 0 : kWithinFunction) |
                               site.module};
+  if constexpr (!internal::kLibcHasEhFrame) {
+    if (site.is_start == 0 && site.rule.kind == UnwindRule::kNone)
+      site.rule = RuleInMusl(modules_, site.module, cursor);
+  }
   return Apply(site.rule, cursor);
 }
 

@@ -5,8 +5,13 @@
 
 #include <atomic>
 #include <csignal>
+#include <type_traits>
+#include <cstring>
 
 #include "base/status.h"
+#include "samplers/jvm/hotspot/processor.h"
+#include "samplers/native/registers.h"
+#include "base/static_tls.h"
 
 // The linker's bounds of this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
@@ -15,14 +20,14 @@ extern "C" [[gnu::visibility("hidden")]] const char __etext[];
 namespace jfrw::jvm {
 namespace {
 
-// For __builtin_setjmp(), which saves no signal mask and makes no system call.
+using native::RegisterIn;
+
 struct JumpBuffer {
-  void* buffer[5];
+  processor::Jump jump;
   bool in_handler;  // Our handler runs with every other signal blocked.
 };
 
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local std::atomic<JumpBuffer*> innermost{
+JFRW_STATIC_TLS constinit thread_local std::atomic<JumpBuffer*> innermost{
     nullptr};
 
 // The C library's own. libjsig's would put our handler behind the JVM's, which
@@ -32,32 +37,33 @@ constinit decltype(&sigaction) libc_sigaction = nullptr;
 constinit struct sigaction previous_segv = {};
 constinit struct sigaction previous_bus = {};
 
-[[noreturn, gnu::noinline]] void JumpBack(JumpBuffer* jump) {
-  __builtin_longjmp(jump->buffer, 1);
-}
-
 // Outside our own handler, another profiler's can interrupt the guarded code
 // and make faults of its own. Ours are in our code, or in a string function
 // that it has called.
-bool IsOurs(const greg_t* registers) {
+bool IsOurs(const ucontext_t& context) {
   const auto in_our_code = [](uintptr_t pc) {
     return pc >= reinterpret_cast<uintptr_t>(__ehdr_start) &&
            pc < reinterpret_cast<uintptr_t>(__etext);
   };
-  return in_our_code(registers[REG_RIP]) ||
-         in_our_code(*reinterpret_cast<const uintptr_t*>(registers[REG_RSP]));
+  return in_our_code(RegisterIn(context, native::kPc)) ||
+         in_our_code(processor::CallerOfLeaf(context));
+}
+
+template <typename T>
+void SetRegister(ucontext_t& context, uint8_t number, T* value) {
+  auto& saved = RegisterIn(context, number);
+  saved = reinterpret_cast<std::remove_reference_t<decltype(saved)>>(value);
 }
 
 void HandleFault(int signal, siginfo_t* info, void* context) {
-  greg_t* const registers =
-      static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  ucontext_t& registers = *static_cast<ucontext_t*>(context);
   JumpBuffer* const jump = innermost.load(std::memory_order_relaxed);
   if (jump != nullptr && info->si_code > 0 &&
       (jump->in_handler || IsOurs(registers))) {
     // Jump after the handler returns, so that sigreturn restores the signal
     // mask.
-    registers[REG_RIP] = reinterpret_cast<greg_t>(&JumpBack);
-    registers[REG_RDI] = reinterpret_cast<greg_t>(jump);
+    SetRegister(registers, native::kPc, &processor::Jump::Back);
+    SetRegister(registers, processor::kFirstArgument, &jump->jump);
     return;
   }
   const struct sigaction& previous =
@@ -73,8 +79,11 @@ void HandleFault(int signal, siginfo_t* info, void* context) {
 
 decltype(&sigaction) FindLibcSigaction() {
   // No library that chains signal handlers defines sigpending().
+  const void* pending = dlsym(RTLD_NEXT, "sigpending");
+  // musl's RTLD_NEXT does not search the caller's dependencies.
+  if (pending == nullptr) pending = dlsym(RTLD_DEFAULT, "sigpending");
   Dl_info libc{};
-  void* const library = dladdr(dlsym(RTLD_NEXT, "sigpending"), &libc) == 0
+  void* const library = dladdr(pending, &libc) == 0
                             ? nullptr
                             : dlopen(libc.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   void* const found =
@@ -119,20 +128,19 @@ bool Guarded(const ucontext_t* interrupted,
              absl::FunctionRef<void()> body) noexcept {
   constexpr uint64_t kFaults =
       uint64_t{1} << (SIGSEGV - 1) | uint64_t{1} << (SIGBUS - 1);
-  if (interrupted != nullptr &&
-      (interrupted->uc_sigmask.__val[0] & kFaults) != 0) {
-    UnblockFaults();
-  }
-  JumpBuffer jump{.in_handler = interrupted != nullptr};
-  JumpBuffer* const volatile outer = innermost.load(std::memory_order_relaxed);
-  if (__builtin_setjmp(jump.buffer) != 0) {
-    innermost.store(outer);
-    return false;
-  }
-  innermost.store(&jump, std::memory_order_release);
-  body();
+  uint64_t blocked = 0;
+  if (interrupted != nullptr)
+    std::memcpy(&blocked, &interrupted->uc_sigmask, sizeof blocked);
+  if ((blocked & kFaults) != 0) UnblockFaults();
+  JumpBuffer jump;
+  jump.in_handler = interrupted != nullptr;
+  JumpBuffer* const outer = innermost.load(std::memory_order_relaxed);
+  const bool finished = jump.jump.Around([&] {
+    innermost.store(&jump, std::memory_order_release);
+    body();
+  });
   innermost.store(outer, std::memory_order_release);
-  return true;
+  return finished;
 }
 
 }  // namespace jfrw::jvm
