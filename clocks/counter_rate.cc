@@ -17,7 +17,8 @@ constexpr int64_t kFinalBaselineNanos = 30'000'000;
 }  // namespace
 
 CounterRate::CounterRate()
-    : stated_rate_(DescribeCpuCounter().ticks_per_second), start_(ReadTogether(ReadCpuCounter, CLOCK_MONOTONIC)) {}
+    : stated_rate_(DescribeCpuCounter().ticks_per_second),
+      start_(ReadTogether(ReadCpuCounter, CLOCK_MONOTONIC)) {}
 
 int64_t CounterRate::EstimatedTicksPerSecond() const {
   const int64_t settled = final_rate_.load(std::memory_order_relaxed);
@@ -25,7 +26,8 @@ int64_t CounterRate::EstimatedTicksPerSecond() const {
   // A slow counter makes few ticks in that time, so its stated rate is closer,
   // unless the firmware has stated a wrong one.
   const int64_t measured = MeasureOver(kEstimateBaselineNanos);
-  return std::abs(measured - stated_rate_) < stated_rate_ / 50 ? stated_rate_ : measured;
+  return std::abs(measured - stated_rate_) < stated_rate_ / 50 ? stated_rate_
+                                                               : measured;
 }
 
 int64_t CounterRate::FinalTicksPerSecond() {

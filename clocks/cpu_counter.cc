@@ -27,7 +27,8 @@ absl::Status CheckCpuCounterFrom(bool invariant,
   // The kernel drops it from the list when it sees it drift or jump.
   clock_sources = absl::StripAsciiWhitespace(clock_sources);
   const auto names = absl::StrSplit(clock_sources, ' ');
-  if (std::find(names.begin(), names.end(), DescribeCpuCounter().clock_source) == names.end()) {
+  if (std::find(names.begin(), names.end(),
+                DescribeCpuCounter().clock_source) == names.end()) {
     return Refuse(absl::StrCat("the kernel found it unstable, and offers only ",
                                clock_sources));
   }

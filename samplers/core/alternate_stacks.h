@@ -27,8 +27,7 @@ void BlockInAlternateStackHandlers(int signal) noexcept;
   // The context is at the low end of the kernel's rt_sigframe.
   const uintptr_t room = reinterpret_cast<uintptr_t>(&context) - bottom;
   const bool is_nested = StackPointerOf(context) - bottom < size;
-  return room >= size ||
-         room >= (is_nested ? nested_bytes : kHandlerBytes);
+  return room >= size || room >= (is_nested ? nested_bytes : kHandlerBytes);
 }
 
 }  // namespace jfrw::internal

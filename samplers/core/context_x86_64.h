@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "samplers/readable.h"
 #include "samplers/core/interrupted_call.h"
+#include "samplers/readable.h"
 
 // For a function that the kernel calls. It leaves the stack aligned, but some
 // sandboxes do not.

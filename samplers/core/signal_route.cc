@@ -114,8 +114,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
   receiver->OnSignal({overruns, std::exchange(route.skipped, 0)}, *running);
 }
 
-JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info,
-                                             void* context) {
+JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info, void* context) {
   const auto cookie = std::bit_cast<Cookie>(info->si_value);
   if (info->si_code != SI_TIMER || cookie.tag != CookieTag()) {
     return Forward(signal, info, context);

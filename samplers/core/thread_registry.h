@@ -14,10 +14,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "base/descriptor_thread.h"
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "recorder/recorder.h"
 #include "samplers/core/kernel_thread.h"
-#include "base/thread.h"
 
 namespace jfrw::internal {
 

@@ -1,11 +1,11 @@
 #include "samplers/cpu/thread_timer.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <utility>
-#include <cstddef>
-#include <cstring>
 
 #include "base/status.h"
 #include "base/thread.h"

@@ -1,11 +1,11 @@
+#include "samplers/native/call_graph_x86_64.h"
+
 #include <elf.h>
 
 #include <algorithm>
 #include <cstring>
 #include <iterator>
 #include <span>
-
-#include "samplers/native/call_graph_x86_64.h"
 
 namespace jfrw::native {
 namespace {

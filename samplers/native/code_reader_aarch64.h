@@ -35,7 +35,8 @@ class CodeReader : public CodeBytes<0> {
 
   // Where the call that returns to `address` goes, if it is direct. Else 0.
   uintptr_t TargetOfCall(uintptr_t address) {
-    const Instruction call = MayBeCode(address) ? Decode(address - 4) : Instruction();
+    const Instruction call =
+        MayBeCode(address) ? Decode(address - 4) : Instruction();
     return call.IsDirectCall() ? call.Target(address - 4) : 0;
   }
 

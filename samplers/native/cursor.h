@@ -8,8 +8,8 @@
 #include "samplers/native/dwarf_reader.h"
 #include "samplers/native/foreign_memory.h"
 #include "samplers/native/frame_program.h"
-#include "samplers/readable.h"
 #include "samplers/native/registers.h"
+#include "samplers/readable.h"
 
 namespace jfrw::native {
 

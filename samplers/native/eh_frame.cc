@@ -146,14 +146,15 @@ std::optional<FunctionRule> FindRuleIn(const Tables& tables, uintptr_t index,
   if (cie.has_augmentation) fde.Take(fde.Unsigned());
   if (!fde.ok() || !cie.instructions.ok() || pc - start >= size)
     return std::nullopt;
-  // A signal trampoline's FDE starts one instruction early, because unwinders look up
-  // a return address minus 1.
+  // A signal trampoline's FDE starts one instruction early, because unwinders
+  // look up a return address minus 1.
   if (cie.is_signal_frame)
     return FunctionRule{start + kInstructionAlignment,
                         {.kind = UnwindRule::kSignal},
                         static_cast<uint32_t>(size - kInstructionAlignment)};
-  const FrameProgram program{cie.instructions, fde, start, cie.code_factor,
-                             cie.data_factor, cie.return_column};
+  const FrameProgram program{
+      cie.instructions, fde, start, cie.code_factor, cie.data_factor,
+      cie.return_column};
   return FunctionRule{start, program.RuleAt(pc), static_cast<uint32_t>(size)};
 }
 

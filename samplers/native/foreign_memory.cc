@@ -134,8 +134,8 @@ const ucontext_t& ForeignMemory::MakeContext(uintptr_t pc,
 }
 
 const ucontext_t* ForeignMemory::ReadContext(uintptr_t address) noexcept {
-  return Copy(&context_.uc_mcontext, address + offsetof(ucontext_t, uc_mcontext),
-              kSavedRegistersBytes)
+  return Copy(&context_.uc_mcontext,
+              address + offsetof(ucontext_t, uc_mcontext), kSavedRegistersBytes)
              ? &context_
              : nullptr;
 }

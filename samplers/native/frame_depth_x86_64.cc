@@ -1,3 +1,5 @@
+#include "samplers/native/frame_depth_x86_64.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -5,7 +7,6 @@
 #include <memory>
 #include <new>
 
-#include "samplers/native/frame_depth_x86_64.h"
 #include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::native {

@@ -107,24 +107,23 @@ class Search {
   bool FindCallIn(uintptr_t entry, uintptr_t slot) {
     if (entry == 0) return false;
     std::optional<Cursor> found;
-    const auto doubts = flow_.Follow(
-        entry, [&](uintptr_t pc, Instruction next, const StackState& stack) {
-          if (found || !next.IsCall() ||
-              stack.saved_lr() != StackState::kFirstLr) {
-            return true;
-          }
-          const uintptr_t top = slot - stack.lr_slot().offset;
-          const uintptr_t sp = top + stack.sp().offset;
-          if (sp < cursor_.sp ||
-              !LeadsToLeaf(flow_.TargetOfCallAt(pc), sp - cursor_.sp)) {
-            return true;
-          }
-          found = cursor_;
-          found->extra = pc + 4;
-          if (stack.fp().kind == Value::kFromSp)
-            found->fp = top + stack.fp().offset;
-          return true;
-        });
+    const auto doubts = flow_.Follow(entry, [&](uintptr_t pc, Instruction next,
+                                                const StackState& stack) {
+      if (found || !next.IsCall() || stack.saved_lr() != StackState::kFirstLr) {
+        return true;
+      }
+      const uintptr_t top = slot - stack.lr_slot().offset;
+      const uintptr_t sp = top + stack.sp().offset;
+      if (sp < cursor_.sp ||
+          !LeadsToLeaf(flow_.TargetOfCallAt(pc), sp - cursor_.sp)) {
+        return true;
+      }
+      found = cursor_;
+      found->extra = pc + 4;
+      if (stack.fp().kind == Value::kFromSp)
+        found->fp = top + stack.fp().offset;
+      return true;
+    });
     if (doubts.has_variable_frame) found.reset();
     if (!found) found = FindCallByRules(entry, slot);
     if (!found || !AreCallersPossible(*found)) return false;
@@ -138,14 +137,18 @@ class Search {
     constexpr uintptr_t kLongest = 64 << 10;
     const auto function = unwinder_.FunctionAt(entry, &memory_);
     if (!function) return std::nullopt;
-    for (uintptr_t pc = entry; pc < function->code.end && pc - entry < kLongest; pc += 4) {
-      const auto here = code_.Decode(pc).IsCall() ? unwinder_.FunctionAt(pc, &memory_) : std::nullopt;
+    for (uintptr_t pc = entry; pc < function->code.end && pc - entry < kLongest;
+         pc += 4) {
+      const auto here = code_.Decode(pc).IsCall()
+                            ? unwinder_.FunctionAt(pc, &memory_)
+                            : std::nullopt;
       if (!here || here->rule.kind != UnwindRule::kOffset ||
           here->rule.base != kSp || here->rule.extra >= 0) {
         continue;
       }
       const uintptr_t sp = slot - here->rule.extra - here->rule.offset;
-      if (sp >= cursor_.sp && LeadsToLeaf(flow_.TargetOfCallAt(pc), sp - cursor_.sp)) {
+      if (sp >= cursor_.sp &&
+          LeadsToLeaf(flow_.TargetOfCallAt(pc), sp - cursor_.sp)) {
         Cursor found = cursor_;
         found.extra = pc + 4;
         return found;

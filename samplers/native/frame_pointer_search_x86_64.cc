@@ -211,8 +211,7 @@ class Search {
              calls_.TargetOfCall(word) == function.begin;
     }
     constexpr uintptr_t kNearby = 64 << 10;  // A pointer into the stack.
-    if (!MayBeCode(word) ||
-        word - cursor_.sp < kNearby) {
+    if (!MayBeCode(word) || word - cursor_.sp < kNearby) {
       return false;
     }
     return --budget_ >= 0 && MayBeReturnAddress(word);

@@ -1,9 +1,9 @@
 #include "samplers/native/frame_program.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <utility>
-#include <algorithm>
 
 namespace jfrw::native {
 namespace {
@@ -37,13 +37,14 @@ bool Evaluate(DwarfReader in, uintptr_t pc, Term& result) {
   while (in.more()) {
     const uint8_t op = in.Byte();
     const bool is_literal = op >= 0x30 && op <= 0x4F;
-    if (is_literal || (op >= 0x70 && op <= 0x70 + std::min<int>(kPc, 31))) {  // lit, breg
+    if (is_literal ||
+        (op >= 0x70 && op <= 0x70 + std::min<int>(kPc, 31))) {  // lit, breg
       if (size == std::size(stack)) return false;
       const auto base = static_cast<uint8_t>(op - 0x70);
       const uint64_t value = is_literal ? op - 0x30 : in.Signed();
-      stack[size++] = is_literal     ? Term{value}
+      stack[size++] = is_literal    ? Term{value}
                       : base == kPc ? Term{pc + value}
-                                     : Term{.value = value, .base = base};
+                                    : Term{.value = value, .base = base};
       continue;
     }
     if (size == 0) return false;
@@ -86,7 +87,8 @@ class Interpreter {
     if (!Execute(program_.fde_instructions)) return {};
     const Saved where = row_.return_address;
     if (where == kUndefined) return {.kind = UnwindRule::kRoot};
-    if (!kHasLinkRegister) return where == kReturnSlot ? row_.rule : UnwindRule{};
+    if (!kHasLinkRegister)
+      return where == kReturnSlot ? row_.rule : UnwindRule{};
     row_.rule.extra =
         where == UnwindRule::kUnchanged && program_.return_column != kExtra
             ? InRegister(program_.return_column)
@@ -125,8 +127,8 @@ class Interpreter {
 
   void Restore(uint64_t number) {
     Save(number, number == program_.return_column ? initial_.return_address
-                 : number == kFp ? initial_.rule.fp
-                                  : initial_.rule.extra);
+                 : number == kFp                  ? initial_.rule.fp
+                                                  : initial_.rule.extra);
   }
 
   void SetCfa(Term term) {
@@ -144,9 +146,8 @@ class Interpreter {
   }
 
   void SetCfa(uint64_t base, uint64_t offset) {
-    SetCfa(
-        {.value = offset,
-         .base = base < kPc ? static_cast<uint8_t>(base) : Term::kConstant});
+    SetCfa({.value = offset,
+            .base = base < kPc ? static_cast<uint8_t>(base) : Term::kConstant});
   }
 
   void Step(DwarfReader& in) {
@@ -218,8 +219,8 @@ class Interpreter {
       case 0x10:  // expression, val_expression
       case 0x16: {
         const bool at_fp = Evaluate(in.Take(in.Unsigned()), pc_, term) &&
-                            op == 0x10 && term.base == kFp &&
-                            term.value == 0 && !term.indirect;
+                           op == 0x10 && term.base == kFp && term.value == 0 &&
+                           !term.indirect;
         return Save(number, at_fp ? UnwindRule::kAtFp : UnwindRule::kLost);
       }
       case 0x11:  // offset_extended_sf

@@ -18,7 +18,7 @@ struct UnwindRule {
     kIndirect,  // It is what that address holds, plus `addend`.
     kSignal,    // The stack pointer points to the kernel's signal frame.
     kRoot,      // The thread's outermost frame.
-    kAtLeast,  // As kOffset, but the caller's stack pointer may be higher.
+    kAtLeast,   // As kOffset, but the caller's stack pointer may be higher.
   };
   // Where the caller's value of a register is: at this offset from the CFA, or
   // one of the following.

@@ -29,7 +29,8 @@ class Targets {
   }
 
   bool Has(uintptr_t pc, const StackState& stack) {
-    const Path* const known = std::ranges::find(paths_, paths_ + count_, pc, &Path::pc);
+    const Path* const known =
+        std::ranges::find(paths_, paths_ + count_, pc, &Path::pc);
     if (known == paths_ + count_) return false;
     doubts_.has_variable_frame |= stack.fp().kind == Value::kFromSp &&
                                   known->stack.fp() == stack.fp() &&

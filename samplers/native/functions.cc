@@ -14,8 +14,8 @@
 #include "base/status.h"
 #include "samplers/native/eh_frame.h"
 #include "samplers/native/go_tables.h"
-#include "samplers/native/stubs.h"
 #include "samplers/native/native_stacks.h"
+#include "samplers/native/stubs.h"
 #include "samplers/native/symbols/function_parts.h"
 #include "samplers/native/unwinder.h"
 

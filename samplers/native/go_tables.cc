@@ -4,15 +4,16 @@
 #include <array>
 #include <cstring>
 
-#include "samplers/readable.h"
 #include "samplers/native/registers.h"
+#include "samplers/readable.h"
 
 namespace jfrw::native {
 
 namespace {
 
 // A table's magic number, padding, instruction size and pointer size.
-constexpr uint64_t kHeaderOfGo118 = 0x08000000FFFFFFF0 | kInstructionAlignment << 48;
+constexpr uint64_t kHeaderOfGo118 = 0x08000000FFFFFFF0 | kInstructionAlignment
+                                                             << 48;
 constexpr uint64_t kHeaderOfGo120 = kHeaderOfGo118 + 1;
 
 struct Slice {

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
+#include "samplers/native/caller.h"
 #include "samplers/native/code_reader.h"
 #include "samplers/native/cursor.h"
 #include "samplers/native/frame_program.h"
-#include "samplers/native/caller.h"
 
 namespace jfrw::native {
 
@@ -27,9 +27,10 @@ struct InferenceState {
   bool lacked_frame_pointer = false;
 };
 
-// A rule for code that has none, or kNone. The frame pointer may belong to any caller, or to
-// none, so it is not followed without evidence. The rule comes from the first
-// of these, and must lead to an address that follows a call instruction:
+// A rule for code that has none, or kNone. The frame pointer may belong to any
+// caller, or to none, so it is not followed without evidence. The rule comes
+// from the first of these, and must lead to an address that follows a call
+// instruction:
 //  1. The instructions ahead, up to an epilogue or a prologue.
 //  2. A tail call ahead, in a frame that was interrupted.
 //  3. The frame pointer, if no return address lies between it and the stack

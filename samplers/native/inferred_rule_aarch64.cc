@@ -44,7 +44,8 @@ UnwindRule RuleOf(const StackState& stack, Value target) {
   rule.offset = top.offset;
   rule.fp = place(stack.fp(), StackState::kFirstFp);
   rule.extra = place(target, StackState::kFirstLr);
-  if (rule.fp == UnwindRule::kLost || rule.extra == UnwindRule::kLost) return {};
+  if (rule.fp == UnwindRule::kLost || rule.extra == UnwindRule::kLost)
+    return {};
   return rule;
 }
 
@@ -146,8 +147,8 @@ class Inference {
     if (next.IsDeadEnd()) return false;
     if (next.IsReturn()) {
       const Value target = stack.Get(std::min<uint8_t>(next.rn(), kLr));
-      is_frameless_ |= stack.fp() == StackState::kFirstFp &&
-                       target.kind != Value::kUnknown;
+      is_frameless_ |=
+          stack.fp() == StackState::kFirstFp && target.kind != Value::kUnknown;
       return Offer(RuleOf(stack, target));
     }
     if (next.IsJump()) {

@@ -103,8 +103,9 @@ class Inference {
   static UnwindRule RuleOf(const Path& path, int32_t above) {
     const int32_t frame = path.sp + above + 8;
     if (!path.knows_sp || frame < 8) return {};
-    UnwindRule rule{
-        .offset = frame, .extra = UnwindRule::kLost, .kind = UnwindRule::kOffset};
+    UnwindRule rule{.offset = frame,
+                    .extra = UnwindRule::kLost,
+                    .kind = UnwindRule::kOffset};
     if (path.rbp_slot == Path::kNowhere) return rule;
     const int64_t slot = int64_t{path.rbp_slot} - frame;
     if (slot >= -8 || slot < INT16_MIN) return {};

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstring>
 
-#include "samplers/readable.h"
 #include "base/libc.h"
+#include "samplers/readable.h"
 
 namespace jfrw::native {
 

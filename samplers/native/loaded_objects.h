@@ -30,8 +30,8 @@ std::optional<LoadedObject> Vdso() noexcept;
 std::optional<LoadedObject> FindObject(
     uintptr_t address, ForeignMemory* foreign = nullptr) noexcept;
 
-// From glibc 2.35 the loader has an index for FindObject(). Before that, and on musl, it
-// calls SearchLinkMaps(), which makes a system call for each library.
+// From glibc 2.35 the loader has an index for FindObject(). Before that, and on
+// musl, it calls SearchLinkMaps(), which makes a system call for each library.
 bool LoaderHasIndex() noexcept;
 std::optional<LoadedObject> SearchLinkMaps(
     uintptr_t address, ForeignMemory* foreign = nullptr) noexcept;

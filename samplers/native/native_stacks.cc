@@ -11,9 +11,9 @@
 #include "samplers/native/functions.h"
 #include "samplers/native/go_tables.h"
 #include "samplers/native/symbols/symbolizer.h"
+#include "samplers/native/unwind_row.h"
 #include "samplers/native/unwinder.h"
 #include "samplers/native/walk.h"
-#include "samplers/native/unwind_row.h"
 
 namespace jfrw {
 namespace {
@@ -66,8 +66,8 @@ absl::StatusOr<std::vector<native::CodeMap::Row>> ToRules(
         (!rules.empty() && row.offset <= rules.back().offset)) {
       return refuse("offsets must rise, and lie within the code");
     }
-    const absl::StatusOr<native::UnwindRule> rule = native::RuleOfRow(
-        row.frame_size, row.saved_rbp, row.from_rbp != 0);
+    const absl::StatusOr<native::UnwindRule> rule =
+        native::RuleOfRow(row.frame_size, row.saved_rbp, row.from_rbp != 0);
     if (!rule.ok()) return refuse(rule.status().message());
     rules.push_back({row.offset, *rule});
   }

@@ -10,7 +10,13 @@
 namespace jfrw::native {
 
 // x0 to x30 are 0 to 30. A walk follows kFp, kSp, kPc and one more, kExtra.
-enum Register : uint8_t { kFp = 29, kLr = 30, kSp = 31, kPc = 32, kExtra = kLr };
+enum Register : uint8_t {
+  kFp = 29,
+  kLr = 30,
+  kSp = 31,
+  kPc = 32,
+  kExtra = kLr
+};
 
 // Whether a call leaves its return address in kExtra, and not on the stack.
 inline constexpr bool kHasLinkRegister = true;
@@ -29,7 +35,9 @@ inline constexpr size_t kSavedRegistersBytes = offsetof(mcontext_t, pstate);
 template <typename Context>
 auto& RegisterIn(Context& context, uint8_t number) noexcept {
   auto& saved = context.uc_mcontext;
-  return number < kSp ? saved.regs[number] : number == kSp ? saved.sp : saved.pc;
+  return number < kSp    ? saved.regs[number]
+         : number == kSp ? saved.sp
+                         : saved.pc;
 }
 
 // The registers of the calling function, as if it had made a call. Clobbering

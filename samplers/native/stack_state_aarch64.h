@@ -8,23 +8,23 @@
 namespace jfrw::native {
 
 // A register's value, from what was known before a run of instructions.
-  struct StackValue {
-    enum Kind : uint8_t {
-      kUnknown,
-      kConstant,
-      kFromSp,  // The first value of that register, plus `offset`.
-      kFromFp,
-      kFromLr,
-      kAtSp,  // What memory held at first, at that sum.
-      kAtFp,
-    };
-
-    bool operator==(const StackValue&) const = default;
-    StackValue Plus(int64_t bytes) const noexcept;
-
-    uint32_t kind : 3 = kUnknown;
-    int32_t offset : 29 = 0;
+struct StackValue {
+  enum Kind : uint8_t {
+    kUnknown,
+    kConstant,
+    kFromSp,  // The first value of that register, plus `offset`.
+    kFromFp,
+    kFromLr,
+    kAtSp,  // What memory held at first, at that sum.
+    kAtFp,
   };
+
+  bool operator==(const StackValue&) const = default;
+  StackValue Plus(int64_t bytes) const noexcept;
+
+  uint32_t kind : 3 = kUnknown;
+  int32_t offset : 29 = 0;
+};
 
 // What a run of instructions does to sp, x29 and x30, in terms of their values
 // before it. Async-signal-safe.

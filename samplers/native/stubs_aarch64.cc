@@ -1,5 +1,5 @@
-#include <sys/auxv.h>
 #include <elf.h>
+#include <sys/auxv.h>
 
 #include "base/keep_errno.h"
 #include "samplers/native/inferred_rule.h"
@@ -13,10 +13,9 @@ constexpr uint32_t kPushForLoader = 0xA9BF7BF0;  // stp x16, x30, [sp, #-16]!
 // PLT entries and the veneers of far calls use only x16 and x17.
 bool IsPartOfStub(Instruction next) {
   const bool is_literal_load = next.Is(0xFF000000, 0x58000000);
-  return next.IsHint() ||
-         ((next.IsAdrp() || next.IsLoad() || next.IsAddImmediate() ||
-           is_literal_load) &&
-          next.rd() / 2 == 8);
+  return next.IsHint() || ((next.IsAdrp() || next.IsLoad() ||
+                            next.IsAddImmediate() || is_literal_load) &&
+                           next.rd() / 2 == 8);
 }
 
 UnwindRule RuleInPlt(CodeReader& code, uintptr_t pc) {

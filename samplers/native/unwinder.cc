@@ -1,9 +1,9 @@
 #include "samplers/native/unwinder.h"
 
-#include "base/status.h"
-#include "samplers/native/eh_frame.h"
-#include "samplers/native/caller.h"
 #include "base/libc.h"
+#include "base/status.h"
+#include "samplers/native/caller.h"
+#include "samplers/native/eh_frame.h"
 #include "samplers/native/musl_frames.h"
 #include "samplers/native/stubs.h"
 

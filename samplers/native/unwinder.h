@@ -101,7 +101,7 @@ class Unwinder {
 
   bool IsLoaded(uint32_t module, Cursor& cursor) const noexcept;
   static void DescribeStub(const Cursor& cursor, const Module& module,
- Site& site) noexcept;
+                           Site& site) noexcept;
   bool LookUp(const Cursor& cursor, Site& site) noexcept;
   bool LookUpForeign(const Cursor& cursor, Site& site) noexcept;
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "samplers/native/frame_pointer_search.h"
-#include "samplers/native/go_tables.h"
 #include "samplers/native/go_frames.h"
+#include "samplers/native/go_tables.h"
 
 namespace jfrw::native {
 

@@ -165,7 +165,9 @@ bool InferRules(std::string_view bytes) {
   native::Cursor cursor(context);
   native::InferenceState state;
   const native::UnwindRule rule = native::InferRule(cursor, state);
-  if (rule.kind == native::UnwindRule::kNone || rule.kind == native::UnwindRule::kSignal) return false;
+  if (rule.kind == native::UnwindRule::kNone ||
+      rule.kind == native::UnwindRule::kSignal)
+    return false;
   Require(cursor.Get(rule.base) + rule.offset > cursor.sp,
           "a caller's frame is higher");
   return true;

@@ -2,8 +2,8 @@
 #include "samplers/malloc/hook.h"
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
-#include "tools/preload/threads.h"
 #include "tools/preload/libc.h"
+#include "tools/preload/threads.h"
 
 namespace jfrw::preload {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <atomic>
 
+#include "base/libc.h"
 #include "base/status.h"
 #include "samplers/core/signal_route.h"
 #include "tools/preload/interpose.h"
-#include "base/libc.h"
 
 namespace jfrw::preload {
 namespace {

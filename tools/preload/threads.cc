@@ -9,8 +9,8 @@
 #include "base/thread.h"
 #include "tools/preload/control.h"
 #include "tools/preload/interpose.h"
-#include "tools/preload/signals.h"
 #include "tools/preload/libc.h"
+#include "tools/preload/signals.h"
 
 namespace jfrw::preload {
 namespace {

@@ -23,9 +23,7 @@ double RoundAway(double value) {
 // NOLINTBEGIN(readability-*): libm's names.
 extern "C" {
 
-double sqrt(double value) noexcept {
-  return jfrw::preload::SquareRoot(value);
-}
+double sqrt(double value) noexcept { return jfrw::preload::SquareRoot(value); }
 
 double round(double value) noexcept { return RoundAway(value); }
 

@@ -56,9 +56,8 @@ bool DecodeWhole(const char* mangled, std::string& signature) {
 }  // namespace
 
 std::optional<std::string> CppSignature(const std::string& mangled) {
-  const auto decode = __gcclibcxx_demangle_callback != nullptr
-                          ? DecodeBounded
-                          : DecodeWhole;
+  const auto decode =
+      __gcclibcxx_demangle_callback != nullptr ? DecodeBounded : DecodeWhole;
   std::string signature;
   if (!mangled.starts_with("_Z") || mangled.size() > kMaxSymbolBytes ||
       !decode(mangled.c_str(), signature)) {

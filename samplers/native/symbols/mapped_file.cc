@@ -1,11 +1,11 @@
 #include "samplers/native/symbols/mapped_file.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <unistd.h>
 
 #include "samplers/readable.h"
 
@@ -31,15 +31,14 @@ MappedFile MappedFile::FromLoadedPage(uintptr_t page) {
   // first mapping stays, and reads the page from the file again.
   constexpr long kDontUnmap = 4;
   const size_t size = getpagesize();  // All of it moves, and may be patched.
-  auto* const copy =
-      reinterpret_cast<void*>(syscall(SYS_mremap, page, size, size,
-                                      MREMAP_MAYMOVE | kDontUnmap, 0L));
+  auto* const copy = reinterpret_cast<void*>(
+      syscall(SYS_mremap, page, size, size, MREMAP_MAYMOVE | kDontUnmap, 0L));
   if (copy == MAP_FAILED) return {};
   if (!internal::IsReadable(page) ||
       std::memcmp(copy, reinterpret_cast<void*>(page), size) != 0) {
     // A debugger or the like has patched the page, so move it back.
-    syscall(SYS_mremap, copy, size, size,
-            long{MREMAP_MAYMOVE | MREMAP_FIXED}, page);
+    syscall(SYS_mremap, copy, size, size, long{MREMAP_MAYMOVE | MREMAP_FIXED},
+            page);
     return {};
   }
   mprotect(copy, size, PROT_NONE);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
-#include <tuple>
-#include <utility>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 
 namespace jfrw::native {
 namespace {
@@ -29,8 +29,10 @@ class MappingSymbols {
       start_ = at;
       text_ = file_.Read(names_.sh_offset + at, 4096);
     }
-    const std::string_view name = std::string_view(text_).substr(at - start_, 3);
-    if (name.size() < 3 || name[0] != '$' || (name[1] != 'x' && name[1] != 'd') ||
+    const std::string_view name =
+        std::string_view(text_).substr(at - start_, 3);
+    if (name.size() < 3 || name[0] != '$' ||
+        (name[1] != 'x' && name[1] != 'd') ||
         (name[2] != '\0' && name[2] != '.')) {
       return false;
     }

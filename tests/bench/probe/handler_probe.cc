@@ -11,8 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tests/bench/probe/handler_totals.h"
 #include "clocks/read_counter.h"
+#include "tests/bench/probe/handler_totals.h"
 
 namespace jfrw::bench {
 namespace {

@@ -7,10 +7,10 @@
 #include <latch>
 #include <map>
 
+#include "samplers/core/context.h"
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/support/readers.h"
-#include "samplers/core/context.h"
 
 namespace jfrw::test {
 namespace {

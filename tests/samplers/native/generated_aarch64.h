@@ -21,7 +21,8 @@ inline std::string_view WithFramePointer() {
 
 // It leaves its caller's frame pointer in x29.
 inline std::string_view WithoutFramePointer() {
-  return JFRW_ASSEMBLE("str x30, [sp, #-32]!;" JFRW_CALL_NEXT "ldr x30, [sp], #32; ret");
+  return JFRW_ASSEMBLE("str x30, [sp, #-32]!;" JFRW_CALL_NEXT
+                       "ldr x30, [sp], #32; ret");
 }
 
 // The same, but its way out cannot be followed.
@@ -44,23 +45,30 @@ inline std::vector<UnwindRow> RowsWithComputedJump() {
 inline std::vector<std::string_view> OtherFrames() {
   return {
       // paciasp and autiasp sign the return address.
-      JFRW_ASSEMBLE("hint #25; stp x29, x30, [sp, #-48]!; mov x29, #7;" JFRW_CALL_NEXT
-                    "ldp x29, x30, [sp], #48; hint #29; ret"),
-      JFRW_ASSEMBLE("stp x29, x30, [sp, #-16]!; mov x29, sp; mov x9, sp; and sp, x9, #-64;" JFRW_CALL_NEXT
+      JFRW_ASSEMBLE(
+          "hint #25; stp x29, x30, [sp, #-48]!; mov x29, #7;" JFRW_CALL_NEXT
+          "ldp x29, x30, [sp], #48; hint #29; ret"),
+      JFRW_ASSEMBLE("stp x29, x30, [sp, #-16]!; mov x29, sp; mov x9, sp; and "
+                    "sp, x9, #-64;" JFRW_CALL_NEXT
                     "mov sp, x29; ldp x29, x30, [sp], #16; ret"),
-      JFRW_ASSEMBLE("sub sp, sp, #20, lsl #12; stp d8, d9, [sp, #-32]!; str x30, [sp, #16];"
-                    "str x29, [sp, #24];" JFRW_CALL_NEXT
-                    "mov x2, #2; 1: sub x2, x2, #1; cbz x2, 2f; b 1b;"
-                    "2: ldr x29, [sp, #24]; ldr x30, [sp, #16]; ldp d8, d9, [sp], #32;"
-                    "add sp, sp, #20, lsl #12; ret"),
-      JFRW_ASSEMBLE("sub sp, sp, #64; stp x29, x30, [sp, #32]; add x29, sp, #32;" JFRW_CALL_NEXT
-                    "sub sp, x29, #32; ldp x29, x30, [sp, #32]; add sp, sp, #64; ret")};
+      JFRW_ASSEMBLE(
+          "sub sp, sp, #20, lsl #12; stp d8, d9, [sp, #-32]!; str x30, [sp, "
+          "#16];"
+          "str x29, [sp, #24];" JFRW_CALL_NEXT
+          "mov x2, #2; 1: sub x2, x2, #1; cbz x2, 2f; b 1b;"
+          "2: ldr x29, [sp, #24]; ldr x30, [sp, #16]; ldp d8, d9, [sp], #32;"
+          "add sp, sp, #20, lsl #12; ret"),
+      JFRW_ASSEMBLE(
+          "sub sp, sp, #64; stp x29, x30, [sp, #32]; add x29, sp, "
+          "#32;" JFRW_CALL_NEXT
+          "sub sp, x29, #32; ldp x29, x30, [sp, #32]; add sp, sp, #64; ret")};
 }
 
 // For one instruction, only a scratch register has the return address.
 inline std::string_view WithReturnAddressInScratch() {
-  return JFRW_ASSEMBLE("stp x29, x30, [sp, #-16]!; mov x29, sp;" JFRW_CALL_NEXT
-                       "ldp x29, x30, [sp], #16; mov x9, x30; mov x30, x9; ret");
+  return JFRW_ASSEMBLE(
+      "stp x29, x30, [sp, #-16]!; mov x29, sp;" JFRW_CALL_NEXT
+      "ldp x29, x30, [sp], #16; mov x9, x30; mov x30, x9; ret");
 }
 
 inline std::string_view WithThousandsOfInstructions() {

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "catch2/catch_test_macros.hpp"
+#include "samplers/core/context.h"
 #include "samplers/native/code_map.h"
 #include "samplers/native/native_stacks.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/samplers/native/generated.h"
 #include "tests/samplers/native/subjects.h"
-#include "samplers/core/context.h"
 
 namespace jfrw::test {
 
@@ -112,8 +112,8 @@ TEST_CASE("a caller's frame pointer is not taken for the callee's") {
 }
 
 TEST_CASE("an epilogue with the return address in a register skips no caller") {
-  CHECK(FailuresIn({{WithFramePointer()},
-                    {WithReturnAddressInScratch()}}) == 1);
+  CHECK(FailuresIn({{WithFramePointer()}, {WithReturnAddressInScratch()}}) ==
+        1);
 }
 
 TEST_CASE("rows unwind code whose callers cannot be inferred") {

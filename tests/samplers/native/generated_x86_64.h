@@ -41,15 +41,17 @@ inline std::vector<UnwindRow> RowsWithComputedJump() {
 
 // More frames whose callers can be inferred from every instruction.
 inline std::vector<std::string_view> OtherFrames() {
-  return {JFRW_ASSEMBLE("push %rbp; xor %ebp, %ebp;" JFRW_CALL_NEXT "pop %rbp; ret"),
+  return {
+      JFRW_ASSEMBLE("push %rbp; xor %ebp, %ebp;" JFRW_CALL_NEXT
+                    "pop %rbp; ret"),
       JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp; and $-64, %rsp;" JFRW_CALL_NEXT
-                     "mov %rbp, %rsp; pop %rbp; ret"),
+                    "mov %rbp, %rsp; pop %rbp; ret"),
       JFRW_ASSEMBLE(
           "sub $24, %rsp; mov %rbp, 8(%rsp); mov $7, %ebp;" JFRW_CALL_NEXT
           "mov $2, %ecx; 1: dec %ecx; jz 2f; jmp 1b;"
           "2: mov 8(%rsp), %rbp; add $24, %rsp; ret"),
       JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp; sub $16, %rsp;" JFRW_CALL_NEXT
-                     "mov (%rbp), %rbp; add $24, %rsp; ret")};
+                    "mov (%rbp), %rbp; add $24, %rsp; ret")};
 }
 
 // For one instruction, only a scratch register has the return address.

@@ -34,7 +34,10 @@ class ComparingWalker : public StackWalker {
       const uintptr_t pc = inferred.pc;
       const bool moved = Unwinder::Apply(native::InferRule(inferred, state),
                                          inferred) == Unwinder::Result::kMoved;
-      const bool agrees = inferred.pc == known.pc && (inferred.sp_is_lower_bound ? inferred.sp <= known.sp : inferred.sp == known.sp);
+      const bool agrees =
+          inferred.pc == known.pc &&
+          (inferred.sp_is_lower_bound ? inferred.sp <= known.sp
+                                      : inferred.sp == known.sp);
       ++(!moved ? unknown : agrees ? right : wrong);
       if (moved && !agrees) last_wrong = pc;
     }

@@ -1,10 +1,11 @@
+#include "samplers/native/instruction_x86_64.h"
+
 #include <cstdint>
 #include <string>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
-#include "samplers/native/instruction_x86_64.h"
 
 namespace jfrw::native {
 namespace {

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -17,7 +18,6 @@
 #include <string>
 #include <thread>
 #include <vector>
-#include <unistd.h>
 
 #include "catch2/catch_test_macros.hpp"
 #include "jfrw/jfrw.h"
@@ -105,7 +105,8 @@ TEST_CASE("a walk shows each frame's address and stack pointer") {
   CHECK(Positions(Named("_start")) == std::vector{captured.size() - 1});
   CHECK(Positions({}).empty());
   CHECK(captured[3].address - reinterpret_cast<uintptr_t>(subject::Outer) < 32);
-  // Middle() has 20,000 bytes of locals, and Inner() sets its frame pointer to 1.
+  // Middle() has 20,000 bytes of locals, and Inner() sets its frame pointer
+  // to 1.
   CHECK((captured[3].stack_pointer - captured[2].stack_pointer) / 100 == 200);
   CHECK(captured[1].frame_pointer == 1);
 
@@ -168,7 +169,8 @@ TEST_CASE("samples in registered code have the runtime's names") {
     rows.push_back({row.offset, row.frame_size, row.saved_rbp, row.from_rbp});
   const jfrw_code_info infos[] = {
       {sizeof infos[0], outer.start(), outer.size(), 1},
-      {sizeof infos[0], inner.start(), inner.size(), 2, rows.data(), rows.size()}};
+      {sizeof infos[0], inner.start(), inner.size(), 2, rows.data(),
+       rows.size()}};
   for (const jfrw_code_info& info : infos)
     REQUIRE(jfrw_register_code(recorder, &info, nullptr) == JFRW_OK);
   CHECK(jfrw_register_code(recorder, infos, nullptr) == JFRW_INVALID_ARGUMENT);

@@ -28,9 +28,10 @@ __E(  // NOLINT
 // Assembly with no size and no unwind rule, as HotSpot's SpinPause has. The
 // second has no type either.
 asm(".pushsection .text; .balign 4; .type Unsized, %function;"
-    "Unsized:" JFRW_CALL_FIRST_ARGUMENT
-    "Untyped:" JFRW_CALL_FIRST_ARGUMENT
+    "Unsized:" JFRW_CALL_FIRST_ARGUMENT "Untyped:" JFRW_CALL_FIRST_ARGUMENT
     ".globl EnterUnsized, EnterUntyped;"
-    "EnterUnsized:" JFRW_JUMP "Unsized;"
-    "EnterUntyped:" JFRW_JUMP "Untyped;"
+    "EnterUnsized:" JFRW_JUMP
+    "Unsized;"
+    "EnterUntyped:" JFRW_JUMP
+    "Untyped;"
     ".popsection");

@@ -57,7 +57,8 @@ void BreakAfter(const mcontext_t& registers) {
   if (next.IsBranch()) return BreakAt(pc + 4, next.Target(pc));
   if (next.IsJump() || next.IsDirectCall()) {
     pc = next.Target(pc);
-  } else if (next.IsReturn() || next.IsIndirectJump() || next.IsIndirectCall()) {
+  } else if (next.IsReturn() || next.IsIndirectJump() ||
+             next.IsIndirectCall()) {
     pc = jfrw::native::WithoutSignature(
         registers.regs[next.rn() == 31 ? 30 : next.rn()]);
   } else {

@@ -26,12 +26,12 @@
 #include "catch2/generators/catch_generators.hpp"
 #include "clocks/posix_clock.h"
 #include "samplers/native/native_stacks.h"
+#include "samplers/native/registers.h"
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/native/blockers.h"
 #include "tests/samplers/native/generated.h"
 #include "tests/samplers/native/sleepers.h"
 #include "tests/support/files.h"
-#include "samplers/native/registers.h"
 
 namespace jfrw::test {
 namespace {
@@ -97,7 +97,9 @@ void CheckScenes(const std::vector<blockers::Scene>& scenes) {
       CAPTURE(scene.name, i, Simplified(walks.signalled),
               Simplified(walks.sleeping.value_or("declined")));
       CHECK(absl::StrContains(Simplified(walks.signalled), scene.path));
-      const bool may_decline = native::kHasLinkRegister ? scene.hides_caller_of_leaf : scene.may_be_ambiguous;
+      const bool may_decline = native::kHasLinkRegister
+                                   ? scene.hides_caller_of_leaf
+                                   : scene.may_be_ambiguous;
       CHECK((walks.are_equal || (may_decline && !walks.sleeping)));
     }
   }
@@ -109,7 +111,7 @@ TEST_CASE("a sleeping thread has the stack that a signal finds") {
                std::pair("frame pointers", &blockers::WithFramePointers),
                std::pair("no frame pointers", &blockers::WithoutFramePointers),
                std::pair("stack probes", &blockers::WithStackProbes),
- std::pair("a wrapper", &blockers::ThroughWrapper));
+               std::pair("a wrapper", &blockers::ThroughWrapper));
   CAPTURE(flags);
   CheckScenes(scenes());
 }
@@ -273,7 +275,8 @@ class Churn {
     void* const memory = alloca(100 + exits.load() % 100);
     asm volatile("" : : "r"(memory) : "memory");
     // A leaf function's caller cannot be found above alloca().
-    native::kHasLinkRegister ? nanosleep(&time, nullptr) : syscall(SYS_nanosleep, &time, nullptr);
+    native::kHasLinkRegister ? nanosleep(&time, nullptr)
+                             : syscall(SYS_nanosleep, &time, nullptr);
   }
 
   std::atomic<bool> stopping_{false};

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -11,15 +12,14 @@
 #include <set>
 #include <string>
 #include <vector>
-#include <unistd.h>
 
 #include "catch2/catch_test_macros.hpp"
 #include "jfrw/jfrw.h"
 #include "samplers/native/native_stacks.h"
+#include "samplers/native/registers.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/samplers/native/subjects.h"
 #include "tests/support/readers.h"
-#include "samplers/native/registers.h"
 
 namespace jfrw::test {
 namespace {
@@ -282,7 +282,8 @@ TEST_CASE("corrupt stacks and registers end in a placeholder") {
   REQUIRE(mprotect(pages + bytes, bytes, PROT_READ | PROT_WRITE) == 0);
   const std::span words(reinterpret_cast<uintptr_t*>(pages + bytes), bytes / 8);
   static void* trampoline = nullptr;
-  const auto before = std::signal(SIGUSR1, [](int) { trampoline = __builtin_return_address(0); });
+  const auto before = std::signal(
+      SIGUSR1, [](int) { trampoline = __builtin_return_address(0); });
   std::raise(SIGUSR1);
   std::signal(SIGUSR1, before);
   const auto unloaded = reinterpret_cast<uintptr_t>([](const Plugin& plugin) {

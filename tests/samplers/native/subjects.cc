@@ -1,5 +1,4 @@
 #include "tests/samplers/native/subjects.h"
-#include "tests/samplers/native/assembly.h"
 
 #include <alloca.h>
 #include <search.h>
@@ -8,6 +7,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+
+#include "tests/samplers/native/assembly.h"
 
 namespace subject {
 namespace {

@@ -70,7 +70,8 @@ absl::StatusOr<uint64_t> ReadSignalHandler(pid_t thread, int signal) {
   }
   const uint64_t answer = waiting.sp() - kRedZoneSize - kKernelSigactionSize;
   TracedRegisters asking = waiting;
-  asking.SetCall(SYS_rt_sigaction, {static_cast<uint64_t>(signal), 0, answer, kKernelSigsetSize});
+  asking.SetCall(SYS_rt_sigaction,
+                 {static_cast<uint64_t>(signal), 0, answer, kKernelSigsetSize});
   const absl::Cleanup restore = [&] {
     Transfer(PTRACE_SETREGSET, thread, waiting);
   };
