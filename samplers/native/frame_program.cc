@@ -12,6 +12,7 @@ using Saved = UnwindRule::Saved;
 
 constexpr Saved kReturnSlot = -8;
 constexpr Saved kUndefined = 3;
+constexpr Saved kPushedByPlt = 4;  // At 8 bytes above the CFA.
 
 struct Row {
   UnwindRule rule;
@@ -89,6 +90,7 @@ class Interpreter {
     if (where == kUndefined) return {.kind = UnwindRule::kRoot};
     if (!kHasLinkRegister)
       return where == kReturnSlot ? row_.rule : UnwindRule{};
+    if (where == kPushedByPlt) return RuleInLazyBinding();
     row_.rule.extra =
         where == UnwindRule::kUnchanged && program_.return_column != kExtra
             ? InRegister(program_.return_column)
@@ -96,7 +98,20 @@ class Interpreter {
     return row_.rule;
   }
 
+  bool is_in_lazy_binding() const { return row_.return_address == kPushedByPlt; }
+
  private:
+  // glibc's _dl_runtime_resolve leaves out of its frame the 16 bytes that the
+  // PLT has pushed, with x30 in the upper half. It pops them at its end.
+  UnwindRule RuleInLazyBinding() const {
+    UnwindRule rule = row_.rule;
+    if (rule.offset > INT32_MAX - 16) return {};
+    rule.offset += 16;
+    rule.extra = rule.offset == 0 ? UnwindRule::kUnchanged : -8;
+    if (rule.fp < 0) rule.fp = rule.fp < -4096 ? UnwindRule::kLost : rule.fp - 16;
+    return rule;
+  }
+
   bool Execute(DwarfReader in) {
     while (in.more() && location_ <= pc_) Step(in);
     return in.ok();
@@ -108,6 +123,7 @@ class Interpreter {
 
   static Saved At(uint64_t offset) {
     const auto value = static_cast<int64_t>(offset);
+    if (kHasLinkRegister && value == 8) return kPushedByPlt;
     return std::in_range<Saved>(value) && value < 0 ? static_cast<Saved>(value)
                                                     : UnwindRule::kLost;
   }
@@ -119,7 +135,7 @@ class Interpreter {
   }
 
   void Save(uint64_t number, Saved where) {
-    const Saved known = where == kUndefined ? UnwindRule::kLost : where;
+    const Saved known = where == kUndefined || where == kPushedByPlt ? UnwindRule::kLost : where;
     if (number == kFp) row_.rule.fp = known;
     if (number == kExtra) row_.rule.extra = known;
     if (number == program_.return_column) row_.return_address = where;
@@ -254,6 +270,12 @@ class Interpreter {
 }  // namespace
 
 UnwindRule FrameProgram::RuleAt(uintptr_t pc) const noexcept {
+  // _dl_runtime_resolve mentions x30 only after its first instruction, a `bti`.
+  if (kHasLinkRegister && pc == start) {
+    Interpreter next(*this, pc + kInstructionAlignment);
+    const UnwindRule rule = next.Run();
+    if (next.is_in_lazy_binding() && rule.offset == 16) return rule;
+  }
   return Interpreter(*this, pc).Run();
 }
 

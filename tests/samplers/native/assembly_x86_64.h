@@ -1,8 +1,9 @@
 #ifndef JFRW_TESTS_SAMPLERS_NATIVE_ASSEMBLY_X86_64_H_
 #define JFRW_TESTS_SAMPLERS_NATIVE_ASSEMBLY_X86_64_H_
 
-#define JFRW_SPOIL_FRAME_POINTER() \
-  asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx")
+#define JFRW_CALL_WITHOUT_FRAME_POINTER(callback) \
+  asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx"); \
+  (callback)()
 
 // Puts the address of `label` in operand number `operand`.
 #define JFRW_ADDRESS_OF(label, operand) "lea " label "(%%rip), %" #operand ";"

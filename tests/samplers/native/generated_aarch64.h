@@ -31,6 +31,12 @@ inline std::string_view WithComputedJump() {
                        "adr x2, 1f; br x2; 1: ldp x29, x30, [sp], #32; ret");
 }
 
+// Its frame record does not tell where its caller's frame starts.
+inline std::string_view WithFramePointerAndComputedJump() {
+  return JFRW_ASSEMBLE("stp x29, x30, [sp, #-48]!; mov x29, sp;" JFRW_CALL_NEXT
+                       "adr x2, 1f; br x2; 1: ldp x29, x30, [sp], #48; ret");
+}
+
 inline std::vector<UnwindRow> RowsWithFramePointer() {
   const auto ret = static_cast<uint32_t>(WithFramePointer().size() - 4);
   return {{0, 0}, {4, 16, 16}, {8, 16, 16, 1}, {ret, 0}};

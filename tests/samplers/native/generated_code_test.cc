@@ -116,6 +116,25 @@ TEST_CASE("an epilogue with the return address in a register skips no caller") {
         1);
 }
 
+TEST_CASE("the frame pointer leads out of code whose way out is hidden") {
+  stacks = Must(NativeStacks::Create());
+  const Generated code(WithFramePointerAndComputedJump());
+  static Frame frames[64];
+  static WalkResult result;
+  chain.assign(3, code.start());
+  chain.push_back(reinterpret_cast<void*>(
+      +[] { result = stacks->WalkFromCaller(frames); }));
+  CallChain(chain.data());
+  REQUIRE(!result.failed);
+  const NativeFunction caller =
+      Must(stacks->FunctionAt(reinterpret_cast<void*>(CallChain)));
+  const Frame* const found = std::ranges::find_if(frames, [&](Frame each) { return caller.Contains(each); });
+  REQUIRE(found - frames >= 4);
+  REQUIRE(found - frames < static_cast<ptrdiff_t>(result.depth));
+  CHECK(std::ranges::count(frames, found[-1]) == 3);
+  CHECK(stacks->Resolve(frames[result.depth - 1]).method == "_start");
+}
+
 TEST_CASE("rows unwind code whose callers cannot be inferred") {
   CHECK(FailuresIn({{WithFramePointer(), RowsWithFramePointer()},
                     {WithComputedJump(), RowsWithComputedJump()},

@@ -29,6 +29,11 @@ inline std::string_view WithComputedJump() {
                        "lea 1f(%rip), %rax; jmp *%rax; 1: add $24, %rsp; ret");
 }
 
+inline std::string_view WithFramePointerAndComputedJump() {
+  return JFRW_ASSEMBLE("push %rbp; mov %rsp, %rbp;" JFRW_CALL_NEXT
+                       "lea 1f(%rip), %rax; jmp *%rax; 1: leave; ret");
+}
+
 inline std::vector<UnwindRow> RowsWithFramePointer() {
   const auto ret = static_cast<uint32_t>(WithFramePointer().size() - 1);
   return {{0, 8}, {1, 16, 16}, {4, 16, 16, 1}, {ret, 8}};

@@ -26,9 +26,8 @@ void Keep(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
 [[gnu::noipa]] void Nothing() {}
 
 [[gnu::noipa]] void Inner(Callback callback) {
-  // What a walk by frame pointers would follow.
-  JFRW_SPOIL_FRAME_POINTER();
-  callback();
+  // It puts 1 where a walk by frame pointers would look.
+  JFRW_CALL_WITHOUT_FRAME_POINTER(callback);
 }
 
 [[gnu::noipa]] void Middle(Callback callback) {
