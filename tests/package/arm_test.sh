@@ -34,10 +34,10 @@ done
 for library in libjfrw.so libjfrw.a; do
   "$tool-gcc" -specs=builtin.specs -std=c99 "$example" -o events -Iinclude "lib/$library" \
     "-Wl,-rpath,$PWD/lib" -pthread -ldl -lrt -lm
-  "${QEMU_EXECVE:-env}" ./events "$library.jfr"
+  "${JFRW_EMULATOR:-env}" ./events "$library.jfr"
   # The command's own writer and reader, through zlib as well.
   gzip "$library.jfr"
-  "${QEMU_EXECVE:-env}" bin/jfrw cut "$library.jfr.gz" -o "$library.cut.jfr"
+  "${JFRW_EMULATOR:-env}" bin/jfrw cut "$library.jfr.gz" -o "$library.cut.jfr"
   "$jdk/bin/jfr" print --events example.Request "$library.cut.jfr" >printed
   grep -q '^example.Request {' printed || fail "$library wrote no example.Request"
 done
