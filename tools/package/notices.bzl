@@ -64,6 +64,7 @@ def _notices_repository_impl(ctx):
         if kept.rsplit("-", 1)[0] != _installed_name(ctx, pin, package).rsplit("-", 1)[0]:
             fail("the pins notices and %s have different versions of %s" % (pin, package))
         _copy(ctx, name, "%s/licences/%s/%s" % (install(ctx, keeper), kept, path))
+    _copy(ctx, "gcc-runtime", install(ctx, "cc") + "/" + _GCC_NOTICE)
     ctx.file("BUILD.bazel", "exports_files(glob([\"*.txt\"]))\n")
 
 notices_repository = repository_rule(
