@@ -98,7 +98,9 @@ class Interpreter {
     return row_.rule;
   }
 
-  bool is_in_lazy_binding() const { return row_.return_address == kPushedByPlt; }
+  bool is_in_lazy_binding() const {
+    return row_.return_address == kPushedByPlt;
+  }
 
  private:
   // glibc's _dl_runtime_resolve leaves out of its frame the 16 bytes that the
@@ -108,7 +110,8 @@ class Interpreter {
     if (rule.offset > INT32_MAX - 16) return {};
     rule.offset += 16;
     rule.extra = rule.offset == 0 ? UnwindRule::kUnchanged : -8;
-    if (rule.fp < 0) rule.fp = rule.fp < -4096 ? UnwindRule::kLost : rule.fp - 16;
+    if (rule.fp < 0)
+      rule.fp = rule.fp < -4096 ? UnwindRule::kLost : rule.fp - 16;
     return rule;
   }
 
@@ -135,7 +138,9 @@ class Interpreter {
   }
 
   void Save(uint64_t number, Saved where) {
-    const Saved known = where == kUndefined || where == kPushedByPlt ? UnwindRule::kLost : where;
+    const Saved known = where == kUndefined || where == kPushedByPlt
+                            ? UnwindRule::kLost
+                            : where;
     if (number == kFp) row_.rule.fp = known;
     if (number == kExtra) row_.rule.extra = known;
     if (number == program_.return_column) row_.return_address = where;

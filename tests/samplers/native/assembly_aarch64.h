@@ -3,10 +3,15 @@
 
 // It is all that its function does, so that no other register matters. GCC does
 // not save an x29 that is merely clobbered.
-#define JFRW_CALL_WITHOUT_FRAME_POINTER(callback) \
-  asm volatile("str x29, [sp, #-16]!; .cfi_adjust_cfa_offset 16; .cfi_rel_offset x29, 0;" \
-  "mov x29, #1; blr %0; ldr x29, [sp], #16; .cfi_adjust_cfa_offset -16; .cfi_restore x29" \
-  : : "r"(callback) : "x30", "memory")
+#define JFRW_CALL_WITHOUT_FRAME_POINTER(callback)                              \
+  asm volatile(                                                                \
+      "str x29, [sp, #-16]!; .cfi_adjust_cfa_offset 16; .cfi_rel_offset x29, " \
+      "0;"                                                                     \
+      "mov x29, #1; blr %0; ldr x29, [sp], #16; .cfi_adjust_cfa_offset -16; "  \
+      ".cfi_restore x29"                                                       \
+      :                                                                        \
+      : "r"(callback)                                                          \
+      : "x30", "memory")
 
 // Puts the address of `label` in operand number `operand`.
 #define JFRW_ADDRESS_OF(label, operand)                          \

@@ -1,7 +1,7 @@
 #ifndef JFRW_TESTS_SAMPLERS_NATIVE_ASSEMBLY_X86_64_H_
 #define JFRW_TESTS_SAMPLERS_NATIVE_ASSEMBLY_X86_64_H_
 
-#define JFRW_CALL_WITHOUT_FRAME_POINTER(callback) \
+#define JFRW_CALL_WITHOUT_FRAME_POINTER(callback)                  \
   asm volatile("mov $1, %%ebp; mov $1, %%ebx" : : : "rbp", "rbx"); \
   (callback)()
 

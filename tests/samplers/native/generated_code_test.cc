@@ -128,7 +128,8 @@ TEST_CASE("the frame pointer leads out of code whose way out is hidden") {
   REQUIRE(!result.failed);
   const NativeFunction caller =
       Must(stacks->FunctionAt(reinterpret_cast<void*>(CallChain)));
-  const Frame* const found = std::ranges::find_if(frames, [&](Frame each) { return caller.Contains(each); });
+  const Frame* const found = std::ranges::find_if(
+      frames, [&](Frame each) { return caller.Contains(each); });
   REQUIRE(found - frames >= 4);
   REQUIRE(found - frames < static_cast<ptrdiff_t>(result.depth));
   CHECK(std::ranges::count(frames, found[-1]) == 3);
