@@ -213,8 +213,9 @@ absl::Status Write(const Request& request, Profile& profile,
   for (const std::string& note : comments) Say(note);
   if (!request.filter.empty()) comments.push_back(request.filter.AsFlags());
   const auto produce = [&](ByteSink sink) {
-    return request.format == Format::kPprof ? WritePprof(source, comments, sink)
-                                            : WriteOtlp(source, {}, sink);
+    return request.format == Format::kPprof
+               ? WritePprof(source, comments, sink)
+               : WriteOtlp(source, kOtlpPartBytes, sink);
   };
   return request.is_gzipped ? WriteGzipped(produce, write) : produce(write);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +19,9 @@ namespace {
 
 using Sample = ExportSource::Sample;
 
+// Pyroscope's default limit.
+constexpr size_t kMaxProfileSamples = 16'000;
+
 // The most that each takes when encoded, without its text and its children.
 constexpr size_t kResourceBytes = 64;
 constexpr size_t kAttributeBytes = 24;
@@ -29,8 +31,7 @@ constexpr size_t kIndexBytes = 5;
 
 class OtlpWriter {
  public:
-  OtlpWriter(const ExportSource& source, const OtlpLayout& layout,
-             ByteSink write);
+  OtlpWriter(const ExportSource& source, size_t max_part_bytes, ByteSink write);
 
   absl::Status AddSample(const Sample& sample, size_t view,
                          const std::vector<SampleLabel>& labels);
@@ -57,11 +58,11 @@ class OtlpWriter {
            const std::vector<SampleLabel>& labels);
 
   const ExportSource& source_;
-  const OtlpLayout layout_;
+  const size_t max_part_bytes_;
   const ByteSink write_;
   std::vector<SampleTypes> views_;
   std::vector<Column> columns_;
-  std::optional<OtlpDictionary> dictionary_;
+  OtlpDictionary dictionary_;
 
   // The current part, but for its dictionary.
   Arena arena_;
@@ -70,9 +71,12 @@ class OtlpWriter {
   size_t bytes_ = 0;
 };
 
-OtlpWriter::OtlpWriter(const ExportSource& source, const OtlpLayout& layout,
+OtlpWriter::OtlpWriter(const ExportSource& source, size_t max_part_bytes,
                        ByteSink write)
-    : source_(source), layout_(layout), write_(write) {
+    : source_(source),
+      max_part_bytes_(max_part_bytes),
+      write_(write),
+      dictionary_(source.profile) {
   for (size_t view = 0; view < source.views.size(); ++view) {
     views_.push_back(SampleTypes::Of(*source.views[view]));
     for (const SampleType& type : views_.back().types) {
@@ -89,7 +93,6 @@ OtlpWriter::OtlpWriter(const ExportSource& source, const OtlpLayout& layout,
 }
 
 void OtlpWriter::StartPart() {
-  if (!dictionary_) dictionary_.emplace(source_.profile);
   upb_Arena* const arena = arena_.get();
   request_ = otlp_Request_new(arena);
   otlp_ResourceProfiles* const profiles =
@@ -112,8 +115,8 @@ void OtlpWriter::StartPart() {
 
 void OtlpWriter::SetType(otlp_ValueType* type, std::string_view name,
                          std::string_view unit) {
-  otlp_ValueType_set_type_strindex(type, dictionary_->String(name));
-  otlp_ValueType_set_unit_strindex(type, dictionary_->String(unit));
+  otlp_ValueType_set_type_strindex(type, dictionary_.String(name));
+  otlp_ValueType_set_unit_strindex(type, dictionary_.String(unit));
 }
 
 void OtlpWriter::StartProfile(Column& column) {
@@ -139,17 +142,16 @@ void OtlpWriter::StartProfile(Column& column) {
 void OtlpWriter::Add(Column& column, const Sample& sample,
                      const std::vector<SampleLabel>& labels) {
   if (request_ == nullptr) StartPart();
-  if (column.profiles.empty() || column.samples >= layout_.max_profile_samples)
+  if (column.profiles.empty() || column.samples >= kMaxProfileSamples)
     StartProfile(column);
   upb_Arena* const arena = arena_.get();
   otlp_Sample* const out =
       otlp_Profile_add_samples(column.profiles.back(), arena);
-  otlp_Sample_set_stack_index(out, dictionary_->Stack(sample.stack));
+  otlp_Sample_set_stack_index(out, dictionary_.Stack(sample.stack));
   for (const SampleLabel& label : labels) {
-    otlp_Sample_add_attribute_indices(out, dictionary_->Attribute(label),
-                                      arena);
+    otlp_Sample_add_attribute_indices(out, dictionary_.Attribute(label), arena);
   }
-  otlp_Sample_set_link_index(out, dictionary_->Link(sample));
+  otlp_Sample_set_link_index(out, dictionary_.Link(sample));
   otlp_Sample_add_values(out, column.type.ValueOf(sample.weight), arena);
   ++column.samples;
   bytes_ += kSampleBytes + labels.size() * kIndexBytes;
@@ -168,9 +170,8 @@ absl::Status OtlpWriter::AddSample(const Sample& sample, size_t view,
       // It may start a profile, which adds the strings of its types.
       const size_t more = kSampleBytes + labels.size() * kIndexBytes +
                           2 * kProfileBytes + column.type.name.size() +
-                          dictionary_->MaxBytesOf(sample.stack, labels);
-      if (bytes_ + dictionary_->unwritten_bytes() + more >
-          layout_.max_part_bytes)
+                          dictionary_.MaxBytesOf(sample.stack, labels);
+      if (bytes_ + dictionary_.unwritten_bytes() + more > max_part_bytes_)
         JFRW_RETURN_IF_ERROR(WritePart());
     }
     Add(column, sample, labels);
@@ -194,16 +195,15 @@ absl::Status OtlpWriter::WritePart() {
   std::string part(bytes, size);
   arena_ = Arena();
   request_ = nullptr;
-  dictionary_->AppendTo(part);
-  if (layout_.parts_stand_alone) dictionary_.reset();
+  dictionary_.AppendTo(part);
   return write_(part);
 }
 
 }  // namespace
 
-absl::Status WriteOtlp(const ExportSource& source, const OtlpLayout& layout,
+absl::Status WriteOtlp(const ExportSource& source, size_t max_part_bytes,
                        ByteSink write) {
-  OtlpWriter writer(source, layout, write);
+  OtlpWriter writer(source, max_part_bytes, write);
   JFRW_RETURN_IF_ERROR(source.ForEachSample(
       [&](const Sample& sample, size_t view, const auto& labels) {
         return writer.AddSample(sample, view, labels);

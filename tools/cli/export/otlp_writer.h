@@ -8,17 +8,12 @@
 
 namespace jfrw::cli {
 
-struct OtlpLayout {
-  // If so, each part is a request of its own. Otherwise each goes on with the
-  // tables of the last, and concatenated they are one request.
-  bool parts_stand_alone = false;
-  size_t max_part_bytes = size_t{4} << 20;  // Unless it has only one sample.
-  size_t max_profile_samples = 16'000;
-};
+inline constexpr size_t kOtlpPartBytes = size_t{4} << 20;
 
-// Writes the views as ExportProfilesServiceRequest, with one call for each
-// part. The source's attributes are those of the resource.
-absl::Status WriteOtlp(const ExportSource& source, const OtlpLayout& layout,
+// Writes the views as one ExportProfilesServiceRequest, in parts of at most
+// `max_part_bytes` or of one sample. The source's attributes are those of the
+// resource.
+absl::Status WriteOtlp(const ExportSource& source, size_t max_part_bytes,
                        ByteSink write);
 
 }  // namespace jfrw::cli

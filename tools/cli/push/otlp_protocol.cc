@@ -106,7 +106,7 @@ class Otlp final : public Protocol {
                                     .attributes = resource_,
                                     .chosen = chosen,
                                     .time = source.time},
-                                   {.max_part_bytes = SIZE_MAX},
+                                   /*max_part_bytes=*/SIZE_MAX,
                                    [&](std::string_view bytes) {
                                      request += bytes;
                                      return absl::OkStatus();
