@@ -110,7 +110,7 @@ TEST_CASE("a file that is taken away is still written, and that is reported") {
   CHECK_THAT(Expect(0, {"status", jvm.pid}), ContainsSubstring("removed"));
   recorder.Kill(SIGINT);
   CHECK_THAT(recorder.Finish(1), ContainsSubstring("wrote " + path) &&
-                                     ContainsSubstring("removed, moved or"));
+                                     ContainsSubstring("was removed, moved,"));
   CHECK(Burning(path) > 0);
 }
 
