@@ -11,10 +11,12 @@ namespace {
 
 constinit const TraceContext kNoContext;
 // Zero pages cost nothing until they are touched.
-constinit std::atomic<uint64_t> recorded_traces[internal::kLeaseSlots][1 << 13] = {};
+constinit std::atomic<uint64_t> recorded_traces[internal::kLeaseSlots]
+                                               [1 << 13] = {};
 
 std::atomic<uint64_t>& EntryFor(size_t slot, uint64_t trace_id_low) {
-  return recorded_traces[slot % internal::kLeaseSlots][trace_id_low * 0x9E3779B97F4A7C15 >> 51];
+  return recorded_traces[slot % internal::kLeaseSlots]
+                        [trace_id_low * 0x9E3779B97F4A7C15 >> 51];
 }
 
 // For a size that is at most 255, GCC's memcpy is `rep movs`, which takes 10 ns
@@ -103,12 +105,14 @@ const TraceContext& CurrentTraceContext() noexcept {
 }
 
 bool internal::RecordedTraces::Has(uint64_t trace_id_low) const noexcept {
-  return EntryFor(slot_, trace_id_low).load(std::memory_order_relaxed) == trace_id_low;
+  return EntryFor(slot_, trace_id_low).load(std::memory_order_relaxed) ==
+         trace_id_low;
 }
 
 void internal::RecordedTraces::Add(uint64_t trace_id_low) const noexcept {
   if (!Has(trace_id_low))
-    EntryFor(slot_, trace_id_low).store(trace_id_low, std::memory_order_relaxed);
+    EntryFor(slot_, trace_id_low)
+        .store(trace_id_low, std::memory_order_relaxed);
 }
 
 }  // namespace jfrw

@@ -82,8 +82,8 @@ namespace internal {
 // during the call. Async-signal-safe.
 TraceContext TraceContextOf(pid_t thread) noexcept;
 
-// The traces that one recorder's recent events have had. It may forget one after
-// some thousands of others. Async-signal-safe.
+// The traces that one recorder's recent events have had. It may forget one
+// after some thousands of others. Async-signal-safe.
 class RecordedTraces {
  public:
   explicit RecordedTraces(const Recorder& recorder) noexcept;

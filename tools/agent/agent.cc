@@ -8,13 +8,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "session/setup.h"
 #include "tools/agent/java_api/span_events.h"
 #include "tools/agent/jfrsync/jvm_jfr_sync.h"
-#include "base/path.h"
 
 namespace jfrw::agent {
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <cstdint>
 
 #include "base/status.h"
 #include "samplers/jvm/jvmti/vm.h"
@@ -87,7 +87,8 @@ class EventRoute {
 
   // Calls `use(target, slot)` for each target. Nothing is thrown.
   template <typename Use>
-  static void DeliverBySlot(Use use, SlotOrder order = SlotOrder::kUp) noexcept {
+  static void DeliverBySlot(Use use,
+                            SlotOrder order = SlotOrder::kUp) noexcept {
     const Targets targets = Get().ShareAll();
     for (size_t i = 0; i < kMaxSessions; ++i) {
       const size_t slot = order == SlotOrder::kUp ? i : kMaxSessions - 1 - i;

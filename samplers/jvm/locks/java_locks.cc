@@ -21,8 +21,8 @@ using Route = EventRoute<JavaLocks>;
 constexpr std::initializer_list<jvmtiEvent> kMonitorEvents = {
     JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER};
 
-// The first sampler begins a wait last and ends it first, so its times hold none
-// of a later one's work.
+// The first sampler begins a wait last and ends it first, so its times hold
+// none of a later one's work.
 template <typename Use>
 void DeliverBeginning(Use use) {
   Route::DeliverBySlot(use, SlotOrder::kDown);

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <list>
 #include <mutex>
 #include <span>
 #include <string_view>
 #include <thread>
 #include <utility>
-#include <list>
 
 #include "absl/strings/str_cat.h"
 #include "base/thread.h"
@@ -441,8 +441,7 @@ Undo CarryVirtualThreadContexts(const Vm& vm,
                                 std::shared_ptr<Recorder> recorder) {
   const std::lock_guard lock(control);
   if (ContextRoute::Get().ShareAny() == nullptr) {
-    ContextRoute::Get().Set(
-        std::make_shared<VirtualContexts>(recorder));
+    ContextRoute::Get().Set(std::make_shared<VirtualContexts>(recorder));
     awaiting_context.store(&vm);
     // A thread may have been mounted, with a context, since the last recording.
     if (are_events_on) BeginToCarryContexts();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <utility>
-#include <bit>
 
 #include "base/status.h"
 #include "samplers/jvm/jvmti/event_route.h"
@@ -30,8 +30,8 @@ struct SpanOutput {
 };
 using Route = jvm::EventRoute<SpanOutput>;
 
-// The lease slots of the outputs' recorders, a bit for each. It spares most spans
-// the route's lock.
+// The lease slots of the outputs' recorders, a bit for each. It spares most
+// spans the route's lock.
 constinit std::atomic<uint32_t> slots_in_use{0};
 
 }  // namespace
@@ -62,9 +62,10 @@ absl::StatusOr<jvm::Undo> WriteSpansTo(Recorder& recorder) {
 
 bool IsSpanWanted(uint64_t trace_id_low,
                   std::chrono::nanoseconds duration) noexcept {
-  for (uint32_t slots = slots_in_use.load(std::memory_order_relaxed); slots != 0;
-       slots &= slots - 1) {
-    if (Wants(internal::RecordedTraces(std::countr_zero(slots)), trace_id_low, duration))
+  for (uint32_t slots = slots_in_use.load(std::memory_order_relaxed);
+       slots != 0; slots &= slots - 1) {
+    if (Wants(internal::RecordedTraces(std::countr_zero(slots)), trace_id_low,
+              duration))
       return true;
   }
   return false;
