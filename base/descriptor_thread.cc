@@ -15,9 +15,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/static_tls.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "base/static_tls.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-*): TSan's name.
 extern "C" [[gnu::weak]] void __tsan_init();

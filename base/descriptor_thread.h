@@ -20,8 +20,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/held_descriptor.h"
-#include "base/wakeup.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 namespace jfrw::internal {
 

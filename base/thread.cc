@@ -13,8 +13,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/keep_errno.h"
-#include "base/status.h"
 #include "base/libc.h"
+#include "base/status.h"
 
 namespace jfrw::internal {
 namespace {
@@ -53,7 +53,7 @@ void OwnThread::detach() {
 }
 
 absl::StatusOr<OwnThread> StartThread(const char* name,
-                                        std::function<void()> body) {
+                                      std::function<void()> body) {
   // Faults must stay deliverable. Profiling and real-time signals keep the
   // creator's setting, so that our own CPU use shows in a profile.
   sigset_t blocked;

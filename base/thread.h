@@ -4,13 +4,13 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#include <csignal>
-#include <functional>
-#include <string_view>
-#include <optional>
 #include <bit>
-#include <cstdint>
+#include <csignal>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 
@@ -28,8 +28,8 @@ inline sigset_t AllSignalsButFaults() {
   return signals;
 }
 
-// As std::thread, which cannot be given the size of its stack. A thread that has
-// not been joined is detached when this lets go of it.
+// As std::thread, which cannot be given the size of its stack. A thread that
+// has not been joined is detached when this lets go of it.
 class OwnThread {
  public:
   OwnThread() = default;

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "base/keep_errno.h"
+#include "base/static_tls.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
 #include "recorder/buffers/value_layout.h"
-#include "base/static_tls.h"
 
 namespace jfrw::internal {
 namespace {

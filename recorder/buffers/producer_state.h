@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/static_tls.h"
 #include "base/thread.h"
 #include "recorder/buffers/block.h"
 #include "recorder/types.h"
-#include "base/static_tls.h"
 
 namespace jfrw::internal {
 

@@ -12,9 +12,9 @@
 #include <optional>
 
 #include "absl/status/status.h"
+#include "base/thread.h"
 #include "recorder/options.h"
 #include "recorder/sinks/sink.h"
-#include "base/thread.h"
 
 namespace jfrw::internal {
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "base/thread.h"
 #include "recorder/buffers/lanes.h"
 #include "recorder/callback_scope.h"
 #include "recorder/flush_hooks.h"
@@ -16,7 +17,6 @@
 #include "recorder/writer/dump_chunks.h"
 #include "recorder/writer/early_names.h"
 #include "recorder/writer/retirements.h"
-#include "base/thread.h"
 
 namespace jfrw::internal {
 

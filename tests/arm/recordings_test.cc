@@ -104,9 +104,8 @@ void CheckCrossings(const Result& result) {
 
 void CheckOwners(const Result& result, const char* thread, const char* method) {
   CAPTURE(thread);
-  const Samples waits =
-      Through(OfThread(result, "jdk.JavaMonitorEnter", thread),
-              {method, "Thread.run"});
+  const Samples waits = Through(
+      OfThread(result, "jdk.JavaMonitorEnter", thread), {method, "Thread.run"});
   CHECK(std::ssize(waits) == Reported(result.output, "waits"));
   for (const ReadEvent& wait : waits) {
     CHECK(wait.Text("previousOwner") == "main");
@@ -173,7 +172,8 @@ TEST_CASE("what was recorded on Arm is right") {
       result.recording = result.name == "25-launched"
                              ? ReadEverywhere(path)
                              : ReadWith(Reader::kJdk25, path);
-      const std::string workload = result.name.substr(result.name.find('-') + 1);
+      const std::string workload =
+          result.name.substr(result.name.find('-') + 1);
       if (workload == "javac") {
         CheckJavac(result);
       } else if (workload == "crossings" || workload == "signed") {

@@ -26,11 +26,13 @@ class MuslFolder : public TempDir {
     const std::string name = "ld-musl-x86_64.so.1";
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
     const char* const given = std::getenv("JFRW_MUSL_LOADER");
-    fs::copy_file(given != nullptr ? given
-                                   : ReadFile(Runfile("../musl_x86_64/prefix")) +
-                                         "/lib/" + name,
-                  Path(name));
-    for (const auto& file : fs::directory_iterator(Runfile("tests/musl/" + target)))
+    fs::copy_file(
+        given != nullptr
+            ? given
+            : ReadFile(Runfile("../musl_x86_64/prefix")) + "/lib/" + name,
+        Path(name));
+    for (const auto& file :
+         fs::directory_iterator(Runfile("tests/musl/" + target)))
       fs::create_symlink(file, Path(file.path().filename().string()));
   }
 

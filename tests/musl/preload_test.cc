@@ -12,7 +12,7 @@ namespace {
 
 struct Profile {
   Profile(const std::string& mode, const std::string& options,
-                   const std::string& libraries = "./libjfrw_preload.so") {
+          const std::string& libraries = "./libjfrw_preload.so") {
     const MuslFolder folder("preload");
     const ProcessResult result = folder.Run(
         {"workload", mode},

@@ -9,8 +9,7 @@ public final class Folders {
 
   private static void print(String name, String... paths) {
     List<String> maps = new ArrayList<>();
-    for (String path : paths)
-      maps.add("7f10a000-7f10b000 r-xp 00014000 fe:00 1234    " + path);
+    for (String path : paths) maps.add("7f10a000-7f10b000 r-xp 00014000 fe:00 1234    " + path);
     System.out.println(name + ": " + AgentFolder.of("Linux", "aarch64", maps));
   }
 

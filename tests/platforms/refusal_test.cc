@@ -90,7 +90,8 @@ TEST_CASE("a program for another processor is refused by name") {
                "is built for " + name + ", and this jfrw for ");
 }
 
-TEST_CASE("a damaged program or a script that runs itself fails as in a shell") {
+TEST_CASE(
+    "a damaged program or a script that runs itself fails as in a shell") {
   const TempDir dir;
   WriteProgram(dir.Path("program"),
                GENERATE(std::string("#!./program\n"),
@@ -102,8 +103,8 @@ TEST_CASE("a damaged program or a script that runs itself fails as in a shell") 
 
 TEST_CASE("a JVM for another processor is refused before anything is loaded") {
   const TempDir dir;
-  Process jvm(
-      {Own("stand_in"), WriteProgram(dir.Path("libjvm.so"), StandInFor(EM_386))});
+  Process jvm({Own("stand_in"),
+               WriteProgram(dir.Path("libjvm.so"), StandInFor(EM_386))});
   REQUIRE(jvm.ReadLine() == "ready");
   const std::string pid = std::to_string(jvm.pid());
   CheckRefused(dir, Record(dir, {"-d", "1", pid}),

@@ -15,17 +15,17 @@
 #include "tools/cli/completion/completion.h"
 #include "tools/cli/cut/command.h"
 #include "tools/cli/diff/command.h"
+#include "tools/cli/exit_status.h"
 #include "tools/cli/export/command.h"
 #include "tools/cli/flame/command.h"
 #include "tools/cli/merge/command.h"
 #include "tools/cli/ps/command.h"
 #include "tools/cli/push/command.h"
+#include "tools/cli/push/companion/exec.h"
 #include "tools/cli/record/commands.h"
 #include "tools/cli/repair/repair.h"
 #include "tools/cli/report/report.h"
 #include "tools/cli/terminal.h"
-#include "tools/cli/exit_status.h"
-#include "tools/cli/push/companion/exec.h"
 
 namespace jfrw::cli {
 namespace {

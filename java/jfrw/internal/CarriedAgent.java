@@ -36,7 +36,9 @@ public final class CarriedAgent {
     String platform = AgentFolder.ofThisJvm();
     try (InputStream bytes = CarriedAgent.class.getResourceAsStream(platform + "/" + LIBRARY)) {
       if (bytes == null)
-        throw new IllegalStateException("this jar has no agent for " + platform + "; the one in //:release has those for Linux on amd64 and aarch64, with glibc and musl");
+        throw new IllegalStateException("this jar has no agent for " + platform
+                                        + ("; the one in //:release has those for Linux on amd64 "
+                                           + "and aarch64, with glibc and musl"));
       Path folder = Files.createTempDirectory(
           "jfrw-",
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));

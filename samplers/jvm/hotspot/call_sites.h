@@ -8,8 +8,8 @@
 #include "recorder/types.h"
 #include "samplers/jvm/hotspot/code_cache.h"
 #include "samplers/jvm/hotspot/methods.h"
-#include "samplers/shared_cache.h"
 #include "samplers/native/registers.h"
+#include "samplers/shared_cache.h"
 
 namespace jfrw::jvm {
 

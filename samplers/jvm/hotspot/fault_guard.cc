@@ -5,13 +5,13 @@
 
 #include <atomic>
 #include <csignal>
-#include <type_traits>
 #include <cstring>
+#include <type_traits>
 
+#include "base/static_tls.h"
 #include "base/status.h"
 #include "samplers/jvm/hotspot/processor.h"
 #include "samplers/native/registers.h"
-#include "base/static_tls.h"
 
 // The linker's bounds of this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "samplers/jvm/hotspot/vm_flags.h"
 #include "samplers/jvm/hotspot/processor.h"
+#include "samplers/jvm/hotspot/vm_flags.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -88,12 +88,11 @@ void FindFrames(Finder& find, Layout& out) {
       processor::kCallWrapperSlot
           ? *processor::kCallWrapperSlot
           : find.Constant("frame::entry_frame_call_wrapper_offset");
-  out.frame = {
-      .sender_sp = -1 * kWordSize,
-      .method = -3 * kWordSize,
-      .locals = locals,
-      .bytecode = locals - kWordSize,
-      .call_wrapper = call_wrapper * kWordSize};
+  out.frame = {.sender_sp = -1 * kWordSize,
+               .method = -3 * kWordSize,
+               .locals = locals,
+               .bytecode = locals - kWordSize,
+               .call_wrapper = call_wrapper * kWordSize};
 }
 
 void FindCodeCache(Finder& find, Layout& out) {

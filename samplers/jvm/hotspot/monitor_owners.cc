@@ -1,10 +1,10 @@
 #include "samplers/jvm/hotspot/monitor_owners.h"
 
+#include "base/fence.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/processor.h"
 #include "samplers/jvm/hotspot/vm_flags.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
-#include "samplers/jvm/hotspot/processor.h"
-#include "base/fence.h"
 
 namespace jfrw::jvm {
 namespace {

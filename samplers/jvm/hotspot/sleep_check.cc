@@ -14,8 +14,7 @@
 namespace jfrw::jvm {
 namespace {
 
-JFRW_STATIC_TLS constinit thread_local SleepCheck* current =
-    nullptr;
+JFRW_STATIC_TLS constinit thread_local SleepCheck* current = nullptr;
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 #include "samplers/jvm/hotspot/stack_chunks.h"
 
+#include "samplers/jvm/hotspot/processor.h"
 #include "samplers/jvm/hotspot/vm_flags.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
-#include "samplers/jvm/hotspot/processor.h"
 
 namespace jfrw::jvm {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <cstddef>
 
+#include "samplers/jvm/hotspot/thread_specific.h"
 #include "samplers/jvm/hotspot/vm_memory.h"
 #include "samplers/readable.h"
-#include "samplers/jvm/hotspot/thread_specific.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -36,7 +36,8 @@ std::optional<ThreadSpecific> ThreadSpecific::Create(pthread_key_t key) {
        table < self + kDescriptorBytes && internal::IsReadable(table);
        table += 8) {
     if (Load(table) != table - kEntriesPerBlock * kEntryBytes) continue;
-    const ThreadSpecific found(key, {.table = static_cast<intptr_t>(table - head)});
+    const ThreadSpecific found(key,
+                               {.table = static_cast<intptr_t>(table - head)});
     if (found.Of(0) == reinterpret_cast<uintptr_t>(pthread_getspecific(key)))
       return found;
   }
@@ -46,7 +47,8 @@ std::optional<ThreadSpecific> ThreadSpecific::Create(pthread_key_t key) {
 std::optional<uintptr_t> ThreadSpecific::Of(pid_t thread) const noexcept {
   const uintptr_t head = RobustListOf(thread);
   if (head == 0) return std::nullopt;
-  const uintptr_t block = Load(head + offsets_.table + 8 * (key_ / kEntriesPerBlock));
+  const uintptr_t block =
+      Load(head + offsets_.table + 8 * (key_ / kEntriesPerBlock));
   return block == 0 ? 0
                     : Load(block + key_ % kEntriesPerBlock * kEntryBytes + 8);
 }

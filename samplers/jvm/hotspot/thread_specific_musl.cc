@@ -1,6 +1,6 @@
-// musl links the descriptors of all threads in a ring. Each has the addresses of
-// the previous and the next, then the thread's id, and later the address of its
-// keys' values.
+// musl links the descriptors of all threads in a ring. Each has the addresses
+// of the previous and the next, then the thread's id, and later the address of
+// its keys' values.
 
 #include <atomic>
 #include <bit>
@@ -13,8 +13,8 @@
 namespace jfrw::jvm {
 namespace {
 
-// Threads are looked up in about the order of the ring, so a search starts where
-// the last one ended.
+// Threads are looked up in about the order of the ring, so a search starts
+// where the last one ended.
 constinit std::atomic<uintptr_t> last_found{0};
 constinit std::atomic<pid_t> last_id{0};
 
@@ -29,8 +29,8 @@ uintptr_t WordOrZero(uintptr_t address) {
 std::optional<ThreadSpecific> ThreadSpecific::Create(pthread_key_t key) {
   constexpr intptr_t kIdToTable = 80;
   // On x86-64 and on aarch64, in musl 1.2.2 to 1.2.5.
-  for (const Offsets offsets : {Offsets{48 + kIdToTable, 48, 16},
-                                Offsets{32 + kIdToTable, 32, 8}}) {
+  for (const Offsets offsets :
+       {Offsets{48 + kIdToTable, 48, 16}, Offsets{32 + kIdToTable, 32, 8}}) {
     const uintptr_t table = WordOrZero(Self() + offsets.table);
     if (internal::HoldsWord(Self() + offsets.id, internal::CurrentThreadId()) &&
         WordOrZero(table + uintptr_t{8} * key) ==

@@ -7,12 +7,12 @@
 #include <atomic>
 #include <utility>
 
+#include "base/fence.h"
 #include "recorder/current_thread.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
+#include "samplers/jvm/hotspot/processor.h"
 #include "samplers/jvm/hotspot/sleep_check.h"
 #include "samplers/native/frame_pointer_search.h"
-#include "samplers/jvm/hotspot/processor.h"
-#include "base/fence.h"
 #include "samplers/native/registers.h"
 
 namespace jfrw::jvm {
@@ -152,7 +152,8 @@ Walk::Anchor Walk::ReadAnchor(uintptr_t address) noexcept {
   internal::AcquireFence();  // The anchor may be another thread's.
   anchor.pc = Load(address + layout_.anchor.pc);
   anchor.fp = Load(address + layout_.anchor.fp);
-  anchor.pc = WithoutSignature(anchor.pc != 0 ? anchor.pc : Word(anchor.sp - 8));
+  anchor.pc =
+      WithoutSignature(anchor.pc != 0 ? anchor.pc : Word(anchor.sp - 8));
   return anchor;
 }
 

@@ -99,9 +99,10 @@ class Walk {
   // frame pointer.
   native::Unwinder::Result RetryWithFramePointer(Frame& frame) noexcept;
 
-  // Each processor defines these four. Like the first group, at a pc that HotSpot does not describe, where a frame
-  // may be partly pushed or popped. The first returns nullopt if the frame
-  // pointer points to a complete interpreter frame.
+  // Each processor defines these four. Like the first group, at a pc that
+  // HotSpot does not describe, where a frame may be partly pushed or popped.
+  // The first returns nullopt if the frame pointer points to a complete
+  // interpreter frame.
   std::optional<Next> UnwindInterpreterAtArbitraryPc() noexcept;
   Next UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept;
   Next UnwindStubAtArbitraryPc(const CodeBlob& blob) noexcept;

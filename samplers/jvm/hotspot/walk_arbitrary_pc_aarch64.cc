@@ -106,7 +106,8 @@ InterpreterState FollowInterpreter(Lookahead& ahead,
       if (restored_sp || ahead.source() == kExceptionHandler)
         return {kLeft, new_fp, ahead.Get(kLr), sp};
       // An intrinsic returns through x30 or a callee-saved copy.
-      if (ahead.source() >= 19 && ahead.source() != kNone && ahead.target() != 0)
+      if (ahead.source() >= 19 && ahead.source() != kNone &&
+          ahead.target() != 0)
         return {kLeft, new_fp, ahead.target(), sp};
     }
     return {kInFrame, std::max(fp, new_fp)};

@@ -14,8 +14,9 @@ namespace {
 using Event = Lookahead::Event;
 
 // The caller's rbp, for a frame that ends at `sp` and may not have saved it.
-uintptr_t FindUnsavedRbp(const CodeCache& code, const native::Cursor& cursor, const CodeBlob& blob, uintptr_t sp,
-                               Lookahead& ahead) noexcept {
+uintptr_t FindUnsavedRbp(const CodeCache& code, const native::Cursor& cursor,
+                         const CodeBlob& blob, uintptr_t sp,
+                         Lookahead& ahead) noexcept {
   const uintptr_t in_frame = ahead.Word(sp - 16);
   // A compiled caller is unwound by its frame size, and needs no rbp.
   const CodeBlob caller = code.Find(ahead.Word(sp - 8));
@@ -104,14 +105,16 @@ Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
   const uintptr_t sp = ahead.Get(Lookahead::kRsp) + (leaves ? 8 : frame_size);
   const uintptr_t return_address = ahead.Word(sp - 8);
   const bool saves_rbp = !blob.MayBeFromJvmci();
-  const uintptr_t fp = leaves ? ahead.Get(Lookahead::kRbp)
-                       : saves_rbp || event == Event::kCall
-                           ? ahead.Word(sp - 16)
-                           : FindUnsavedRbp(tools_.code, cursor_, blob, sp, ahead);
+  const uintptr_t fp =
+      leaves ? ahead.Get(Lookahead::kRbp)
+      : saves_rbp || event == Event::kCall
+          ? ahead.Word(sp - 16)
+          : FindUnsavedRbp(tools_.code, cursor_, blob, sp, ahead);
   // In the stub section, a jump out completes a call that this method made, so
   // the method is added as the caller by the next step.
   if ((!leaves || !blob.InStubs(cursor_.pc)) &&
-      !AddAtArbitraryPc(blob, sp, !leaves && saves_rbp && !ahead.Wrote(sp - 16))) {
+      !AddAtArbitraryPc(blob, sp,
+                        !leaves && saves_rbp && !ahead.Wrote(sp - 16))) {
     return Next::kFailed;
   }
   return MoveTo(return_address, sp, fp, true);

@@ -6,13 +6,13 @@
 #include <mutex>
 
 #include "absl/status/statusor.h"
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "clocks/clock.h"
 #include "recorder/options.h"
 #include "samplers/jvm/jfr/clock_map.h"
 #include "samplers/jvm/jfr/jdk_recording.h"
 #include "samplers/jvm/jvmti/vm.h"
-#include "base/thread.h"
 
 namespace jfrw::jvm {
 

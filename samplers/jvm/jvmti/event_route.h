@@ -14,8 +14,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "samplers/jvm/jvmti/vm.h"
 #include "base/thread.h"
+#include "samplers/jvm/jvmti/vm.h"
 
 namespace jfrw::jvm {
 

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "samplers/jvm/locks/blockers.h"
 #include "samplers/jvm/locks/java_waits.h"
 #include "samplers/jvm/locks/owner_search.h"
-#include "base/thread.h"
 
 namespace jfrw::jvm {
 

@@ -7,12 +7,12 @@
 #include <optional>
 #include <utility>
 
+#include "base/static_tls.h"
 #include "base/status.h"
 #include "samplers/jvm/hotspot/fault_guard.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/locks/park_hook.h"
 #include "samplers/jvm/locks/virtual_park_hook.h"
-#include "base/static_tls.h"
 
 namespace jfrw::jvm {
 namespace {

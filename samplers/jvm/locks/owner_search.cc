@@ -1,8 +1,8 @@
 #include "samplers/jvm/locks/owner_search.h"
 
 #include <cstddef>
-#include <utility>
 #include <thread>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/status.h"

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <vector>
 
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "samplers/jvm/hotspot/monitor_owners.h"
 #include "samplers/jvm/locks/java_waits.h"
-#include "base/thread.h"
 
 namespace jfrw::jvm {
 

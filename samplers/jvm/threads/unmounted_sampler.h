@@ -8,13 +8,13 @@
 #include <memory>
 #include <mutex>
 
+#include "base/thread.h"
 #include "samplers/core/host.h"
 #include "samplers/jvm/threads/first_mount_waits.h"
 #include "samplers/jvm/threads/unmounted_stacks.h"
 #include "samplers/jvm/threads/unmounted_waits.h"
 #include "samplers/jvm/threads/virtual_threads.h"
 #include "samplers/wall/wall_samples.h"
-#include "base/thread.h"
 
 namespace jfrw::jvm {
 

@@ -13,13 +13,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/static_tls.h"
 #include "base/thread.h"
 #include "recorder/current_thread.h"
 #include "samplers/jvm/jvmti/event_route.h"
 #include "samplers/jvm/threads/java_threads.h"
 #include "samplers/jvm/threads/virtual_contexts.h"
 #include "samplers/jvm/threads/virtual_identity.h"
-#include "base/static_tls.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -133,8 +133,7 @@ class Carrier {
   TraceContext own_context_;
 };
 
-JFRW_STATIC_TLS constinit thread_local Carrier* own_carrier =
-    nullptr;
+JFRW_STATIC_TLS constinit thread_local Carrier* own_carrier = nullptr;
 
 // Null if memory has run out.
 Carrier* ClaimCarrier() {

@@ -20,8 +20,8 @@
 #include "base/status.h"
 #include "tools/cli/record/attach_signal.h"
 #include "tools/cli/record/libraries.h"
-#include "tools/control/channel.h"
 #include "tools/cli/record/platform.h"
+#include "tools/control/channel.h"
 
 namespace jfrw::cli {
 namespace {

@@ -22,12 +22,12 @@
 #include "tools/cli/record/libraries.h"
 #include "tools/cli/record/new_files.h"
 #include "tools/cli/record/outputs.h"
+#include "tools/cli/record/platform.h"
 #include "tools/cli/record/target.h"
 #include "tools/cli/record/tree_recording.h"
 #include "tools/cli/record/unpack.h"
 #include "tools/cli/terminal.h"
 #include "tools/control/channel.h"
-#include "tools/cli/record/platform.h"
 
 namespace jfrw::cli {
 namespace {

@@ -17,8 +17,8 @@ struct Libraries {
 };
 
 // Fails with the reason if we carry none for `platform`. That names the program
-// as `subject`. An unknown processor is taken for ours, and an unknown C library
-// for that of /bin/sh if we carry both.
+// as `subject`. An unknown processor is taken for ours, and an unknown C
+// library for that of /bin/sh if we carry both.
 absl::StatusOr<Libraries> LibrariesFor(const Platform& platform,
                                        std::string_view subject);
 

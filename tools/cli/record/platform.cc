@@ -92,7 +92,8 @@ Platform ReadPlatform(const std::string& path, int scripts_left) {
   if (start.starts_with("#!") && scripts_left > 0) {
     const std::vector<std::string> words = absl::StrSplit(
         start.substr(2), absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
-    return words.empty() ? Platform() : ReadPlatform(words[0], scripts_left - 1);
+    return words.empty() ? Platform()
+                         : ReadPlatform(words[0], scripts_left - 1);
   }
   Platform platform{.processor = ProcessorOf(start)};
   if (platform.processor.empty()) return platform;
@@ -124,7 +125,8 @@ Platform PlatformOfJvm(const Target& target) {
   for (const MappedFile& file :
        target.MappedFiles().value_or(std::vector<MappedFile>())) {
     if (file.name() == "libjvm.so" && !file.deleted) jvm = file.path;
-    // A JVM for glibc on Alpine also maps musl, for the libraries it finds there.
+    // A JVM for glibc on Alpine also maps musl, for the libraries it finds
+    // there.
     if (const auto libc = LibcNamed(file.name());
         libc && platform.libc != Libc::kGlibc) {
       platform.libc = libc;

@@ -1,7 +1,7 @@
 #include "tests/samplers/jvm/stacks/call_graph.h"
 
-#include <vector>
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

@@ -102,34 +102,36 @@ TEST_CASE("a compiled method is followed from its entry and from its body") {
 
 TEST_CASE("a frame's size can come from a register") {
   Machine({
-      0xA9BF7BFD,  // stp x29, x30, [sp, #-16]!
-      0xB27C1BE8,  // orr x8, xzr, #0x7f0
-      0xCB2863FF,  // sub sp, sp, x8
-      0x94000400,  // bl .+4096
-      0x52800FE9,  // mov w9, #0x7f
-      0x8B2953FF,  // add sp, sp, w9, uxtw #4
-      0xA8C17BFD,  // ldp x29, x30, [sp], #16
-      0xD65F0BFF,  // retaa
-  }).CheckLeaves(Event::kReturn);
+              0xA9BF7BFD,  // stp x29, x30, [sp, #-16]!
+              0xB27C1BE8,  // orr x8, xzr, #0x7f0
+              0xCB2863FF,  // sub sp, sp, x8
+              0x94000400,  // bl .+4096
+              0x52800FE9,  // mov w9, #0x7f
+              0x8B2953FF,  // add sp, sp, w9, uxtw #4
+              0xA8C17BFD,  // ldp x29, x30, [sp], #16
+              0xD65F0BFF,  // retaa
+          })
+      .CheckLeaves(Event::kReturn);
 }
 
 TEST_CASE("saving vector registers moves the stack pointer") {
   Machine({
-      0xF81F0FFE,  // str x30, [sp, #-16]!
-      0xADBF07E0,  // stp q0, q1, [sp, #-32]!
-      0xFC1F0FE8,  // str d8, [sp, #-16]!
-      0xD10083FF,  // sub sp, sp, #32
-      0x928003E8,  // mov x8, #-32
-      0x0C882FE4,  // st1 {v4.1d-v7.1d}, [sp], x8
-      0x0C002FE0,  // st1 {v0.1d-v3.1d}, [sp]
-      0xD63F0120,  // blr x9
-      0x4CDFAFE0,  // ld1 {v0.2d-v1.2d}, [sp], #32
-      0x0CDF2FE4,  // ld1 {v4.1d-v7.1d}, [sp], #32
-      0xFC4107E8,  // ldr d8, [sp], #16
-      0xACC107E0,  // ldp q0, q1, [sp], #32
-      0xF84107FE,  // ldr x30, [sp], #16
-      0xD65F03C0,  // ret
-  }).CheckLeaves(Event::kReturn);
+              0xF81F0FFE,  // str x30, [sp, #-16]!
+              0xADBF07E0,  // stp q0, q1, [sp, #-32]!
+              0xFC1F0FE8,  // str d8, [sp, #-16]!
+              0xD10083FF,  // sub sp, sp, #32
+              0x928003E8,  // mov x8, #-32
+              0x0C882FE4,  // st1 {v4.1d-v7.1d}, [sp], x8
+              0x0C002FE0,  // st1 {v0.1d-v3.1d}, [sp]
+              0xD63F0120,  // blr x9
+              0x4CDFAFE0,  // ld1 {v0.2d-v1.2d}, [sp], #32
+              0x0CDF2FE4,  // ld1 {v4.1d-v7.1d}, [sp], #32
+              0xFC4107E8,  // ldr d8, [sp], #16
+              0xACC107E0,  // ldp q0, q1, [sp], #32
+              0xF84107FE,  // ldr x30, [sp], #16
+              0xD65F03C0,  // ret
+          })
+      .CheckLeaves(Event::kReturn);
 }
 
 TEST_CASE("a far jump has a target, and a virtual call has none") {
