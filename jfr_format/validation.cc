@@ -35,8 +35,9 @@ std::string TextProblem(std::string_view name, std::string_view label,
   return "";
 }
 
-std::string AnnotationsProblem(const std::vector<Annotation>& annotations) {
-  const auto is_too_large = [](const Annotation& annotation) {
+std::string AnnotationsProblem(
+    const std::vector<jfrw::Annotation>& annotations) {
+  const auto is_too_large = [](const jfrw::Annotation& annotation) {
     return annotation.values.size() > kMaxAnnotationValues ||
            std::ranges::any_of(annotation.values, [](const std::string& text) {
              return text.size() > kMaxDescriptionBytes;

@@ -40,7 +40,7 @@ constinit std::atomic<uint32_t> last_serial{0};
 constinit std::atomic<pid_t> current_process{0};
 
 // The one thread that a child has then takes the slow path, which refuses it.
-void AfterForkInChild() {
+void LeaveFastPathInChild() {
   current_process.store(getpid());
   for (Lease& lease : producer_state.leases) lease.ready_for = 0;
 }
@@ -48,7 +48,7 @@ void AfterForkInChild() {
 pid_t NoteProcess() {
   static constinit std::atomic<bool> is_registered{false};
   if (!is_registered.exchange(true))
-    pthread_atfork(nullptr, nullptr, AfterForkInChild);
+    pthread_atfork(nullptr, nullptr, LeaveFastPathInChild);
   current_process.store(getpid());
   return getpid();
 }

@@ -6,7 +6,6 @@
 namespace jfrw::internal {
 
 using ExternalChange = File::ExternalChange;
-using Loss = Interruption::Loss;
 
 namespace {
 
@@ -41,18 +40,21 @@ std::optional<Interruption> FileSink::Inspect() {
   const std::string what =
       absl::StrCat(Quote(path_), " was ", NameOf(change_), "; the recording ");
   if (change_ == ExternalChange::kTruncated)
-    return Interruption{what + "starts again in it", Loss::kUntilRestart};
+    return Interruption{what + "starts again in it",
+                        Interruption::Loss::kUntilRestart};
   if (auto successor = file_->CreateReplacement(); successor.ok()) {
     replacement_ = *std::move(successor);
     const bool same_name = replacement_->path() == file_->path();
     if (!same_name) path_ = replacement_->path();
-    return Interruption{
-        absl::StrCat(what, "goes on in ",
-                     same_name ? "a new file" : Quote(path_)),
-        change_ == ExternalChange::kMoved ? Loss::kMoved : Loss::kUntilRestart};
+    return Interruption{absl::StrCat(what, "goes on in ",
+                                     same_name ? "a new file" : Quote(path_)),
+                        change_ == ExternalChange::kMoved
+                            ? Interruption::Loss::kMoved
+                            : Interruption::Loss::kUntilRestart};
   }
   if (change_ == ExternalChange::kOverwritten)
-    return Interruption{what + "needs a new file", Loss::kUntilRestart};
+    return Interruption{what + "needs a new file",
+                        Interruption::Loss::kUntilRestart};
   if (change_ == known) return std::nullopt;
   return Interruption{what +
                       "goes on in the open file, which a dump can copy, "

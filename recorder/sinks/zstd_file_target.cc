@@ -7,18 +7,18 @@
 namespace jfrw::internal {
 namespace {
 
-constexpr uint64_t kPadHeaderSize = 8;
+constexpr uint64_t kSkippableHeaderSize = 8;
 
 // The bytes that a frame needs after it: a small pad up to a page's end, the
 // last pad, and the one with which Trim() splits that.
-constexpr uint64_t kRoomAfterFrame = 3 * kPadHeaderSize;
+constexpr uint64_t kRoomAfterFrame = 3 * kSkippableHeaderSize;
 
 }  // namespace
 
 std::string ZstdPadHeader(uint64_t size) {
   std::string bytes = "\x50\x2A\x4D\x18";
   for (int shift = 0; shift < 32; shift += 8) {
-    bytes.push_back(static_cast<char>((size - kPadHeaderSize) >> shift));
+    bytes.push_back(static_cast<char>((size - kSkippableHeaderSize) >> shift));
   }
   return bytes;
 }
@@ -32,31 +32,32 @@ absl::Status ZstdFileTarget::Write(std::string_view frame) {
   index_.Written(first_pad_);
   // Moves the preview out of the way, so that the file keeps no gap.
   if (!FitsInFirstPad(frame)) JFRW_RETURN_IF_ERROR(Preview(frame));
-  JFRW_RETURN_IF_ERROR(WritePreviewAt(frame, first_pad_ + kPadHeaderSize));
+  JFRW_RETURN_IF_ERROR(
+      WritePreviewAt(frame, first_pad_ + kSkippableHeaderSize));
   first_pad_ = last_pad_;
   return absl::OkStatus();
 }
 
 absl::Status ZstdFileTarget::Preview(std::string_view frame) {
-  const uint64_t first = first_pad_ + kPadHeaderSize;
+  const uint64_t first = first_pad_ + kSkippableHeaderSize;
   if (FitsInFirstPad(frame)) return WritePreviewAt(frame, first);
   // Leaves room in the first pad for the next preview, which will be larger.
   const uint64_t room = frame.size() + frame.size() / 4 + kRoomAfterFrame;
-  return WritePreviewAt(frame,
-                        std::max(last_pad_ + kPadHeaderSize, first + room));
+  return WritePreviewAt(
+      frame, std::max(last_pad_ + kSkippableHeaderSize, first + room));
 }
 
 bool ZstdFileTarget::FitsInFirstPad(std::string_view frame) const {
   return last_pad_ == first_pad_ ||
-         first_pad_ + kPadHeaderSize + frame.size() + kRoomAfterFrame <=
+         first_pad_ + kSkippableHeaderSize + frame.size() + kRoomAfterFrame <=
              preview_;
 }
 
 absl::Status ZstdFileTarget::WritePreviewAt(std::string_view frame,
                                             uint64_t offset) {
   const uint64_t end = offset + frame.size();
-  const bool straddles = end % kPageSize + kPadHeaderSize > kPageSize;
-  const uint64_t pad = straddles ? end + kPadHeaderSize : end;
+  const bool straddles = end % kPageSize + kSkippableHeaderSize > kPageSize;
+  const uint64_t pad = straddles ? end + kSkippableHeaderSize : end;
   JFRW_RETURN_IF_ERROR(Grow(end + kRoomAfterFrame));
   JFRW_RETURN_IF_ERROR(file_.WriteAt(offset, frame));
   if (straddles) JFRW_RETURN_IF_ERROR(WritePad(end, pad));
@@ -75,7 +76,7 @@ absl::Status ZstdFileTarget::Grow(uint64_t min_size) {
   std::string pages;
   while (pages.size() < 8 * kPageSize) {
     pages.append(ZstdPadHeader(kPageSize))
-        .append(kPageSize - kPadHeaderSize, '\0');
+        .append(kPageSize - kSkippableHeaderSize, '\0');
   }
   for (uint64_t at = size_; at < size; at += pages.size()) {
     absl::Status status =
@@ -98,7 +99,7 @@ absl::Status ZstdFileTarget::Finish(bool sync) {
 }
 
 absl::Status ZstdFileTarget::Trim() {
-  const uint64_t end = first_pad_ + kPadHeaderSize;
+  const uint64_t end = first_pad_ + kSkippableHeaderSize;
   JFRW_RETURN_IF_ERROR(WritePad(first_pad_, size_));
   JFRW_RETURN_IF_ERROR(WritePad(end, size_));
   JFRW_RETURN_IF_ERROR(WritePad(first_pad_, end));

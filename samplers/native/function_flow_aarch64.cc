@@ -9,7 +9,7 @@ namespace {
 
 using Value = StackState::Value;
 
-struct Path {
+struct FlowPath {
   uintptr_t pc = 0;
   StackState stack;
 };
@@ -29,8 +29,8 @@ class Targets {
   }
 
   bool Has(uintptr_t pc, const StackState& stack) {
-    const Path* const known =
-        std::ranges::find(paths_, paths_ + count_, pc, &Path::pc);
+    const FlowPath* const known =
+        std::ranges::find(paths_, paths_ + count_, pc, &FlowPath::pc);
     if (known == paths_ + count_) return false;
     doubts_.has_variable_frame |= stack.fp().kind == Value::kFromSp &&
                                   known->stack.fp() == stack.fp() &&
@@ -38,13 +38,13 @@ class Targets {
     return true;
   }
 
-  const Path* Next() { return done_ < count_ ? &paths_[done_++] : nullptr; }
+  const FlowPath* Next() { return done_ < count_ ? &paths_[done_++] : nullptr; }
 
  private:
   FunctionFlow::Doubts& doubts_;
   size_t count_ = 0;
   size_t done_ = 0;
-  Path paths_[128];
+  FlowPath paths_[128];
 };
 
 }  // namespace
@@ -85,7 +85,7 @@ FunctionFlow::Doubts FunctionFlow::Follow(uintptr_t entry,
   Doubts doubts;
   Targets targets(doubts);
   targets.Add(entry, {});
-  while (const Path* const start = targets.Next()) {
+  while (const FlowPath* const start = targets.Next()) {
     StackState stack = start->stack;
     for (uintptr_t pc = start->pc; pc == start->pc || !targets.Has(pc, stack);
          pc += 4) {

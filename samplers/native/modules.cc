@@ -16,7 +16,7 @@ namespace jfrw::native {
 namespace {
 
 using internal::kPageBytes;
-using Path = char[512];
+using ModulePath = char[512];
 
 // The first page holds the build id, in a note of its own, if there is one.
 Fingerprint TakeFingerprint(const char* page,
@@ -56,8 +56,8 @@ bool MayHoldGo(const Module& module, const char* first_page,
 }
 
 // All but the id. Nothing if the file's first page is not in memory.
-std::optional<Module> Describe(const LoadedObject& object,
-                               ForeignMemory* foreign = nullptr) {
+std::optional<Module> DescribeModule(const LoadedObject& object,
+                                     ForeignMemory* foreign = nullptr) {
   const uintptr_t bias = object.bias;
   const std::span segments = object.segments;
   Module module{.bias = bias, .code = {UINTPTR_MAX, 0}};
@@ -103,7 +103,7 @@ bool IsUnchanged(const LoadedObject& object, const Module& module,
       FindObject(module.code.begin, &foreign);
   if (!again || again->bias != object.bias || again->path != object.path)
     return false;
-  const std::optional<Module> now = Describe(*again, &foreign);
+  const std::optional<Module> now = DescribeModule(*again, &foreign);
   const auto layout = [](const Module& each) {
     return std::tuple(each.code.begin, each.code.end, each.tables.begin,
                       each.tables.end, each.eh_frame_index);
@@ -140,7 +140,7 @@ struct Modules::Slot {
   std::atomic<uintptr_t> code_begin;
   std::atomic<uintptr_t> code_end;
   SharedCopy<Module> module;
-  SharedCopy<Path> path;
+  SharedCopy<ModulePath> path;
 };
 
 bool Module::IsLoaded(ForeignMemory* foreign) const noexcept {
@@ -165,7 +165,7 @@ Modules::Modules(internal::Mapping memory, std::span<const uintptr_t> pinned)
     : memory_(std::move(memory)) {
   const auto pin = [&](const std::optional<LoadedObject>& object) {
     if (!object) return;
-    std::optional<Module> module = Describe(*object);
+    std::optional<Module> module = DescribeModule(*object);
     if (!module || FindCached(module->code.begin)) return;
     module->pinned = true;
     Add(*module, object->path);
@@ -174,7 +174,7 @@ Modules::Modules(internal::Mapping memory, std::span<const uintptr_t> pinned)
   pin(Vdso());
   if (const uintptr_t loader = getauxval(AT_BASE)) pin(FindObject(loader));
   pin(FindObject(reinterpret_cast<uintptr_t>(&getauxval)));
-  pin(FindObject(reinterpret_cast<uintptr_t>(&Describe)));
+  pin(FindObject(reinterpret_cast<uintptr_t>(&DescribeModule)));
   for (const uintptr_t address : pinned) pin(FindObject(address));
 }
 
@@ -194,7 +194,7 @@ Module Modules::Add(Module module, std::string_view path) noexcept {
   slot.code_begin.store(module.code.begin);
   slot.code_end.store(module.code.end);
   slot.module.Store(&module, sizeof module);
-  slot.path.Store(path.data(), std::min(path.size(), sizeof(Path) - 1));
+  slot.path.Store(path.data(), std::min(path.size(), sizeof(ModulePath) - 1));
   slot.id.store(module.id);
   slot.writing.store(false);
   return module;
@@ -230,7 +230,7 @@ std::optional<Module> Modules::FindByPc(uintptr_t pc,
 }
 
 std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
-  const std::optional<Module> module = Describe(object);
+  const std::optional<Module> module = DescribeModule(object);
   if (!module || module->code.end == 0) return std::nullopt;
   if (const auto known = FindCached(module->code.begin)) return known;
   return Add(*module, object.path);
@@ -246,7 +246,7 @@ std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
   if (started < next_search.load()) return std::nullopt;
   const std::optional<LoadedObject> object = FindObject(pc, foreign);
   const std::optional<Module> module =
-      object ? Describe(*object, foreign) : std::nullopt;
+      object ? DescribeModule(*object, foreign) : std::nullopt;
   if (object && module && module->code.Holds(pc) &&
       (foreign == nullptr || IsUnchanged(*object, *module, *foreign)))
     return Add(*module, object->path);
@@ -258,7 +258,7 @@ std::optional<Module> Modules::Find(const LoadedObject& object) noexcept {
 }
 
 std::optional<ModuleFile> Modules::FileOf(uint32_t id) const {
-  Path path;
+  ModulePath path;
   const std::optional<Module> module = Get(id);
   SlotOf(id).path.Load(path);
   if (!module || SlotOf(id).id.load() != id) return std::nullopt;

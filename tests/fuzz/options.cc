@@ -16,7 +16,7 @@ std::vector<std::string> Seeds() {
       "clock=boottime,memlimit=4m,flush=1s,timeout=1d,perfmap,jfr"};
 }
 
-bool Run(std::string_view text) {
+bool RunOptions(std::string_view text) {
   const absl::StatusOr<session::Options> options = session::ParseOptions(text);
   if (!options.ok()) {
     const std::string_view message = options.status().message();
@@ -34,6 +34,6 @@ bool Run(std::string_view text) {
 
 }  // namespace
 
-const Target kOptions = {"options", Seeds, Run};
+const Target kOptions = {"options", Seeds, RunOptions};
 
 }  // namespace jfrw::fuzz

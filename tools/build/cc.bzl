@@ -6,6 +6,7 @@ embeds jfrw.
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":asan_exclusions.bzl", "ASAN_EXCLUSIONS")
+load(":joined.bzl", "cc_joined_sources")
 
 _COPTS = [
     "-std=c++20",
@@ -43,6 +44,20 @@ def _compiled_with(headers, common_copts, copts, deps):
         "deps": deps + select({Label(":precompiled"): [Label(":" + headers)], "//conditions:default": []}),
     }
 
+def _joined(name, srcs, attributes):
+    """`srcs` as one translation unit, wherever headers are precompiled."""
+    if type(srcs) == "list" and len(srcs) < 2:
+        return srcs
+    cc_joined_sources(
+        name = name + ".sources",
+        srcs = srcs,
+        join = select({Label(":precompiled"): True, "//conditions:default": False}),
+        tags = ["manual"],
+        testonly = attributes.get("testonly"),
+        visibility = ["//visibility:private"],
+    )
+    return [name + ".sources"]
+
 def _if_asan(values):
     return select({Label(":asan"): values, "//conditions:default": []})
 
@@ -55,10 +70,11 @@ _ASAN_LINKOPTS = _if_asan([
     "-Wl,-z,undefs",
 ])
 
-def jfrw_cc_library(name, copts = [], deps = [], **kwargs):
+def jfrw_cc_library(name, srcs = [], copts = [], deps = [], **kwargs):
     """A cc_library whose symbols are hidden."""
     cc_library(
         name = name,
+        srcs = _joined(name, srcs, kwargs),
         linkstatic = True,  # A shared form would export nothing.
         **(kwargs | _compiled_with("product_headers", PRODUCT_COPTS, copts, deps))
     )

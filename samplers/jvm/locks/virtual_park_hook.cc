@@ -24,7 +24,7 @@ struct Request {
   const VirtualParkListener listener;
   const LogFunction log;
 };
-using Route = EventRoute<Request>;
+using RequestRoute = EventRoute<Request>;
 
 // Linked when the first virtual thread is made. A global reference.
 constinit std::atomic<jclass> continuation_class{nullptr};
@@ -126,7 +126,8 @@ void AddVirtualParkCallbacks(jvmtiEventCallbacks& callbacks) {
   callbacks.ClassFileLoadHook = OnClassFile;
   callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv* jni, jthread, jclass type) {
     if (jni->IsSameObject(type, continuation_class.load()) == 0) return;
-    Route::Deliver([&](Request& request) { InstallAndReport(jni, request); });
+    RequestRoute::Deliver(
+        [&](Request& request) { InstallAndReport(jni, request); });
   };
 }
 
@@ -143,7 +144,7 @@ void HookVirtualParks(const Vm& vm, jvmtiEnv* jvmti, JNIEnv* jni,
       std::make_shared<Request>(jvmti, listener, std::move(log));
   jclass continuation = continuation_class.load();
   if (continuation != nullptr && !IsLinked(vm, continuation)) {
-    Route::Get().Set(request);
+    RequestRoute::Get().Set(request);
     if (SetEvents(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE}).ok() &&
         !IsLinked(vm, continuation)) {
       return;
@@ -153,7 +154,7 @@ void HookVirtualParks(const Vm& vm, jvmtiEnv* jvmti, JNIEnv* jni,
 }
 
 void CancelVirtualParkHook(jvmtiEnv* jvmti) {
-  Route::Get().Set(nullptr);
+  RequestRoute::Get().Set(nullptr);
   SetEvents(jvmti, JVMTI_DISABLE, {JVMTI_EVENT_CLASS_PREPARE}).IgnoreError();
 }
 

@@ -18,7 +18,7 @@ namespace jfrw::cli::diff {
 namespace {
 
 using profile::Profile;
-using Kind = Profile::FrameKind;
+using FrameKind = Profile::FrameKind;
 using Owner = Samples::Owner;
 using Unit = Samples::Unit;
 
@@ -44,8 +44,8 @@ bool SeesOnlyJava(const Recording& recording) {
          recording.view.events ==
              std::set<std::string>{"jdk.ExecutionSample"} &&
          std::ranges::none_of(profile.frames, [](const Profile::Frame& frame) {
-           return frame.kind == Kind::kNativeCode ||
-                  frame.kind == Kind::kKernel;
+           return frame.kind == FrameKind::kNativeCode ||
+                  frame.kind == FrameKind::kKernel;
          });
 }
 
@@ -205,8 +205,8 @@ class Merger {
     const auto managed = std::ranges::find_if(
         from.frames, [&](uint32_t frame) { return IsManaged(profile, frame); });
     const bool is_managed = managed != from.frames.end();
-    if (options_.only_java &&
-        (!is_managed || profile.frames[*managed].kind == Kind::kNativeMethod)) {
+    if (options_.only_java && (!is_managed || profile.frames[*managed].kind ==
+                                                  FrameKind::kNativeMethod)) {
       return {.left_out_as = kOutsideJava};
     }
     Samples::Stack stack{.truncated = from.truncated,

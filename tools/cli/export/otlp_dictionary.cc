@@ -11,7 +11,6 @@ using profile::Profile;
 
 // The most that an entry takes, without its text or a stack's indexes.
 constexpr size_t kEntryBytes = 36;
-constexpr size_t kIndexBytes = 5;
 
 std::string BigEndian(std::initializer_list<uint64_t> words) {
   std::string bytes;

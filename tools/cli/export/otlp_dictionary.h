@@ -17,6 +17,9 @@
 
 namespace jfrw::cli {
 
+// The most that an index into one of its tables takes.
+inline constexpr size_t kIndexBytes = 5;
+
 // The tables of an OTLP request. The methods that return an index add the entry
 // if it is new.
 class OtlpDictionary {

@@ -27,7 +27,6 @@ constexpr size_t kResourceBytes = 64;
 constexpr size_t kAttributeBytes = 24;
 constexpr size_t kProfileBytes = 128;
 constexpr size_t kSampleBytes = 30;
-constexpr size_t kIndexBytes = 5;
 
 class OtlpWriter {
  public:

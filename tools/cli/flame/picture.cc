@@ -28,7 +28,7 @@ constexpr double kNarrowest = 0.25;
 constexpr double kLetterWidth = 6.7;  // Of an 11-pixel monospace font.
 
 constexpr size_t kMaxTooltipLetters = 500;
-constexpr size_t kPiece = size_t{1} << 16;
+constexpr size_t kSvgPiece = size_t{1} << 16;
 
 // XML has no way to write a control character, U+FFFE or U+FFFF.
 std::string Xml(std::string_view text) {
@@ -174,7 +174,7 @@ absl::Status WritePicture(
                             Xml(FitLabel(name, static_cast<size_t>(letters))));
     }
     svg += "</g>\n";
-    if (svg.size() < kPiece) continue;
+    if (svg.size() < kSvgPiece) continue;
     JFRW_RETURN_IF_ERROR(write(svg));
     svg.clear();
   }

@@ -15,7 +15,6 @@ namespace jfrw::cli {
 namespace {
 
 constexpr size_t kMaxLineBytes = 65536;
-constexpr size_t kKernelNameBytes = 15;
 constexpr size_t kMaxDepth = 1024;
 constexpr size_t kNotFound = std::string_view::npos;
 // Longer than a thread's name can be, so no name is mistaken for them.

@@ -11,6 +11,9 @@
 
 namespace jfrw::cli {
 
+// How much of a thread's name the kernel keeps.
+inline constexpr size_t kKernelNameBytes = 15;
+
 struct PerfTask {
   std::string name;
   int64_t tid = 0;

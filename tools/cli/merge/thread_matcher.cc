@@ -11,7 +11,6 @@
 namespace jfrw::cli {
 namespace {
 
-constexpr size_t kKernelNameBytes = 15;
 // Fewer samples could all fall in another thread's runs by chance.
 constexpr int64_t kSamplesWithoutName = 10;
 

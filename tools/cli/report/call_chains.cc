@@ -13,7 +13,6 @@ using profile::Profile;
 using profile::Weight;
 using Code = CodeIndex::Code;
 
-constexpr Code kNone = CodeIndex::kNone;
 constexpr double kNearlyAll = 0.9;
 // What a library keeps for its other callees matters less.
 constexpr double kMost = 0.8;
@@ -23,7 +22,7 @@ constexpr double kWorthARow = 0.02;
 // The innermost frame of one piece of code in a stack.
 struct Call {
   Code code;
-  Code callee;  // kNone for the leaf.
+  Code callee;  // kNoCode for the leaf.
   bool is_over_application;
 };
 
@@ -32,12 +31,12 @@ void ForEachCall(const CodeIndex& index, const Profile::Weights& by_stack,
                  const CallChains::FramesOf& frames_of, const Visit& visit) {
   std::vector<int64_t> last_stack(index.size(), -1);
   for (const auto& [stack, weight] : by_stack) {
-    Code callee = kNone;
-    Code application = kNone;
+    Code callee = kNoCode;
+    Code application = kNoCode;
     for (const uint32_t frame : frames_of(index.profile().stacks[stack])) {
       const Code code = index.OfFrame(frame);
       const bool is_application = index.IsApplication(code);
-      const bool is_over = application != kNone;
+      const bool is_over = application != kNoCode;
       if (std::exchange(last_stack[code], stack) != stack)
         visit(Call{code, is_application && is_over ? application : callee,
                    is_over},
@@ -60,7 +59,7 @@ struct Vote {
     }
   }
 
-  Code leader = kNone;
+  Code leader = kNoCode;
   uint64_t lead = 0;
 };
 
@@ -76,7 +75,7 @@ CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
         piece.total += weight;
         if (call.is_over_application) {
           profile::Add(piece.over_application, scale.Amount(weight));
-        } else if (call.callee == kNone || index.IsApplication(call.code)) {
+        } else if (call.callee == kNoCode || index.IsApplication(call.code)) {
           piece.own += weight;
         }
         votes[call.code].Cast(call.callee, scale.Amount(weight));
@@ -94,7 +93,7 @@ CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
     const double total = scale.Share(piece.total);
     const bool is_application = index.IsApplication(code);
     const double kept = is_application ? total - share : scale.Share(piece.own);
-    if (callee == kNone || share <= 0 || kept >= kWorthARow ||
+    if (callee == kNoCode || share <= 0 || kept >= kWorthARow ||
         share < (is_application ? kNearlyAll : kMost) * total)
       continue;
     piece.passes_to = callee;
@@ -108,19 +107,19 @@ CallChains::CallChains(const CodeIndex& index, const Profile::Weights& by_stack,
 
 // One stack has no cycle of innermost frames, but several together can.
 void CallChains::BreakCycles(const CodeIndex& index) {
-  std::vector<Code> reached_from(pieces_.size(), kNone);
+  std::vector<Code> reached_from(pieces_.size(), kNoCode);
   for (Code start = 0; start < pieces_.size(); ++start) {
     Code code = start;
-    for (; code != kNone && reached_from[code] == kNone;
+    for (; code != kNoCode && reached_from[code] == kNoCode;
          code = pieces_[code].passes_to)
       reached_from[code] = start;
-    if (code == kNone || reached_from[code] != start) continue;
+    if (code == kNoCode || reached_from[code] != start) continue;
     Code first = code;
     for (Code next = pieces_[code].passes_to; next != code;
          next = pieces_[next].passes_to) {
       if (index.IsBefore(next, first)) first = next;
     }
-    pieces_[first].passes_to = kNone;
+    pieces_[first].passes_to = kNoCode;
     pieces_[first].is_folded = false;
   }
 }
@@ -130,7 +129,7 @@ void CallChains::LinkCallers(const CodeIndex& index, const Scale& scale) {
     if (!pieces_[code].is_folded) continue;
     Code& best = pieces_[pieces_[code].passes_to].folded_caller;
     const uint64_t amount = scale.Amount(pieces_[code].total);
-    if (best == kNone || amount > scale.Amount(pieces_[best].total) ||
+    if (best == kNoCode || amount > scale.Amount(pieces_[best].total) ||
         (amount == scale.Amount(pieces_[best].total) &&
          index.IsBefore(code, best)))
       best = code;

@@ -31,12 +31,11 @@ class CallChains {
     uint64_t over_application = 0;  // How much of `total` calls such code.
     // The callee that gets nearly all of `total`, if one does. For application
     // code that calls more of it through a library, it is the latter.
-    Code passes_to = CodeIndex::kNone;
+    Code passes_to = kNoCode;
     // Whether that callee has hardly any other weight, so that one row stands
     // for both. Following such links always ends.
     bool is_folded = false;
-    Code folded_caller =
-        CodeIndex::kNone;  // The heaviest that is folded into it.
+    Code folded_caller = kNoCode;  // The heaviest that is folded into it.
   };
 
   CallChains(const CodeIndex& index, const profile::Profile::Weights& by_stack,

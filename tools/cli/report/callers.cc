@@ -16,8 +16,8 @@ using Branch = CallerTree::Branch;
 using Code = CodeIndex::Code;
 
 // These sort after all real code.
-constexpr Code kRoot = CodeIndex::kNone;
-constexpr Code kTruncated = CodeIndex::kNone - 1;
+constexpr Code kRoot = kNoCode;
+constexpr Code kTruncated = kNoCode - 1;
 
 struct Path {
   std::span<const uint32_t> callers;  // Those still to visit, innermost first.

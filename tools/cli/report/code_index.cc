@@ -43,7 +43,7 @@ CodeIndex::Code CodeIndex::Find(const Profile::Stack& stack,
 }
 
 bool CodeIndex::IsBefore(Code a, Code b) const {
-  if (a == kNone || b == kNone) return a < b;
+  if (a == kNoCode || b == kNoCode) return a < b;
   const Profile::Method& first = profile_.methods[MethodOf(a)];
   const Profile::Method& second = profile_.methods[MethodOf(b)];
   if (first.class_name != second.class_name)
@@ -66,7 +66,7 @@ std::string CodeIndex::SimpleName(Code code) const {
 }
 
 Row CodeIndex::RowOf(Code code) const {
-  if (code == kNone) return {.label = "[no stack]"};
+  if (code == kNoCode) return {.label = "[no stack]"};
   Row row{.label = Name(code),
           .names = {
               {"method", profile_.FullName(profile_.methods[MethodOf(code)])}}};

@@ -11,15 +11,16 @@
 
 namespace jfrw::cli::report {
 
+// The code of an event without a stack. Of CodeIndex's functions, only
+// IsBefore() and RowOf() take it.
+inline constexpr uint32_t kNoCode = UINT32_MAX;
+
 // Numbers the pieces of code that have a row each: methods, or their lines if
 // the profile was read with lines. Frames that differ only in how they ran are
 // one piece.
 class CodeIndex {
  public:
   using Code = uint32_t;
-
-  // The code of an event without a stack. Only IsBefore() and RowOf() take it.
-  static constexpr Code kNone = UINT32_MAX;
 
   explicit CodeIndex(const profile::Profile& profile);
 

@@ -18,13 +18,11 @@ using profile::Profile;
 using Code = CodeIndex::Code;
 using Frames = std::span<const uint32_t>;
 
-constexpr Code kNone = CodeIndex::kNone;
-
 // Adds the callers that are folded into `code`, up to the first with a row.
 template <typename HasRow>
 void AddFolded(const CodeIndex& index, const CallChains& chains, Code code,
                const HasRow& has_row, Row& row) {
-  while ((code = chains[code].folded_caller) != kNone && !has_row(code))
+  while ((code = chains[code].folded_caller) != kNoCode && !has_row(code))
     row.folded.push_back(index.Name(code));
   std::ranges::reverse(row.folded);
 }
@@ -127,7 +125,7 @@ class HotCodeFinder {
     const CallChains::Piece& piece = chains_[code];
     if (index_.IsApplication(code))
       return !piece.is_folded || !index_.IsApplication(piece.passes_to);
-    return piece.passes_to == kNone &&
+    return piece.passes_to == kNoCode &&
            static_cast<double>(piece.over_application) <
                kPlumbing * static_cast<double>(scale_.Amount(piece.total));
   }
@@ -164,7 +162,7 @@ class HotCodeFinder {
       absl::StrAppend(&row.label, ": ", tasks_[code]);
       return row;
     }
-    if (const Code callee = chains_[code].passes_to; callee != kNone) {
+    if (const Code callee = chains_[code].passes_to; callee != kNoCode) {
       absl::StrAppend(&row.label, ", in ", index_.SimpleName(callee));
       row.names.emplace_back("in", index_.Name(callee));
     }
@@ -190,7 +188,7 @@ Rows LeafRows(const CodeIndex& index, const Profile::Weights& by_stack,
   for (const auto& [stack, weight] : by_stack) {
     const std::vector<uint32_t>& frames = profile.stacks[stack].frames;
     if (frames.empty()) {
-      by_code[kNone] += weight;
+      by_code[kNoCode] += weight;
       continue;
     }
     const auto leaf =

@@ -16,15 +16,13 @@ namespace {
 using profile::Profile;
 using Code = CodeIndex::Code;
 
-constexpr Code kNone = CodeIndex::kNone;
-
 // The members of a profile::AllocationSite, in their order.
 using Site = std::array<Code, 3>;
 
 Site SiteIn(const CodeIndex& index, const Profile::Stack& stack,
             const profile::AllocationSite& site) {
   const auto find = [&](std::optional<uint32_t> method) {
-    return method ? index.Find(stack, *method) : kNone;
+    return method ? index.Find(stack, *method) : kNoCode;
   };
   return {find(site.method), find(site.managed), find(site.caller)};
 }
@@ -49,8 +47,8 @@ Row RowOf(const CodeIndex& index, const Site& site,
       add(by_allocator.size() > 1 ? "most in" : "in", "in",
           profile.FullName(profile.methods[allocator]));
   }
-  if (managed != kNone) add("under", "under", index.Name(managed));
-  if (caller != kNone) add("from", "from", index.Name(caller));
+  if (managed != kNoCode) add("under", "under", index.Name(managed));
+  if (caller != kNoCode) add("from", "from", index.Name(caller));
   return row;
 }
 
@@ -64,7 +62,7 @@ Rows AllocationSiteRows(const CodeIndex& index, bool is_native,
   std::map<Site, Profile::Weights> allocators;
   for (const auto& [id, weight] : by_stack) {
     const Profile::Stack& stack = index.profile().stacks[id];
-    Site site = {kNone, kNone, kNone};
+    Site site = {kNoCode, kNoCode, kNoCode};
     if (!stack.frames.empty()) {
       site = SiteIn(index, stack,
                     is_native ? finder.OfBlock(stack) : finder.OfObject(stack));

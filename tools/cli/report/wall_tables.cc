@@ -51,7 +51,6 @@ Rows ActivityRows(const Profile& profile, const profile::ThreadPools& pools,
 
 Rows WaitSiteRows(const CodeIndex& index, const Profile::Weights& waiting,
                   const Scale& scale, size_t top) {
-  constexpr CodeIndex::Code kNone = CodeIndex::kNone;
   using Site =
       std::pair<CodeIndex::Code, CodeIndex::Code>;  // And what it calls.
   const Profile& profile = index.profile();
@@ -60,10 +59,10 @@ Rows WaitSiteRows(const CodeIndex& index, const Profile::Weights& waiting,
   std::map<Site, Profile::Weights> callers;
   for (const auto& [id, weight] : waiting) {
     const Profile::Stack& stack = profile.stacks[id];
-    Site key(kNone, kNone);
+    Site key(kNoCode, kNoCode);
     if (const std::optional<profile::WaitSite> site = kinds.SiteOf(stack)) {
       key = {index.Find(stack, site->method),
-             site->call ? index.Find(stack, *site->call) : kNone};
+             site->call ? index.Find(stack, *site->call) : kNoCode};
       if (site->caller)
         callers[key][index.Find(stack, *site->caller)] += weight;
     }
@@ -77,7 +76,7 @@ Rows WaitSiteRows(const CodeIndex& index, const Profile::Weights& waiting,
       },
       [&](Site site) {
         Row row = index.RowOf(site.first);
-        if (site.second != kNone) {
+        if (site.second != kNoCode) {
           row.label += ", in " + index.SimpleName(site.second);
           row.names.emplace_back("in", index.Name(site.second));
         }
