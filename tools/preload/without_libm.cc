@@ -1,6 +1,7 @@
 // The functions of libm that our code and Abseil call, private to this library.
 // Loading libm would add a third to what a brief process costs. None sets
 // errno.
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -50,6 +51,15 @@ double frexp(double value, int* exponent) noexcept {
                kExponentOfHalf;
   return std::bit_cast<double>((bits & ~kExponentMask) |
                                uint64_t{kExponentOfHalf} << kFractionBits);
+}
+
+// Exact if the result is representable, as it is when Abseil parses a number.
+double ldexp(double value, int exponent) noexcept {
+  for (int left = std::clamp(exponent, -2100, 2100); left != 0;
+       left += left < 0 ? 1 : -1) {
+    value *= left < 0 ? 0.5 : 2;
+  }
+  return value;
 }
 
 }  // extern "C"

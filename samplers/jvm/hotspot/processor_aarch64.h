@@ -23,6 +23,10 @@ inline constexpr std::optional<int32_t> kCallWrapperSlot = -8;
 // guards, at a pc without a PcDesc.
 inline constexpr bool kEntryBarrierSetsAnchor = true;
 
+// How far above its caller's stack pointer an interpreted frame can start. It
+// overlaps the part of an interpreted caller's expression stack that is unused.
+inline constexpr uintptr_t kMostOverlap = 1 << 20;
+
 // If the code at `pc` loads the stack pointer from a field of the thread, that
 // field's offset. Only inside Guarded().
 inline std::optional<int32_t> StackPointerField(uintptr_t pc) noexcept {

@@ -22,6 +22,9 @@ inline constexpr std::optional<int32_t> kCallWrapperSlot;
 // guards, at a pc without a PcDesc.
 inline constexpr bool kEntryBarrierSetsAnchor = false;
 
+// How far above its caller's stack pointer an interpreted frame can start.
+inline constexpr uintptr_t kMostOverlap = 0;
+
 // If the code at `pc` loads the stack pointer from a field of the thread, that
 // field's offset. Only inside Guarded().
 inline std::optional<int32_t> StackPointerField(uintptr_t pc) noexcept {

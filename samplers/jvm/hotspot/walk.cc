@@ -276,9 +276,10 @@ Walk::Next Walk::UnwindInterpreted() noexcept {
   }
   const uintptr_t fp = cursor_.fp;
   const uintptr_t sender_sp = Word(fp + layout_.frame.sender_sp);
-  if (fp < cursor_.sp || sender_sp <= fp) return Next::kFailed;
+  if (fp < cursor_.sp || sender_sp + processor::kMostOverlap <= fp)
+    return Next::kFailed;
   AddInterpreted(fp);
-  return MoveTo(Word(fp + 8), sender_sp, Word(fp), true);
+  return MoveTo(Word(fp + 8), std::max(sender_sp, fp + 16), Word(fp), true);
 }
 
 CallSites::Result Walk::AddCallSite(const CodeBlob& blob, uintptr_t pc,

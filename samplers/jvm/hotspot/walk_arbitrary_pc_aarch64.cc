@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "samplers/jvm/hotspot/lookahead_aarch64.h"
+#include "samplers/jvm/hotspot/processor.h"
 #include "samplers/jvm/hotspot/walk.h"
 #include "samplers/native/registers.h"
 
@@ -130,7 +131,8 @@ std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
   const uintptr_t fp = state.fp;
   // This slot is stored after x29 is set, and the method's before.
   const uintptr_t sender_sp = ahead.Word(fp + layout_.frame.sender_sp);
-  if (fp < cursor_.sp || sender_sp <= fp) return Next::kFailed;
+  if (fp < cursor_.sp || sender_sp + processor::kMostOverlap <= fp)
+    return Next::kFailed;
   const Methods::Method method =
       tools_.methods.Identify(Word(fp + layout_.frame.method));
   const uintptr_t index = cursor_.Get(kBytecodePointer) - method.bytecodes;
@@ -139,7 +141,7 @@ std::optional<Walk::Next> Walk::UnwindInterpreterAtArbitraryPc() noexcept {
   } else {
     AddInterpreted(fp);
   }
-  return MoveTo(Word(fp + 8), sender_sp, Word(fp), true);
+  return MoveTo(Word(fp + 8), std::max(sender_sp, fp + 16), Word(fp), true);
 }
 
 Walk::Next Walk::UnwindNmethodAtArbitraryPc(const CodeBlob& blob) noexcept {
