@@ -4,10 +4,14 @@
 #include <link.h>
 
 #include <cstddef>
+#include <cstring>
 
 namespace jfrw::internal {
 
 inline constexpr bool kLibcHasEhFrame = false;
+
+// dlopen() opens the file first, and compares inodes.
+inline constexpr bool kLoaderRemembersPaths = false;
 
 // The default of 128 KiB is too little for the demangler, for a JVM, and for
 // users' callbacks. This is glibc's when the stack has no limit.
@@ -19,6 +23,15 @@ inline constexpr size_t kOwnStackBytes = size_t{2} << 20;
 
 inline const link_map* FirstLinkMap() noexcept {
   return &loader_state == nullptr ? nullptr : loader_state->r_map;
+}
+
+// A handle is the library's entry in the list, which never shrinks.
+inline void* HandleOfLoaded(const char* name) noexcept {
+  for (const link_map* each = FirstLinkMap(); each; each = each->l_next) {
+    if (std::strcmp(each->l_name, name) == 0)
+      return const_cast<link_map*>(each);
+  }
+  return nullptr;
 }
 
 // free() keeps no whole pages.

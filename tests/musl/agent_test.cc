@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <filesystem>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -20,6 +21,16 @@ TEST_CASE("the agent loads into a program that has threads, and answers") {
   };
   CHECK(absl::StrContains(load("start,file=a.jfr"), "has no JVMTI"));
   CHECK(absl::StrContains(load("start,interval=soon"), "soon"));
+}
+
+TEST_CASE("a new copy of the agent defers to one whose file is deleted") {
+  const MuslFolder folder("agent");
+  std::filesystem::copy_file(folder.Path("libjfrw_agent.so"),
+                             folder.Path("libjfrw_agent-1.so"));
+  CHECK(folder
+            .Run({"loader", "upgrade", "./libjfrw_agent-1.so",
+                  "./libjfrw_agent.so"})
+            .out == "./libjfrw_agent-1.so\n");
 }
 
 TEST_CASE("the agent's parts that depend on the libraries work") {

@@ -3,7 +3,10 @@
  *   loader library LIBJFRW FILE   The threads commit events, also from a signal
  *                                 handler, and their CPU time is sampled.
  *   loader agent AGENT OPTIONS    Prints what Agent_OnLoad() returns for a JVM
- *                                 that has no JVMTI. */
+ *                                 that has no JVMTI.
+ *   loader upgrade OLD NEW        Deletes the agent OLD once it is loaded, and
+ *                                 starts NEW. Prints which one calls the JVM.
+ */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -14,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "jfrw/jfrw.h"
 
@@ -70,6 +74,13 @@ static jint JNICALL Refuse(JavaVM* vm, void** environment, jint version) {
   return JNI_EVERSION;
 }
 
+static jint JNICALL NameCaller(JavaVM* vm, void** environment, jint version) {
+  Dl_info caller;
+  Require(dladdr(__builtin_return_address(0), &caller));
+  puts(caller.dli_fname);
+  return Refuse(vm, environment, version);
+}
+
 jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved);
 
 int main(int argc, char** argv) {
@@ -86,6 +97,14 @@ int main(int argc, char** argv) {
   }
   if (strcmp(argv[1], "library") == 0) {
     recorder = Record(argv[3]);
+  } else if (strcmp(argv[1], "upgrade") == 0) {
+    const struct JNIInvokeInterface_ functions = {.GetEnv = NameCaller};
+    JavaVM vm = &functions;
+    char options[] = "start,file=a.jfr";
+    Require(unlink(argv[2]) == 0);
+    library = dlopen(argv[3], RTLD_NOW);
+    Require(library != NULL);
+    FIND(Agent_OnLoad)(&vm, options, NULL);
   } else {
     const struct JNIInvokeInterface_ functions = {.GetEnv = Refuse};
     JavaVM vm = &functions;

@@ -66,6 +66,13 @@ TEST_CASE("a program for musl is refused, also as a script's interpreter") {
   CheckRefused(dir, Record(dir, {"--", "./outer"}), kOnlyGlibc);
 }
 
+TEST_CASE("a program for glibc counts as musl's if its loader runs musl's") {
+  const TempDir dir;
+  WriteProgram(dir.Path("ld-linux-x86-64.so.2"),
+               ReadFile(Own("asks_for_musl")));
+  CheckRefused(dir, Record(dir, {"--", Own("asks_for_glibc")}), kOnlyGlibc);
+}
+
 TEST_CASE("--java goes by the JVM of JAVA_HOME, or else of PATH") {
   const TempDir dir;
   WriteProgram(dir.Path("jdk/bin/java"), ReadFile(Own("asks_for_musl")));

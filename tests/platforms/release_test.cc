@@ -63,6 +63,21 @@ TEST_CASE("one command gives each JVM an agent that its loader accepts") {
   CHECK_THAT(attached.jvm.out, ContainsSubstring("libjfrw_agent-"));
 }
 
+TEST_CASE("a later command has the same copy loaded, though it is deleted") {
+  const Folder folder;
+  Process jvm({Runfile(GENERATE(kForGlibc, kForMusl)), "libjvm.so"},
+              {.cwd = folder.Path()});
+  REQUIRE(jvm.ReadLine() == "ready");
+  for (const char* verb : {"start", "status", "stop"}) {
+    CHECK_THAT(Run({Runfile(kRelease), verb, std::to_string(jvm.pid())},
+                   {.cwd = folder.Path()})
+                   .err,
+               ContainsSubstring("the stand-in has loaded it"));
+  }
+  const std::string loaded = jvm.Wait().out;
+  CHECK(loaded.find("libjfrw_agent-") == loaded.rfind("libjfrw_agent-"));
+}
+
 TEST_CASE("a command without the agent for musl loads nothing there") {
   const Attached attached = Attach("tools/cli/jfrw", kForMusl);
   CHECK(attached.command.exit_code == 1);

@@ -1,8 +1,8 @@
 // Usage: stand_in [LIBJVM]
 //
 // Prints the file names of the libraries of ours that are in it. With LIBJVM it
-// first passes for a JVM: it maps that file, prints "ready", and answers one
-// attach request by loading the library, without calling into it.
+// first passes for a JVM: it maps that file, prints "ready", and answers
+// attach requests by loading the library, without calling into it.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -34,7 +34,7 @@ static void Answer(int peer) {
   dprintf(peer, "%s\n", answer);
 }
 
-// Returns without a request if stdin ends first.
+// Returns when stdin ends.
 static int PassForJvm(const char* libjvm) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
@@ -51,7 +51,7 @@ static int PassForJvm(const char* libjvm) {
   }
   puts("ready");
   fflush(stdout);
-  if (poll(waiting, 2, -1) > 0 && waiting[0].revents != 0) {
+  while (poll(waiting, 2, -1) > 0 && waiting[0].revents != 0) {
     const int peer = accept(listener, NULL, NULL);
     Answer(peer);
     close(peer);

@@ -1,6 +1,7 @@
 // What the JVM calls, and how errors get back to the user.
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <jvmti.h>
 #include <link.h>
 #include <sys/socket.h>
@@ -17,6 +18,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/libc.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "samplers/jvm/jvmti/event_route.h"
@@ -102,6 +104,14 @@ std::string OwnPath() {
   return self.dli_fname;
 }
 
+// The command deletes the copy that it has had loaded. Where the loader needs a
+// file, later commands name this descriptor, and so load no further copies.
+[[gnu::constructor]] void KeepOwnFileOpen() {
+  Dl_info self{};
+  if (!internal::kLoaderRemembersPaths && dladdr(&the_agent, &self) != 0)
+    open(self.dli_fname, O_RDONLY | O_CLOEXEC);
+}
+
 // The handle of a copy of the agent that was loaded before this one, or null.
 // The JVM loads a new copy once an upgrade has replaced the file, and jfrw.jar
 // carries one.
@@ -109,7 +119,7 @@ void* FindEarlierAgent() {
   if (the_agent.load() != nullptr) return nullptr;
   const std::string first = FindLibrary(control::kAgentLibrary);
   if (first.empty() || first == OwnPath()) return nullptr;
-  return dlopen(first.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return internal::HandleOfLoaded(first.c_str());
 }
 
 // The JVM takes attach requests before it has started, but GetEnv() provides

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "base/libc.h"
 #include "base/status.h"
 
 namespace jfrw::jvm {
@@ -22,7 +23,7 @@ absl::StatusOr<Vm> Vm::Connect(JavaVM* vm) {
   // A custom launcher may have kept the library out of the global scope.
   Dl_info library{};
   if (dladdr(reinterpret_cast<void*>(vm->functions->GetEnv), &library) != 0) {
-    result.library_ = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    result.library_ = internal::HandleOfLoaded(library.dli_fname);
   }
   return result;
 }

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <filesystem>
 #include <list>
+#include <optional>
 #include <thread>
 
 #include "absl/strings/ascii.h"
@@ -180,14 +182,34 @@ absl::StatusOr<Descriptor> StartListener(const Target& target, Folder& tmp) {
   }
 }
 
+// The path by which the target can open a deleted file that it has kept open.
+// musl's loader needs that to find a library again.
+std::optional<std::string> DescriptorPathOf(const MappedFile& file,
+                                            const Target& target) {
+  namespace fs = std::filesystem;
+  const std::string link = absl::StrCat(file.name(), " (deleted)");
+  std::error_code error;
+  for (fs::directory_iterator each(PathOf(target.proc) + "/fd", error), end;
+       each != end; each.increment(error)) {
+    if (fs::read_symlink(each->path(), error).filename() == link)
+      return "/proc/self/fd/" + each->path().filename().string();
+  }
+  return std::nullopt;
+}
+
 // Returns the path that the JVM is to load. A new copy passes the request on to
 // an agent that is already there.
 absl::StatusOr<std::string> PlaceAgent(const Target& target,
                                        std::list<Folder>& folders) {
-  if (!target.agent_path.empty()) return target.agent_path;
-  JFRW_ASSIGN_OR_RETURN(const Libraries libraries,
-                        LibrariesFor(PlatformOfJvm(target),
-                                     absl::StrCat("process ", target.pid)));
+  const Platform platform = PlatformOfJvm(target);
+  if (target.agent) {
+    if (!target.agent->deleted || platform.libc != Libc::kMusl)
+      return target.agent->path;
+    if (const auto kept = DescriptorPathOf(*target.agent, target)) return *kept;
+  }
+  JFRW_ASSIGN_OR_RETURN(
+      const Libraries libraries,
+      LibrariesFor(platform, absl::StrCat("process ", target.pid)));
   const std::string name = RandomName(kAgentCopyPrefix, ".so");
   std::string reasons;
   for (const char* path : {"/tmp", "/dev/shm", "/var/tmp"}) {

@@ -65,7 +65,8 @@ bool IsRunningJdk8(const Target& target, const std::vector<MappedFile>& files) {
   return target.is_launcher && CatchesSigquit(target).value_or(false) &&
          std::ranges::any_of(files, [](const MappedFile& file) {
            return file.name() == "libjvm.so" &&
-                  absl::StrContains(file.path, "/lib/amd64/");
+                  (absl::StrContains(file.path, "/lib/amd64/") ||
+                   absl::StrContains(file.path, "/lib/aarch64/"));
          });
 }
 

@@ -81,13 +81,18 @@ Injection ChooseInjection(const std::string& name) {
 absl::StatusOr<Libraries> ChooseLibraries(const std::string& name,
                                           bool every_jvm) {
   fs::path program = FindProgram(name);
-  if (every_jvm && !IsJdkLauncher(program)) {
+  const bool is_guess = every_jvm && !IsJdkLauncher(program);
+  if (is_guess) {
     const std::string home = Variable("JAVA_HOME");
     program = home.empty() ? fs::path() : FindProgram(home + "/bin/java");
     if (program.empty()) program = FindProgram("java");
   }
-  return LibrariesFor(PlatformOfProgram(program),
-                      internal::Quote(program.string()));
+  return LibrariesFor(
+      PlatformOfProgram(program),
+      absl::StrCat(internal::Quote(program.string()),
+                   is_guess
+                       ? " (set JAVA_HOME if the command starts another JVM)"
+                       : ""));
 }
 
 // Ahead of the libraries that the user preloads, such as an allocator.

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/descriptor.h"
@@ -56,7 +57,7 @@ std::optional<T> ReadStruct(const internal::Descriptor& file, uint64_t offset) {
   return value;
 }
 
-// The file name of a 64-bit program's dynamic loader. Empty if it has none.
+// The path of a 64-bit program's dynamic loader. Empty if it has none.
 std::string LoaderOf(const internal::Descriptor& file) {
   const auto header = ReadStruct<Elf64_Ehdr>(file, 0);
   if (!header || header->e_ident[EI_CLASS] != ELFCLASS64) return "";
@@ -65,9 +66,8 @@ std::string LoaderOf(const internal::Descriptor& file) {
         ReadStruct<Elf64_Phdr>(file, header->e_phoff + i * sizeof(Elf64_Phdr));
     if (!segment) break;
     if (segment->p_type != PT_INTERP) continue;
-    std::string path = ReadAt(file, segment->p_offset, 4096);
-    path = path.substr(0, path.find('\0'));
-    return path.substr(path.rfind('/') + 1);
+    const std::string path = ReadAt(file, segment->p_offset, 4096);
+    return path.substr(0, path.find('\0'));
   }
   return "";
 }
@@ -80,6 +80,13 @@ std::optional<Libc> LibcNamed(std::string_view name) {
     return Libc::kGlibc;
   }
   return std::nullopt;
+}
+
+// Alpine's compatibility packages put musl's loader in the place of glibc's, or
+// a stub that runs it. Either has that name in it.
+bool LeadsToMusl(const std::string& loader) {
+  return absl::StrContains(
+      internal::ReadFileStart(loader, 4 << 20).value_or(""), "/ld-musl-");
 }
 
 Platform ReadPlatform(const std::string& path, int scripts_left) {
@@ -98,9 +105,11 @@ Platform ReadPlatform(const std::string& path, int scripts_left) {
   Platform platform{.processor = ProcessorOf(start)};
   if (platform.processor.empty()) return platform;
   // A loader has no loader, and can be run as a program.
-  const std::string loader = LoaderOf(file);
-  platform.libc =
-      LibcNamed(loader.empty() ? path.substr(path.rfind('/') + 1) : loader);
+  std::string loader = LoaderOf(file);
+  if (loader.empty()) loader = path;
+  platform.libc = LibcNamed(loader.substr(loader.rfind('/') + 1));
+  if (platform.libc == Libc::kGlibc && LeadsToMusl(loader))
+    platform.libc = Libc::kMusl;
   return platform;
 }
 

@@ -111,6 +111,7 @@ bool Target::ReadOwner() {
 absl::Status Target::ReadLibraries() {
   JFRW_ASSIGN_OR_RETURN(const auto files, MappedFiles());
   bool has_jvm = false;
+  agent.reset();
   for (const MappedFile& file : files) {
     if (file.name().starts_with(control::kOpenJ9Library)) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -119,9 +120,9 @@ absl::Status Target::ReadLibraries() {
     has_jvm = has_jvm || file.name() == "libjvm.so";
     if (!file.name().starts_with(control::kAgentLibrary)) continue;
     has_agent = true;
-    // The loader knows a library by its inode, and by the path that it was
+    // glibc's loader knows a library by its inode, and by the path that it was
     // given. Only for our own copies is that known to be this path.
-    if (!file.deleted || IsAgentCopy(file.name())) agent_path = file.path;
+    if (!file.deleted || IsAgentCopy(file.name())) agent = file;
   }
   if (has_jvm) return absl::OkStatus();
   return absl::UnavailableError(absl::StrCat(

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,7 @@ struct Target {
 
   // Sets `uid` and `gid`. False if there is no such process.
   bool ReadOwner();
-  // Sets `has_agent` and `agent_path`. Unavailable if it has no JVM's library.
+  // Sets `has_agent` and `agent`. Unavailable if it has no JVM's library.
   absl::Status ReadLibraries();
 
   // These read /proc on each call.
@@ -65,9 +66,8 @@ struct Target {
   gid_t gid = 0;
   bool is_launcher = false;  // Else a program that embeds the JVM.
   bool has_agent = false;
-  // A path that makes its loader find our agent again. Empty if it has none, or
-  // if that file has been replaced.
-  std::string agent_path;
+  // Our agent, unless it has none or that file has been replaced.
+  std::optional<MappedFile> agent;
   // Its folder in /proc, which a reused pid does not share.
   internal::Descriptor proc;
 };
