@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "base/descriptor_thread.h"
+#include "base/libc.h"
 #include "base/status.h"
 
 namespace jfrw::internal {

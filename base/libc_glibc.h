@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <malloc.h>
+#include <unistd.h>  // TEMP_FAILURE_RETRY()
 
 #include <cstddef>
 

@@ -3,8 +3,18 @@
 
 #include <link.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <cstring>
+
+// Repeats a system call for as long as it fails with EINTR.
+#define TEMP_FAILURE_RETRY(call) \
+  [&] { \
+    for (;;) { \
+      const auto jfrw_result = (call); \
+      if (jfrw_result != -1 || errno != EINTR) return jfrw_result; \
+    } \
+  }()
 
 namespace jfrw::internal {
 

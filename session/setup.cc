@@ -13,6 +13,7 @@
 #include "base/keep_errno.h"
 #include "base/path.h"
 #include "base/status.h"
+#include "base/libc.h"
 #include "session/values.h"
 
 namespace jfrw::session {

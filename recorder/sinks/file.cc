@@ -18,6 +18,7 @@
 #include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
+#include "base/libc.h"
 #include "clocks/posix_clock.h"
 
 namespace jfrw::internal {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "base/libc.h"
 #include "base/status.h"
 
 namespace jfrw::internal {

@@ -27,11 +27,14 @@ bool PassesResultTo(Extent code, uintptr_t address, uintptr_t target) {
 // A thread's first function passes the result of the program's to exit() or
 // pthread_exit().
 bool IsInFirstFunction(Extent code, uintptr_t pc) {
-  if (PassesResultTo(code, pc, reinterpret_cast<uintptr_t>(&pthread_exit)))
-    return true;
+  // Destructors run inside those two, so `pc` may be after that call.
+  for (const uintptr_t at : {pc, pc - 4, pc - 8}) {
+    if (PassesResultTo(code, at, reinterpret_cast<uintptr_t>(&pthread_exit)))
+      return true;
+  }
   // The call that runs the constructors is just before that of main().
   constexpr uintptr_t kMostBytes = 20;
-  for (uintptr_t at = pc; at <= pc + kMostBytes; at += 4) {
+  for (uintptr_t at = pc - 4; at <= pc + kMostBytes; at += 4) {
     if (PassesResultTo(code, at, reinterpret_cast<uintptr_t>(&std::exit)))
       return true;
   }

@@ -33,13 +33,16 @@ bool Calls(Extent code, uintptr_t address, std::string_view bytes,
 // pthread_exit().
 bool IsInFirstFunction(Extent code, uintptr_t pc) {
   const auto end_thread = reinterpret_cast<uintptr_t>(&pthread_exit);
-  if (Calls(code, pc, "\x48\x89\xC7\xE8", end_thread) ||  // mov rdi, rax
-      Calls(code, pc, "\x48\x63\xF8\xE8", end_thread)) {  // movsxd rdi, eax
-    return true;
+  // Destructors run inside those two, so `pc` may be after that call.
+  for (const uintptr_t at : {pc, pc - 8}) {
+    if (Calls(code, at, "\x48\x89\xC7\xE8", end_thread) ||  // mov rdi, rax
+        Calls(code, at, "\x48\x63\xF8\xE8", end_thread)) {  // movsxd rdi, eax
+      return true;
+    }
   }
   // The call that runs the constructors is just before that of main().
   constexpr uintptr_t kMostBytes = 16;
-  for (uintptr_t at = pc; at <= pc + kMostBytes; ++at) {
+  for (uintptr_t at = pc - 7; at <= pc + kMostBytes; ++at) {
     if (Calls(code, at, "\x89\xC7\xE8",  // mov edi, eax
               reinterpret_cast<uintptr_t>(&std::exit))) {
       return true;

@@ -10,6 +10,7 @@
 
 #include "base/descriptor_thread.h"
 #include "base/keep_errno.h"
+#include "base/libc.h"
 #include "base/process_start.h"
 #include "clocks/posix_clock.h"
 #include "samplers/native/unwinder.h"

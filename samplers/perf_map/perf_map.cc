@@ -19,6 +19,7 @@
 #include "base/owning_process.h"
 #include "base/process_start.h"
 #include "base/status.h"
+#include "base/libc.h"
 #include "clocks/posix_clock.h"
 
 namespace jfrw {

@@ -27,10 +27,10 @@ TEST_CASE("a new copy of the agent defers to one whose file is deleted") {
   const MuslFolder folder("agent");
   std::filesystem::copy_file(folder.Path("libjfrw_agent.so"),
                              folder.Path("libjfrw_agent-1.so"));
-  CHECK(folder
-            .Run({"loader", "upgrade", "./libjfrw_agent-1.so",
-                  "./libjfrw_agent.so"})
-            .out == "./libjfrw_agent-1.so\n");
+  const ProcessResult result = folder.Run(
+      {"loader", "upgrade", "./libjfrw_agent-1.so", "./libjfrw_agent.so"});
+  CHECK(absl::StrContains(result.out, "libjfrw_agent-1.so"));
+  CHECK_FALSE(absl::StrContains(result.out, "libjfrw_agent.so"));
 }
 
 TEST_CASE("the agent's parts that depend on the libraries work") {

@@ -18,7 +18,7 @@ TEST_CASE("the static command records a program, and reports on it") {
   const ProcessResult report = folder.Run({"jfrw", "report", "a.jfr"});
   INFO(Describe("report", report));
   CHECK(report.exit_code == 0);
-  CHECK(absl::StrContains(report.out, "Compare"));
+  CHECK(absl::StrContains(report.out, "InHandler"));
 }
 
 // Without arguments, so that nothing is sent.

@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <string>
 
-#include "absl/strings/match.h"
 #include "tests/musl/musl_folder.h"
 #include "tests/support/readers.h"
 
@@ -22,14 +21,16 @@ TEST_CASE("threads that are older than the library commit and are sampled") {
   CHECK(std::abs(std::ranges::count_if(samples, IsWhole) - 750) < 150);
 }
 
-TEST_CASE("exit() tells whether the frame of main() is still there") {
+TEST_CASE("a program that ends without a stop loses nothing") {
   const MuslFolder folder("library");
-  CHECK(folder.Run({"leaves", "a.jfr", "exit"}).err.empty());
-  CHECK(ReadWith(Reader::kJdk25, folder.Path("a.jfr")).Count("test.Event") ==
-        1000);
-  const ProcessResult returned = folder.Run({"leaves", "b.jfr", "return"});
-  CHECK(returned.exit_code == 0);
-  CHECK(absl::StrContains(returned.err, "main() returned"));
+  for (const std::string how : {"return", "exit"}) {
+    CHECK(folder.Run({"leaves", how + ".jfr", how}).exit_code == 0);
+    const auto events = ReadWith(Reader::kJdk25, folder.Path(how + ".jfr"))
+                            .OfType("test.Event");
+    REQUIRE(events.size() == 1000);
+    // Only the frame of main() that called exit() is still there to be read.
+    if (how == "exit") CHECK(events.back().stack.front().method == "named");
+  }
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
  *   loader agent AGENT OPTIONS    Prints what Agent_OnLoad() returns for a JVM
  *                                 that has no JVMTI.
  *   loader upgrade OLD NEW        Deletes the agent OLD once it is loaded, and
- *                                 starts NEW. Prints which one calls the JVM.
+ *                                 attaches NEW. Prints which one calls the JVM.
  */
 
 #define _GNU_SOURCE
@@ -82,6 +82,7 @@ static jint JNICALL NameCaller(JavaVM* vm, void** environment, jint version) {
 }
 
 jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved);
+jint Agent_OnAttach(JavaVM* vm, char* options, void* reserved);
 
 int main(int argc, char** argv) {
   pthread_t threads[kThreads];
@@ -104,7 +105,7 @@ int main(int argc, char** argv) {
     Require(unlink(argv[2]) == 0);
     library = dlopen(argv[3], RTLD_NOW);
     Require(library != NULL);
-    FIND(Agent_OnLoad)(&vm, options, NULL);
+    FIND(Agent_OnAttach)(&vm, options, NULL);
   } else {
     const struct JNIInvokeInterface_ functions = {.GetEnv = Refuse};
     JavaVM vm = &functions;

@@ -14,9 +14,10 @@ struct Profile {
   Profile(const std::string& mode, const std::string& options,
           const std::string& libraries = "./libjfrw_preload.so") {
     const MuslFolder folder("preload");
-    const ProcessResult result = folder.Run(
-        {"workload", mode},
-        {"LD_PRELOAD=" + libraries, "JFRW_OPTIONS=file=a.jfr," + options});
+    const ProcessResult result =
+        folder.Run({"workload", mode},
+                   {"LD_PRELOAD=" + libraries,
+                    "JFRW_OPTIONS=file=a.jfr,loglevel=error," + options});
     measured = Measured(result);
     CHECK(result.err.empty());
     recording = ReadWith(Reader::kJdk25, folder.Path("a.jfr"));

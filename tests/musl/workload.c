@@ -219,6 +219,7 @@ static void* Aligned(void) {
 
 PIECE void ByMalloc(void) { ALLOCATE(malloc(1000)); }
 PIECE void ByCalloc(void) { ALLOCATE(calloc(10, 100)); }
+/* NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a failure aborts. */
 PIECE void ByRealloc(void) { ALLOCATE(realloc(block, 1000)); }
 PIECE void ByMemalign(void) { ALLOCATE(Aligned()); }
 

@@ -32,7 +32,7 @@ for file in bin/jfrw lib/*.so jfrw/internal/Linux-aarch64/libjfrw_agent.so; do
 done
 
 for library in libjfrw.so libjfrw.a; do
-  "$tool-gcc" -specs=builtin.specs -std=c99 "$example" -o events -Iinclude "lib/$library" \
+  "$tool-gcc" -specs=builtin.specs -static-libgcc -std=c99 "$example" -o events -Iinclude "lib/$library" \
     "-Wl,-rpath,$PWD/lib" -pthread -ldl -lrt -lm
   "${JFRW_EMULATOR:-env}" ./events "$library.jfr"
   # The command's own writer and reader, through zlib as well.

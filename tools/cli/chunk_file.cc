@@ -13,6 +13,7 @@
 #include "base/descriptor.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
+#include "base/libc.h"
 #include "tools/cli/decompressor.h"
 
 namespace jfrw::cli {

@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "base/libc.h"
 #include "tools/cli/open_chunk.h"
 
 namespace jfrw::cli {

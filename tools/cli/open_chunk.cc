@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/libc.h"
 #include "absl/strings/str_cat.h"
 
 namespace jfrw::cli {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/keep_errno.h"
+#include "base/libc.h"
 #include "base/status.h"
 
 namespace jfrw::control {

@@ -28,6 +28,15 @@ CLANG_FLAGS = [
 # Arm kernels have pages of 4, 16 or 64 KiB.
 ARM_LINK_FLAGS = ["-Wl,-z,max-page-size=65536"]
 
+# GCC's optimizer sees faults in libc++ that are not there.
+MUSL_FLAGS = [
+    "-Wno-alloc-size-larger-than",
+    "-Wno-array-bounds",
+    "-Wno-maybe-uninitialized",
+    "-Wno-stringop-overflow",
+    "-Wno-stringop-overread",
+]
+
 cc_toolchain_config(
     name = "config",
     abi_libc_version = "2.17",
@@ -81,7 +90,7 @@ cc_toolchain_config(
         "llvm-cov": "/bin/false",  # Bazel insists on the key.
     },
     toolchain_identifier = "conda-gcc",
-    unfiltered_compile_flags = CLANG_FLAGS if CLANG else ["-fno-canonical-system-headers"],
+    unfiltered_compile_flags = CLANG_FLAGS if CLANG else ["-fno-canonical-system-headers"] + (MUSL_FLAGS if IS_MUSL else []),
 )
 
 exports_files(["prefix"])

@@ -7,6 +7,8 @@
 #include "base/status.h"
 #include "samplers/jvm/hotspot/frames.h"
 #include "samplers/jvm/jvmti/method_ids.h"
+#include "samplers/native/cursor.h"
+#include "samplers/native/registers.h"
 
 namespace jfrw::jvm {
 namespace {
@@ -149,8 +151,14 @@ WalkResult CallTraceStacks::Walk(const ucontext_t& context,
 
 WalkResult CallTraceStacks::WalkFrom(uintptr_t /*return_address*/,
                                      std::span<Frame> frames) noexcept {
-  ucontext_t context{};
-  getcontext(&context);
+  ucontext_t context{};  // musl has no getcontext().
+  const native::Cursor here = native::Cursor::Here();
+  const auto set = [&](uint8_t number, uintptr_t value) {
+    std::memcpy(&native::RegisterIn(context, number), &value, sizeof value);
+  };
+  set(native::kPc, here.pc);
+  set(native::kSp, here.sp);
+  set(native::kFp, here.fp);
   return Walk(context, frames);
 }
 

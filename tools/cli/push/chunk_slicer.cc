@@ -15,6 +15,7 @@
 #include "jfr_format/type_ids.h"
 #include "profile/chunk_index.h"
 #include "profile/saturating.h"
+#include "base/libc.h"
 #include "tools/cli/chunk_file.h"
 
 namespace jfrw::cli {
