@@ -27,7 +27,8 @@ files_of() {
   for file in "${files[@]}"; do
     case $1:$file in
       compiled:*.c | compiled:*.cc) ;;
-      c:*.c | c++:*.cc) ;;
+      c++:*_aarch64*.cc) continue ;;
+      c:*.c | c++:*.cc | aarch64:*_aarch64*.cc) ;;
       clang:*.c | clang:*.cc | clang:*.h | clang:*.java | clang:tests/samplers/*.js) ;;
       web:*tools/cli/*.js | web:*.css) ;;
       bazel:*.bazel | bazel:*.bzl | bazel:*.BUILD | bazel:*WORKSPACE) ;;

@@ -36,7 +36,14 @@ _MUSL_NOTICES = {
 }
 
 def notices(with_musl):
-    """For each notice, its file's name and its label."""
+    """The licence notices of a package.
+
+    Args:
+      with_musl: whether it has files that are built for musl.
+
+    Returns:
+      For each notice, its file's name and its label.
+    """
     found = {name: "@notices" for name in _PACKAGE_NOTICES.keys() + ["gcc-runtime"]}
     if with_musl:
         found |= {name: "@musl_notices" for name in _MUSL_NOTICES}
