@@ -3,10 +3,12 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "base/status.h"
 #include "base/thread.h"
+#include "samplers/core/pacing.h"
 #include "samplers/jvm/jvmti/event_route.h"
 
 namespace jfrw::jvm {
@@ -95,11 +97,15 @@ absl::StatusOr<std::shared_ptr<JavaThreads>> JavaThreads::Create(
   return threads;
 }
 
-absl::Status JavaThreads::SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
+absl::Status JavaThreads::SetThreadEvents(
+    const Vm& vm, jvmtiEventMode mode,
+    std::initializer_list<jvmtiEvent> events) {
   const auto prepare = [](jvmtiEnv* jvmti) {
     jvmtiEventCallbacks callbacks{};
     callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
-      Route::Deliver([&](JavaThreads& all) { all.OnStart(jni, thread); });
+      const int64_t detached = ExpectExit(IdOfThread(jni, thread));
+      Route::Deliver(
+          [&](JavaThreads& all) { all.OnStart(jni, thread, detached); });
     };
     callbacks.ThreadEnd = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
       Route::Deliver([&](JavaThreads& all) { all.OnEnd(jni, thread); });
@@ -109,8 +115,7 @@ absl::Status JavaThreads::SetThreadEvents(const Vm& vm, jvmtiEventMode mode) {
   };
   JFRW_ASSIGN_OR_RETURN(jvmtiEnv* const jvmti,
                         Route::Get().Environment(vm, prepare));
-  return SetEvents(jvmti, mode,
-                   {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END});
+  return SetEvents(jvmti, mode, events);
 }
 
 absl::Status JavaThreads::Subscribe(
@@ -121,8 +126,13 @@ absl::Status JavaThreads::Subscribe(
   absl::Status status = SetThreadEvents(jvm.vm, JVMTI_ENABLE);
   ForEachPlatformThread(jvm.vm, jni, [&](jthread thread) {
     if (const pid_t id = jvm.threads.KernelId(jni, thread))
-      threads->Watch(jni, thread, id);
+      threads->StopListeningForEnds(
+          threads->Watch(jni, thread, id, /*is_polled=*/true));
   });
+  JFRW_ASSIGN_OR_RETURN(
+      threads->on_flush_,
+      threads->context_->recorder->OnFlush(
+          [self = threads.get()](FlushReason) { self->PollForEnds(); }));
   return status;
 }
 
@@ -130,16 +140,20 @@ void JavaThreads::Unsubscribe() {
   if (!Route::Get().HasOtherThan(this))
     SetThreadEvents(jvm_.vm, JVMTI_DISABLE).IgnoreError();
   Route::Get().Remove(this);
+  on_flush_ = {};
   decltype(watched_) forgotten;
+  decltype(unfreed_) unfreed;
   const std::lock_guard lock(mutex_);
   closed_ = true;
   forgotten.swap(watched_);
+  unfreed.swap(unfreed_);
   by_vm_thread_.clear();
   by_stack_base_.clear();
 }
 
 JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
-                                         pid_t os_id, bool renamed) {
+                                         pid_t os_id, bool is_polled,
+                                         bool renamed) {
   const LocalFrame frame(jni);
   // Before the text, so that a change in between shows at the next look.
   jobject name = NameOfThread(jni, thread);
@@ -150,10 +164,12 @@ JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
   const uintptr_t vm_thread = jvm_.threads.Of(jni, thread);
   const auto watched = std::make_shared<const Watched>(
       jvm_.vm, jni->NewWeakGlobalRef(thread), jni->NewWeakGlobalRef(name),
-      vm_thread, jvm_.threads.StackOf(vm_thread), identity);
+      vm_thread, jvm_.threads.StackOf(vm_thread), identity, is_polled);
   NoteRecent(vm_thread);
   std::shared_ptr<const Watched> earlier;
+  decltype(unfreed_) unfreed;
   const std::lock_guard lock(mutex_);
+  unfreed.swap(unfreed_);
   earlier = Extract(java_id);
   if (closed_ || (renamed && earlier == nullptr) ||
       !account_.TryReserve(kBytesPerThread))
@@ -206,9 +222,12 @@ std::shared_ptr<const JavaThreads::Watched> JavaThreads::Extract(
   return node.mapped();
 }
 
-void JavaThreads::OnStart(JNIEnv* jni, jthread thread) {
-  if (const Identity identity =
-          Watch(jni, thread, internal::CurrentThreadId())) {
+void JavaThreads::OnStart(JNIEnv* jni, jthread thread, int64_t detached) {
+  if (detached != 0 && detached != IdOfThread(jni, thread))
+    EndUnannounced(detached);
+  if (const Identity identity = Watch(jni, thread, internal::CurrentThreadId(),
+                                      /*is_polled=*/false)) {
+    StopListeningForEnds(identity);
     started_.CommitWith({.thread = &identity->get()}, &identity->get(),
                         nullptr);
   }
@@ -221,15 +240,81 @@ void JavaThreads::OnEnd(JNIEnv* jni, jthread thread) {
   }
   // A native thread that detaches lives on, and keeps its timer until it exits.
   context_->threads.DetachCurrent();
+  ExpectExit(IdOfThread(jni, thread));
+}
+
+int64_t JavaThreads::ExpectExit(int64_t java_id) {
   static const std::optional<pthread_key_t> at_exit = [] {
     pthread_key_t key = 0;
-    const int error = pthread_key_create(&key, [](void*) {
-      Route::Deliver(
-          [](JavaThreads& all) { all.context_->threads.RemoveCurrent(); });
+    const int error = pthread_key_create(&key, [](void* id) {
+      Route::Deliver([&](JavaThreads& all) {
+        all.OnExit(reinterpret_cast<intptr_t>(id));
+      });
     });
     return error == 0 ? std::optional(key) : std::nullopt;
   }();
-  if (at_exit) pthread_setspecific(*at_exit, &at_exit);
+  if (!at_exit) return 0;
+  void* const earlier = pthread_getspecific(*at_exit);
+  // A null value would get no call.
+  pthread_setspecific(*at_exit,
+                      reinterpret_cast<void*>(java_id != 0 ? java_id : -1));
+  return reinterpret_cast<intptr_t>(earlier);
+}
+
+void JavaThreads::OnExit(int64_t java_id) {
+  EndUnannounced(java_id);
+  context_->threads.RemoveCurrent();
+}
+
+void JavaThreads::StopListeningForEnds(const Identity& started) {
+  if (started == nullptr || started->get().group != "CarrierThreads" ||
+      polls_for_ends_.load()) {
+    return;
+  }
+  jint version = 0;
+  jvm_.vm.jvmti()->GetVersionNumber(&version);
+  if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 25)
+    return;
+  polls_for_ends_.store(true);
+  SetThreadEvents(jvm_.vm, JVMTI_DISABLE, {JVMTI_EVENT_THREAD_END})
+      .IgnoreError();
+}
+
+void JavaThreads::EndUnannounced(int64_t java_id) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const Watched> watched = Extract(java_id);
+  if (watched == nullptr) return;
+  const Identity identity = watched->identity;
+  unfreed_.push_back(std::move(watched));
+  lock.unlock();
+  // The registry has the name that its last sample found.
+  std::optional<OwnedThread> latest;
+  context_->threads.Visit(static_cast<pid_t>(identity->get().os_id),
+                          [&](const internal::KernelThread& thread) {
+                            if (thread.given_identity() == identity.get())
+                              latest.emplace(thread.Identity());
+                            return true;
+                          });
+  const Thread& ended = latest ? latest->get() : identity->get();
+  ended_.CommitWith({.thread = &ended}, &ended);
+}
+
+void JavaThreads::PollForEnds() {
+  if (!polls_for_ends_.load() || internal::SteadyClock::now() < next_poll_)
+    return;
+  next_poll_ = internal::Paced(1000, [&] {
+    std::vector<Identity> polled;
+    {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [java_id, watched] : watched_) {
+        if (watched->is_polled) polled.push_back(watched->identity);
+      }
+    }
+    for (const Identity& each : polled) {
+      if (!internal::ThreadExists(static_cast<pid_t>(each->get().os_id)))
+        EndUnannounced(each->get().id);
+    }
+  });
 }
 
 JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
@@ -244,7 +329,8 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
     Forget(java_id);
   } else if (jni->IsSameObject(NameOfThread(jni, thread), watched->name) == 0) {
     return Watch(jni, thread,
-                 static_cast<pid_t>(watched->identity->get().os_id), true);
+                 static_cast<pid_t>(watched->identity->get().os_id),
+                 watched->is_polled, /*renamed=*/true);
   }
   return watched->identity;
 }

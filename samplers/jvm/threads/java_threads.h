@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -27,7 +28,13 @@ jobject NameOfThread(JNIEnv* jni, jthread thread);
 int64_t IdOfThread(JNIEnv* jni, jthread thread);
 
 // The platform threads of a JVM, for one session. It writes their starts and
-// ends, and gives the registry their identities. Any thread may call it; a
+// ends, and gives the registry their identities.
+//
+// Before JDK 25, listening for the ends of threads triples the cost of a
+// virtual one. So it stops once there are carriers. It then learns of an end as
+// the kernel's thread exits, or by polling if it did not see that thread start.
+//
+// Any thread may call it; a
 // function that takes a JNIEnv needs an attached one.
 class JavaThreads {
  public:
@@ -95,21 +102,36 @@ class JavaThreads {
     uintptr_t vm_thread;
     VmThreads::Stack stack;
     Identity identity;
+    bool is_polled;  // Its exit runs no code of ours.
   };
   // With the entries of the three maps. The registry counts the identity.
   static constexpr size_t kBytesPerThread = sizeof(Watched) + 136;
 
   JavaThreads(const Jvm& jvm,
               std::shared_ptr<internal::SamplerContext> context);
-  static absl::Status SetThreadEvents(const Vm& vm, jvmtiEventMode mode);
+  static absl::Status SetThreadEvents(
+      const Vm& vm, jvmtiEventMode mode,
+      std::initializer_list<jvmtiEvent> events = {JVMTI_EVENT_THREAD_START,
+                                                  JVMTI_EVENT_THREAD_END});
 
   // On the thread itself.
-  void OnStart(JNIEnv* jni, jthread thread);
+  // `detached` is the Java id that the kernel's thread had before, or 0.
+  void OnStart(JNIEnv* jni, jthread thread, int64_t detached);
   void OnEnd(JNIEnv* jni, jthread thread);
+  // Has OnExit() called when the kernel's thread exits. Returns the Java id
+  // that it was last given on this thread, or 0.
+  static int64_t ExpectExit(int64_t java_id);
+  void OnExit(int64_t java_id);
+
+  // If a carrier of virtual threads makes the JVM's ThreadEnd costly.
+  void StopListeningForEnds(const Identity& started);
+  // Writes the end of a thread that is still watched. It needs no JNI.
+  void EndUnannounced(int64_t java_id);
+  void PollForEnds();
 
   Identity Describe(JNIEnv* jni, jthread thread, pid_t os_id) const;
   // A `renamed` thread that has ended meanwhile stays forgotten.
-  Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id,
+  Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id, bool is_polled,
                  bool renamed = false);
   // Null unless the thread is watched.
   Identity Refresh(JNIEnv* jni, int64_t java_id);
@@ -124,6 +146,8 @@ class JavaThreads {
   Event<const Thread*> ended_;
   std::array<std::atomic<uintptr_t>, 256> recent_{};
   std::atomic<size_t> recent_count_{0};
+  std::atomic<bool> polls_for_ends_{false};
+  internal::SteadyClock::time_point next_poll_;  // The flush hook's.
 
   // Guards what follows. Its holders make no JNI call, in which a debugger
   // could suspend them.
@@ -135,7 +159,11 @@ class JavaThreads {
   std::map<uintptr_t, const Watched*> by_stack_base_;
   // Virtual and ended threads that IdentifyQuickly() has met, by their id.
   std::array<Identity, 32> unwatched_;
+  // Ended where no JNI could free their references. The next start does.
+  std::vector<std::shared_ptr<const Watched>> unfreed_;
   bool closed_ = false;
+
+  Subscription on_flush_;
 };
 
 }  // namespace jfrw::jvm

@@ -110,6 +110,23 @@ TEST_CASE("a recording has what Mission Control's pages and rules need") {
   CHECK(JmcRules(path).at("MethodProfiling").severity != "NA");
 }
 
+TEST_CASE("threads' ends are written once beside virtual threads on JDK 21") {
+  const TempDir dir;
+  Process jvm(JavaCommand(21, {"Carriers"}));
+  REQUIRE(jvm.ReadLine() == "ready");
+  REQUIRE(Attach(21, jvm, "start,file=" + dir.Path("a.jfr")));
+  REQUIRE(jvm.Wait().exit_code == 0);
+  const Recording recording = ReadWith(Reader::kJdk25, dir.Path("a.jfr"));
+  for (const std::string name : {"before", "after"}) {
+    CAPTURE(name);
+    CHECK(std::ranges::count_if(recording.OfType("jdk.ThreadEnd"),
+                                [&](const auto& each) {
+                                  return each.Text("thread") == name;
+                                }) == 1);
+  }
+  CHECK(SamplesOf(recording, "after").size() >= 5);
+}
+
 TEST_CASE("a native thread keeps its timer when it detaches") {
   const TempDir dir;
   RunJava(17, {AgentFlag("start,file=" + dir.Path("a.jfr")), "Callbacks",
