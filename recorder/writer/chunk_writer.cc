@@ -84,6 +84,17 @@ bool ChunkWriter::Add(RecordRun& run) {
         ++events_;
         has_cut |= CutForSize();
       }
+      if (!has_cut && record + header.words != end &&
+          record[header.words] == *record && values_.ticks().is_identity) {
+        const size_t room =
+            std::min<size_t>(chunk_room_, limits_.segment_bytes) -
+            PendingBytes();
+        const size_t count =
+            EncodeLikeEvents(event, record, end, thread, room, bytes_);
+        record += count * header.words;
+        events_ += count;
+        has_cut = count > 0 && CutForSize();
+      }
     }
     record += header.words;
   }

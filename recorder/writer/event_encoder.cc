@@ -1,6 +1,10 @@
 #include "recorder/writer/event_encoder.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <optional>
+#include <span>
 
 #include "jfr_format/type_ids.h"
 
@@ -32,6 +36,35 @@ ConstantId IdOf(EventThread& thread, Constants& constants) {
     thread.chunk = constants.chunk();
   }
   return thread.id;
+}
+
+// So that a record's size takes one byte.
+constexpr size_t kMaxIntegerSlots = 11;
+
+// A slot is the next word under `mask`, or `constant` if that is 0.
+struct IntegerSlot {
+  uint64_t mask = 0;
+  uint64_t constant = 0;
+};
+
+// As ValueEncoder::PutScalar() would write it.
+std::optional<IntegerSlot> AsInteger(const Slot& slot, ConstantId thread) {
+  if (slot.array) return std::nullopt;
+  switch (slot.kind) {
+    case FieldKind::kEventThread:
+      return IntegerSlot{.constant = thread};
+    case FieldKind::kStackTrace:
+      return IntegerSlot{};
+    case FieldKind::kInt32:
+    case FieldKind::kUint32:
+      return IntegerSlot{UINT32_MAX};
+    case FieldKind::kDuration:
+    case FieldKind::kInt64:
+    case FieldKind::kUint64:
+      return IntegerSlot{UINT64_MAX};
+    default:
+      return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -80,6 +113,45 @@ void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
   if (context_begin != 0)
     out.SetByte(context_begin, out.size() - context_begin);
   out.EndRecord(begin);
+}
+
+[[gnu::flatten]] size_t EncodeLikeEvents(const DeclaredEvent& event,
+                                         const uint64_t* record,
+                                         const uint64_t* end,
+                                         const EventThread& thread, size_t room,
+                                         format::ByteBuffer& out) {
+  const uint64_t first = *record;
+  const auto header = std::bit_cast<RecordHeader>(first);
+  const size_t slots = event.slots.size();
+  if (header.stack != StackForm::kNone || header.repeat != 1 ||
+      event.context_size != nullptr || slots > kMaxIntegerSlots) {
+    return 0;
+  }
+  std::array<IntegerSlot, kMaxIntegerSlots> plan;
+  for (size_t i = 0; i < slots; ++i) {
+    const std::optional<IntegerSlot> slot =
+        AsInteger(event.slots[i], thread.id);
+    if (!slot) return 0;
+    plan[i] = *slot;
+  }
+  const uint64_t type = format::kFirstEventType + event.gate.index;
+  // More than these records can need, so that `out` grows no further.
+  room = std::min<size_t>(room, (end - record) * 16);
+  char* at = out.Reserve(room + 0x80);
+  const char* const full = at + room;
+  size_t count = 0;
+  for (record += header.words; record != end && *record == first && at < full;
+       record += header.words, ++count) {
+    __builtin_prefetch(record + 64);  // Another processor wrote it.
+    char* const begin = at;
+    at = PutVarint(PutVarint(at + 1, type), record[1]);
+    const uint64_t* in = record + 2;
+    for (const IntegerSlot& slot : std::span(plan).first(slots))
+      at = PutVarint(at, slot.mask != 0 ? *in++ & slot.mask : slot.constant);
+    *begin = static_cast<char>(at - begin);
+  }
+  out.Advance(at);
+  return count;
 }
 
 }  // namespace jfrw::internal

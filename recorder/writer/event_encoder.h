@@ -26,6 +26,13 @@ void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
                  int64_t start, EventThread& thread, ValueEncoder& values,
                  format::ByteBuffer& out);
 
+// After EncodeEvent() of `record`, encodes the records up to `end` that follow
+// it with the same header, until `out` has grown by `room`. Returns how many.
+// It takes none unless their values are all integers.
+size_t EncodeLikeEvents(const DeclaredEvent& event, const uint64_t* record,
+                        const uint64_t* end, const EventThread& thread,
+                        size_t room, format::ByteBuffer& out);
+
 }  // namespace jfrw::internal
 
 #endif  // JFRW_RECORDER_WRITER_EVENT_ENCODER_H_
