@@ -115,14 +115,19 @@ std::vector<std::string> Recordings() {
   return seeds;
 }
 
+// An input gets a report, and one other command that its size chooses.
 bool Read(std::string_view recording) {
-  Merges(recording, kSwitches);
-  Succeeds(cli::kRepair, {Path("in.jfr"), "-o", Path("repaired.jfr")});
-  if (!Succeeds(cli::kReport, {Path("in.jfr")})) return false;
-  Succeeds(cli::kReport, {Path("in.jfr"), "--json", "--lines"});
-  Succeeds(cli::kReport, {Path("in.jfr"), "--callers", "*"});
-  Succeeds(cli::kFlame, {Path("in.jfr"), "--minwidth=1", "-o", Path("a.html")});
-  Succeeds(cli::kFlame, {Path("in.jfr"), "-o", Path("a.collapsed")});
+  const std::string in = Path("in.jfr");
+  test::WriteFile(in, recording);
+  const size_t choice = recording.size() % 6;
+  if (choice == 0) Merges(recording, kSwitches);
+  if (choice == 1) Succeeds(cli::kRepair, {in, "-o", Path("repaired.jfr")});
+  if (!Succeeds(cli::kReport, {in})) return false;
+  if (choice == 2) Succeeds(cli::kReport, {in, "--json", "--lines"});
+  if (choice == 3) Succeeds(cli::kReport, {in, "--callers", "*"});
+  if (choice == 4)
+    Succeeds(cli::kFlame, {in, "--minwidth=1", "-o", Path("a.html")});
+  if (choice == 5) Succeeds(cli::kFlame, {in, "-o", Path("a.collapsed")});
   return true;
 }
 

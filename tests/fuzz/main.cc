@@ -26,6 +26,8 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
     std::cerr << '\n';
     std::quick_exit(2);
   }
+  // Most targets write and sync files.
+  setenv("TMPDIR", "/dev/shm", /*replace=*/0);  // NOLINT(concurrency-mt-unsafe)
   static const jfrw::test::TempDir kSeeds;
   static std::string folder = kSeeds.Path();
   int count = 0;
