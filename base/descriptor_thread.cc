@@ -28,6 +28,7 @@ namespace {
 // Dynamic TLS would wait for the dynamic loader's lock, which the caller may
 // hold.
 JFRW_STATIC_TLS constinit thread_local bool is_descriptor_thread = false;
+JFRW_STATIC_TLS constinit thread_local bool has_own_table = false;
 
 JFRW_STATIC_TLS constinit thread_local DescriptorThread* lender = nullptr;
 
@@ -128,6 +129,7 @@ absl::StatusOr<std::unique_ptr<DescriptorThread>> DescriptorThread::Start(
     pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
     is_descriptor_thread = true;
     const bool unshared = UnshareDescriptors(std::max(kept, -1));
+    has_own_table = unshared;
     if (kept >= 0) {
       self->kept_.emplace(
           Descriptor(unshared ? kept : fcntl(kept, F_DUPFD_CLOEXEC, 0)),
@@ -160,6 +162,7 @@ DescriptorThread::Loan::Loan(DescriptorThread& from) { lender = &from; }
 DescriptorThread::Loan::~Loan() { lender = nullptr; }
 
 bool DescriptorThread::IsCurrent() { return is_descriptor_thread; }
+bool DescriptorThread::HasOwnTable() { return has_own_table; }
 
 void DescriptorThread::Call(absl::FunctionRef<void()> work) {
   if (thread_.IsCurrent()) return work();

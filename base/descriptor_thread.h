@@ -73,6 +73,8 @@ class DescriptorThread {
 
   // Whether the calling thread is a DescriptorThread.
   static bool IsCurrent();
+  // Whether it is one that does not share the host's table.
+  static bool HasOwnTable();
 
  private:
   DescriptorThread() = default;

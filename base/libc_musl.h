@@ -8,12 +8,12 @@
 #include <cstring>
 
 // Repeats a system call for as long as it fails with EINTR.
-#define TEMP_FAILURE_RETRY(call) \
-  [&] { \
-    for (;;) { \
-      const auto jfrw_result = (call); \
+#define TEMP_FAILURE_RETRY(call)                                   \
+  [&] {                                                            \
+    for (;;) {                                                     \
+      const auto jfrw_result = (call);                             \
       if (jfrw_result != -1 || errno != EINTR) return jfrw_result; \
-    } \
+    }                                                              \
   }()
 
 namespace jfrw::internal {

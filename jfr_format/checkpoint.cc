@@ -91,7 +91,8 @@ void Checkpoint::AddEnumerations() {
       {FrameType::kCompiled, "JIT compiled"},
       {FrameType::kInlined, "Inlined"},
       {FrameType::kNativeMethod, "Native"},
-      {FrameType::kNativeCode, "C++"}};
+      {FrameType::kNativeCode, "C++"},
+      {FrameType::kKernel, "Kernel"}};
   for (const auto& [type, name] : kFrameTypes) {
     BeginEntry(kFrameTypeType, static_cast<ConstantId>(type)).AddString(name);
   }

@@ -13,6 +13,7 @@ enum class FrameType : uint8_t {
   kInlined = 2,
   kNativeMethod = 3,  // A runtime's method whose body is native code.
   kNativeCode = 4,    // A C, C++ or Rust function, or a generated stub.
+  kKernel = 5,
 };
 
 // The `state` field of an execution sample.

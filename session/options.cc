@@ -94,6 +94,8 @@ absl::Status SetEvent(Draft& draft, Text value) {
   const std::string event = absl::AsciiStrToLower(value);
   if (event == "cpu" || event == "ctimer" || event == "itimer") {
     draft.cpu_event = true;
+  } else if (event == "cpu-clock") {
+    draft.cpu_clock = true;
   } else if (event == "wall") {
     draft.wall_event = true;
   } else if (event == "lock") {
@@ -108,8 +110,9 @@ absl::Status SetEvent(Draft& draft, Text value) {
         AdviceFor(event, Spelling::kOption).value_or(""));
   } else {
     return absl::InvalidArgumentError(
-        "is not supported; write cpu, wall, lock, alloc or nativemem, or for "
-        "perf's events use perf record, with the option perfmap");
+        "is not supported; write cpu, cpu-clock, wall, lock, alloc or "
+        "nativemem, or for "
+        "perf's other events use perf record, with the option perfmap");
   }
   return absl::OkStatus();
 }
@@ -194,7 +197,8 @@ constexpr Option kOptions[] = {
     {"status", Takes::kNothing, "", SetAction<Action::kStatus>},
     {"jfr", Takes::kNothing, "", Ignore},
     {"quiet", Takes::kNothing, "", Ignore},
-    {"event", Takes::kValues, "cpu", SetEvent, "cpu|wall|lock|alloc|nativemem"},
+    {"event", Takes::kValues, "cpu", SetEvent,
+     "cpu|cpu-clock|wall|lock|alloc|nativemem"},
     {"cpu", Takes::kNothing, "",
      [](Draft& draft, Text) { return SetEvent(draft, "cpu"); }},
     {"interval", Takes::kValue, "10ms", SetCpuInterval},
@@ -391,6 +395,22 @@ absl::Status Apply(Text item, bool is_last, Draft& draft,
       name, value.empty() ? "" : "=" + Quote(value), " ", status.message()));
 }
 
+absl::Status CheckCpuClock(const Draft& draft,
+                           const std::map<Text, Text>& given) {
+  if (draft.cpu_event) {
+    return absl::InvalidArgumentError(
+        "events cpu and cpu-clock both sample CPU time; keep one");
+  }
+  if (given.contains("signal")) {
+    return absl::InvalidArgumentError(
+        "event=cpu-clock chooses its own signal; leave option signal out");
+  }
+  // Delivering a signal can take a fifth of this.
+  if (draft.sampler.interval >= 100us) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "with event=cpu-clock, option interval must be at least 100us");
+}
+
 // As in async-profiler, `interval` is that of the wall clock if that is the
 // main event.
 absl::Status ChooseSamplers(Draft& draft, const std::map<Text, Text>& given) {
@@ -399,7 +419,9 @@ absl::Status ChooseSamplers(Draft& draft, const std::map<Text, Text>& given) {
   } else if (draft.lock_sampler.park_events) {
     return absl::InvalidArgumentError("option parkevents needs lock as well");
   }
-  bool wants_cpu = draft.cpu_event || draft.sampler.cpu_time_events;
+  if (draft.cpu_clock) JFRW_RETURN_IF_ERROR(CheckCpuClock(draft, given));
+  bool wants_cpu =
+      draft.cpu_event || draft.cpu_clock || draft.sampler.cpu_time_events;
   if (const auto interval = given.find("interval"); interval != given.end()) {
     if (wants_cpu || !draft.wall_event) {
       wants_cpu = true;

@@ -29,7 +29,8 @@ struct Options {
   // Without an output, a log or a resolver.
   RecorderOptions recorder;
   std::optional<CpuSamplerOptions> cpu;    // Without a walker.
-  std::optional<WallSamplerOptions> wall;  // The same.
+  bool cpu_clock = false;                  // perf events take the CPU samples.
+  std::optional<WallSamplerOptions> wall;  // Without a walker.
   std::optional<LockSamplerOptions> locks;
   std::optional<AllocationSamplerOptions> allocations;
   std::optional<uint64_t> native_interval;  // Of `nativemem`, in bytes.

@@ -20,7 +20,8 @@ constexpr Refusal kRefusals[] = {
     {"resume",
      "use start for a new recording, and join the two with jfrw merge"},
     {"list check",
-     "the events are cpu, wall, lock, alloc and nativemem, and start says why "
+     "the events are cpu, cpu-clock, wall, lock, alloc and nativemem, and "
+     "start says why "
      "if a JVM cannot give one"},
     {"meminfo metrics",
      "use status for the counts, and {memlimit=SIZE} to bound the memory"},
@@ -123,7 +124,8 @@ constexpr Refusal kRefusals[] = {
     {"alluser fdtransfer",
      "leave it out, since CPU timers need no access to perf events"},
     {"allkernel targetcpu recordcpu",
-     "that needs perf events; use perf record, for which {perfmap} names the "
+     "{event=cpu-clock} adds kernel frames to all samples; for more, use perf "
+     "record, for which {perfmap} names the "
      "Java frames"},
     {"libpath",
      "leave it out, since jfrw copies its own agent into a container"},

@@ -15,7 +15,6 @@ namespace {
 using internal::Host;
 using internal::Sampler;
 using internal::Sources;
-using Early = std::unique_ptr<internal::EarlyTimer>;
 using Context = std::shared_ptr<internal::SamplerContext>;
 using Started = absl::StatusOr<std::shared_ptr<Sampler>>;
 
@@ -28,18 +27,25 @@ constexpr SamplerKind kKinds[] = {
          [](const Options& options) { return options.cpu.has_value(); },
      .samples_in_handlers = true,
      .check =
-         [](Options& options, Host& host) {
+         [](Options& options, Host& host, Preparations& prepared) {
            CpuSamplerOptions& cpu = options.cpu.value();
+           if (options.cpu_clock) {
+             JFRW_ASSIGN_OR_RETURN(
+                 prepared.clock,
+                 internal::ClockAccess::Probe(options.recorder.memory_limit));
+             cpu.signal = host.descriptor_signal();
+           }
            JFRW_ASSIGN_OR_RETURN(cpu.signal, host.ReserveSignal(cpu.signal));
            return CpuSampler::Check(cpu);
          },
      .planned_memory = internal::TimerSampler::PlannedMemory,
      .start = [](const Options& options, Sources&, const Context& context,
-                 Early& early) -> Started {
+                 Preparations& prepared) -> Started {
        CpuSamplerOptions cpu = options.cpu.value();
        cpu.walker = context->stacks.walker;
        return internal::TimerSampler::Start(
-           *context->recorder, context->threads, cpu, std::move(early));
+           *context->recorder, context->threads, cpu, std::move(prepared.early),
+           prepared.clock ? &*prepared.clock : nullptr);
      },
      .has_written =
          [](const Sampler& sampler) {
@@ -51,14 +57,14 @@ constexpr SamplerKind kKinds[] = {
          [](const Options& options) { return options.wall.has_value(); },
      .samples_in_handlers = true,
      .check =
-         [](Options& options, Host& host) {
+         [](Options& options, Host& host, Preparations&) {
            WallSamplerOptions& wall = options.wall.value();
            JFRW_ASSIGN_OR_RETURN(wall.signal, host.ReserveSignal(wall.signal));
            return WallSampler::Check(wall);
          },
      .planned_memory = internal::TickSampler::PlannedMemory,
      .start = [](const Options& options, Sources& sources,
-                 const Context& context, Early&) -> Started {
+                 const Context& context, Preparations&) -> Started {
        WallSamplerOptions wall = options.wall.value();
        wall.walker = context->stacks.walker;
        JFRW_ASSIGN_OR_RETURN(
@@ -73,12 +79,14 @@ constexpr SamplerKind kKinds[] = {
     {.is_wanted =
          [](const Options& options) { return options.locks.has_value(); },
      .samples_in_handlers = false,
-     .check = [](Options& options,
-                 Host&) { return LockSampler::Check(options.locks.value()); },
+     .check =
+         [](Options& options, Host&, Preparations&) {
+           return LockSampler::Check(options.locks.value());
+         },
      .planned_memory = internal::OpenWaitsBase::PlannedMemory,
      .start =
          [](const Options& options, Sources& sources, const Context& context,
-            Early&) {
+            Preparations&) {
            return sources.StartLockSampler(context, options.locks.value());
          },
      .has_written = HasEvents},
@@ -87,13 +95,13 @@ constexpr SamplerKind kKinds[] = {
      .samples_in_handlers = false,
      .follows_memory = true,
      .check =
-         [](Options& options, Host&) {
+         [](Options& options, Host&, Preparations&) {
            return AllocationSampler::Check(options.allocations.value());
          },
      .planned_memory = internal::LiveObjects::PlannedMemory,
      .start =
          [](const Options& options, Sources& sources, const Context& context,
-            Early&) {
+            Preparations&) {
            return sources.StartAllocationSampler(context,
                                                  options.allocations.value());
          },
@@ -104,11 +112,11 @@ constexpr SamplerKind kKinds[] = {
          },
      .samples_in_handlers = false,
      .follows_memory = true,
-     .check = [](Options&, Host&) { return absl::OkStatus(); },
+     .check = [](Options&, Host&, Preparations&) { return absl::OkStatus(); },
      .planned_memory = internal::NativeMemorySampler::PlannedMemory,
      .start =
          [](const Options& options, Sources& sources, const Context& context,
-            Early&) {
+            Preparations&) {
            return sources.StartNativeMemorySampler(
                context, options.native_interval.value());
          },

@@ -15,6 +15,7 @@
 #include "recorder/recorder_access.h"
 #include "recorder/sinks/zstd_codec.h"
 #include "samplers/cpu/early_timer.h"
+#include "samplers/cpu/kernel_symbols.h"
 #include "session/sampler_kinds.h"
 #include "session/values.h"
 
@@ -79,20 +80,21 @@ absl::Status Session::Begin(const Command& command) {
 
 absl::Status Session::SampleEarly(pid_t thread,
                                   std::function<void()> on_expiry) {
-  if (!options_.cpu)
-    return absl::FailedPreconditionError("no CPU samples were asked for");
+  if (!options_.cpu || options_.cpu_clock)
+    return absl::FailedPreconditionError("no CPU timer was asked for");
   CpuSamplerOptions sampler = *options_.cpu;
   sampler.walker = sources_->stacks().walker;
   JFRW_ASSIGN_OR_RETURN(
-      early_, internal::EarlyTimer::Start(
-                  {thread, std::move(sampler), options_.recorder.clock,
-                   options_.recorder.max_stack_depth, std::move(on_expiry)}));
+      prepared_.early,
+      internal::EarlyTimer::Start(
+          {thread, std::move(sampler), options_.recorder.clock,
+           options_.recorder.max_stack_depth, std::move(on_expiry)}));
   return absl::OkStatus();
 }
 
 bool Session::NeedsToBegin(bool is_final) {
-  if (is_final) early_->Stop();
-  return early_->NeedsRecording();
+  if (is_final) prepared_.early->Stop();
+  return prepared_.early->NeedsRecording();
 }
 
 absl::Status Session::Plan(internal::Host& host, const Command& command) {
@@ -110,7 +112,7 @@ absl::Status Session::Plan(internal::Host& host, const Command& command) {
       .allocations = options_.allocations.has_value(),
       .native_memory = options_.native_interval.has_value()};
   for (const SamplerKind& kind : WantedSamplers(options_)) {
-    JFRW_RETURN_IF_ERROR(kind.check(options_, host));
+    JFRW_RETURN_IF_ERROR(kind.check(options_, host, prepared_));
     planned_memory_ += kind.planned_memory(limit);
     host_options.samples_in_handlers |= kind.samples_in_handlers;
   }
@@ -134,6 +136,11 @@ absl::Status Session::Open(const Command& command) {
   if (command.open_file) recorder.output = *command.open_file;
   recorder.resolver = sources_->stacks().resolver;
   recorder.planned_memory = planned_memory_ + sources_->planned_memory();
+  if (prepared_.clock && prepared_.clock->symbols != nullptr) {
+    recorder.resolver =
+        internal::WithKernelNames(recorder.resolver, prepared_.clock->symbols);
+    recorder.planned_memory += prepared_.clock->symbols->bytes();
+  }
   JFRW_ASSIGN_OR_RETURN(auto started, Recorder::Start(recorder));
   outputs_.Keep();
   context_ = std::make_shared<internal::SamplerContext>(sources_->stacks(),
@@ -156,7 +163,7 @@ absl::Status Session::StartSamplers(bool after_dump) {
   for (const SamplerKind& kind : WantedSamplers(options_)) {
     if (after_dump && kind.follows_memory) continue;
     JFRW_ASSIGN_OR_RETURN(auto sampler,
-                          kind.start(options_, *sources_, context_, early_));
+                          kind.start(options_, *sources_, context_, prepared_));
     samplers_.push_back({kind, std::move(sampler)});
   }
   return absl::OkStatus();

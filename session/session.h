@@ -18,10 +18,6 @@
 #include "session/sampler_kinds.h"
 #include "session/setup.h"
 
-namespace jfrw::internal {
-class EarlyTimer;
-}  // namespace jfrw::internal
-
 namespace jfrw::session {
 
 // What the user has asked of a session, and where its messages go.
@@ -135,8 +131,8 @@ class Session {
   std::shared_ptr<internal::Sources> sources_;
   std::shared_ptr<internal::SamplerContext> context_;
   std::vector<Running> samplers_;
-  std::unique_ptr<JfrSync> jfrsync_;  // May be null, like the next.
-  std::unique_ptr<internal::EarlyTimer> early_;
+  std::unique_ptr<JfrSync> jfrsync_;  // May be null.
+  Preparations prepared_;
   bool is_running_ = false;
 };
 

@@ -11,9 +11,9 @@
 #include "base/descriptor.h"
 #include "base/descriptor_thread.h"
 #include "base/keep_errno.h"
+#include "base/libc.h"
 #include "base/path.h"
 #include "base/status.h"
-#include "base/libc.h"
 #include "session/values.h"
 
 namespace jfrw::session {

@@ -15,10 +15,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
 #include "base/held_descriptor.h"
+#include "base/libc.h"
 #include "base/path.h"
 #include "base/status.h"
 #include "base/thread.h"
-#include "base/libc.h"
 #include "clocks/posix_clock.h"
 
 namespace jfrw::internal {

@@ -285,7 +285,9 @@ ConstantId Constants::InternLocation(const FrameInfo& info) {
       .modifiers = info.modifiers};
   return tables_[kLocations].InternStruct(Location{
       tables_[kMethods].InternStruct(method), info.line, info.bytecode_index,
-      static_cast<uint32_t>(std::min(info.type, FrameType::kNativeCode))});
+      static_cast<uint32_t>(info.type <= FrameType::kKernel
+                                ? info.type
+                                : FrameType::kNativeCode)});
 }
 
 ConstantId Constants::InternClass(std::string_view name,

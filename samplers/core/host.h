@@ -103,6 +103,9 @@ class Host {
   // Claims the signal for a sampler. `wanted` is as in ClaimSignal().
   virtual absl::StatusOr<int> ReserveSignal(int wanted) = 0;
 
+  // The one of IsDescriptorSignal() that this kind of program needs least.
+  virtual int descriptor_signal() const = 0;
+
   // Called before the output is touched.
   virtual absl::StatusOr<std::shared_ptr<Sources>> Prepare(
       const Options& options) = 0;

@@ -42,6 +42,7 @@ struct Route {
 // Zero pages cost nothing until they are touched. There is no mutex, because a
 // forked child may start a sampler of its own.
 constinit Route routes[kRouteCount] = {};
+constinit std::atomic<uint64_t> descriptor_cookies[1 << 16] = {};
 constinit std::atomic<uint32_t> first_free_route{0};
 constinit std::atomic<const struct sigaction*> previous_actions[NSIG] = {};
 
@@ -114,19 +115,32 @@ void Forward(int signal, siginfo_t* info, void* context) {
   receiver->OnSignal({overruns, std::exchange(route.skipped, 0)}, *running);
 }
 
+// 0 for a signal that is neither a timer's nor a routed descriptor's.
+[[gnu::always_inline]] inline uint64_t CookieOf(int signal,
+                                                const siginfo_t& info) {
+  if (info.si_code == SI_TIMER) return std::bit_cast<uint64_t>(info.si_value);
+  const auto fd = static_cast<size_t>(info.si_fd);
+  return IsDescriptorSignal(signal) && info.si_code == POLL_IN &&
+                 fd < std::size(descriptor_cookies)
+             ? descriptor_cookies[fd].load()
+             : 0;
+}
+
 JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info, void* context) {
-  const auto cookie = std::bit_cast<Cookie>(info->si_value);
-  if (info->si_code != SI_TIMER || cookie.tag != CookieTag()) {
-    return Forward(signal, info, context);
-  }
+  const auto cookie = std::bit_cast<Cookie>(CookieOf(signal, *info));
+  if (cookie.tag != CookieTag()) return Forward(signal, info, context);
+  // Ours may have swallowed one that Go's runtime sent, and never sends again.
+  if (signal == SIGURG && info->si_code == POLL_IN)
+    Forward(signal, info, context);
+  const int overruns = info->si_code == SI_TIMER ? info->si_overrun : 0;
   Route& route = routes[cookie.index];
   uint32_t idle = cookie.generation * Route::kGenerationStep;
   if (!route.state.compare_exchange_strong(idle, idle | Route::kInUse)) return;
   const auto& interrupted = *static_cast<const ucontext_t*>(context);
   if (HasRoomForSample(interrupted)) {
-    Deliver(route, info->si_overrun, interrupted);
+    Deliver(route, overruns, interrupted);
   } else {
-    route.skipped += 1U + info->si_overrun;
+    route.skipped += 1U + overruns;
   }
   route.state.fetch_and(~Route::kInUse);
 }
@@ -175,6 +189,12 @@ bool SendSignal(pid_t thread, int signal, sigval cookie) noexcept {
   info.si_code = SI_TIMER;
   info.si_value = cookie;
   return syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, signal, &info) == 0;
+}
+
+bool RouteDescriptor(int fd, sigval cookie) noexcept {
+  if (std::cmp_greater_equal(fd, std::size(descriptor_cookies))) return false;
+  descriptor_cookies[fd].store(std::bit_cast<uint64_t>(cookie));
+  return true;
 }
 
 absl::StatusOr<int> ClaimSignal(int wanted) {

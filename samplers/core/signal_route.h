@@ -24,6 +24,18 @@ bool IsSignalOurs(int signal);
 // False if it has exited, or too many signals are pending.
 bool SendSignal(pid_t thread, int signal, sigval cookie) noexcept;
 
+// Whether a perf event may send `signal`. Unlike a timer's, one that is pending
+// outlives an exec, and real-time ones would queue up in a thread that blocks
+// them. These do not queue, and a program without a handler ignores them.
+constexpr bool IsDescriptorSignal(int signal) {
+  return signal == SIGURG || signal == SIGWINCH;
+}
+
+// Sends the signals of descriptor `fd` to the route that gave `cookie`. False
+// if the number is too high. A signal that was pending for an earlier owner of
+// the number goes there too, on that owner's thread.
+bool RouteDescriptor(int fd, sigval cookie) noexcept;
+
 class SignalReceiver {
  public:
   struct Expiries {

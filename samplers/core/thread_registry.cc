@@ -54,6 +54,7 @@ absl::Status ThreadRegistry::Observe(ThreadObserver& observer) {
     observers_.push_back(&observer);
     for (auto& [id, thread] : threads_) observer.OnAdded(thread);
   }
+  wakeup_.Notify();  // Ends a rest.
   return thread_.joinable() ? absl::OkStatus() : Start();
 }
 
@@ -108,7 +109,8 @@ void ThreadRegistry::Run() {
       const std::lock_guard lock(poll_mutex_);
       for (ThreadObserver* observer : observers_) observer->Poll(now);
     }
-    if (now >= next_scan &&
+    const bool could_scan = now >= next_scan;
+    if (could_scan &&
         (scan_requested_.exchange(false) || count_has_changed())) {
       next_scan = files_->Run([&] {
         return Paced(100, [&] {
@@ -117,8 +119,17 @@ void ThreadRegistry::Run() {
         });
       });
     }
-    wakeup_.WaitUntil(now + (now < eager_until ? 5ms : 100ms));
+    if (now < eager_until) {
+      wakeup_.WaitUntil(now + 5ms);
+    } else {
+      wakeup_.WaitUntil(now + (could_scan && TryToRest() ? 10s : 100ms));
+    }
   }
+}
+
+bool ThreadRegistry::TryToRest() {
+  const std::lock_guard lock(poll_mutex_);
+  return observers_.size() == 1 && observers_[0]->Rest(wakeup_);
 }
 
 absl::StatusOr<size_t> ThreadRegistry::Scan() {

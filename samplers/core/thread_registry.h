@@ -39,6 +39,11 @@ class ThreadObserver {
   // On the registry's own thread, about every 100 ms.
   virtual void Poll(SteadyClock::time_point now) = 0;
 
+  // After Poll(), if this is the only observer. True if the process is idle,
+  // and the observer will notify `wakeup` when that changes. The next Poll() is
+  // then up to 10 s away.
+  virtual bool Rest(Wakeup& /*wakeup*/) { return false; }
+
  protected:
   ~ThreadObserver() = default;
 };
@@ -97,6 +102,7 @@ class ThreadRegistry {
 
   absl::Status Start();
   void Run();
+  bool TryToRest();
   // On `files_`. Returns how many threads were new.
   absl::StatusOr<size_t> Scan();
 

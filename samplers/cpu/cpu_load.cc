@@ -85,14 +85,14 @@ absl::Status CpuLoad::Prepare() {
   return thread_load_.SetSetting("period", "10 s");
 }
 
-void CpuLoad::ReportProcess() {
+bool CpuLoad::ReportProcess() {
   const Reading now = Reading::Take();
   const Reading last = std::exchange(last_, now);
   const int64_t wall = now.wall - last.wall;
   const int64_t user = now.user - last.user;
   const int64_t system = now.system - last.system;
   const bool idle = user + system < wall / 100;
-  if (std::exchange(was_idle_, idle) && idle) return;
+  if (std::exchange(was_idle_, idle) && idle) return true;
   const int64_t capacity = wall * machine_processors_;
   // The machine's and the process's load come from different sources, but
   // readers expect the first to be at least the second.
@@ -102,6 +102,7 @@ void CpuLoad::ReportProcess() {
                Fraction(user + system, capacity));
   process_load_.Commit(Fraction(user, capacity), Fraction(system, capacity),
                        machine);
+  return idle;
 }
 
 void CpuLoad::ReportThread(pid_t id, int64_t cpu, ThreadUsage& usage,

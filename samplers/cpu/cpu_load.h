@@ -23,7 +23,8 @@ class CpuLoad {
 
   // Covers the time since the last call. While the process is idle it writes
   // only the first period, so that an idle recording does not grow. One thread.
-  void ReportProcess();
+  // Returns whether it was idle.
+  bool ReportProcess();
 
   // What has been reported of a thread, in nanoseconds.
   struct ThreadUsage {

@@ -21,6 +21,11 @@ class ExpiryGrid {
         tick_(tick),
         first_(1 + static_cast<int64_t>(random % interval) - tick) {}
 
+  // An expiry after each whole interval, for a source that needs no tick.
+  static ExpiryGrid Unshifted(int64_t interval) {
+    return {interval, 0, static_cast<uint64_t>(interval - 1)};
+  }
+
   // The time of expiry number `index`, from 0. It may be negative.
   int64_t Expiry(int64_t index) const { return first_ + index * interval_; }
 

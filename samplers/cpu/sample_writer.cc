@@ -51,6 +51,30 @@ void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
          &CurrentTraceContext());
 }
 
+void SampleWriter::Sample(const Thread& thread, const ucontext_t& context,
+                          uint16_t count, KernelChains& chains) noexcept {
+  const StackBuffers::Loan loan(buffers_);
+  const std::span<Frame> frames = loan.frames();
+  if (frames.empty()) return ReportLost(thread, count);
+  const size_t room = std::min(chains.deepest(), frames.size() / 2);
+  const std::span<Frame> user = frames.subspan(room);
+  const WalkResult walk = options_.walker->Walk(context, user);
+  while (count > 0) {
+    const size_t shares = std::max<size_t>(chains.left(), 1);
+    const auto repeat = static_cast<uint16_t>((count + shares - 1) / shares);
+    const size_t depth = chains.Take(frames.first(room));
+    Write({.stack = frames.subspan(room - depth,
+                                   depth + std::min(walk.depth, user.size())),
+           .truncated = walk.depth >= user.size(),
+           .thread = &thread,
+           .repeat = repeat,
+           .from_signal = true,
+           .context = &CurrentTraceContext()},
+          walk.failed, /*biased=*/false);
+    count -= repeat;
+  }
+}
+
 void SampleWriter::Commit(const Thread& thread, std::span<const Frame> frames,
                           WalkResult walk, uint16_t count, int64_t ticks,
                           const TraceContext* context) noexcept {

@@ -7,6 +7,7 @@
 #include "recorder/recorder.h"
 #include "samplers/core/stack_buffers.h"
 #include "samplers/cpu/cpu_sampler.h"
+#include "samplers/cpu/kernel_chains.h"
 
 namespace jfrw::internal {
 
@@ -21,6 +22,10 @@ class SampleWriter {
   // Writes `count` samples of the calling thread. Async-signal-safe.
   void Sample(const Thread& thread, const ucontext_t& context,
               uint16_t count) noexcept;
+
+  // The same, spread evenly over `chains`, which go on top of the stack.
+  void Sample(const Thread& thread, const ucontext_t& context, uint16_t count,
+              KernelChains& chains) noexcept;
 
   // See CpuSampler. Async-signal-safe.
   CommitResult CommitDeferred(DeferredSample sample,

@@ -25,8 +25,8 @@ int64_t KernelTickNanos() {
   return ToNanos(resolution);
 }
 
-absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
-                                       sigval cookie) {
+absl::StatusOr<timer_t> CreateTimer(clockid_t clock, pid_t thread, int signal,
+                                    sigval cookie) {
   sigevent event{};
   event.sigev_value = cookie;
   event.sigev_signo = signal;
@@ -36,7 +36,6 @@ absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
                   offsetof(sigevent, sigev_notify) + sizeof event.sigev_notify,
               &thread, sizeof thread);
   timer_t timer{};
-  const clockid_t clock = ThreadCpuClock::OfKernelThread(thread).id();
   if (timer_create(clock, &event, &timer) == 0) return timer;
   if (errno == EINVAL && !ThreadExists(thread)) return Exited();
   if (errno != EAGAIN) return SystemError("cannot create a timer");
@@ -45,11 +44,18 @@ absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
 }
 
 ThreadTimer::ThreadTimer(KernelThread& thread, SampleWriter& samples,
-                         const TimerSettings& settings, uint64_t random)
+                         const TimerSettings& settings, uint64_t random,
+                         ClockEvents* events)
     : thread_(thread),
       samples_(samples),
       settings_(settings),
-      grid_(settings.interval, settings.tick, random),
+      grid_(events ? ExpiryGrid::Unshifted(settings.interval)
+                   : ExpiryGrid(settings.interval, settings.tick, random)),
+      event_(events ? std::make_unique<ClockEvent>(*events) : nullptr),
+      // A timer's head start stands for the time since the last tick. An event
+      // has none, so its last part of an interval is rounded at random.
+      last_grace_(events ? -static_cast<int64_t>(random % settings.interval)
+                         : 3 * settings.tick),
       claimed_(grid_.Due(0)),
       on_grid_(grid_.Expiry(0) > 0) {}
 
@@ -79,12 +85,15 @@ absl::Status ThreadTimer::Arm() {
   // first tick, and rearm for the next ExpiryGrid point there. IsAlive() needs
   // a period either way, and the period repeats a first signal that was
   // skipped.
-  const itimerspec when = on_grid_ ? itimerspec{ToTimespec(settings_.interval),
-                                                ToTimespec(grid_.Expiry(0))}
-                                   : itimerspec{ToTimespec(kMaxDelay), {0, 1}};
+  itimerspec when = on_grid_ ? itimerspec{ToTimespec(settings_.interval),
+                                          ToTimespec(grid_.Expiry(0))}
+                             : itimerspec{ToTimespec(kMaxDelay), {0, 1}};
+  if (event_) when.it_value = when.it_interval = {.tv_sec = INT32_MAX};
   armed_.store(true, std::memory_order_release);
-  if (timer_settime(timer, 0, &when, nullptr) == 0) return absl::OkStatus();
-  return errno == ESRCH ? Exited() : SystemError("cannot set a timer");
+  if (timer_settime(timer, 0, &when, nullptr) != 0)
+    return errno == ESRCH ? Exited() : SystemError("cannot set a timer");
+  return event_ ? event_->Start(thread_.id(), settings_.signal, cookie)
+                : absl::OkStatus();
 }
 
 bool ThreadTimer::IsAlive() const {
@@ -100,14 +109,16 @@ int64_t ThreadTimer::Claim(int64_t due) noexcept {
   return std::max<int64_t>(due - claimed, 0);
 }
 
-std::optional<int64_t> ThreadTimer::ReportOverdueExpiries(int64_t grace) {
+std::optional<int64_t> ThreadTimer::ReportOverdueExpiries(bool is_last) {
   const auto now = clock().Read();
   if (!now) return std::nullopt;
   const int64_t used = now->count() - origin_;
+  const int64_t grace = is_last ? last_grace_ : kMaxDelay;
   if (const int64_t missed = Claim(grid_.Due(used - grace)); missed > 0) {
     const OwnedThread thread = thread_.Identity();
-    // Our threads that hold descriptors block the signal on purpose.
-    if (!thread.get().name.starts_with("jfrw-"))
+    // Our threads that hold descriptors block the signal on purpose. All of
+    // ours block an event's, and their time is then reported.
+    if (event_ || !thread.get().name.starts_with("jfrw-"))
       samples_.ReportLost(thread.get(), missed);
   }
   if (!is_recorded_.exchange(true, std::memory_order_relaxed))
@@ -120,9 +131,27 @@ int64_t ThreadTimer::AccountedCpu() const {
          settings_.interval;
 }
 
+template <typename Sample>
+void ThreadTimer::Write(int64_t count, int64_t skipped, bool is_late,
+                        const ucontext_t& context, Sample sample) noexcept {
+  if (count + skipped == 0) return;
+  if (is_late || IsAtUnmask(context, settings_.signal) ||
+      (count - 1) * settings_.interval > kMaxDelay) {
+    skipped += std::exchange(count, 0);
+  }
+  thread_.WithIdentity(context, [&](const Thread& thread) {
+    if (skipped > 0) samples_.ReportLost(thread, skipped);
+    if (count == 0) return;
+    sample(thread);
+    // A virtual thread's sample does not name its carrier.
+    if (!thread.is_virtual) is_recorded_.store(true, std::memory_order_relaxed);
+  });
+}
+
 void ThreadTimer::OnSignal(Expiries expiries,
                            const ucontext_t& context) noexcept {
   if (!armed_.load(std::memory_order_acquire) || !timer_) return;
+  if (event_) return OnClockEvent(*event_, expiries.skipped > 0, context);
   int64_t count = 0;
   int64_t skipped = 0;
   bool is_late = expiries.overruns * settings_.interval > kMaxDelay;
@@ -144,19 +173,30 @@ void ThreadTimer::OnSignal(Expiries expiries,
     on_grid_ = true;
   }
   count += Claim(delivered_);
-  if (count + skipped == 0) return;
-
-  if (is_late || IsAtUnmask(context, settings_.signal) ||
-      (count - 1) * settings_.interval > kMaxDelay) {
-    skipped += std::exchange(count, 0);
-  }
-  thread_.WithIdentity(context, [&](const Thread& thread) {
-    if (skipped > 0) samples_.ReportLost(thread, skipped);
-    if (count == 0) return;
+  Write(count, skipped, is_late, context, [&](const Thread& thread) {
     samples_.Sample(thread, context, static_cast<uint16_t>(count));
-    // A virtual thread's sample does not name its carrier.
-    if (!thread.is_virtual) is_recorded_.store(true, std::memory_order_relaxed);
   });
+}
+
+// perf's clock drifts from the thread's, which alone counts. Samples may get
+// one interval ahead of it or behind it, so that jitter changes none.
+void ThreadTimer::OnClockEvent(ClockEvent& event, bool is_late,
+                               const ucontext_t& context) noexcept {
+  if (CurrentThreadId() != thread_.id()) return;  // See RouteDescriptor().
+  KernelChains chains = event.TakeChains();
+  const int64_t start = ReadNanos(CLOCK_THREAD_CPUTIME_ID);
+  if (event.IsTooSoon(start)) return;
+  const int64_t due = grid_.Due(start - origin_);
+  // The signals of several expiries in one system call merge.
+  const auto signals = static_cast<int64_t>(std::max<size_t>(chains.left(), 1));
+  int64_t count = Claim(std::min(claimed_.load() + signals, due + 1));
+  int64_t unsignalled = Claim(due);
+  if (event.samples_kernel_time() || event.has_passed_over())
+    count += std::exchange(unsignalled, 0);
+  Write(count, unsignalled, is_late, context, [&](const Thread& thread) {
+    samples_.Sample(thread, context, static_cast<uint16_t>(count), chains);
+  });
+  event.NoteSample(start, ReadNanos(CLOCK_THREAD_CPUTIME_ID));
 }
 
 }  // namespace jfrw::internal

@@ -6,12 +6,14 @@
 #include <atomic>
 #include <cstdint>
 #include <ctime>
+#include <memory>
 #include <optional>
 
 #include "clocks/thread_cpu_clock.h"
 #include "recorder/types.h"
 #include "samplers/core/kernel_thread.h"
 #include "samplers/core/signal_route.h"
+#include "samplers/cpu/clock_events.h"
 #include "samplers/cpu/expiry_grid.h"
 #include "samplers/cpu/sample_writer.h"
 
@@ -33,16 +35,26 @@ struct TimerProgress {
 // How often the kernel looks at CPU timers.
 int64_t KernelTickNanos();
 
-// A timer on the CPU clock of `thread` that signals it. NotFound if the thread
-// has exited.
-absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal, sigval cookie);
+// A timer on `clock` that signals `thread`. NotFound if the thread has exited.
+absl::StatusOr<timer_t> CreateTimer(clockid_t clock, pid_t thread, int signal,
+                                    sigval cookie);
+
+// The same on the thread's CPU clock.
+inline absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
+                                              sigval cookie) {
+  return CreateTimer(ThreadCpuClock::OfKernelThread(thread).id(), thread,
+                     signal, cookie);
+}
 
 // The timer on one thread's CPU clock. Invariant: each expiry is written once
 // at most, as a sample or as lost. One caller at a time, alongside the handler.
 class ThreadTimer final : private SignalReceiver {
  public:
+  // With `events`, one of those takes the samples. The timer then never
+  // expires, and only tells whether the thread is alive.
   ThreadTimer(KernelThread& thread, SampleWriter& samples,
-              const TimerSettings& settings, uint64_t random);
+              const TimerSettings& settings, uint64_t random,
+              ClockEvents* events = nullptr);
   // Waits for a handler that is running.
   ~ThreadTimer();
 
@@ -57,9 +69,9 @@ class ThreadTimer final : private SignalReceiver {
   bool IsAlive() const;
 
   // Returns the CPU time since Arm(), unless the thread has exited. Reports
-  // expiries as lost if their signal is more than `grace` of CPU time late, and
-  // writes jfrw.Thread for a thread that has had no sample.
-  std::optional<int64_t> ReportOverdueExpiries(int64_t grace);
+  // expiries as lost if their signal is late, or with `is_last` if it has not
+  // come. Writes jfrw.Thread for a thread that has had no sample.
+  std::optional<int64_t> ReportOverdueExpiries(bool is_last);
 
   // The CPU time that the expiries so far stand for.
   int64_t AccountedCpu() const;
@@ -70,6 +82,12 @@ class ThreadTimer final : private SignalReceiver {
 
  private:
   void OnSignal(Expiries expiries, const ucontext_t& context) noexcept override;
+  void OnClockEvent(ClockEvent& event, bool is_late,
+                    const ucontext_t& context) noexcept;
+  // Writes `skipped` as lost, and calls `sample(thread)` unless `count` is 0.
+  template <typename Sample>
+  void Write(int64_t count, int64_t skipped, bool is_late,
+             const ucontext_t& context, Sample sample) noexcept;
   // Claims the unclaimed expiries up to number `due`, and returns their count.
   int64_t Claim(int64_t due) noexcept;
   ThreadCpuClock clock() const {
@@ -82,6 +100,8 @@ class ThreadTimer final : private SignalReceiver {
   const ExpiryGrid grid_;
   SignalRoute route_;
   std::optional<timer_t> timer_;
+  const std::unique_ptr<ClockEvent> event_;  // May be null.
+  const int64_t last_grace_;  // How late a signal may be at the last report.
   bool is_resumed_ = false;
   int64_t origin_ = 0;              // The thread's clock at Arm().
   std::atomic<bool> armed_{false};  // Publishes the two above to the handler.

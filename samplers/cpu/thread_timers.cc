@@ -42,6 +42,12 @@ ThreadTimer& ThreadTimers::MakeTimer(KernelThread& thread, Entry& entry) {
 }
 
 bool ThreadTimers::Arm(KernelThread& thread, Entry& entry) {
+  if (events_ != nullptr &&
+      entry.timer.emplace(thread, samples_, settings_, random_(), events_.get())
+          .Arm()
+          .ok()) {
+    return true;
+  }
   absl::Status status = MakeTimer(thread, entry).Arm();
   if (status.ok()) return true;
   entry.timer.reset();
@@ -78,14 +84,14 @@ bool ThreadTimers::HasExited(const KernelThread& thread) const {
   return timer && !timer->IsAlive();
 }
 
-std::optional<int64_t> ThreadTimers::Report(KernelThread& thread, int64_t grace,
+std::optional<int64_t> ThreadTimers::Report(KernelThread& thread, bool is_last,
                                             const CpuLoad* load) {
   const auto entry = entries_.find(thread.id());
   if (entry == entries_.end()) return 0;
   std::optional<ThreadTimer>& timer = entry->second.timer;
   if (!timer) return 0;
   const std::optional<int64_t> cpu =
-      timer->IsAlive() ? timer->ReportOverdueExpiries(grace) : std::nullopt;
+      timer->IsAlive() ? timer->ReportOverdueExpiries(is_last) : std::nullopt;
   if (cpu && load != nullptr) {
     load->ReportThread(thread.id(), *cpu, entry->second.usage,
                        [&] { return thread.Identity(); });
@@ -94,7 +100,7 @@ std::optional<int64_t> ThreadTimers::Report(KernelThread& thread, int64_t grace,
 }
 
 ThreadTimers::Coverage ThreadTimers::ReportAll(ThreadRegistry& threads,
-                                               int64_t grace,
+                                               bool is_last,
                                                const CpuLoad* load) {
   int64_t live_cpu = 0;
   bool may_retry = true;
@@ -102,7 +108,7 @@ ThreadTimers::Coverage ThreadTimers::ReportAll(ThreadRegistry& threads,
     const auto entry = entries_.find(thread.id());
     if (may_retry && entry != entries_.end() && !entry->second.timer)
       may_retry = Arm(thread, entry->second);
-    const std::optional<int64_t> cpu = Report(thread, grace, load);
+    const std::optional<int64_t> cpu = Report(thread, is_last, load);
     live_cpu += cpu.value_or(0);
     return cpu.has_value();
   });

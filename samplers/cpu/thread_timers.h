@@ -34,13 +34,20 @@ class ThreadTimers {
     early_ = std::move(early);
   }
 
+  // Not while threads are added. Each then gets one of `events`, or failing
+  // that a plain timer. Null for none.
+  void UseClockEvents(std::unique_ptr<ClockEvents> events) {
+    events_ = std::move(events);
+  }
+  const ClockEvents* clock_events() const { return events_.get(); }
+
   // These need the registry's lock.
   void Add(KernelThread& thread);
   void Remove(const KernelThread& thread);
   bool HasExited(const KernelThread& thread) const;
   // Writes the thread's overdue expiries, and its load if `load` is not null.
   // Returns its CPU time under the timer, or nothing if it has exited.
-  std::optional<int64_t> Report(KernelThread& thread, int64_t grace,
+  std::optional<int64_t> Report(KernelThread& thread, bool is_last,
                                 const CpuLoad* load);
 
   struct Coverage {
@@ -52,7 +59,7 @@ class ThreadTimers {
     int64_t refused = 0;
   };
   // Report() for every thread. It also tries again to give the refused a timer.
-  Coverage ReportAll(ThreadRegistry& threads, int64_t grace,
+  Coverage ReportAll(ThreadRegistry& threads, bool is_last,
                      const CpuLoad* load);
 
   // Why a thread was last refused a timer, or OK if none has been.
@@ -72,6 +79,7 @@ class ThreadTimers {
   SampleWriter& samples_;
   const TimerSettings settings_;
   MemoryAccount account_;
+  std::unique_ptr<ClockEvents> events_;  // May be null.
   std::map<pid_t, Entry> entries_;
   std::mt19937_64 random_;
   std::unique_ptr<EarlyTimer> early_;  // May be null.

@@ -15,6 +15,9 @@ namespace jfrw::internal {
 
 using namespace std::chrono_literals;
 
+// What an idle process may use before its threads are looked at again.
+constexpr int64_t kIdleCpu = 10'000'000;
+
 size_t TimerSampler::PlannedMemory(size_t memory_limit) {
   return ThreadTimers::PlannedMemory(memory_limit) +
          StackBuffers::PlannedMemory(memory_limit);
@@ -22,10 +25,11 @@ size_t TimerSampler::PlannedMemory(size_t memory_limit) {
 
 absl::StatusOr<std::unique_ptr<TimerSampler>> TimerSampler::Start(
     Recorder& recorder, ThreadRegistry& threads,
-    const CpuSamplerOptions& options, std::unique_ptr<EarlyTimer> early) {
+    const CpuSamplerOptions& options, std::unique_ptr<EarlyTimer> early,
+    const ClockAccess* clock) {
   std::unique_ptr<TimerSampler> sampler(
       new TimerSampler(recorder, threads, options));
-  JFRW_RETURN_IF_ERROR(sampler->Prepare(std::move(early)));
+  JFRW_RETURN_IF_ERROR(sampler->Prepare(std::move(early), clock));
   return sampler;
 }
 
@@ -38,7 +42,8 @@ TimerSampler::TimerSampler(Recorder& recorder, ThreadRegistry& threads,
       load_(recorder),
       timers_(recorder, samples_, settings_) {}
 
-absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early) {
+absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early,
+                                   const ClockAccess* clock) {
   JFRW_RETURN_IF_ERROR(samples_.Prepare());
   JFRW_RETURN_IF_ERROR(load_.Prepare());
   JFRW_ASSIGN_OR_RETURN(
@@ -59,12 +64,21 @@ absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early) {
   const bool is_resumed = early != nullptr;
   const int64_t early_cpu = is_resumed ? early->process_cpu_at_start() : 0;
   timers_.TakeOver(std::move(early));
+  if (clock != nullptr) {
+    JFRW_ASSIGN_OR_RETURN(
+        auto events, ClockEvents::Start(recorder_, *clock, settings_.interval));
+    timers_.UseClockEvents(std::move(events));
+    if (!clock->shortfall.ok())
+      recorder_.Log(LogLevel::kWarning, Explain(clock->shortfall));
+  }
   JFRW_RETURN_IF_ERROR(threads_.Observe(*this));
-  if (settings_.interval < settings_.tick) {
+  if (clock == nullptr && settings_.interval < settings_.tick) {
     recorder_.Log(LogLevel::kWarning,
                   absl::StrCat("the kernel checks CPU timers only every ",
                                static_cast<double>(settings_.tick) / 1e6,
-                               " ms, so each stack is written several times"));
+                               " ms, so each stack is written several times; "
+                               "with event=cpu-clock, the agent and the "
+                               "preloaded library take each anew"));
   }
   const std::lock_guard lock(mutex_);
   running_ = true;
@@ -79,6 +93,7 @@ void TimerSampler::Stop() noexcept {
   NoThrow([&] {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(running_, false)) return;
+    alarm_.reset();
     threads_.files().Run([&] {
       load_.ReportProcess();
       Audit(/*is_final=*/true, /*with_thread_loads=*/true);
@@ -89,32 +104,33 @@ void TimerSampler::Stop() noexcept {
   NoThrow([&] { threads_.Unobserve(*this); });
   samples_.AbandonDeferred();
   timers_.TakeOver(nullptr);
+  NoThrow([&] { timers_.UseClockEvents(nullptr); });
 }
 
 void TimerSampler::OnLeaving(KernelThread& thread) {
-  // The grid's head start stands for the time since the last tick.
-  timers_.Report(thread, 3 * settings_.tick, &load_);
+  timers_.Report(thread, /*is_last=*/true, &load_);
 }
 
 void TimerSampler::Poll(SteadyClock::time_point now) {
   const std::lock_guard lock(mutex_);
+  alarm_.reset();
+  found_idle_ = false;
   if (!running_) return;
   if (now >= next_second_) {
     next_second_ = now + 1s;
-    threads_.files().Run([&] { load_.ReportProcess(); });
     samples_.UpdatePeriod();
-    const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
-    if (cpu - cpu_at_audit_ > 10'000'000 && now >= next_audit_) {
+    threads_.files().Run([&] {
+      found_idle_ = load_.ReportProcess();
+      const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+      if (cpu - cpu_at_audit_ <= kIdleCpu || now < next_audit_) return;
       cpu_at_audit_ = cpu;
       const bool with_loads = now >= next_thread_loads_;
       if (with_loads) next_thread_loads_ = now + 10s;
-      next_audit_ = threads_.files().Run([&] {
-        return Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
-      });
-      // The thread count does not change if one thread starts and another
-      // exits.
-      threads_.RequestScan();
-    }
+      next_audit_ = Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
+      // If one thread starts and another exits, their number stays the same.
+      // The audit removes the second, unless it had no timer.
+      if (reported_refusals_ > 0) threads_.RequestScan();
+    });
     LogWarnings();
   }
   // An idle process gets no signals, and so needs no checks.
@@ -127,12 +143,17 @@ void TimerSampler::Poll(SteadyClock::time_point now) {
   }
 }
 
+bool TimerSampler::Rest(Wakeup& wakeup) {
+  const std::lock_guard lock(mutex_);
+  return running_ && found_idle_ && signal_is_ours_ &&
+         alarm_.emplace(wakeup).Set(settings_.signal, kIdleCpu).ok();
+}
+
 void TimerSampler::Audit(bool is_final, bool with_thread_loads) {
-  const int64_t grace = is_final ? 3 * settings_.tick : ThreadTimer::kMaxDelay;
   // The process's clock first, so that the difference is never too large.
   const int64_t process_cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
-  const ThreadTimers::Coverage coverage =
-      timers_.ReportAll(threads_, grace, with_thread_loads ? &load_ : nullptr);
+  const ThreadTimers::Coverage coverage = timers_.ReportAll(
+      threads_, is_final, with_thread_loads ? &load_ : nullptr);
   // Each estimate is right on average, and off by about half a step. Before the
   // final audit, later ones may make up for it.
   const int64_t step = std::max(settings_.interval, settings_.tick);
@@ -157,6 +178,8 @@ void TimerSampler::LogWarnings() {
         absl::StrCat("another handler has taken signal ", settings_.signal,
                      "; choose another if samples are lost"));
   }
+  if (const ClockEvents* const events = timers_.clock_events())
+    WarnOfClockEvents(*events);
   const absl::Status refusal = timers_.refusal();
   if ((refusal.ok() && threads_.most_refused() == 0) ||
       std::exchange(warned_of_refusal_, true)) {
@@ -169,6 +192,20 @@ void TimerSampler::LogWarnings() {
           refusal.ok() ? "the memory limit leaves no room for them; raise "
                          "memlimit"
                        : Explain(refusal)));
+}
+
+void TimerSampler::WarnOfClockEvents(const ClockEvents& events) {
+  if (events.lacked_event() && !std::exchange(warned_of_events_, true)) {
+    recorder_.Log(LogLevel::kWarning,
+                  "some threads got no perf event, and are sampled on the "
+                  "kernel's tick; raise RLIMIT_NOFILE (ulimit -n), unless the "
+                  "process has given up its right to them");
+  }
+  if (events.lacked_ring() && !std::exchange(warned_of_rings_, true)) {
+    recorder_.Log(LogLevel::kWarning,
+                  "some threads' samples have no kernel frames; raise memlimit "
+                  "and RLIMIT_MEMLOCK (ulimit -l)");
+  }
 }
 
 SamplerStatistics TimerSampler::statistics() const {

@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "recorder/recorder.h"
 #include "samplers/core/sampler.h"
 #include "samplers/core/thread_registry.h"
+#include "samplers/cpu/clock_events.h"
+#include "samplers/cpu/cpu_alarm.h"
 #include "samplers/cpu/cpu_load.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/cpu/sample_writer.h"
@@ -25,11 +28,13 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   static size_t PlannedMemory(size_t memory_limit);
 
   // `options` has a walker, and a signal from ClaimSignal(). `recorder` and
-  // `threads` must outlive the result. `early` may be null.
+  // `threads` must outlive the result. `early` may be null. With `clock`, perf
+  // events take the samples, and IsDescriptorSignal() holds for the signal.
   static absl::StatusOr<std::unique_ptr<TimerSampler>> Start(
       Recorder& recorder, ThreadRegistry& threads,
       const CpuSamplerOptions& options,
-      std::unique_ptr<EarlyTimer> early = nullptr);
+      std::unique_ptr<EarlyTimer> early = nullptr,
+      const ClockAccess* clock = nullptr);
 
   ~TimerSampler() override { Stop(); }
 
@@ -43,7 +48,8 @@ class TimerSampler final : public Sampler, private ThreadObserver {
  private:
   TimerSampler(Recorder& recorder, ThreadRegistry& threads,
                const CpuSamplerOptions& options);
-  absl::Status Prepare(std::unique_ptr<EarlyTimer> early);
+  absl::Status Prepare(std::unique_ptr<EarlyTimer> early,
+                       const ClockAccess* clock);
 
   void OnAdded(KernelThread& thread) override { timers_.Add(thread); }
   void OnRemoved(KernelThread& thread) override { timers_.Remove(thread); }
@@ -52,11 +58,13 @@ class TimerSampler final : public Sampler, private ThreadObserver {
     return timers_.HasExited(thread);
   }
   void Poll(SteadyClock::time_point now) override;
+  bool Rest(Wakeup& wakeup) override;
 
   // These need `mutex_`.
   // Writes the CPU time that has no sample. On the registry's files().
   void Audit(bool is_final, bool with_thread_loads);
   void LogWarnings();
+  void WarnOfClockEvents(const ClockEvents& events);
 
   Recorder& recorder_;
   ThreadRegistry& threads_;
@@ -74,7 +82,11 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   int64_t reported_refusals_ = 0;
   uint64_t signals_at_check_ = 0;
   bool warned_of_refusal_ = false;
+  bool warned_of_events_ = false;
+  bool warned_of_rings_ = false;
   bool signal_is_ours_ = true;
+  bool found_idle_ = false;        // By the last Poll().
+  std::optional<CpuAlarm> alarm_;  // During a rest.
   SteadyClock::time_point next_second_;
   SteadyClock::time_point next_audit_;
   SteadyClock::time_point next_thread_loads_;

@@ -2,6 +2,7 @@
 #define JFRW_SAMPLERS_JVM_JVM_HOST_H_
 
 #include <atomic>
+#include <csignal>
 #include <memory>
 #include <vector>
 
@@ -31,6 +32,8 @@ class JvmHost final : public internal::Host {
   void ExpectCpuSamples() const;
 
   absl::StatusOr<int> ReserveSignal(int wanted) override;
+  // Terminal libraries take SIGWINCH over.
+  int descriptor_signal() const override { return SIGURG; }
   absl::StatusOr<std::shared_ptr<internal::Sources>> Prepare(
       const Options& options) override;
 

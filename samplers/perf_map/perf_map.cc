@@ -16,10 +16,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
 #include "base/descriptor_thread.h"
+#include "base/libc.h"
 #include "base/owning_process.h"
 #include "base/process_start.h"
 #include "base/status.h"
-#include "base/libc.h"
 #include "clocks/posix_clock.h"
 
 namespace jfrw {

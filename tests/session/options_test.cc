@@ -25,6 +25,14 @@ CpuSamplerOptions Cpu(const std::string& text) {
   return Parse(text).cpu.value_or(CpuSamplerOptions{.interval = 0s});
 }
 
+TEST_CASE("cpu-clock is a way to take the CPU samples") {
+  CHECK_FALSE(Parse("event=cpu").cpu_clock);
+  CHECK(Parse("Event = CPU-Clock, wall").cpu_clock);
+  CHECK(Cpu("event=cpu-clock,event=wall,interval=100us").interval == 100us);
+  for (const std::string other : {"cpu", "signal=SIGPROF", "interval=99us"})
+    CHECK_FALSE(ParseOptions("event=cpu-clock," + other).ok());
+}
+
 TEST_CASE("no options start a CPU recording") {
   CHECK(Parse("").action == Action::kStart);
   CHECK(Cpu("").interval == 10ms);

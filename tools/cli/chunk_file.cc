@@ -11,9 +11,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/descriptor.h"
+#include "base/libc.h"
 #include "base/status.h"
 #include "jfr_format/reader/chunk_reader.h"
-#include "base/libc.h"
 #include "tools/cli/decompressor.h"
 
 namespace jfrw::cli {

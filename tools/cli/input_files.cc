@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "base/status.h"
 #include "base/libc.h"
+#include "base/status.h"
 #include "tools/cli/open_chunk.h"
 
 namespace jfrw::cli {

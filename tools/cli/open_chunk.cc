@@ -12,8 +12,8 @@
 #include <system_error>
 #include <utility>
 
-#include "base/libc.h"
 #include "absl/strings/str_cat.h"
+#include "base/libc.h"
 
 namespace jfrw::cli {
 namespace {

@@ -2,6 +2,7 @@
 #define JFRW_TOOLS_PRELOAD_NATIVE_HOST_H_
 
 #include <atomic>
+#include <csignal>
 #include <memory>
 
 #include "samplers/core/host.h"
@@ -14,6 +15,8 @@ namespace jfrw::preload {
 class NativeHost final : public internal::Host {
  public:
   absl::StatusOr<int> ReserveSignal(int wanted) override;
+  // Go and PostgreSQL depend on SIGURG.
+  int descriptor_signal() const override { return SIGWINCH; }
   absl::StatusOr<std::shared_ptr<internal::Sources>> Prepare(
       const Options& options) override;
 

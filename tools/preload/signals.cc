@@ -115,6 +115,10 @@ absl::StatusOr<int> ReserveSignal(int wanted) {
   }
   // One below the agent's first choice, which may be in the same process.
   const int signal = wanted != 0 ? wanted : SIGRTMAX - 5;
+  if (const int earlier = reserved.load(); earlier != 0 && earlier != signal) {
+    return absl::InvalidArgumentError(
+        "in a native program, wall goes with event=cpu and not with cpu-clock");
+  }
   if (reserved.load() == 0) {
     // The sampler forwards signals that are not samples to the handler that it
     // replaces.

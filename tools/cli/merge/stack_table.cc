@@ -74,8 +74,9 @@ Id StackTable::AddStack(const ReadValue& stack) {
   std::vector<Id> words;
   stack["frames"].ForEach([&](const ReadValue& frame) {
     // jfrw's writer and rewriter both use FrameType's values as ids.
-    const uint64_t type = std::min<uint64_t>(
-        frame["type"].id(), static_cast<uint64_t>(FrameType::kNativeCode));
+    uint64_t type = frame["type"].id();
+    if (type > static_cast<uint64_t>(FrameType::kKernel))
+      type = static_cast<uint64_t>(FrameType::kNativeCode);
     words.push_back(frames_.InternStruct(StoredFrame{
         AddMethod(frame["method"]), Int32(frame["lineNumber"]),
         Int32(frame["bytecodeIndex"]), static_cast<uint32_t>(type)}));

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/libc.h"
 #include "base/status.h"
 #include "jfr_format/checkpoint.h"
 #include "jfr_format/encoding.h"
@@ -15,7 +16,6 @@
 #include "jfr_format/type_ids.h"
 #include "profile/chunk_index.h"
 #include "profile/saturating.h"
-#include "base/libc.h"
 #include "tools/cli/chunk_file.h"
 
 namespace jfrw::cli {

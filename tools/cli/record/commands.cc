@@ -308,7 +308,8 @@ and passes on its exit status. The output is jfrw-%p-%t.jfr by default.
 
   -d, --duration T     Stop after this long: 30, 90s or 5min
   -e, --event EVENTS   cpu (the default), wall, lock, alloc, nativemem, or
-                       several, as in cpu,lock
+                       several, as in cpu,lock. cpu-clock is cpu from perf
+                       events, with short intervals and kernel frames
   -i, --interval T     CPU time per sample (10ms)
   --wall [T]           Sample every thread, running or waiting, once in T (50ms)
   --lock [T]           Record lock waits, one for each T waited (10us)

@@ -1,0 +1,38 @@
+#ifndef JFRW_SAMPLERS_CPU_CPU_ALARM_H_
+#define JFRW_SAMPLERS_CPU_CPU_ALARM_H_
+
+#include <cstdint>
+#include <ctime>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "base/wakeup.h"
+#include "samplers/core/signal_route.h"
+
+namespace jfrw::internal {
+
+// Wakes a thread once the process has used some CPU. While it is set, Linux
+// advances the process's CPU clock only at ticks and context switches, so keep
+// it to times when the process is idle.
+class CpuAlarm final : private SignalReceiver {
+ public:
+  explicit CpuAlarm(Wakeup& wakeup) : wakeup_(wakeup) {}
+  ~CpuAlarm();
+
+  // The calling thread will get `signal`, which is from ClaimSignal(). Once.
+  absl::Status Set(int signal, int64_t cpu_nanos);
+
+ private:
+  void OnSignal(Expiries /*expiries*/,
+                const ucontext_t& /*context*/) noexcept override {
+    wakeup_.Notify();
+  }
+
+  Wakeup& wakeup_;
+  SignalRoute route_;
+  std::optional<timer_t> timer_;
+};
+
+}  // namespace jfrw::internal
+
+#endif  // JFRW_SAMPLERS_CPU_CPU_ALARM_H_
