@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/contenders.h"
 #include "tests/support/readers.h"
@@ -36,11 +37,13 @@ struct Result {
   double before_run;  // The part of the CPU that starting the threads took.
 };
 
-Result Measure(Contender contender, const Case& each) {
+Result Measure(Contender contender, const Case& each, bool cpu_clock = false) {
   const test::TempDir dir;
   const std::string path = dir.Path("lives.jfr");
   std::vector<std::string> arguments = ProfilerFlags(
       contender, std::chrono::microseconds(each.interval_micros), path);
+  if (cpu_clock)
+    absl::StrReplaceAll({{"event=cpu,", "event=cpu-clock,"}}, arguments.data());
   const std::string life = absl::StrCat(
       each.life_micros != 0 ? each.life_micros : each.cpu_millis * 1000);
   arguments.insert(arguments.end(),
@@ -65,6 +68,7 @@ void PrintRound() {
   std::vector<std::string> columns = {"Threads", "Interval"};
   for (const Contender contender : kContenders)
     columns.push_back(Name(contender));
+  columns.emplace_back("jfrw, `cpu-clock`");
   columns.emplace_back("CPU before `run()`, with jfrw");
   Heading(
       "Samples times the interval, as a share of true CPU (samples, distinct "
@@ -81,6 +85,7 @@ void PrintRound() {
       cells.push_back(result.share);
       if (contender == Contender::kJfrw) before_run = result.before_run;
     }
+    cells.push_back(Measure(Contender::kJfrw, each, /*cpu_clock=*/true).share);
     cells.push_back(absl::StrFormat("%.1f%%", 100 * before_run));
     Row(cells);
   }

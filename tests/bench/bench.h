@@ -36,6 +36,7 @@ void CommitCost(int rounds);
 void AllocationCounting(int rounds);
 void Stacks(int rounds);
 void Handler(int rounds);
+void Throughput(int rounds);
 void Footprint(int rounds);
 void Repository(int rounds);
 void Growth(int rounds);

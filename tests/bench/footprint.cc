@@ -54,7 +54,7 @@ struct IdleJvm {
 
 // The JVMs idle side by side.
 void MeasureIdle(Comparison& table) {
-  constexpr int kSeconds = 3;
+  constexpr int kSeconds = 20;
   IdleJvm bare;
   std::map<Contender, IdleJvm> jvms;
   bare.Start({});

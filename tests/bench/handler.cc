@@ -32,6 +32,9 @@ void Handler(int rounds) {
       for (const Contender agent : kAgents)
         measure(absl::StrCat("Depth ", depth), agent, Loop({.depth = depth}));
     }
+    for (const Contender agent : kAgents)
+      measure("Depth 20, 20 s", agent,
+              Loop({.depth = 20, .cpu_millis = 20'000}));
   }
   table.Print("Microseconds of CPU for each sample");
 }

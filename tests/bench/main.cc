@@ -24,6 +24,7 @@ constexpr Part kParts[] = {
     {"commit", jfrw::bench::CommitCost, 5},
     {"stacks", jfrw::bench::Stacks, 1},
     {"handler", jfrw::bench::Handler, 2},
+    {"server", jfrw::bench::Throughput, 10},
     {"footprint", jfrw::bench::Footprint, 1},
     {"repository", jfrw::bench::Repository, 1},
     {"growth", jfrw::bench::Growth, 1},

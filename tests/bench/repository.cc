@@ -29,15 +29,11 @@ class Run {
  public:
   explicit Run(std::string_view output) {
     std::filesystem::create_directory(dir_.Path("out"));
-    const std::string class_path =
-        absl::StrCat(test::Runfile("tests/bench/service.jar"), ":",
-                     test::Runfile("../java_hosts/tomcat-annotations-api.jar"),
-                     ":", test::Runfile("../java_hosts/tomcat-embed-core.jar"));
     jvm_ = std::make_unique<test::Process>(
         Command(25,
                 {absl::StrCat("-agentpath:", LibraryOf(Contender::kJfrw), "=",
                               output),
-                 "-cp", class_path},
+                 "-cp", ServiceClassPath()},
                 {"Service", dir_.Path("tomcat"), absl::StrCat(kSeconds)}),
         test::ProcessOptions{.cwd = dir_.Path()});
   }

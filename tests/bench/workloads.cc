@@ -26,6 +26,14 @@ Arguments Loop(const LoopShape& shape) {
           absl::StrCat(shape.stacks), absl::StrCat(shape.cpu_millis)};
 }
 
+std::string ServiceClassPath() {
+  return absl::StrCat(test::Runfile("tests/bench/service.jar"), ":",
+                      test::Runfile("java/jfrw.jar"), ":",
+                      test::Runfile("../java_hosts/tomcat-annotations-api.jar"),
+                      ":",
+                      test::Runfile("../java_hosts/tomcat-embed-core.jar"));
+}
+
 Arguments Command(int jdk, const Arguments& flags, const Arguments& workload) {
   return test::JavaCommand(jdk, Join(flags, workload));
 }

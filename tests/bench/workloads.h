@@ -31,6 +31,9 @@ Arguments Command(int jdk, const Arguments& flags, const Arguments& workload);
 test::ProcessResult RunToEnd(int jdk, const Arguments& flags,
                              const Arguments& workload);
 
+// For the classes in service/.
+std::string ServiceClassPath();
+
 }  // namespace jfrw::bench
 
 #endif  // JFRW_TESTS_BENCH_WORKLOADS_H_

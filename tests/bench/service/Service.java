@@ -32,6 +32,7 @@ public final class Service {
     @Override
     public void service(ServletRequest request, ServletResponse response) throws IOException {
       Random random = new Random();
+      jfrw.Context.set(1, random.nextLong(), random.nextLong(), "GET /");
       List<String> items = new ArrayList<>();
       for (int i = 0; i < 1500; i++) {
         items.add("ABC-" + random.nextInt(99999));
@@ -42,6 +43,7 @@ public final class Service {
           response.getWriter().write(String.format("<li>%s %.2f</li>", item, random.nextDouble()));
         }
       }
+      jfrw.Context.clear();
     }
   }
 
@@ -56,17 +58,22 @@ public final class Service {
     }
   }
 
-  public static void main(String[] args) throws Exception {
+  /** Returns the page's address. */
+  static URL start(String folder) throws Exception {
     Tomcat tomcat = new Tomcat();
     tomcat.setSilent(true);
-    tomcat.setBaseDir(args[0]);
+    tomcat.setBaseDir(folder);
     tomcat.setPort(0);
     tomcat.getConnector().setProperty("address", "127.0.0.1");
     Context context = tomcat.addContext("", null);
     Tomcat.addServlet(context, "page", new Page());
     context.addServletMapping("/", "page");
     tomcat.start();
-    URL url = URI.create("http://127.0.0.1:" + tomcat.getConnector().getLocalPort()).toURL();
+    return URI.create("http://127.0.0.1:" + tomcat.getConnector().getLocalPort()).toURL();
+  }
+
+  public static void main(String[] args) throws Exception {
+    URL url = start(args[0]);
     for (int i = 0; i < CLIENTS; i++) {
       new Thread(() -> request(url), "client-" + i).start();
     }
