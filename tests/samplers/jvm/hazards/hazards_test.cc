@@ -140,7 +140,10 @@ TEST_CASE("new classes still get names in the least memory") {
   const Profile profile =
       Record(25, {"-XX:+UseSerialGC", "-Xmx64m"}, "interval=4ms,memlimit=4m",
              {"Unloading", "120", "50"});
-  CHECK(JudgeNames(profile, 0, 120, 50).wrong == 0);
+  const Names all = JudgeNames(profile, 0, 120, 50);
+  CAPTURE(profile.run.err, all.real, all.lost,
+          profile.recording.Count("jdk.ExecutionSample"));
+  CHECK(all.wrong == 0);
   const Names late = JudgeNames(profile, 80, 120, 50);
   CHECK(late.real > 200);
   CHECK(late.lost < late.real);
