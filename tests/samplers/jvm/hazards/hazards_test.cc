@@ -135,11 +135,13 @@ TEST_CASE("classes that are unloaded at once keep their own names") {
   CHECK(Reported(profile.run.out, "unloaded") >= 160);
 }
 
-// The names come to several times the room that there is for them.
+// The names come to several times the room that there is for them. There is
+// none for an index of libjvm.so, and under ASan the writer would fall behind
+// while it searched for native names.
 TEST_CASE("new classes still get names in the least memory") {
   const Profile profile =
-      Record(25, {"-XX:+UseSerialGC", "-Xmx64m"}, "interval=4ms,memlimit=4m",
-             {"Unloading", "120", "50"});
+      Record(25, {"-XX:+UseSerialGC", "-Xmx64m"},
+             "interval=4ms,memlimit=4m,cstack=no", {"Unloading", "120", "50"});
   const Names all = JudgeNames(profile, 0, 120, 50);
   CAPTURE(profile.run.err, all.real, all.lost,
           profile.recording.Count("jdk.ExecutionSample"));
