@@ -55,7 +55,8 @@ class Server {
 
  private:
   void Send(const std::string& options) {
-    if (!test::AttachLibrary(25, jvm_, LibraryOf(agent_), options))
+    if (!test::AttachLibrary(25, jvm_, LibraryOf(agent_),
+                             absl::StrCat("\"", options, "\"")))
       throw std::runtime_error(Name(agent_) + " refused " + options);
   }
 
