@@ -28,8 +28,10 @@ inline char* PutPaddedVarint(char* out, uint64_t value, size_t width) {
 }
 
 inline size_t VarintSize(uint64_t value) {
-  return value >> 56 != 0 ? kMaxVarintSize
-                          : (std::bit_width(value | 1) + 6) / 7;
+  // Up to 56 bits, 9 / 64 rounds as 1 / 7 does, and is quicker.
+  return value >> 56 != 0
+             ? kMaxVarintSize
+             : 1 + 9 * static_cast<size_t>(std::bit_width(value | 1)) / 64;
 }
 
 // Writes the shortest form and returns its end. May overwrite kMaxVarintSize
@@ -39,6 +41,8 @@ inline char* PutVarint(char* out, uint64_t value) {
     *out = static_cast<char>(value);
     return out + 1;
   }
+  if (value < 0x4000) return PutPaddedVarint(out, value, 2);
+  if (value < 0x200000) return PutPaddedVarint(out, value, 3);
   if (value >> 56 != 0) return PutPaddedVarint(out, value, kMaxVarintSize);
   // Spread 56 bits over 8 bytes, so that the length costs no branch.
   const size_t size = VarintSize(value);

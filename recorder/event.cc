@@ -15,7 +15,9 @@ absl::Status WithCatalog(const EventGate& gate, Change change) noexcept {
     if (gate.catalog == nullptr) {
       return absl::FailedPreconditionError("the event was never declared");
     }
-    return change(*gate.catalog);
+    const absl::Status status = change(*gate.catalog);
+    gate.lanes->EndRest();
+    return status;
   });
 }
 

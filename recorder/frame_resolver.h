@@ -2,6 +2,7 @@
 #define JFRW_RECORDER_FRAME_RESOLVER_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "jfr_format/frame_type.h"
@@ -40,6 +41,10 @@ class FrameResolver {
   // for a later commit, once the frame is retired or the recorder has cleared
   // its tables. The text must stay valid until the next call.
   virtual FrameInfo Resolve(Frame frame) = 0;
+
+  // Some of the frames that Resolve() is about to be given, each once. A
+  // resolver that asks another thread or process can ask for them together.
+  virtual void Expect(std::span<const Frame> /*frames*/) {}
 
   // True if frames can be named just as well at the next flush. That spares the
   // writer some 20 wakeups a second.

@@ -113,11 +113,11 @@ Pipeline::Pipeline(const RecorderOptions& options, const Plan& plan,
                 output_->Push(std::move(segment), events);
               }),
       early_names_(handles_, constants_, chunks_, lanes_),
-      writer_(
-          {lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
-           mistakes_, owner_, budget_, options_.resolver.get()},
-          {options.flush_period, plan.chunk_time, plan.chunk_each_flush,
-           traits.is_repository || traits.delivery != Delivery::kSegments}) {}
+      writer_({lanes_, chunks_, early_names_, *output_, *hooks_, *periodic_,
+               mistakes_, owner_, budget_, options_.resolver.get()},
+              {options.flush_period, plan.chunk_time, plan.chunk_each_flush,
+               traits.is_repository || traits.delivery != Delivery::kSegments,
+               traits.is_repository}) {}
 
 Pipeline::~Pipeline() { StopAndLog(); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "jfr_format/standard_events.h"
@@ -16,11 +17,12 @@ namespace {
 using internal::NoThrow;
 using internal::Pipeline;
 
-// Runs `body` unless this is a forked child.
+// Runs `body` unless this is a forked child. It may give the writer work.
 template <typename Body>
-auto UnlessForkedChild(const Pipeline& pipeline, Body body) noexcept {
+auto UnlessForkedChild(Pipeline& pipeline, Body body) noexcept {
   return NoThrow([&]() -> decltype(body()) {
     JFRW_RETURN_IF_ERROR(pipeline.process().Check());
+    const absl::Cleanup wake = [&] { pipeline.lanes().EndRest(); };
     return body();
   });
 }
@@ -48,6 +50,15 @@ absl::StatusOr<std::unique_ptr<Recorder>> internal::RecorderAccess::Start(
   JFRW_ASSIGN_OR_RETURN(auto pipeline,
                         Pipeline::Start(options, files, first_id));
   return std::unique_ptr<Recorder>(new Recorder(std::move(pipeline)));
+}
+
+Subscription internal::RecorderAccess::OnFlush(
+    Recorder& recorder, std::function<void(FlushReason)> hook,
+    std::function<bool()> needs_period) {
+  Subscription subscription =
+      recorder.pipeline_->hooks().Add(std::move(hook), std::move(needs_period));
+  recorder.pipeline_->lanes().EndRest();
+  return subscription;
 }
 
 void internal::RecorderAccess::SkipSync(Recorder& recorder) {
@@ -227,6 +238,7 @@ RetainedStack Recorder::RetainStack(std::span<const Frame> frames,
       kept, truncated || kept.size() < frames.size());
   if (stack) {
     pipeline_->lanes().NotifyFramesAdded();
+    pipeline_->lanes().EndRest();
   } else {
     pipeline_->lanes().wakeup().Notify();  // The writer frees unused stacks.
   }

@@ -51,6 +51,8 @@ template <typename Fill>
     const uint32_t used = block.committed.load(std::memory_order_relaxed);
     const auto words = static_cast<uint16_t>((gate.timed ? 3 : 2) + count);
     if (used + words <= kLeasedBlockWords) [[likely]] {
+      __builtin_prefetch(block.words + used + 32,
+                         1);  // The writer read it last.
       fill(WriteRecordStart(gate, {words, gate.index}, time,
                             block.words + used));
       block.committed.store(used + words, std::memory_order_release);

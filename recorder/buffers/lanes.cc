@@ -197,6 +197,7 @@ CommitResult Lanes::Append(EventGate& gate, const CommitOptions& options,
   } else if (event.has_frames()) {
     NotifyFramesAdded();
   }
+  EndRest();
   return stored ? CommitResult::kRecorded : CommitResult::kNotRecorded;
 }
 
@@ -204,6 +205,14 @@ void Lanes::CountLost(const EventGate& gate, uint64_t count,
                       size_t words) noexcept {
   gate.lost.fetch_add(count, memory_order_relaxed);
   lost_bytes_.fetch_add(words * 8 * count, memory_order_release);
+  EndRest();
+}
+
+void Lanes::EndRest() noexcept {
+  if (wake_on_events_.load(memory_order_relaxed) &&
+      wake_on_events_.exchange(false)) {
+    wakeup_.Notify();
+  }
 }
 
 void Lanes::NotifyFramesAdded() noexcept {
@@ -277,6 +286,8 @@ bool Lanes::AppendLeased(Lease& lease, const Thread* thread,
                producer_state.os_id);
   if (has_block != had_block) lease_count_.fetch_add(has_block ? 1 : -1);
   lease.ready_for = has_block && thread == nullptr ? serial_ : 0;
+  if (lease.ready_for != 0 && !has_inline_producers_.load(memory_order_relaxed))
+    has_inline_producers_.store(true);
   if (has_block) CommitToBlock(*lease.block, &record, event);
   return has_block;
 }

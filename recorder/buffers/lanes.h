@@ -57,7 +57,11 @@ class Lanes {
   // Wakes the writer if it has called WakeOnFrames(). Async-signal-safe.
   void NotifyFramesAdded() noexcept;
 
-  // The rest is for the writer.
+  // Wakes the writer if it has called PrepareRest(). Call it after giving the
+  // writer something to flush. Async-signal-safe.
+  void EndRest() noexcept;
+
+  // What follows is for the writer.
   void Drain(RunConsumer consume);
   void Preview(RecordVisitor visit);
   // Shows every record that has not been drained, previewed or not.
@@ -69,6 +73,11 @@ class Lanes {
   // Asks for one wakeup at the next event that has frames. Returns false if
   // that was already asked for.
   bool WakeOnFrames() { return !wake_on_frames_.exchange(true); }
+  // Asks for one wakeup at the next event. True if that was already asked for,
+  // and no event can come without one: an inline commit wakes nobody.
+  bool PrepareRest() {
+    return !has_inline_producers_.load() && wake_on_events_.exchange(true);
+  }
   // Each loss is added to its gate before it shows here.
   uint64_t lost_bytes() const { return lost_bytes_.load(); }
   uint32_t serial() const { return serial_; }
@@ -106,6 +115,8 @@ class Lanes {
   const uint32_t serial_;
   const size_t lease_slot_;  // kLeaseSlots if none was free.
   std::atomic<bool> wake_on_frames_{false};
+  std::atomic<bool> wake_on_events_{false};
+  std::atomic<bool> has_inline_producers_{false};
   std::atomic<bool> lease_refused_{false};
   std::atomic<uint32_t> lease_count_{0};
   SteadyClock::time_point next_orphan_check_;

@@ -88,8 +88,8 @@ absl::StatusOr<std::string> ChunkSink::EncodeUnfinishedChunk() {
                     &chunk_[size]);
   const std::string_view chunk(chunk_.data(), chunk_.size());
   if (!traits_.compressed) return std::string(chunk);
-  // It is compressed again at every flush, so take the fastest level.
-  return CompressFrame(chunk, {.level = 1, .window_log = effort_.window_log});
+  // It is compressed again at every flush, so take the fastest way.
+  return CompressFrame(chunk, {.window_log = effort_.window_log});
 }
 
 }  // namespace jfrw::internal

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
@@ -24,10 +25,20 @@ absl::Status Check(size_t result) {
 absl::StatusOr<Compressor> MakeCompressor(ZstdEffort effort) {
   Compressor compressor(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (compressor == nullptr) return SystemError("cannot compress", ENOMEM);
-  for (const auto& [name, value] :
-       {std::pair{ZSTD_c_compressionLevel, effort.level},
-        {ZSTD_c_windowLog, effort.window_log},
-        {ZSTD_c_checksumFlag, 1}}) {
+  std::vector<std::pair<ZSTD_cParameter, int>> parameters = {
+      {ZSTD_c_compressionLevel, 1},
+      {ZSTD_c_windowLog, effort.window_log},
+      {ZSTD_c_checksumFlag, 1}};
+  // Stacks repeat in runs of a few frames, which the usual levels pass over.
+  // The tables are no larger than level 3's.
+  if (effort.is_thorough) {
+    parameters.insert(parameters.end(), {{ZSTD_c_strategy, ZSTD_lazy2},
+                                         {ZSTD_c_minMatch, 4},
+                                         {ZSTD_c_searchLog, 5},
+                                         {ZSTD_c_hashLog, 17},
+                                         {ZSTD_c_chainLog, 16}});
+  }
+  for (const auto& [name, value] : parameters) {
     JFRW_RETURN_IF_ERROR(
         Check(ZSTD_CCtx_setParameter(compressor.get(), name, value)));
   }
@@ -38,7 +49,7 @@ absl::StatusOr<Compressor> MakeCompressor(ZstdEffort effort) {
 
 ZstdEffort ZstdEffort::Within(size_t bytes) {
   if (bytes < size_t{5} << 19) return {};
-  return {.level = 3, .window_log = 19};
+  return {.is_thorough = true, .window_log = 19};
 }
 
 absl::StatusOr<std::string> CompressFrame(std::string_view bytes,

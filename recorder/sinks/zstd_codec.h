@@ -20,7 +20,7 @@ struct ZstdEffort {
   // The strongest settings that fit in `bytes`, or else the smallest.
   static ZstdEffort Within(size_t bytes);
 
-  int level = 1;
+  bool is_thorough = false;
   int window_log = 15;
 };
 

@@ -70,6 +70,7 @@ bool ChunkWriter::Add(RecordRun& run) {
   uint64_t* record = run.words.data();
   uint64_t* const end = record + run.words.size();
   bool has_cut = false;
+  const uint64_t* announced = record;
   while (record != end && !has_cut) {
     const auto header = std::bit_cast<RecordHeader>(*record);
     if (header.type == kThreadRecord) {
@@ -84,6 +85,9 @@ bool ChunkWriter::Add(RecordRun& run) {
         ++events_;
         has_cut |= CutForSize();
       }
+      // New frames come in bursts, and a steady program pays for no look ahead.
+      if (constants_.TakeNamedFrames() && record >= announced)
+        announced = Announce({record + header.words, end});
       if (!has_cut && record + header.words != end &&
           record[header.words] == *record && values_.ticks().is_identity) {
         const size_t room =
@@ -100,6 +104,20 @@ bool ChunkWriter::Add(RecordRun& run) {
   }
   run = {{record, end}, thread.record};
   return has_cut;
+}
+
+const uint64_t* ChunkWriter::Announce(std::span<const uint64_t> records) {
+  while (!records.empty()) {
+    const auto header = std::bit_cast<RecordHeader>(records[0]);
+    if (header.stack != StackForm::kNone &&
+        header.stack != StackForm::kHandle &&
+        !constants_.Expect(FrameBytesOf(TypeAt(header.type), records.data()))) {
+      break;
+    }
+    records = records.subspan(header.words);
+  }
+  constants_.AnnounceExpected();
+  return records.data();
 }
 
 void ChunkWriter::MakeRoomForConstants() {
@@ -159,7 +177,7 @@ inline bool ChunkWriter::CutForSize() {
   return true;
 }
 
-void ChunkWriter::Flush(End end) {
+bool ChunkWriter::Flush(End end) {
   constants_.CheckBudget();
   if (!chunk_open_) constants_.ClearIfFull();
   if (constants_.full()) end = std::max(end, End::kChunk);
@@ -167,8 +185,8 @@ void ChunkWriter::Flush(End end) {
   const bool due = bytes_.size() > 0 || own_.HasPendingEvents() ||
                    end == End::kRecording ||
                    (end == End::kChunk && first_event_);
-  if (!due) return;
-  Cut(end, /*is_flush=*/true);
+  if (due) Cut(end, /*is_flush=*/true);
+  return due;
 }
 
 void ChunkWriter::EndChunkForDump() {

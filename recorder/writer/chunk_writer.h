@@ -61,8 +61,9 @@ class ChunkWriter {
   const DeclaredEvent& TypeAt(size_t index);
 
   enum class End : uint8_t { kSegment, kChunk, kRecording };
-  // Emits a segment if there is new data or the recording ends.
-  void Flush(End end);
+  // Emits a segment if there is new data or the recording ends, and returns
+  // whether it did.
+  bool Flush(End end);
 
   // Ends a chunk even if it has no events, so that callbacks add theirs.
   void EndChunkForDump();
@@ -86,6 +87,9 @@ class ChunkWriter {
   void OpenChunk();
   void CloseChunk();
   void Start();
+  // Tells the resolver of the frames in `records` that have no names yet.
+  // Returns the first record that it has left out.
+  const uint64_t* Announce(std::span<const uint64_t> records);
   void AddOwn(std::span<const uint64_t> records);
   // Runs periodic callbacks, and puts what they commit in the open chunk.
   void AddFromCallbacks(absl::FunctionRef<void()> call);

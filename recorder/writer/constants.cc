@@ -29,6 +29,12 @@ struct NamedClass {
 static_assert(sizeof(NamedClass) <= sizeof(Constants::EntryHeader) &&
               sizeof(format::MethodConstant) <= sizeof(Constants::EntryHeader));
 
+Frame FrameAt(std::string_view frame_bytes, size_t index) {
+  Frame frame;
+  std::memcpy(&frame, frame_bytes.data() + index * sizeof frame, sizeof frame);
+  return frame;
+}
+
 // JMC shows nothing for a frame whose class looks like an array, as "[vdso]"
 // does, and `jfr` throws on a missing name.
 std::string_view FrameClassName(std::string_view name) {
@@ -87,6 +93,7 @@ void Constants::ClearIfFull() {
     restarted_ = restarted_ || restart;
   }
   locations_ = {};
+  last_frames_.clear();
   if (details_) details_.emplace();
   stack_handles_ = {};
   string_handles_ = {};
@@ -190,24 +197,60 @@ ConstantId Constants::Stack(std::string_view frame_bytes, bool truncated) {
   return UseStack(InternStack(frame_bytes, truncated));
 }
 
+size_t Constants::CommonBase(std::string_view frame_bytes) const {
+  const size_t most = std::min(frame_bytes.size(), last_frames_.size());
+  const char* const ours = frame_bytes.data() + frame_bytes.size();
+  const char* const last = last_frames_.data() + last_frames_.size();
+  size_t bytes = sizeof(Frame);
+  while (bytes <= most &&
+         std::memcmp(ours - bytes, last - bytes, sizeof(Frame)) == 0) {
+    bytes += sizeof(Frame);
+  }
+  return bytes / sizeof(Frame) - 1;
+}
+
 ConstantId Constants::InternStack(std::string_view frame_bytes,
                                   bool truncated) {
+  const size_t base = CommonBase(frame_bytes);
   stack_.clear();
-  for (size_t at = 0; at < frame_bytes.size(); at += sizeof(Frame)) {
-    Frame frame;
-    std::memcpy(&frame, frame_bytes.data() + at, sizeof frame);
+  for (size_t i = 0; i < frame_bytes.size() / sizeof(Frame) - base; ++i) {
+    const Frame frame = FrameAt(frame_bytes, i);
     const auto known = locations_.find({frame.id, frame.detail});
     if (known != locations_.end()) {
       stack_.push_back(known->second);
-    } else if (at > 0 && full_ &&
+    } else if (i > 0 && full_ &&
                Content() > content_when_full_ + names_per_stack_) {
-      truncated = true;
-      break;
+      return InternLocations(/*truncated=*/true);
     } else {
       stack_.push_back(Locate(frame));
     }
   }
+  const auto shared = std::span(last_locations_).last(base);
+  stack_.insert(stack_.end(), shared.begin(), shared.end());
+  last_frames_.clear();  // In case what follows throws.
+  last_locations_ = stack_;
+  last_frames_ = frame_bytes;
   return InternLocations(truncated);
+}
+
+bool Constants::Expect(std::string_view frame_bytes) {
+  constexpr size_t kEnough = 4096;
+  for (size_t i = 0; i < frame_bytes.size() / sizeof(Frame); ++i) {
+    const Frame frame = FrameAt(frame_bytes, i);
+    if (!locations_.contains({frame.id, frame.detail}))
+      expected_.push_back(frame);
+  }
+  return expected_.size() < kEnough;
+}
+
+void Constants::AnnounceExpected() {
+  std::ranges::sort(expected_, {}, [](Frame frame) {
+    return FrameKey(frame.detail, frame.id);
+  });
+  const auto repeated = std::ranges::unique(expected_);
+  expected_.erase(repeated.begin(), repeated.end());
+  if (!expected_.empty()) NoThrow([&] { resolver_->Expect(expected_); });
+  expected_ = std::vector<Frame>();
 }
 
 ConstantId Constants::InternLocations(bool truncated) {
@@ -254,6 +297,7 @@ ConstantId Constants::Locate(Frame frame) {
   if (frame == kUnnamedFrames) {
     info = {"jfrw", "[names lost; raise memlimit]"};
   } else if (resolver_ != nullptr) {
+    has_named_frames_ = true;
     info.class_name = "resolver failed";
     NoThrow([&] { info = resolver_->Resolve(frame); });
   }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -64,6 +65,13 @@ class Constants {
   bool Pin(Frame frame);
   void Unpin(Frame frame);
 
+  // Whether the resolver has named a frame since the last call.
+  bool TakeNamedFrames() { return std::exchange(has_named_frames_, false); }
+  // Notes which of these frames have no names yet. False once there are enough.
+  bool Expect(std::string_view frame_bytes);
+  // Passes them to FrameResolver::Expect().
+  void AnnounceExpected();
+
   // Forgets the frames with these ids. Each that is pinned keeps its names and
   // its pins under a new frame, which the result gives.
   using FrameKey = std::pair<uint64_t, uint64_t>;
@@ -120,6 +128,8 @@ class Constants {
   void IndexById(FrameKey frame);
   // The text is valid until the tables are cleared.
   FrameInfo InfoOf(ConstantId location) const;
+  // How many frames at the root `frame_bytes` shares with the last stack.
+  size_t CommonBase(std::string_view frame_bytes) const;
   ConstantId InternStack(std::string_view frame_bytes, bool truncated);
   // Interns `stack_`, which holds only locations.
   ConstantId InternLocations(bool truncated);
@@ -160,6 +170,11 @@ class Constants {
   // Paid for by the reservations of the handles themselves.
   absl::flat_hash_map<uint64_t, ConstantId> stack_handles_, string_handles_;
   std::vector<ConstantId> stack_;  // The locations of the stack being interned.
+  // The last whole stack, and its locations. Empty once a frame is forgotten.
+  std::string last_frames_;
+  std::vector<ConstantId> last_locations_;
+  bool has_named_frames_ = false;
+  std::vector<Frame> expected_;
 };
 
 }  // namespace jfrw::internal

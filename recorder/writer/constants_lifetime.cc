@@ -80,6 +80,7 @@ Constants::Aliases Constants::Retire(std::span<const uint64_t> ids) {
     const auto details = details_->extract(id);
     if (!details) continue;
     stack_handles_.clear();
+    last_frames_.clear();
     for (const uint64_t detail : details.mapped()) {
       const FrameKey frame{id, detail};
       const ConstantId location = locations_.extract(frame).mapped();

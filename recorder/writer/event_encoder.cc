@@ -43,8 +43,8 @@ constexpr size_t kMaxIntegerSlots = 11;
 
 // A slot is the next word under `mask`, or `constant` if that is 0.
 struct IntegerSlot {
-  uint64_t mask = 0;
-  uint64_t constant = 0;
+  uint64_t mask;
+  uint64_t constant;
 };
 
 // As ValueEncoder::PutScalar() would write it.
@@ -52,7 +52,7 @@ std::optional<IntegerSlot> AsInteger(const Slot& slot, ConstantId thread) {
   if (slot.array) return std::nullopt;
   switch (slot.kind) {
     case FieldKind::kEventThread:
-      return IntegerSlot{.constant = thread};
+      return IntegerSlot{0, thread};
     case FieldKind::kStackTrace:
       return IntegerSlot{};
     case FieldKind::kInt32:

@@ -14,6 +14,9 @@ using End = ChunkWriter::End;
 // Code gets unloaded, so frames are named well before the next flush.
 constexpr auto kResolveDelay = std::chrono::milliseconds(50);
 
+// How long the writer of an idle recording sleeps, unless it is woken.
+constexpr auto kLongestRest = std::chrono::seconds(30);
+
 }  // namespace
 
 absl::Status WriterThread::Start() {
@@ -152,12 +155,17 @@ void WriterThread::Run() {
       chunks_.Flush(requested_end);
       output_.Mark(flushed = requested);
     }
+    bool may_rest = false;
     if (now >= next_flush) {
-      chunks_.Flush(periodic_end);
+      // The first idle period asks to be woken, and the second relies on it:
+      // producers do not fence, so one may miss the request.
+      may_rest = !chunks_.Flush(periodic_end) && !schedule_.is_followed &&
+                 !hooks_.NeedPeriod() && lanes_.PrepareRest();
       next_flush = now + FlushDelay(now - started);
     }
 
-    auto deadline = std::min({next_flush, next_call, chunk_deadline()});
+    auto deadline = std::min({may_rest ? next_flush + kLongestRest : next_flush,
+                              next_call, chunk_deadline()});
     // Poll while frames keep coming, and once more after asking to be woken:
     // producers do not fence, so one may miss the request as we miss its event.
     if (resolver_ != nullptr && !resolver_->CanWait() &&

@@ -29,6 +29,7 @@ class WriterThread {
     std::chrono::nanoseconds chunk_time;
     bool chunk_each_flush;
     bool chunk_each_request;  // A flush that was asked for ends the chunk.
+    bool is_followed;  // A reader may come, and want the open chunk ended.
   };
 
   struct Parts {

@@ -35,6 +35,19 @@ double ThreadsCpuMicros(pid_t pid, std::string_view prefix) {
   return total / 1000;
 }
 
+int SleepCount(pid_t pid, std::string_view name) {
+  constexpr std::string_view kKey = "\nvoluntary_ctxt_switches:";
+  for (const auto& task : std::filesystem::directory_iterator(
+           absl::StrCat("/proc/", pid, "/task"))) {
+    std::string found;
+    std::getline(std::ifstream(task.path() / "comm"), found);
+    if (found != name) continue;
+    const std::string text = ReadFile(task.path() / "status");
+    return std::stoi(text.substr(text.find(kKey)).substr(kKey.size()));
+  }
+  throw std::runtime_error(absl::StrCat("no thread is called ", name));
+}
+
 double ResidentMegabytes(pid_t pid) {
   constexpr std::string_view kKey = "\nRss:";
   const std::string text =

@@ -14,6 +14,9 @@ double CpuMicros(pid_t pid);
 // Of the live threads whose names start with `prefix`. There must be one.
 double ThreadsCpuMicros(pid_t pid, std::string_view prefix);
 
+// How often the thread called `name` has gone to sleep. There must be one.
+int SleepCount(pid_t pid, std::string_view name);
+
 double ResidentMegabytes(pid_t pid);
 
 int DescriptorCount(pid_t pid);
