@@ -15,6 +15,11 @@ namespace jfrw::internal {
 // Adds `signal` to the mask of every handler that has SA_ONSTACK.
 void BlockInAlternateStackHandlers(int signal) noexcept;
 
+// Call it in each sample's handler. Async-signal-safe.
+void NoteAlternateStack(const ucontext_t& context) noexcept;
+// Whether a sampled thread of this process has ever had an alternate stack.
+bool HasSeenAlternateStack() noexcept;
+
 // Whether the handler that was given `context` has enough stack left for a
 // sample. Only an alternate stack has known bounds. Uses no stack itself.
 [[gnu::always_inline]] inline bool HasRoomForSample(

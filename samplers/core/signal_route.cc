@@ -84,6 +84,14 @@ void Forward(int signal, siginfo_t* info, void* context) {
   }
 }
 
+// Our signal may have swallowed one that Go's runtime sent, and never sends
+// again. The host did not ask for this call, so it must not see errno change.
+[[gnu::noinline]] void ForwardMerged(int signal, siginfo_t* info,
+                                     void* context) {
+  const KeepErrno keep_errno;
+  Forward(signal, info, context);
+}
+
 // Unblocks the faults that `now` blocks and `before` does not.
 [[gnu::noinline]] void UnblockFaults(const sigset_t& now,
                                      const sigset_t& before) {
@@ -104,6 +112,7 @@ void Forward(int signal, siginfo_t* info, void* context) {
   SignalReceiver* const receiver = route.receiver.load();
   if (receiver == nullptr) return;
   const KeepErrno keep_errno;
+  NoteAlternateStack(context);
   const ucontext_t* running = &context;
   while (const ucontext_t* const earlier = ContextOfHandlerEntry(*running)) {
     running = earlier;
@@ -129,15 +138,15 @@ void Forward(int signal, siginfo_t* info, void* context) {
 JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info, void* context) {
   const auto cookie = std::bit_cast<Cookie>(CookieOf(signal, *info));
   if (cookie.tag != CookieTag()) return Forward(signal, info, context);
-  // Ours may have swallowed one that Go's runtime sent, and never sends again.
-  if (signal == SIGURG && info->si_code == POLL_IN)
-    Forward(signal, info, context);
+  const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  const bool has_room = HasRoomForSample(interrupted);
+  if (signal == SIGURG && info->si_code == POLL_IN && has_room)
+    ForwardMerged(signal, info, context);
   const int overruns = info->si_code == SI_TIMER ? info->si_overrun : 0;
   Route& route = routes[cookie.index];
   uint32_t idle = cookie.generation * Route::kGenerationStep;
   if (!route.state.compare_exchange_strong(idle, idle | Route::kInUse)) return;
-  const auto& interrupted = *static_cast<const ucontext_t*>(context);
-  if (HasRoomForSample(interrupted)) {
+  if (has_room) {
     Deliver(route, overruns, interrupted);
   } else {
     route.skipped += 1U + overruns;

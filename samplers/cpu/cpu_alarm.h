@@ -2,12 +2,10 @@
 #define JFRW_SAMPLERS_CPU_CPU_ALARM_H_
 
 #include <cstdint>
-#include <ctime>
-#include <optional>
 
 #include "absl/status/status.h"
 #include "base/wakeup.h"
-#include "samplers/core/signal_route.h"
+#include "samplers/cpu/signal_timer.h"
 
 namespace jfrw::internal {
 
@@ -17,7 +15,7 @@ namespace jfrw::internal {
 class CpuAlarm final : private SignalReceiver {
  public:
   explicit CpuAlarm(Wakeup& wakeup) : wakeup_(wakeup) {}
-  ~CpuAlarm();
+  ~CpuAlarm() { timer_.Close(); }
 
   // The calling thread will get `signal`, which is from ClaimSignal(). Once.
   absl::Status Set(int signal, int64_t cpu_nanos);
@@ -29,8 +27,7 @@ class CpuAlarm final : private SignalReceiver {
   }
 
   Wakeup& wakeup_;
-  SignalRoute route_;
-  std::optional<timer_t> timer_;
+  SignalTimer timer_;
 };
 
 }  // namespace jfrw::internal

@@ -100,8 +100,9 @@ bool CpuLoad::ReportProcess() {
       std::max(Fraction(now.machine_busy - last.machine_busy,
                         now.machine_total - last.machine_total),
                Fraction(user + system, capacity));
-  process_load_.Commit(Fraction(user, capacity), Fraction(system, capacity),
-                       machine);
+  // The signal lane needs no lease, which would keep the writer polling.
+  process_load_.CommitWith({.from_signal = true}, Fraction(user, capacity),
+                           Fraction(system, capacity), machine);
   return idle;
 }
 

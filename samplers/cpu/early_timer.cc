@@ -38,22 +38,16 @@ EarlyTimer::EarlyTimer(Options options, Mapping frames)
       room_(frames_.As<Frame>(), frames_.size() / sizeof(Frame)) {}
 
 absl::Status EarlyTimer::Arm() {
-  JFRW_ASSIGN_OR_RETURN(const sigval cookie, route_.Open(*this));
-  JFRW_ASSIGN_OR_RETURN(
-      timer_, CreateCpuTimer(thread(), options_.sampler.signal, cookie));
-  progress_.origin = ReadNanos(ThreadCpuClock::OfKernelThread(thread()).id());
-  const itimerspec when{ToTimespec(options_.sampler.interval.count()),
-                        ToTimespec(std::max<int64_t>(grid_.Expiry(0), 1))};
+  const clockid_t clock = ThreadCpuClock::OfKernelThread(thread()).id();
+  JFRW_RETURN_IF_ERROR(
+      timer_.Create(clock, thread(), options_.sampler.signal, *this).status());
+  progress_.origin = ReadNanos(clock);
   armed_.store(true, std::memory_order_release);
-  if (timer_settime(*timer_, 0, &when, nullptr) == 0) return absl::OkStatus();
-  return SystemError("cannot set a timer");
+  return timer_.Start(std::max<int64_t>(grid_.Expiry(0), 1),
+                      options_.sampler.interval.count());
 }
 
-void EarlyTimer::Stop() {
-  route_.Close();  // First, since the handler sets the timer.
-  if (timer_) timer_delete(*timer_);
-  timer_.reset();
-}
+void EarlyTimer::Stop() { timer_.Close(); }
 
 bool EarlyTimer::NeedsRecording() const {
   return has_expired_.load() ||
@@ -63,7 +57,7 @@ bool EarlyTimer::NeedsRecording() const {
 
 void EarlyTimer::OnSignal(Expiries /*expiries*/,
                           const ucontext_t& context) noexcept {
-  if (!armed_.load(std::memory_order_acquire) || !timer_) return;
+  if (!armed_.load(std::memory_order_acquire)) return;
   const int64_t interval = options_.sampler.interval.count();
   const int64_t used = ReadNanos(CLOCK_THREAD_CPUTIME_ID) - progress_.origin;
   int64_t count = std::max<int64_t>(grid_.Due(used) - progress_.claimed, 0);
@@ -72,10 +66,8 @@ void EarlyTimer::OnSignal(Expiries /*expiries*/,
     progress_.expiries_before_start = grid_.ExpiriesBeforeStart(used);
     count += *progress_.expiries_before_start;
   }
-  const itimerspec when{
-      ToTimespec(interval),
-      ToTimespec(progress_.origin + grid_.Expiry(progress_.claimed))};
-  timer_settime(*timer_, TIMER_ABSTIME, &when, nullptr);
+  timer_.RestartAt(progress_.origin + grid_.Expiry(progress_.claimed),
+                   interval);
   if (count == 0) return;
 
   const bool is_late = IsAtUnmask(context, options_.sampler.signal) ||

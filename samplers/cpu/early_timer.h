@@ -19,6 +19,7 @@
 #include "samplers/core/signal_route.h"
 #include "samplers/cpu/cpu_sampler.h"
 #include "samplers/cpu/expiry_grid.h"
+#include "samplers/cpu/signal_timer.h"
 #include "samplers/cpu/thread_timer.h"
 
 namespace jfrw::internal {
@@ -80,8 +81,7 @@ class EarlyTimer final : private SignalReceiver {
   const int64_t tick_;
   const uint64_t random_;
   const ExpiryGrid grid_;
-  SignalRoute route_;
-  std::optional<timer_t> timer_;
+  SignalTimer timer_;
   std::atomic<bool> armed_{false};  // Publishes all else to the handler.
   std::atomic<bool> has_expired_{false};
 

@@ -41,6 +41,7 @@ class KernelResolver final : public FrameResolver {
             .type = FrameType::kKernel};
   }
 
+  void Expect(std::span<const Frame> frames) override { host_->Expect(frames); }
   bool CanWait() const noexcept override { return host_->CanWait(); }
   void Finish() noexcept override { host_->Finish(); }
 

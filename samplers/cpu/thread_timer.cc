@@ -1,8 +1,6 @@
 #include "samplers/cpu/thread_timer.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,34 +11,11 @@
 #include "samplers/core/context.h"
 
 namespace jfrw::internal {
-namespace {
-
-absl::Status Exited() { return {absl::StatusCode::kNotFound, ""}; }
-
-}  // namespace
 
 int64_t KernelTickNanos() {
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
   return ToNanos(resolution);
-}
-
-absl::StatusOr<timer_t> CreateTimer(clockid_t clock, pid_t thread, int signal,
-                                    sigval cookie) {
-  sigevent event{};
-  event.sigev_value = cookie;
-  event.sigev_signo = signal;
-  event.sigev_notify = SIGEV_THREAD_ID;
-  // The kernel's next field, which each C library names differently.
-  std::memcpy(reinterpret_cast<char*>(&event) +
-                  offsetof(sigevent, sigev_notify) + sizeof event.sigev_notify,
-              &thread, sizeof thread);
-  timer_t timer{};
-  if (timer_create(clock, &event, &timer) == 0) return timer;
-  if (errno == EINVAL && !ThreadExists(thread)) return Exited();
-  if (errno != EAGAIN) return SystemError("cannot create a timer");
-  return absl::ResourceExhaustedError(
-      "the limit on timers is reached; raise RLIMIT_SIGPENDING (ulimit -i)");
 }
 
 ThreadTimer::ThreadTimer(KernelThread& thread, SampleWriter& samples,
@@ -59,11 +34,6 @@ ThreadTimer::ThreadTimer(KernelThread& thread, SampleWriter& samples,
       claimed_(grid_.Due(0)),
       on_grid_(grid_.Expiry(0) > 0) {}
 
-ThreadTimer::~ThreadTimer() {
-  route_.Close();  // First, since the handler may set the timer.
-  if (timer_) timer_delete(*timer_);
-}
-
 void ThreadTimer::Resume(const TimerProgress& earlier) {
   is_resumed_ = true;
   origin_ = earlier.origin;
@@ -74,32 +44,25 @@ void ThreadTimer::Resume(const TimerProgress& earlier) {
 }
 
 absl::Status ThreadTimer::Arm() {
-  JFRW_ASSIGN_OR_RETURN(const sigval cookie, route_.Open(*this));
-  JFRW_ASSIGN_OR_RETURN(const timer_t timer,
-                        CreateCpuTimer(thread_.id(), settings_.signal, cookie));
-  timer_ = timer;
+  JFRW_ASSIGN_OR_RETURN(
+      const sigval cookie,
+      timer_.Create(clock().id(), thread_.id(), settings_.signal, *this));
   const auto now = clock().Read();
-  if (!now) return Exited();
+  if (!now) return ThreadHasExited();
   if (!is_resumed_) origin_ = now->count();
+  const bool starts_on_grid = on_grid_;
+  armed_.store(true, std::memory_order_release);
+  if (event_) {
+    constexpr int64_t kNever = int64_t{INT32_MAX} * kNanosPerSecond;
+    JFRW_RETURN_IF_ERROR(timer_.Start(kNever, kNever));
+    return event_->Start(thread_.id(), settings_.signal, cookie);
+  }
   // An expiry in the past would fire now and not on a tick. So fire on the
   // first tick, and rearm for the next ExpiryGrid point there. IsAlive() needs
   // a period either way, and the period repeats a first signal that was
   // skipped.
-  itimerspec when = on_grid_ ? itimerspec{ToTimespec(settings_.interval),
-                                          ToTimespec(grid_.Expiry(0))}
-                             : itimerspec{ToTimespec(kMaxDelay), {0, 1}};
-  if (event_) when.it_value = when.it_interval = {.tv_sec = INT32_MAX};
-  armed_.store(true, std::memory_order_release);
-  if (timer_settime(timer, 0, &when, nullptr) != 0)
-    return errno == ESRCH ? Exited() : SystemError("cannot set a timer");
-  return event_ ? event_->Start(thread_.id(), settings_.signal, cookie)
-                : absl::OkStatus();
-}
-
-bool ThreadTimer::IsAlive() const {
-  itimerspec state{};
-  return timer_ && timer_gettime(*timer_, &state) == 0 &&
-         ToNanos(state.it_value) != 0;
+  return starts_on_grid ? timer_.Start(grid_.Expiry(0), settings_.interval)
+                        : timer_.Start(1, kMaxDelay);
 }
 
 int64_t ThreadTimer::Claim(int64_t due) noexcept {
@@ -150,7 +113,7 @@ void ThreadTimer::Write(int64_t count, int64_t skipped, bool is_late,
 
 void ThreadTimer::OnSignal(Expiries expiries,
                            const ucontext_t& context) noexcept {
-  if (!armed_.load(std::memory_order_acquire) || !timer_) return;
+  if (!armed_.load(std::memory_order_acquire)) return;
   if (event_) return OnClockEvent(*event_, expiries.skipped > 0, context);
   int64_t count = 0;
   int64_t skipped = 0;
@@ -167,9 +130,7 @@ void ThreadTimer::OnSignal(Expiries expiries,
       count = grid_.ExpiriesBeforeStart(used);
       expiries_before_start_.store(count);
     }
-    const itimerspec when{ToTimespec(settings_.interval),
-                          ToTimespec(origin_ + grid_.Expiry(delivered_))};
-    timer_settime(*timer_, TIMER_ABSTIME, &when, nullptr);
+    timer_.RestartAt(origin_ + grid_.Expiry(delivered_), settings_.interval);
     on_grid_ = true;
   }
   count += Claim(delivered_);

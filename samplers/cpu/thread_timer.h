@@ -12,10 +12,10 @@
 #include "clocks/thread_cpu_clock.h"
 #include "recorder/types.h"
 #include "samplers/core/kernel_thread.h"
-#include "samplers/core/signal_route.h"
 #include "samplers/cpu/clock_events.h"
 #include "samplers/cpu/expiry_grid.h"
 #include "samplers/cpu/sample_writer.h"
+#include "samplers/cpu/signal_timer.h"
 
 namespace jfrw::internal {
 
@@ -35,17 +35,6 @@ struct TimerProgress {
 // How often the kernel looks at CPU timers.
 int64_t KernelTickNanos();
 
-// A timer on `clock` that signals `thread`. NotFound if the thread has exited.
-absl::StatusOr<timer_t> CreateTimer(clockid_t clock, pid_t thread, int signal,
-                                    sigval cookie);
-
-// The same on the thread's CPU clock.
-inline absl::StatusOr<timer_t> CreateCpuTimer(pid_t thread, int signal,
-                                              sigval cookie) {
-  return CreateTimer(ThreadCpuClock::OfKernelThread(thread).id(), thread,
-                     signal, cookie);
-}
-
 // The timer on one thread's CPU clock. Invariant: each expiry is written once
 // at most, as a sample or as lost. One caller at a time, alongside the handler.
 class ThreadTimer final : private SignalReceiver {
@@ -56,7 +45,7 @@ class ThreadTimer final : private SignalReceiver {
               const TimerSettings& settings, uint64_t random,
               ClockEvents* events = nullptr);
   // Waits for a handler that is running.
-  ~ThreadTimer();
+  ~ThreadTimer() { timer_.Close(); }
 
   // Before Arm(): continues from an earlier timer that had the same `random`.
   void Resume(const TimerProgress& earlier);
@@ -66,7 +55,7 @@ class ThreadTimer final : private SignalReceiver {
 
   // False once the thread has exited, even if another has its id. Before Linux
   // 5.7 it can stay true.
-  bool IsAlive() const;
+  bool IsAlive() const { return timer_.IsRunning(); }
 
   // Returns the CPU time since Arm(), unless the thread has exited. Reports
   // expiries as lost if their signal is late, or with `is_last` if it has not
@@ -98,8 +87,7 @@ class ThreadTimer final : private SignalReceiver {
   SampleWriter& samples_;
   const TimerSettings& settings_;
   const ExpiryGrid grid_;
-  SignalRoute route_;
-  std::optional<timer_t> timer_;
+  SignalTimer timer_;
   const std::unique_ptr<ClockEvent> event_;  // May be null.
   const int64_t last_grace_;  // How late a signal may be at the last report.
   bool is_resumed_ = false;

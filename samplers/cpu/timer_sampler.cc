@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "clocks/posix_clock.h"
+#include "recorder/recorder_access.h"
 #include "samplers/core/alternate_stacks.h"
 #include "samplers/core/pacing.h"
 
@@ -53,13 +54,15 @@ absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early,
                                   .category = {"Flight Recorder"},
                                   .thread = false},
                                  {"count", "Count"}));
-  JFRW_ASSIGN_OR_RETURN(on_dump_, recorder_.OnFlush([this](FlushReason reason) {
+  const auto audit_for_dump = [this](FlushReason reason) {
     if (reason != FlushReason::kDump) return;
     const std::lock_guard lock(mutex_);
     if (!running_) return;
     threads_.files().Run(
         [&] { Audit(/*is_final=*/false, /*with_thread_loads=*/true); });
-  }));
+  };
+  on_dump_ = RecorderAccess::OnFlush(recorder_, audit_for_dump,
+                                     /*needs_period=*/[] { return false; });
   BlockInAlternateStackHandlers(settings_.signal);
   const bool is_resumed = early != nullptr;
   const int64_t early_cpu = is_resumed ? early->process_cpu_at_start() : 0;
@@ -77,8 +80,8 @@ absl::Status TimerSampler::Prepare(std::unique_ptr<EarlyTimer> early,
                   absl::StrCat("the kernel checks CPU timers only every ",
                                static_cast<double>(settings_.tick) / 1e6,
                                " ms, so each stack is written several times; "
-                               "with event=cpu-clock, the agent and the "
-                               "preloaded library take each anew"));
+                               "the event cpu-clock (-e cpu-clock, or "
+                               "event=cpu-clock) takes each anew"));
   }
   const std::lock_guard lock(mutex_);
   running_ = true;
@@ -111,6 +114,11 @@ void TimerSampler::OnLeaving(KernelThread& thread) {
   timers_.Report(thread, /*is_last=*/true, &load_);
 }
 
+uint64_t TimerSampler::IntervalsWritten() const {
+  const CpuSamplerStatistics so_far = counts();
+  return so_far.samples + so_far.lost_samples;
+}
+
 void TimerSampler::Poll(SteadyClock::time_point now) {
   const std::lock_guard lock(mutex_);
   alarm_.reset();
@@ -121,26 +129,43 @@ void TimerSampler::Poll(SteadyClock::time_point now) {
     samples_.UpdatePeriod();
     threads_.files().Run([&] {
       found_idle_ = load_.ReportProcess();
-      const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
-      if (cpu - cpu_at_audit_ <= kIdleCpu || now < next_audit_) return;
-      cpu_at_audit_ = cpu;
-      const bool with_loads = now >= next_thread_loads_;
-      if (with_loads) next_thread_loads_ = now + 10s;
-      next_audit_ = Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
-      // If one thread starts and another exits, their number stays the same.
-      // The audit removes the second, unless it had no timer.
-      if (reported_refusals_ > 0) threads_.RequestScan();
+      AuditIfDue(now);
     });
     LogWarnings();
   }
-  // An idle process gets no signals, and so needs no checks.
-  const CpuSamplerStatistics so_far = counts();
-  const uint64_t signals = so_far.samples + so_far.lost_samples;
-  if (now >= next_handler_check_ &&
-      std::exchange(signals_at_check_, signals) != signals) {
-    next_handler_check_ =
-        Paced(2000, [&] { BlockInAlternateStackHandlers(settings_.signal); });
+  // An idle process gets no signals, and so needs no checks. A handler can
+  // overflow an alternate stack only in a process that has one.
+  const uint64_t intervals = IntervalsWritten();
+  if (now < next_handler_check_ ||
+      (!HasSeenAlternateStack() && now < last_handler_check_ + 1s) ||
+      std::exchange(intervals_at_check_, intervals) == intervals) {
+    return;
   }
+  last_handler_check_ = now;
+  next_handler_check_ =
+      Paced(2000, [&] { BlockInAlternateStackHandlers(settings_.signal); });
+}
+
+void TimerSampler::AuditIfDue(SteadyClock::time_point now) {
+  const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
+  const int64_t used = cpu - cpu_at_audit_;
+  if (used <= kIdleCpu || now < next_audit_) return;
+  const bool with_loads = now >= next_thread_loads_;
+  const int64_t sampled =
+      static_cast<int64_t>(IntervalsWritten() - intervals_at_audit_) *
+      settings_.interval;
+  // There is no loss to find while the samples stand for all the CPU.
+  if (intervals_at_audit_ != 0 && used - sampled <= kIdleCpu && !with_loads &&
+      reported_refusals_ == 0) {
+    return;
+  }
+  if (with_loads) next_thread_loads_ = now + 10s;
+  next_audit_ = Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
+  intervals_at_audit_ = IntervalsWritten();
+  cpu_at_audit_ = cpu;
+  // If one thread starts and another exits, their number stays the same. The
+  // audit removes the second, unless it had no timer.
+  if (reported_refusals_ > 0) threads_.RequestScan();
 }
 
 bool TimerSampler::Rest(Wakeup& wakeup) {

@@ -1,5 +1,6 @@
 #include "samplers/native/native_stacks.h"
 
+#include <map>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -38,6 +39,10 @@ WalkResult Collect(native::Walk& walk, std::span<Frame> frames) {
     return {.depth = depth + 1, .failed = true};
   }
   return {.depth = frames.size()};
+}
+
+bool StartsFunction(Frame frame) {
+  return (frame.detail & native::kWithinFunction) == 0;
 }
 
 // Go's libraries are never unloaded.
@@ -207,6 +212,27 @@ size_t native::Access::FixedBytes(const NativeStacks& stacks) {
   return stacks.unwinder_->cache_bytes();
 }
 
+native::Symbolizer& NativeStacks::symbols() {
+  if (symbols_ == nullptr)
+    symbols_ = std::make_unique<native::Symbolizer>(memory_);
+  return *symbols_;
+}
+
+void NativeStacks::Expect(std::span<const Frame> frames) {
+  std::map<uint32_t, std::vector<native::Symbolizer::Place>> by_module;
+  for (const Frame frame : frames) {
+    if (!IsNative(frame) || (frame.detail & native::kInPerfMap) != 0) continue;
+    by_module[static_cast<uint32_t>(frame.detail)].push_back(
+        {frame.id, StartsFunction(frame)});
+  }
+  std::vector<native::Symbolizer::Request> requests;
+  for (auto& [module, places] : by_module) {
+    if (auto file = unwinder_->modules().FileOf(module))
+      requests.push_back({*std::move(file), std::move(places)});
+  }
+  if (!requests.empty()) symbols().ReadAhead(requests);
+}
+
 FrameInfo NativeStacks::Resolve(Frame frame) {
   // DWARF's mark for no line. The JDK's, -1, would double a frame's size.
   FrameInfo info{.class_name = "jfrw",
@@ -214,11 +240,9 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
                  .line = 0,
                  .type = FrameType::kNativeCode};
   if (!IsNative(frame)) return info;
-  if (symbols_ == nullptr)
-    symbols_ = std::make_unique<native::Symbolizer>(memory_);
   if ((frame.detail & native::kInPerfMap) != 0) {
-    if (perf_map_ == nullptr || symbols_->thread() == nullptr) return info;
-    name_ = symbols_->thread()->Run([&] { return perf_map_->NameOf(frame); });
+    if (perf_map_ == nullptr || symbols().thread() == nullptr) return info;
+    name_ = symbols().thread()->Run([&] { return perf_map_->NameOf(frame); });
     if (name_.empty()) return info;
     return {.class_name = "jit",
             .method = name_,
@@ -229,9 +253,8 @@ FrameInfo NativeStacks::Resolve(Frame frame) {
   if (module == 0 && frame.id == native::kBrokenStack)
     info.method = "[caller not found]";
   if (const auto file = unwinder_->modules().FileOf(module)) {
-    const native::Symbolizer::Name name = symbols_->Find(
-        *file, frame.id,
-        /*starts_function=*/(frame.detail & native::kWithinFunction) == 0);
+    const native::Symbolizer::Name name =
+        symbols().Find(*file, frame.id, StartsFunction(frame));
     info.class_name = name.module;
     info.method = (frame.detail & native::kGoFunction) != 0
                       ? GoName(unwinder_->modules(), frame)

@@ -116,11 +116,14 @@ class NativeStacks final : public StackWalker, public FrameResolver {
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
+  void Expect(std::span<const Frame> frames) override;
   void Finish() noexcept override;
 
  private:
   friend struct native::Access;
   explicit NativeStacks(std::unique_ptr<native::Unwinder> unwinder);
+
+  native::Symbolizer& symbols();
 
   const std::unique_ptr<native::Unwinder> unwinder_;
   const std::unique_ptr<native::CodeMap> registered_;

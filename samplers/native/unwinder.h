@@ -44,6 +44,12 @@ class Unwinder {
   // Sets `frame` to the function at the cursor, and moves on.
   Result Step(Cursor& cursor, Frame& frame) noexcept;
 
+  // Step() is bound by cache misses. Calling this first for several return
+  // addresses lets them overlap.
+  void Prefetch(uintptr_t return_address) const noexcept {
+    rules_.Prefetch(return_address - 1);
+  }
+
   // Moves on by a rule from elsewhere.
   static Result Apply(const UnwindRule& rule, Cursor& cursor) noexcept;
 

@@ -52,10 +52,7 @@ absl::StatusOr<std::shared_ptr<JavaAllocations::Claim>>
 JavaAllocations::Claim::Take(const Vm& vm) {
   static auto* const taken = new std::weak_ptr<Claim>;
   if (std::shared_ptr<Claim> claim = taken->lock()) return claim;
-  jint version = 0;
-  vm.jvmti()->GetVersionNumber(&version);
-  const int jdk =
-      (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+  const int jdk = vm.FeatureVersion();
   if (jdk < 11) {
     return absl::InvalidArgumentError(
         "options alloc and live need JDK 11 or later; this JVM cannot sample "

@@ -46,6 +46,11 @@ class CallSites {
   // The frames that Expand() has cached for `location`.
   Result FindCached(Location location, std::span<Frame> out) const noexcept;
 
+  // As Unwinder::Prefetch(), for FindCached().
+  void Prefetch(uintptr_t return_address) const noexcept {
+    cache_.Prefetch(return_address);
+  }
+
   // The frames of the ScopeDesc at offset `scope`, or if that is 0 the method
   // alone. Caches them for `location` unless that is empty.
   Result Expand(const CodeBlob& blob, uint32_t scope, Location location,

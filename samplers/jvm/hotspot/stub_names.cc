@@ -1,5 +1,6 @@
 #include "samplers/jvm/hotspot/stub_names.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -48,26 +49,47 @@ void Add(std::string_view name, uintptr_t begin, uintptr_t end) {
     stubs.by_end.insert({end, {begin, std::string(name)}});
 }
 
-}  // namespace
+constinit std::atomic<bool> is_collecting{false};
+constinit std::atomic<void (*)()> on_interpreter{nullptr};
 
-void CollectStubNames(const Vm& vm) {
-  static std::once_flag once;
-  std::call_once(once, [&] {
+void JNICALL OnCodeGenerated(jvmtiEnv* /*jvmti*/, const char* name,
+                             const void* address, jint size) {
+  if (std::string_view(name) == "Interpreter") {
+    if (void (*const call)() = on_interpreter.exchange(nullptr)) call();
+  }
+  if (!is_collecting.load()) return;
+  internal::NoThrow([&] {
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    Add(PlainName(name), begin, begin + size);
+  });
+}
+
+// Null if the JVM refuses.
+jvmtiEnv* ListenForGeneratedCode(const Vm& vm) {
+  static jvmtiEnv* const environment = [&] {
     jvmtiEnv* const jvmti = vm.NewEnvironment().value_or(nullptr);
-    if (jvmti == nullptr) return;
+    if (jvmti == nullptr) return jvmti;
     jvmtiEventCallbacks callbacks{};
-    callbacks.DynamicCodeGenerated = [](jvmtiEnv*, const char* name,
-                                        const void* address, jint size) {
-      internal::NoThrow([&] {
-        const auto begin = reinterpret_cast<uintptr_t>(address);
-        Add(PlainName(name), begin, begin + size);
-      });
-    };
+    callbacks.DynamicCodeGenerated = OnCodeGenerated;
     jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
     jvmti->SetEventNotificationMode(
         JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, nullptr);
+    return jvmti;
+  }();
+  return environment;
+}
+
+}  // namespace
+
+void CollectStubNames(const Vm& vm) {
+  if (is_collecting.exchange(true)) return;
+  if (jvmtiEnv* const jvmti = ListenForGeneratedCode(vm))
     jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-  });
+}
+
+void OnInterpreterGenerated(const Vm& vm, void (*call)()) {
+  on_interpreter.store(call);
+  ListenForGeneratedCode(vm);
 }
 
 std::string StubNameAt(uintptr_t pc) {

@@ -13,6 +13,10 @@ namespace jfrw::jvm {
 // Starts collecting their names, and never stops. On an attached thread.
 void CollectStubNames(const Vm& vm);
 
+// At launch: has `call` called once the interpreter is generated. It shares the
+// environment of the above, since each costs the JVM memory for every thread.
+void OnInterpreterGenerated(const Vm& vm, void (*call)());
+
 // The stub that holds `pc`, or nothing. Any thread.
 std::string StubNameAt(uintptr_t pc);
 

@@ -91,6 +91,30 @@ void Walk::Begin() noexcept {
     cursor_.readable = {cursor_.sp, base};
   }
   anchor_ = ReadAnchor(thread_ + layout_.thread.anchor);
+  if (cursor_.context != nullptr && cursor_.foreign == nullptr)
+    PrefetchCallers();
+}
+
+void Walk::PrefetchCallers() const noexcept {
+  constexpr int kMostFrames = 48;
+  constexpr uintptr_t kMostBytes = 4096;
+  const Extent stack = cursor_.readable;
+  const CodeCache& code = tools_.code;
+  const bool in_java = code.Holds(cursor_.pc);
+  if (!in_java && native_frames_) {
+    // HotSpot's own code keeps frame pointers.
+    uintptr_t fp = cursor_.fp;
+    for (int i = 0; i < kMostFrames && stack.Holds(fp, 16); ++i, fp = Load(fp))
+      tools_.unwinder.Prefetch(WithoutSignature(Load(fp + 8)));
+  }
+  // Compiled Java code keeps none, but its frames are small.
+  const uintptr_t from = in_java ? cursor_.sp : anchor_.sp;
+  for (uintptr_t at = from; at - from < kMostBytes && stack.Holds(at, 8);
+       at += 8) {
+    const uintptr_t pc = WithoutSignature(Load(at));
+    if (code.Holds(pc) && !code.interpreter().Holds(pc))
+      tools_.sites.Prefetch(pc);
+  }
 }
 
 Walk::Next Walk::Step() noexcept {

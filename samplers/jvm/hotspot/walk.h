@@ -84,6 +84,8 @@ class Walk {
   };
 
   void Begin() noexcept;
+  // Guesses the return addresses ahead, so that their cache misses overlap.
+  void PrefetchCallers() const noexcept;
   Next Step() noexcept;
 
   // Each adds the frames at the cursor, and moves it to their caller.

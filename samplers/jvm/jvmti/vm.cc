@@ -38,6 +38,12 @@ absl::StatusOr<jvmtiEnv*> Vm::NewEnvironment() const {
   return static_cast<jvmtiEnv*>(jvmti);
 }
 
+int Vm::FeatureVersion() const {
+  jint version = 0;
+  jvmti_->GetVersionNumber(&version);
+  return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+}
+
 JNIEnv* Vm::Jni() const {
   void* jni = nullptr;
   return vm_->GetEnv(&jni, JNI_VERSION_1_6) == JNI_OK

@@ -24,6 +24,9 @@ class Vm {
   jvmtiEnv* jvmti() const { return jvmti_; }
   absl::StatusOr<jvmtiEnv*> NewEnvironment() const;
 
+  // The JDK's release, such as 21; 1 before JDK 9.
+  int FeatureVersion() const;
+
   // The calling thread's, or null if it is not attached.
   JNIEnv* Jni() const;
 

@@ -51,21 +51,13 @@ absl::StatusOr<std::shared_ptr<HotSpotStacks>> HotSpotStacks::Create(
 void HotSpotStacks::EnableWalksOnceInterpreterExists(
     const std::shared_ptr<HotSpotStacks>& stacks) {
   using Route = EventRoute<HotSpotStacks>;
-  const auto prepare = [](jvmtiEnv* jvmti) {
-    jvmtiEventCallbacks callbacks{};
-    callbacks.DynamicCodeGenerated = [](jvmtiEnv*, const char* name,
-                                        const void*, jint) {
-      if (std::string_view(name) != "Interpreter") return;
-      Route::Deliver([](HotSpotStacks& self) {
-        self.EnableWalks(self.early_tools_, std::nullopt).IgnoreError();
-      });
-      Route::Get().Set(nullptr);
-    };
-    jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
-    return SetEvents(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_DYNAMIC_CODE_GENERATED});
-  };
-  if (Route::Get().Environment(stacks->jvm_.vm, prepare).ok())
-    Route::Get().Set(stacks);
+  Route::Get().Set(stacks);
+  OnInterpreterGenerated(stacks->jvm_.vm, [] {
+    Route::Deliver([](HotSpotStacks& self) {
+      self.EnableWalks(self.early_tools_, std::nullopt).IgnoreError();
+    });
+    Route::Get().Set(nullptr);
+  });
 }
 
 absl::Status HotSpotStacks::EnableWalks(

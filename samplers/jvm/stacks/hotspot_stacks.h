@@ -58,6 +58,9 @@ class HotSpotStacks final : public JavaStacks {
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
+  void Expect(std::span<const Frame> frames) override {
+    native_->Expect(frames);
+  }
   // A small ring could be overwritten between two flushes.
   bool CanWait() const noexcept override {
     return names_.bytes() >= size_t{2} << 20;

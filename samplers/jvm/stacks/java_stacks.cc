@@ -62,6 +62,7 @@ class UncheckedStacks final : public JavaStacks {
   FrameInfo Resolve(Frame frame) override {
     return SourceOf(frame).Resolve(frame);
   }
+  void Expect(std::span<const Frame> frames) override { own_->Expect(frames); }
   bool CanWait() const noexcept override { return active().CanWait(); }
   void Finish() noexcept override {
     own_->Finish();

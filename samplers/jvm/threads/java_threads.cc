@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "base/thread.h"
+#include "recorder/recorder_access.h"
 #include "samplers/core/pacing.h"
 #include "samplers/jvm/jvmti/event_route.h"
 
@@ -57,7 +58,6 @@ int64_t IdOfThread(JNIEnv* jni, jthread thread) {
 JavaThreads::Identity JavaThreads::Describe(JNIEnv* jni, jthread thread,
                                             pid_t os_id) const {
   jvmtiEnv* const jvmti = jvm_.vm.jvmti();
-  const LocalFrame frame(jni);
   if (os_id == 0 && IsVirtualThread(jni, thread)) {
     return DescribeVirtual(jni, thread);
   }
@@ -125,14 +125,15 @@ absl::Status JavaThreads::Subscribe(
   // The events first, so that no thread starts unseen.
   absl::Status status = SetThreadEvents(jvm.vm, JVMTI_ENABLE);
   ForEachPlatformThread(jvm.vm, jni, [&](jthread thread) {
+    const LocalFrame frame(jni);
     if (const pid_t id = jvm.threads.KernelId(jni, thread))
       threads->StopListeningForEnds(
           threads->Watch(jni, thread, id, /*is_polled=*/true));
   });
-  JFRW_ASSIGN_OR_RETURN(
-      threads->on_flush_,
-      threads->context_->recorder->OnFlush(
-          [self = threads.get()](FlushReason) { self->PollForEnds(); }));
+  JavaThreads* const self = threads.get();
+  self->on_flush_ = internal::RecorderAccess::OnFlush(
+      *self->context_->recorder, [self](FlushReason) { self->PollForEnds(); },
+      /*needs_period=*/[self] { return self->polls_for_ends_.load(); });
   return status;
 }
 
@@ -154,7 +155,6 @@ void JavaThreads::Unsubscribe() {
 JavaThreads::Identity JavaThreads::Watch(JNIEnv* jni, jthread thread,
                                          pid_t os_id, bool is_polled,
                                          bool renamed) {
-  const LocalFrame frame(jni);
   // Before the text, so that a change in between shows at the next look.
   jobject name = NameOfThread(jni, thread);
   Identity identity = Describe(jni, thread, os_id);
@@ -268,13 +268,9 @@ void JavaThreads::OnExit(int64_t java_id) {
 
 void JavaThreads::StopListeningForEnds(const Identity& started) {
   if (started == nullptr || started->get().group != "CarrierThreads" ||
-      polls_for_ends_.load()) {
+      polls_for_ends_.load() || jvm_.vm.FeatureVersion() >= 25) {
     return;
   }
-  jint version = 0;
-  jvm_.vm.jvmti()->GetVersionNumber(&version);
-  if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 25)
-    return;
   polls_for_ends_.store(true);
   SetThreadEvents(jvm_.vm, JVMTI_DISABLE, {JVMTI_EVENT_THREAD_END})
       .IgnoreError();
@@ -328,6 +324,7 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
   if (thread == nullptr) {
     Forget(java_id);
   } else if (jni->IsSameObject(NameOfThread(jni, thread), watched->name) == 0) {
+    const LocalFrame frame(jni);
     return Watch(jni, thread,
                  static_cast<pid_t>(watched->identity->get().os_id),
                  watched->is_polled, /*renamed=*/true);
@@ -336,10 +333,9 @@ JavaThreads::Identity JavaThreads::Refresh(JNIEnv* jni, int64_t java_id) {
 }
 
 JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, jthread thread) {
-  const Identity watched = Refresh(jni, IdOfThread(jni, thread));
-  return watched != nullptr
-             ? watched
-             : Describe(jni, thread, jvm_.threads.KernelId(jni, thread));
+  if (Identity watched = Refresh(jni, IdOfThread(jni, thread))) return watched;
+  const LocalFrame frame(jni);
+  return Describe(jni, thread, jvm_.threads.KernelId(jni, thread));
 }
 
 JavaThreads::Identity JavaThreads::Identify(JNIEnv* jni, int64_t java_id) {

@@ -129,6 +129,8 @@ class JavaThreads {
   void EndUnannounced(int64_t java_id);
   void PollForEnds();
 
+  // These two leave a few local references. A frame of their own would cost
+  // each thread 300 bytes for life, and a JVMTI callback has one already.
   Identity Describe(JNIEnv* jni, jthread thread, pid_t os_id) const;
   // A `renamed` thread that has ended meanwhile stays forgotten.
   Identity Watch(JNIEnv* jni, jthread thread, pid_t os_id, bool is_polled,

@@ -55,12 +55,10 @@ auto WithFrames(const Recorder& recorder, Walk walk, Use use) {
 }
 
 // Returns the depth, or 0 on failure.
-size_t WalkOther(jvmtiEnv* jvmti, jthread thread,
-                 std::span<jvmtiFrameInfo> room) {
+size_t WalkOther(const Vm& vm, jthread thread, std::span<jvmtiFrameInfo> room) {
   const auto most = static_cast<jint>(room.size());
-  jint version = 0;
-  jvmti->GetVersionNumber(&version);
-  if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR > 21) {
+  jvmtiEnv* const jvmti = vm.jvmti();
+  if (vm.FeatureVersion() > 21) {
     jint count = 0;
     const jvmtiError error =
         jvmti->GetStackTrace(thread, 0, most, room.data(), &count);
@@ -114,7 +112,7 @@ RetainedStack UnmountedStacks::TakeOwn(Recorder& recorder) {
 std::optional<RetainedStack> UnmountedStacks::Take(JNIEnv* jni, jthread thread,
                                                    Recorder& recorder) {
   const auto walk = [&](std::span<jvmtiFrameInfo> room) {
-    return WalkOther(vm_.jvmti(), thread, room);
+    return WalkOther(vm_, thread, room);
   };
   const auto retain = [&](auto found) -> std::optional<RetainedStack> {
     if (found.empty()) return std::nullopt;

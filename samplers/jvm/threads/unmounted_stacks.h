@@ -39,6 +39,9 @@ class UnmountedStacks final : public FrameResolver {
 
   void Begin(MemoryBudget& memory) noexcept override;
   FrameInfo Resolve(Frame frame) override;
+  void Expect(std::span<const Frame> frames) override {
+    stacks_->Expect(frames);
+  }
   bool CanWait() const noexcept override { return stacks_->CanWait(); }
   void Finish() noexcept override { stacks_->Finish(); }
 

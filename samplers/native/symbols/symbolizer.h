@@ -3,9 +3,13 @@
 
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/descriptor_thread.h"
 #include "base/owning_process.h"
@@ -35,6 +39,16 @@ class Symbolizer {
   Name Find(const ModuleFile& file, uint64_t address,
             bool starts_function = false);
 
+  // The last two arguments of Find().
+  using Place = std::pair<uint64_t, bool>;
+  struct Request {
+    ModuleFile file;
+    std::vector<Place> places;
+  };
+  // Reads the names at these places in one visit to the thread, and keeps them
+  // for one Find() each, until the next call.
+  void ReadAhead(std::span<const Request> requests);
+
   // The thread, for other files. Null if it cannot be started.
   internal::DescriptorThread* thread();
 
@@ -42,7 +56,13 @@ class Symbolizer {
   bool IsInherited() const { return !process_.IsCurrent(); }
 
  private:
-  // On `thread_`.
+  struct NamesAhead {
+    ModuleFile file;
+    std::map<Place, std::string> mangled;
+  };
+
+  // These two on `thread_`.
+  void ReleaseLatest();
   ModuleSymbols& SymbolsOf(const ModuleFile& module);
 
   const internal::OwningProcess process_;
@@ -50,6 +70,7 @@ class Symbolizer {
   const std::string debug_directory_;
   std::unique_ptr<internal::DescriptorThread> thread_;
   std::list<ModuleSymbols> modules_;  // The most recently used first.
+  std::vector<NamesAhead> ahead_;
   std::string module_;
   std::string function_;
 };

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "samplers/core/context.h"
+#include "samplers/core/signal_route.h"
 #include "tests/samplers/cpu/own_process.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/support/readers.h"
@@ -59,6 +60,37 @@ TEST_CASE("a sample at another handler's entry goes to the running code") {
   sigsuspend(&none);  // NOLINT(concurrency-mt-unsafe): the mask is per thread.
   CHECK(interrupted_pc != 0);
   CHECK(sampled_pc == interrupted_pc);
+}
+
+struct CountingReceiver final : internal::SignalReceiver {
+  void OnSignal(Expiries /*expiries*/,
+                const ucontext_t& /*context*/) noexcept override {
+    ++count;
+  }
+  std::atomic<int> count{0};
+};
+
+TEST_CASE(
+    "the host's handler hears of a perf event's SIGURG, and errno stays") {
+  if (RanInOwnProcess()) return;
+  static std::atomic<int> calls;
+  signal(SIGURG, [](int) {
+    ++calls;
+    errno = EDOM;
+  });
+  Must(internal::ClaimSignal(SIGURG));
+  CountingReceiver receiver;
+  internal::SignalRoute route;
+  siginfo_t info{};
+  info.si_code = POLL_IN;
+  info.si_fd = 7;
+  REQUIRE(internal::RouteDescriptor(info.si_fd, Must(route.Open(receiver))));
+  errno = 0;
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), SIGURG, &info);
+  const int error = errno;
+  CHECK(error == 0);
+  CHECK(calls == 1);
+  CHECK(receiver.count == 1);
 }
 
 // AddressSanitizer's frames are several times the size.

@@ -129,7 +129,7 @@ std::string NamesIn(Symbolizer& symbols, const ModuleFile& file) {
   return names;
 }
 
-TEST_CASE("names are the same with and without memory for an index") {
+TEST_CASE("names are the same with or without an index, and when read ahead") {
   Dl_info libc{};
   void* const function = dlsym(dlopen("libc.so.6", RTLD_NOW), "write");
   REQUIRE(dladdr(function, &libc) != 0);
@@ -148,6 +148,16 @@ TEST_CASE("names are the same with and without memory for an index") {
     for (uint64_t address = 0; address < 2'000'000; address += 2003) {
       REQUIRE(indexed.Find(file, address).function ==
               scanning.Find(file, address).function);
+    }
+    // More than it keeps.
+    Symbolizer::Request request{file};
+    for (uint64_t address = 0; address < 2'000'000; address += 503)
+      request.places.emplace_back(address, address % 2 == 0);
+    Symbolizer ahead(nullptr);
+    ahead.ReadAhead({&request, 1});
+    for (const auto& [address, starts] : request.places) {
+      REQUIRE(ahead.Find(file, address, starts).function ==
+              indexed.Find(file, address, starts).function);
     }
   }
   CHECK(plenty.unreserved() == 1 << 20);
