@@ -32,12 +32,12 @@ template <typename During>
 void Record(Storm& storm, const std::string& output, Phase& phase,
             During during) {
   const Times before = storm.ReadTimes();
-  storm.Command({"start", absl::StrCat("--interval=", kInterval.count(), "ms"),
-                 absl::StrCat("--wall=", kWallInterval.count(), "ms"),
-                 "--context", "--lock=5ms", "--vthreads", "--chunktime=1s",
-                 "--flush=200ms", "--live",
-                 absl::StrCat("--alloc=", kAllocationInterval),
-                 output.ends_with('/') ? "--repository" : "--file", output});
+  storm.Start(
+      {absl::StrCat("--interval=", kInterval.count(), "ms"),
+       absl::StrCat("--wall=", kWallInterval.count(), "ms"), "--context",
+       "--lock=5ms", "--vthreads", "--chunktime=1s", "--flush=200ms",
+       output.ends_with('/') ? "--repository" : "--file", output},
+      {"--live", absl::StrCat("--alloc=", kAllocationInterval)});
   const double agent_cpu = storm.ReadAgentCpu();
   const Times started = storm.ReadTimes();
   during();
@@ -77,8 +77,7 @@ Phase RecordOnce(Storm& storm, const test::TempDir& dir, absl::Time end) {
 
 Tally RecordExhaustion(Storm& storm, const test::TempDir& dir) {
   const std::string path = dir.Path("exhausted.jfr");
-  storm.Command(
-      {"start", "--event=cpu", "--wall", "--lock", "--live", "--file", path});
+  storm.Start({"--event=cpu", "--wall", "--lock", "--file", path}, {"--live"});
   storm.ExhaustHeap();
   storm.Command({"stop"});
   return Tally::OfOneReading(path);
@@ -119,17 +118,7 @@ class Verdict {
     adds_up("Seconds waited for the lock", &Times::lock_waits, 0.1);
     adds_up("Seconds waited for the monitor", &Times::monitor_waits, 0.1);
     adds_up("Seconds of a thread's life", &Times::elapsed, 0.05);
-    // Six standard errors. A recording may also miss the rest of a TLAB.
-    const auto error = [](double megabytes) {
-      return 6 * std::sqrt((megabytes + 1) * kAllocationInterval / (1 << 20));
-    };
-    const auto recordings = static_cast<double>(phase.outputs.size());
-    Require(
-        "MiB allocated", tally.times.allocated,
-        phase.least.allocated - error(phase.least.allocated) - 2 * recordings,
-        phase.most.allocated + error(phase.most.allocated));
-    Require("  still live", tally.live_arrays, 0,
-            4 * recordings + error(4 * recordings) + 1);
+    if (HasAllocationSamples(jdk_)) JudgeAllocations(phase, tally);
     Require("Chunks", tally.chunks, 2);
     Require("Samples", tally.samples, 1);
     Require("  lost", tally.lost_samples, 0, tally.samples / 2);
@@ -144,6 +133,20 @@ class Verdict {
   }
 
  private:
+  void JudgeAllocations(const Phase& phase, const Tally& tally) {
+    // Six standard errors. A recording may also miss the rest of a TLAB.
+    const auto error = [](double megabytes) {
+      return 6 * std::sqrt((megabytes + 1) * kAllocationInterval / (1 << 20));
+    };
+    const auto recordings = static_cast<double>(phase.outputs.size());
+    Require(
+        "MiB allocated", tally.times.allocated,
+        phase.least.allocated - error(phase.least.allocated) - 2 * recordings,
+        phase.most.allocated + error(phase.most.allocated));
+    Require("  still live", tally.live_arrays, 0,
+            4 * recordings + error(4 * recordings) + 1);
+  }
+
   // From the middle third to the last, since the first is the warm-up.
   void JudgeGrowth(std::span<const Holdings> holdings) {
     const size_t third = holdings.size() / 3;
@@ -179,6 +182,7 @@ bool Soak(int jdk, const std::string& collector, absl::Duration duration,
   verdict.Judge("one recording", once);
   verdict.Require("Timers after the last stop", at_end.timers, 0, 0);
   verdict.Require("Classes unloaded", storm.unloaded_classes(), 1);
+  if (!HasAllocationSamples(jdk)) return verdict.passed();
   verdict.Require("MiB allocated up to an OutOfMemoryError",
                   exhausted.allocated_ballast, 4, 128);
   verdict.Require("  still live", exhausted.live_ballast, 0, 2);

@@ -22,7 +22,8 @@ void Times::Add(const Times& from, const Times& to) {
 
 // A heap of fixed size and few arenas keep the JVM's own memory level.
 Storm::Storm(int jdk, const std::string& collector, absl::Duration timeout)
-    : jvm_(test::JavaCommand(jdk, {"-cp",
+    : jdk_(jdk),
+      jvm_(test::JavaCommand(jdk, {"-cp",
                                    test::Runfile("tests/soak/storm.jar") + ":" +
                                        test::Runfile("java/jfrw.jar"),
                                    "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch",
@@ -30,6 +31,14 @@ Storm::Storm(int jdk, const std::string& collector, absl::Duration timeout)
                                    "Storm", absl::StrCat(jdk)}),
            {.env = {"MALLOC_ARENA_MAX=2"}, .timeout = timeout}) {
   ReadTimes();
+}
+
+void Storm::Start(std::vector<std::string> flags,
+                  const std::vector<std::string>& allocation_flags) {
+  flags.insert(flags.begin(), "start");
+  if (HasAllocationSamples(jdk_))
+    flags.insert(flags.end(), allocation_flags.begin(), allocation_flags.end());
+  Command(std::move(flags));
 }
 
 void Storm::Command(std::vector<std::string> words) {

@@ -28,11 +28,17 @@ struct Holdings {
   double timers = 0;
 };
 
+inline bool HasAllocationSamples(int jdk) { return jdk >= 11; }
+
 // A JVM that runs Storm.java. Failures throw.
 class Storm {
  public:
   // `collector` is such as "G1". It is killed if it outlives `timeout`.
   Storm(int jdk, const std::string& collector, absl::Duration timeout);
+
+  // Starts a recording, with `allocation_flags` too if the JDK can take them.
+  void Start(std::vector<std::string> flags,
+             const std::vector<std::string>& allocation_flags);
 
   // Runs the jfrw command on it, which must succeed.
   void Command(std::vector<std::string> words);
@@ -50,6 +56,7 @@ class Storm {
  private:
   Times Ask(const char* request);
 
+  const int jdk_;
   test::Process jvm_;
   double unloaded_classes_ = 0;  // At the last ReadTimes().
 };
