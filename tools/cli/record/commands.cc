@@ -219,7 +219,7 @@ absl::StatusOr<int> Start(Arguments& arguments) {
       reply.path.empty() ? flags.options.repository.directory : reply.path;
   Say(absl::StrCat(
       path.empty() ? "keeping perf's map current" : "recording to ", path,
-      "; end it with jfrw stop ", pid));
+      "; end it with jfrw stop ", path.empty() ? "--perfmap " : "", pid));
   return 0;
 }
 
@@ -238,6 +238,12 @@ bool IsRecordingTo(pid_t pid, const std::string& pattern) {
 
 absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
                                     const std::string& action) {
+  if (action == "stop" && arguments.TakeFlag({"--perfmap"})) {
+    JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
+    JFRW_RETURN_IF_ERROR(SendRequest(pid, "stop,perfmap", "").status());
+    Say("stopped");
+    return 0;
+  }
   OutputFlags flags;
   if (action != "status") {
     JFRW_ASSIGN_OR_RETURN(flags, TakeOutputFlags(arguments));
@@ -285,7 +291,7 @@ absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
 // A paragraph of the help, which is a literal.
 #define JFRW_OUTPUT_HELP                                                       \
   "  -f, --file FILE      The output, of the kind that its name says: .jfr,\n" \
-  "                       .jfr.zst, .html or .collapsed\n"                     \
+  "                       .jfr.zst, .html, .svg or .collapsed\n"               \
   "  -o, --output flamegraph|collapsed|jfr\n"                                  \
   "                       The kind of output. Without -f, the first two go "   \
   "to\n"                                                                       \
@@ -352,6 +358,7 @@ constexpr Command kStop{
 
 With -f or -o it also copies the recording, or draws it.
 
+  --perfmap            End only perf's map, and let a recording go on
 )" JFRW_OUTPUT_HELP R"(
 Examples:
   jfrw stop 4242

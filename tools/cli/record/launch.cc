@@ -64,11 +64,22 @@ std::string StartOf(const fs::path& program) {
   return internal::ReadFileStart(program, 1 << 20).value_or("");
 }
 
-Injection ChooseInjection(const std::string& name) {
-  const fs::path program = FindProgram(name);
+// As in `nice java` or `sh -c 'exec java'`.
+bool MentionsJava(const std::string& argument) {
+  const std::vector<std::string> words = absl::StrSplit(argument, ' ');
+  return std::ranges::any_of(
+      words, [](const fs::path& word) { return word.filename() == "java"; });
+}
+
+Injection ChooseInjection(const std::vector<std::string>& command) {
+  const fs::path program = FindProgram(command[0]);
   if (!IsJdkLauncher(program)) {
-    if (StartOf(program).starts_with("#!"))
+    if (StartOf(program).starts_with("#!")) {
       Say("profiling a script as native code; if it starts a JVM, add --java");
+    } else if (std::any_of(command.begin() + 1, command.end(), MentionsJava)) {
+      Say("profiling the command as native code; if it starts a JVM, add "
+          "--java");
+    }
     return Injection::kPreload;
   }
   const std::string java = StartOf(program.parent_path() / "java");
@@ -184,7 +195,8 @@ std::unique_ptr<TreeRecording> PlanTree(const std::string& pattern,
 }
 
 constexpr char kNotPreloaded[] =
-    "nothing was recorded; a static or set-user-ID program cannot be preloaded";
+    "nothing was recorded; unless an error above says why, the program is "
+    "static or set-user-ID, and cannot be preloaded";
 
 absl::Status ReportTree(TreeRecording& tree, const Output& output,
                         bool any_running) {
@@ -239,7 +251,7 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
       const Output output,
       Output::Plan(flags.output, getpid(), /*shares_stdout=*/true));
   const Injection injection =
-      every_jvm ? Injection::kJavaEnvironment : ChooseInjection(command[0]);
+      every_jvm ? Injection::kJavaEnvironment : ChooseInjection(command);
   if (injection == Injection::kPreload && !flags.options.jfrsync.empty()) {
     return absl::InvalidArgumentError(
         "--jfrsync needs a JVM; if the command starts one, add --java");
@@ -248,6 +260,11 @@ absl::StatusOr<int> RecordCommand(std::vector<std::string> command,
     return absl::InvalidArgumentError(
         "--alloc and --live need a JVM; if the command starts one, add --java, "
         "and for malloc use --nativemem");
+  }
+  if (injection == Injection::kPreload && flags.options.cpu_clock &&
+      flags.options.wall) {
+    return absl::InvalidArgumentError(
+        "in a native program, wall goes with -e cpu and not with cpu-clock");
   }
   if (injection != Injection::kPreload && !flags.options.children) {
     return absl::InvalidArgumentError(

@@ -31,9 +31,17 @@ std::string Counts(const Profile& profile) {
   std::vector<std::string> counts;
   for (const bool always : {true, false}) {
     for (const Profile::View& view : profile.views) {
-      if (view.spec->counted_when_empty == always &&
-          (always || view.total.count > 0))
-        counts.push_back(absl::StrCat(view.total.count, " ", view.counted_as));
+      if (view.spec->counted_when_empty != always ||
+          (!always && view.total.count == 0)) {
+        continue;
+      }
+      std::string_view things = view.counted_as;
+      // A view of one event type is counted by that type's name.
+      if (view.total.count == 1 && things == view.spec->counted_as &&
+          things.ends_with('s')) {
+        things.remove_suffix(1);
+      }
+      counts.push_back(absl::StrCat(view.total.count, " ", things));
     }
   }
   return absl::StrJoin(counts, ", ");

@@ -87,7 +87,7 @@ TEST_CASE("an endpoint has its final name and its children's time") {
                      kSlowTrace, " 00000000000000c1 GET /cart\n 700.00 ms ")));
   CHECK_THAT(Report(path, {"-n", "1"}), Text("700.00 ms - - ... and 1 more\n"));
   CHECK_THAT(Report(path, {"--view", "Wall", "--trace", kSlowTrace}),
-             Text("1 CPU samples, 1 lock waits") && Text("a.Db.slow") &&
+             Text("1 CPU sample, 1 lock wait") && Text("a.Db.slow") &&
                  !Text("outside any") && !Text("Hot methods") &&
                  !Text("a.Db.quick"));
 

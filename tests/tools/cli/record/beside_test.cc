@@ -204,5 +204,17 @@ TEST_CASE("a repository takes one of a JVM's recordings at a time") {
              ContainsSubstring("give this one a file or another folder"));
 }
 
+TEST_CASE("the advice on ending perf's map leaves a recording running") {
+  const TempDir dir;
+  const Console jvm(25);
+  Expect(0, {"start", "-f", dir.Path("app.jfr"), jvm.pid});
+  CHECK_THAT(Expect(0, {"start", "--perfmap", jvm.pid}),
+             ContainsSubstring("jfrw stop --perfmap " + jvm.pid));
+  Expect(0, {"stop", "--perfmap", jvm.pid});
+  CHECK(std::filesystem::remove("/tmp/perf-" + jvm.pid + ".map"));
+  CHECK_THAT(Expect(0, {"status", jvm.pid}),
+             ContainsSubstring("recording to") && !ContainsSubstring("map"));
+}
+
 }  // namespace
 }  // namespace jfrw::test

@@ -184,5 +184,19 @@ TEST_CASE("a recording that a kill cut short says so, and no other does") {
              ContainsSubstring("wrote ") && !ContainsSubstring("cut short"));
 }
 
+TEST_CASE(
+    "a native command gets advice if it names java, or asks for too much") {
+  const TempDir dir;
+  const std::string file = dir.Path("app.jfr");
+  CHECK_THAT(
+      Expect(0, {"record", "-f", file, "--", "sh", "-c", ": bin/java -jar a"}),
+      ContainsSubstring("add --java"));
+  CHECK_THAT(Expect(0, {"record", "-f", file, "--", "sh", "-c", ": A.java"}),
+             !ContainsSubstring("add --java"));
+  CHECK_THAT(
+      Expect(2, {"record", "-e", "cpu-clock,wall", "-f", file, "--", "true"}),
+      ContainsSubstring("wall goes with -e cpu"));
+}
+
 }  // namespace
 }  // namespace jfrw::test
