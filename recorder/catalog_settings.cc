@@ -39,6 +39,7 @@ void Catalog::StoreSetting(const EventGate& gate, std::string_view name,
   SettingValue& setting = settings_[{gate.index, std::string(name)}];
   if (setting.version != 0 && setting.text == value) return;
   setting = {std::string(value), ++settings_version_};
+  lanes_.EndRest();
 }
 
 void Catalog::Apply(const EventSettings& settings, DeclaredEvent& event) {

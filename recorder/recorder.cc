@@ -199,7 +199,7 @@ absl::StatusOr<Subscription> Recorder::OnPeriod(
 
 absl::StatusOr<ConstantHandle> Recorder::RegisterConstant(
     std::string_view type, const FieldValue& fields) noexcept {
-  return NoThrow([&]() -> absl::StatusOr<ConstantHandle> {
+  return UnlessForkedChild(*pipeline_, [&]() -> absl::StatusOr<ConstantHandle> {
     JFRW_ASSIGN_OR_RETURN(const auto* layout,
                           pipeline_->catalog().ConstantLayout(type));
     return pipeline_->handles().AddConstant(*layout, fields);

@@ -42,7 +42,9 @@ absl::Status ChunkSink::Append(format::Segment& segment) {
 absl::Status ChunkSink::WriteChunk() {
   const std::string_view chunk(chunk_.data(), chunk_.size());
   if (traits_.compressed && !frame_) {
-    JFRW_ASSIGN_OR_RETURN(frame_, CompressFrame(chunk, effort_));
+    JFRW_ASSIGN_OR_RETURN(
+        frame_, CompressFrame(chunk, effort_.For(chunk.size(),
+                                                 header_.time.duration_nanos)));
   }
   JFRW_RETURN_IF_ERROR(target_->Write(frame_ ? *frame_ : chunk));
   frame_.reset();
@@ -88,8 +90,8 @@ absl::StatusOr<std::string> ChunkSink::EncodeUnfinishedChunk() {
                     &chunk_[size]);
   const std::string_view chunk(chunk_.data(), chunk_.size());
   if (!traits_.compressed) return std::string(chunk);
-  // It is compressed again at every flush, so take the fastest way.
-  return CompressFrame(chunk, {.window_log = effort_.window_log});
+  // It is compressed again at every flush, so take the fastest level.
+  return CompressFrame(chunk, {.level = 1, .window_log = effort_.window_log});
 }
 
 }  // namespace jfrw::internal

@@ -26,7 +26,7 @@ absl::StatusOr<Compressor> MakeCompressor(ZstdEffort effort) {
   Compressor compressor(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (compressor == nullptr) return SystemError("cannot compress", ENOMEM);
   std::vector<std::pair<ZSTD_cParameter, int>> parameters = {
-      {ZSTD_c_compressionLevel, 1},
+      {ZSTD_c_compressionLevel, effort.level},
       {ZSTD_c_windowLog, effort.window_log},
       {ZSTD_c_checksumFlag, 1}};
   // Stacks repeat in runs of a few frames, which the usual levels pass over.
@@ -49,7 +49,13 @@ absl::StatusOr<Compressor> MakeCompressor(ZstdEffort effort) {
 
 ZstdEffort ZstdEffort::Within(size_t bytes) {
   if (bytes < size_t{5} << 19) return {};
-  return {.is_thorough = true, .window_log = 19};
+  return {.level = 3, .window_log = 19};
+}
+
+ZstdEffort ZstdEffort::For(size_t bytes, int64_t nanos) const {
+  constexpr int64_t kLeastNanosPerByte = 1000;
+  return {level, window_log,
+          level > 1 && std::cmp_less(bytes, nanos / kLeastNanosPerByte)};
 }
 
 absl::StatusOr<std::string> CompressFrame(std::string_view bytes,

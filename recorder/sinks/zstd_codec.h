@@ -2,6 +2,7 @@
 #define JFRW_RECORDER_SINKS_ZSTD_CODEC_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -20,8 +21,13 @@ struct ZstdEffort {
   // The strongest settings that fit in `bytes`, or else the smallest.
   static ZstdEffort Within(size_t bytes);
 
-  bool is_thorough = false;
+  // For `bytes` that took `nanos` to record. If they came slowly, it trades
+  // speed for about a tenth of the size, in the same memory.
+  ZstdEffort For(size_t bytes, int64_t nanos) const;
+
+  int level = 1;
   int window_log = 15;
+  bool is_thorough = false;
 };
 
 // Passes bytes to its argument, piece by piece.

@@ -109,7 +109,7 @@ bool ChunkWriter::Add(RecordRun& run) {
 const uint64_t* ChunkWriter::Announce(std::span<const uint64_t> records) {
   while (!records.empty()) {
     const auto header = std::bit_cast<RecordHeader>(records[0]);
-    if (header.stack != StackForm::kNone &&
+    if (header.repeat != 0 && header.stack != StackForm::kNone &&
         header.stack != StackForm::kHandle &&
         !constants_.Expect(FrameBytesOf(TypeAt(header.type), records.data()))) {
       break;

@@ -45,6 +45,11 @@ class EarlyNames {
   // Frees the names and stacks that no event can need any more.
   void AfterDrain();
 
+  // Their release wakes nobody, and only drains free them.
+  bool HasRetainedStacks() const {
+    return !named_stacks_.empty() || !unnamed_stacks_.empty();
+  }
+
  private:
   using FrameSet = absl::flat_hash_set<std::pair<uint64_t, uint64_t>>;
 

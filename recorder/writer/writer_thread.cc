@@ -15,7 +15,7 @@ using End = ChunkWriter::End;
 constexpr auto kResolveDelay = std::chrono::milliseconds(50);
 
 // How long the writer of an idle recording sleeps, unless it is woken.
-constexpr auto kLongestRest = std::chrono::seconds(30);
+constexpr auto kLongestRest = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -160,7 +160,8 @@ void WriterThread::Run() {
       // The first idle period asks to be woken, and the second relies on it:
       // producers do not fence, so one may miss the request.
       may_rest = !chunks_.Flush(periodic_end) && !schedule_.is_followed &&
-                 !hooks_.NeedPeriod() && lanes_.PrepareRest();
+                 !early_names_.HasRetainedStacks() && !hooks_.NeedPeriod() &&
+                 lanes_.PrepareRest();
       next_flush = now + FlushDelay(now - started);
     }
 

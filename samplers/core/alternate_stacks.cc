@@ -3,7 +3,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
 
 namespace jfrw::internal {
@@ -20,8 +19,6 @@ struct KernelAction {
   uint64_t mask = 0;
 };
 
-constinit std::atomic<bool> seen_alternate_stack{false};
-
 KernelAction Exchange(int signal, const KernelAction* action) {
   KernelAction previous;
   syscall(SYS_rt_sigaction, signal, action, &previous, sizeof previous.mask);
@@ -37,15 +34,6 @@ KernelAction WithBlocked(KernelAction action, int signal) {
 }
 
 }  // namespace
-
-void NoteAlternateStack(const ucontext_t& context) noexcept {
-  if (context.uc_stack.ss_size != 0 && !HasSeenAlternateStack())
-    seen_alternate_stack.store(true, std::memory_order_relaxed);
-}
-
-bool HasSeenAlternateStack() noexcept {
-  return seen_alternate_stack.load(std::memory_order_relaxed);
-}
 
 void BlockInAlternateStackHandlers(int signal) noexcept {
   for (int other = 1; other < NSIG; ++other) {

@@ -6,6 +6,7 @@
 
 #include <ucontext.h>
 
+#include <atomic>
 #include <cstdint>
 
 #include "samplers/core/context.h"
@@ -15,10 +16,15 @@ namespace jfrw::internal {
 // Adds `signal` to the mask of every handler that has SA_ONSTACK.
 void BlockInAlternateStackHandlers(int signal) noexcept;
 
-// Call it in each sample's handler. Async-signal-safe.
-void NoteAlternateStack(const ucontext_t& context) noexcept;
 // Whether a sampled thread of this process has ever had an alternate stack.
-bool HasSeenAlternateStack() noexcept;
+inline constinit std::atomic<bool> has_seen_alternate_stack{false};
+
+// Call it in each sample's handler. Uses no stack.
+[[gnu::always_inline]] inline void NoteAlternateStack(
+    const ucontext_t& context) noexcept {
+  if (context.uc_stack.ss_size != 0 && !has_seen_alternate_stack.load())
+    has_seen_alternate_stack.store(true);
+}
 
 // Whether the handler that was given `context` has enough stack left for a
 // sample. Only an alternate stack has known bounds. Uses no stack itself.

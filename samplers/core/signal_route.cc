@@ -112,7 +112,6 @@ void Forward(int signal, siginfo_t* info, void* context) {
   SignalReceiver* const receiver = route.receiver.load();
   if (receiver == nullptr) return;
   const KeepErrno keep_errno;
-  NoteAlternateStack(context);
   const ucontext_t* running = &context;
   while (const ucontext_t* const earlier = ContextOfHandlerEntry(*running)) {
     running = earlier;
@@ -139,6 +138,7 @@ JFRW_SIGNAL_HANDLER void Handle(int signal, siginfo_t* info, void* context) {
   const auto cookie = std::bit_cast<Cookie>(CookieOf(signal, *info));
   if (cookie.tag != CookieTag()) return Forward(signal, info, context);
   const auto& interrupted = *static_cast<const ucontext_t*>(context);
+  NoteAlternateStack(interrupted);
   const bool has_room = HasRoomForSample(interrupted);
   if (signal == SIGURG && info->si_code == POLL_IN && has_room)
     ForwardMerged(signal, info, context);

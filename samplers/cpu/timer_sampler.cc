@@ -114,11 +114,6 @@ void TimerSampler::OnLeaving(KernelThread& thread) {
   timers_.Report(thread, /*is_last=*/true, &load_);
 }
 
-uint64_t TimerSampler::IntervalsWritten() const {
-  const CpuSamplerStatistics so_far = counts();
-  return so_far.samples + so_far.lost_samples;
-}
-
 void TimerSampler::Poll(SteadyClock::time_point now) {
   const std::lock_guard lock(mutex_);
   alarm_.reset();
@@ -135,10 +130,11 @@ void TimerSampler::Poll(SteadyClock::time_point now) {
   }
   // An idle process gets no signals, and so needs no checks. A handler can
   // overflow an alternate stack only in a process that has one.
-  const uint64_t intervals = IntervalsWritten();
+  const CpuSamplerStatistics so_far = counts();
+  const uint64_t signals = so_far.samples + so_far.lost_samples;
   if (now < next_handler_check_ ||
-      (!HasSeenAlternateStack() && now < last_handler_check_ + 1s) ||
-      std::exchange(intervals_at_check_, intervals) == intervals) {
+      (!has_seen_alternate_stack.load() && now < last_handler_check_ + 1s) ||
+      std::exchange(signals_at_check_, signals) == signals) {
     return;
   }
   last_handler_check_ = now;
@@ -148,21 +144,11 @@ void TimerSampler::Poll(SteadyClock::time_point now) {
 
 void TimerSampler::AuditIfDue(SteadyClock::time_point now) {
   const int64_t cpu = ReadNanos(CLOCK_PROCESS_CPUTIME_ID);
-  const int64_t used = cpu - cpu_at_audit_;
-  if (used <= kIdleCpu || now < next_audit_) return;
+  if (cpu - cpu_at_audit_ <= kIdleCpu || now < next_audit_) return;
+  cpu_at_audit_ = cpu;
   const bool with_loads = now >= next_thread_loads_;
-  const int64_t sampled =
-      static_cast<int64_t>(IntervalsWritten() - intervals_at_audit_) *
-      settings_.interval;
-  // There is no loss to find while the samples stand for all the CPU.
-  if (intervals_at_audit_ != 0 && used - sampled <= kIdleCpu && !with_loads &&
-      reported_refusals_ == 0) {
-    return;
-  }
   if (with_loads) next_thread_loads_ = now + 10s;
   next_audit_ = Paced(1000, [&] { Audit(/*is_final=*/false, with_loads); });
-  intervals_at_audit_ = IntervalsWritten();
-  cpu_at_audit_ = cpu;
   // If one thread starts and another exits, their number stays the same. The
   // audit removes the second, unless it had no timer.
   if (reported_refusals_ > 0) threads_.RequestScan();

@@ -60,9 +60,6 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   void Poll(SteadyClock::time_point now) override;
   bool Rest(Wakeup& wakeup) override;
 
-  // As samples, or as lost.
-  uint64_t IntervalsWritten() const;
-
   // These need `mutex_`.
   // Writes the CPU time that has no sample. On the registry's files().
   void Audit(bool is_final, bool with_thread_loads);
@@ -84,8 +81,7 @@ class TimerSampler final : public Sampler, private ThreadObserver {
   int64_t explained_cpu_ = 0;  // Used before the start, or reported as lost.
   int64_t cpu_at_audit_ = 0;
   int64_t reported_refusals_ = 0;
-  uint64_t intervals_at_audit_ = 0;
-  uint64_t intervals_at_check_ = 0;
+  uint64_t signals_at_check_ = 0;
   bool warned_of_refusal_ = false;
   bool warned_of_events_ = false;
   bool warned_of_rings_ = false;

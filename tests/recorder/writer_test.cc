@@ -34,7 +34,7 @@ bool ComesToRest() {
 
 // Waits for less than a rest, and makes no call that could end one.
 bool Changes(const std::string& path, const std::string& before) {
-  for (int i = 0; i < 1500 && ReadFile(path) == before; ++i)
+  for (int i = 0; i < 700 && ReadFile(path) == before; ++i)
     std::this_thread::sleep_for(kPeriod);
   return ReadFile(path) != before;
 }
@@ -53,6 +53,7 @@ TEST_CASE("an idle writer rests until it has something to flush") {
   CHECK(is_flushed([&] { event.CountLost(1); }));
   CHECK(is_flushed([&] { Must(event.CommitToEveryChunk(3)); }));
   CHECK(is_flushed([&] { event.SetEnabled(false); }));
+  CHECK(is_flushed([&] { Must(recorder->Declare<>({"test.Other"})); }));
 
   REQUIRE(ComesToRest());
   std::promise<void> called_often;
@@ -60,7 +61,7 @@ TEST_CASE("an idle writer rests until it has something to flush") {
       Must(recorder->OnFlush([&, calls = 0](FlushReason) mutable {
         if (++calls == 10) called_often.set_value();
       }));
-  CHECK(called_often.get_future().wait_for(15s) == std::future_status::ready);
+  CHECK(called_often.get_future().wait_for(7s) == std::future_status::ready);
 }
 
 TEST_CASE("an inline commit, which wakes nobody, is flushed after a pause") {
