@@ -78,19 +78,21 @@ class Event : public EventBase {
   // An event that happens now.
   template <typename... Values>
     requires(FitsField<Values, Fields> && ...)
-  bool Commit(const Values&... values) const noexcept {
+  [[gnu::always_inline]] bool Commit(const Values&... values) const noexcept {
     return CommitSince(kNow, values...);
   }
 
   // An event that began at `start`, in ticks, and if timed ends now.
   template <typename... Values>
     requires(FitsField<Values, Fields> && ...)
-  bool CommitSince(int64_t start, const Values&... values) const noexcept {
+  [[gnu::always_inline]] bool CommitSince(
+      int64_t start, const Values&... values) const noexcept {
     if (!enabled()) return false;
     if constexpr ((internal::kNeedsNoCheck<Fields> && ...)) {
       const CommitResult result = internal::CommitScalars(
-          *gate_, start, sizeof...(Fields), [&](uint64_t* out) {
-            ((*out++ = internal::ToValue<Fields>(values).word), ...);
+          *gate_, start, sizeof...(Fields),
+          [... words = internal::ToValue<Fields>(values).word](uint64_t* out) {
+            ((*out++ = words), ...);
             return out;
           });
       return result == CommitResult::kRecorded;

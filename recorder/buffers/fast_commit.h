@@ -59,12 +59,13 @@ template <typename Fill>
       return CommitResult::kRecorded;
     }
   }
+  const Fill in_memory = fill;  // The path above keeps its values in registers.
   return CommitScalarsSlowly(
       gate, time, count,
       [](const void* context, uint64_t* out) {
         (*static_cast<const Fill*>(context))(out);
       },
-      &fill);
+      &in_memory);
 }
 
 }  // namespace jfrw::internal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <optional>
 #include <span>
 
@@ -66,6 +67,33 @@ std::optional<IntegerSlot> AsInteger(const Slot& slot, ConstantId thread) {
       return std::nullopt;
   }
 }
+
+// As PutVarint(), for values whose high bits seldom change.
+class TimeVarints {
+ public:
+  char* Put(char* out, uint64_t time) {
+    if (time >> kLowBits == high_bits_) {
+      const uint64_t bytes = high_bytes_ | (time & 0x7f) |
+                             (time & 0x3f80) << 1 | (time & 0x1fc000) << 2;
+      std::memcpy(out, &bytes, sizeof bytes);
+      return out + size_;
+    }
+    char* const end = PutVarint(out, time);
+    if (const size_t size = end - out; size > 3 && size <= sizeof high_bytes_) {
+      high_bits_ = time >> kLowBits;
+      std::memcpy(&high_bytes_, out, sizeof high_bytes_);
+      high_bytes_ &= ~uint64_t{0x7f7f7f};
+      size_ = size;
+    }
+    return end;
+  }
+
+ private:
+  static constexpr int kLowBits = 21;  // The first three bytes.
+  uint64_t high_bits_ = UINT64_MAX;
+  uint64_t high_bytes_ = 0;
+  size_t size_ = 0;
+};
 
 }  // namespace
 
@@ -140,11 +168,12 @@ void EncodeEvent(const DeclaredEvent& event, const uint64_t* record,
   char* at = out.Reserve(room + 0x80);
   const char* const full = at + room;
   size_t count = 0;
+  TimeVarints times;
   for (record += header.words; record != end && *record == first && at < full;
        record += header.words, ++count) {
     __builtin_prefetch(record + 64);  // Another processor wrote it.
     char* const begin = at;
-    at = PutVarint(PutVarint(at + 1, type), record[1]);
+    at = times.Put(PutVarint(at + 1, type), record[1]);
     const uint64_t* in = record + 2;
     for (const IntegerSlot& slot : std::span(plan).first(slots))
       at = PutVarint(at, slot.mask != 0 ? *in++ & slot.mask : slot.constant);

@@ -49,8 +49,13 @@ absl::StatusOr<std::unique_ptr<Unwinder>> Unwinder::Create(
     std::span<const uintptr_t> pinned) {
   JFRW_ASSIGN_OR_RETURN(internal::Mapping modules,
                         internal::Mapping::Anonymous(Modules::MemorySize()));
+  // A handler's first read and first write of a page would each fault. Only a
+  // runtime pins code, and any other process may be too brief to gain.
+  constexpr size_t kCacheBytes = size_t{256} << 10;
   JFRW_ASSIGN_OR_RETURN(internal::Mapping rules,
-                        internal::Mapping::Anonymous(size_t{256} << 10));
+                        pinned.empty()
+                            ? internal::Mapping::Anonymous(kCacheBytes)
+                            : internal::Mapping::Resident(kCacheBytes));
   return std::unique_ptr<Unwinder>(
       new Unwinder(std::move(modules), std::move(rules), pinned));
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <future>
@@ -96,6 +97,27 @@ TEST_CASE("a run of events keeps integers of every length") {
           static_cast<uint32_t>(values[i]));
     CHECK(events[i].Int("large") == values[i]);
   }
+}
+
+TEST_CASE("a run of events keeps times of every length") {
+  static std::atomic<int64_t> now;
+  now = 1;
+  TestRecorder recorder(
+      {.clock = Must(Clock::Custom(
+           "test", [](void*) { return now.load(); }, nullptr, 1'000'000'000))});
+  const auto event = Must(recorder->Declare<int64_t>({"test.Event"}, {"time"}));
+  std::mt19937_64 random(3);
+  for (int bits = 4; bits < 60; ++bits) {
+    now = std::max(now.load(), (int64_t{1} << bits) - 2);
+    for (int i = 0; i < 8; ++i)
+      event.Commit(now += static_cast<int64_t>(
+                       i < 4 ? 1 : random() % (1 << std::min(bits - 3, 20))));
+  }
+  const auto events =
+      ReadWith(Reader::kJdk25, recorder.Finish()).OfType("test.Event");
+  REQUIRE(events.size() == 8 * 56);
+  for (const ReadEvent& each : events)
+    CHECK(each.Int("startTime") == each.Int("time"));
 }
 
 struct ExpectingResolver : NumberResolver {
