@@ -136,7 +136,7 @@ struct ExpectingResolver : NumberResolver {
 
 TEST_CASE("new frames are announced together, and stacks share their bases") {
   const auto resolver = std::make_shared<ExpectingResolver>();
-  TestRecorder recorder({.flush_period = 1h, .resolver = resolver});
+  TestRecorder recorder({.resolver = resolver, .flush_period = 1h});
   const auto event = recorder.DeclareSamples();
   std::mt19937 random(7);
   std::vector<std::vector<Frame>> stacks = {{{1}}};

@@ -70,8 +70,7 @@ struct CountingReceiver final : internal::SignalReceiver {
   std::atomic<int> count{0};
 };
 
-TEST_CASE(
-    "the host's handler hears of a perf event's SIGURG, and errno stays") {
+TEST_CASE("a perf event's SIGURG reaches the host and keeps errno") {
   if (RanInOwnProcess()) return;
   static std::atomic<int> calls;
   signal(SIGURG, [](int) {
