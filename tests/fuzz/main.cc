@@ -13,6 +13,14 @@ const jfrw::fuzz::Target* target = nullptr;
 
 }  // namespace
 
+// Most inputs start threads and allocate much. A second stack for each thread,
+// and a trace of each allocation, would take most of the time.
+// NOLINTNEXTLINE(readability-identifier-naming): ASan's name.
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
+  return "detect_stack_use_after_return=0:malloc_context_size=2:"
+         "quarantine_size_mb=16";
+}
+
 // Puts a folder of seeds in place of the target's name.
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const std::string_view name = *argc > 1 ? (*argv)[1] : "";

@@ -55,13 +55,13 @@ def _compiled_with(headers, common_copts, copts, deps):
     }
 
 def _joined(name, srcs, attributes):
-    """`srcs` as one translation unit, wherever headers are precompiled."""
+    """`srcs` as one translation unit, in this workspace."""
     if type(srcs) == "list" and len(srcs) < 2:
         return srcs
     cc_joined_sources(
         name = name + ".sources",
         srcs = srcs,
-        join = select({Label(":precompiled"): True, "//conditions:default": False}),
+        join = select({Label(":joined"): True, "//conditions:default": False}),
         tags = ["manual"],
         testonly = attributes.get("testonly"),
         visibility = ["//visibility:private"],
