@@ -35,14 +35,10 @@ PRODUCT_COPTS = _COPTS + ["-fvisibility=hidden", "-fno-plt"]
 TEST_COPTS = _COPTS + ["-O0"]
 
 def _product_copts():
-    """Less optimized for the command's code, in the cross-builds of .ci/run."""
+    """Less optimized for the command's code, where .ci/run builds it for musl."""
     if not (native.package_name() + "/").startswith(("tools/cli/", "profile/")):
         return PRODUCT_COPTS
-    return PRODUCT_COPTS + select({
-        Label(":brief_cross_build_aarch64"): ["-Og"],
-        Label(":brief_cross_build_musl"): ["-Og"],
-        "//conditions:default": [],
-    })
+    return PRODUCT_COPTS + select({Label(":brief_musl_build"): ["-Og"], "//conditions:default": []})
 
 def _compiled_with(headers, common_copts, copts, deps):
     """Flags and dependencies, with precompiled `headers` unless `copts` could spoil them."""
