@@ -34,12 +34,6 @@ PRODUCT_COPTS = _COPTS + ["-fvisibility=hidden", "-fno-plt"]
 # Optimizing Catch2's macros takes longer than running them.
 TEST_COPTS = _COPTS + ["-O0"]
 
-def _product_copts():
-    """Less optimized for the command's code, where .ci/run builds it for musl."""
-    if not (native.package_name() + "/").startswith(("tools/cli/", "profile/")):
-        return PRODUCT_COPTS
-    return PRODUCT_COPTS + select({Label(":brief_musl_build"): ["-Og"], "//conditions:default": []})
-
 def _compiled_with(headers, common_copts, copts, deps):
     """Flags and dependencies, with precompiled `headers` unless `copts` could spoil them."""
     if copts:
@@ -82,7 +76,7 @@ def jfrw_cc_library(name, srcs = [], copts = [], deps = [], **kwargs):
         name = name,
         srcs = _joined(name, srcs, kwargs),
         linkstatic = True,  # A shared form would export nothing.
-        **(kwargs | _compiled_with("product_headers", _product_copts(), copts, deps))
+        **(kwargs | _compiled_with("product_headers", PRODUCT_COPTS, copts, deps))
     )
 
 def jfrw_cc_binary(name, copts = [], linkopts = [], deps = [], **kwargs):
@@ -90,7 +84,7 @@ def jfrw_cc_binary(name, copts = [], linkopts = [], deps = [], **kwargs):
     cc_binary(
         name = name,
         linkopts = linkopts + _ASAN_LINKOPTS,
-        **(kwargs | _compiled_with("product_headers", _product_copts(), copts, deps))
+        **(kwargs | _compiled_with("product_headers", PRODUCT_COPTS, copts, deps))
     )
 
 def jfrw_c_library(name, copts = [], **kwargs):
