@@ -18,9 +18,7 @@
 
 namespace jfrw::cli {
 
-using EventTest = rewrite::Options::EventTest;
-
-EventTest StackChoice::TestFor(const format::Type& type) {
+rewrite::Options::EventTest StackChoice::TestFor(const format::Type& type) {
   const bool judges_stacks =
       !filter_.includes.empty() || !filter_.excludes.empty();
   const int thread = filter_.threads.empty()

@@ -77,7 +77,7 @@ int64_t IntervalWeights::Weight(const OffCpuInterval& interval,
   const double gain = group.moved * (stack->second.net / group.net_excess) *
                       (own / stack->second.positive);
   // Text whose times go backwards can make any sum.
-  constexpr double kMaxGain = INT64_MAX / 4;
+  constexpr double kMaxGain = 0x1p61;
   return duration + std::llround(std::min(gain, kMaxGain));
 }
 

@@ -51,15 +51,15 @@ Rows ActivityRows(const Profile& profile, const profile::ThreadPools& pools,
 
 Rows WaitSiteRows(const CodeIndex& index, const Profile::Weights& waiting,
                   const Scale& scale, size_t top) {
-  using Site =
+  using WaitSite =
       std::pair<CodeIndex::Code, CodeIndex::Code>;  // And what it calls.
   const Profile& profile = index.profile();
   profile::CodeKinds kinds(profile);
-  std::map<Site, profile::Weight> by_site;
-  std::map<Site, Profile::Weights> callers;
+  std::map<WaitSite, profile::Weight> by_site;
+  std::map<WaitSite, Profile::Weights> callers;
   for (const auto& [id, weight] : waiting) {
     const Profile::Stack& stack = profile.stacks[id];
-    Site key(kNoCode, kNoCode);
+    WaitSite key(kNoCode, kNoCode);
     if (const std::optional<profile::WaitSite> site = kinds.SiteOf(stack)) {
       key = {index.Find(stack, site->method),
              site->call ? index.Find(stack, *site->call) : kNoCode};
@@ -70,11 +70,11 @@ Rows WaitSiteRows(const CodeIndex& index, const Profile::Weights& waiting,
   }
   return Heaviest(
       by_site, scale, top,
-      [&](Site a, Site b) {
+      [&](WaitSite a, WaitSite b) {
         return a.first != b.first ? index.IsBefore(a.first, b.first)
                                   : index.IsBefore(a.second, b.second);
       },
-      [&](Site site) {
+      [&](WaitSite site) {
         Row row = index.RowOf(site.first);
         if (site.second != kNoCode) {
           row.label += ", in " + index.SimpleName(site.second);
