@@ -65,8 +65,9 @@ absl::Status StackChoice::Check(const rewrite::Input& input,
   const auto search = [&](const format::Chunk& chunk) {
     StartChunk(chunk);
     const rewrite::TimeRange ticks = rewrite::TicksIn(range, chunk.time());
-    absl::flat_hash_map<const format::Type*,
-                        std::pair<EventTest, rewrite::EventTimes>>
+    absl::flat_hash_map<
+        const format::Type*,
+        std::pair<rewrite::Options::EventTest, rewrite::EventTimes>>
         tests;
     chunk.ForEachEvent(
         [&](const format::Type& type, const format::ReadValue& event) {
