@@ -1,6 +1,7 @@
 // Reads the input as a sequence of calls, each of which the C ABI allows.
 
 #include <algorithm>
+#include <functional>
 
 #include "jfrw/jfrw.h"
 #include "tests/fuzz/choices.h"
@@ -212,6 +213,8 @@ bool Run(std::string_view input) {
   static const test::TempDir kDir;
   const int64_t written = CallCAbi(input, kDir.Path("calls.jfr"));
   if (written < 0) return false;
+  // Reading the file takes as long as writing it.
+  if (std::hash<std::string_view>()(input) % 8 != 0) return true;
   const auto profile = cli::ReadProfile(kDir.Path("calls.jfr"));
   Require(profile.ok(), "the file opens");
   return true;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <functional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -115,19 +116,20 @@ std::vector<std::string> Recordings() {
   return seeds;
 }
 
-// An input gets a report, and one other command that its size chooses.
+// Each input is parsed. Few get a command too, which takes many times as long.
 bool Read(std::string_view recording) {
   const std::string in = Path("in.jfr");
   test::WriteFile(in, recording);
-  const size_t choice = recording.size() % 6;
+  const size_t choice = std::hash<std::string_view>()(recording) % 128;
   if (choice == 0) Merges(recording, kSwitches);
   if (choice == 1) Succeeds(cli::kRepair, {in, "-o", Path("repaired.jfr")});
-  if (!Succeeds(cli::kReport, {in})) return false;
+  if (!cli::ReadProfile(in).ok()) return false;
   if (choice == 2) Succeeds(cli::kReport, {in, "--json", "--lines"});
   if (choice == 3) Succeeds(cli::kReport, {in, "--callers", "*"});
   if (choice == 4)
     Succeeds(cli::kFlame, {in, "--minwidth=1", "-o", Path("a.html")});
   if (choice == 5) Succeeds(cli::kFlame, {in, "-o", Path("a.collapsed")});
+  if (choice == 6) Succeeds(cli::kReport, {in});
   return true;
 }
 

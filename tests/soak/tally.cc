@@ -1,6 +1,7 @@
 #include "tests/soak/tally.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
@@ -104,9 +105,15 @@ void AddBatch(const std::vector<std::string>& pieces, Tally& tally) {
     const auto actual = test::ReadAllWith(reader, paths);
     const bool whole = reader != test::Reader::kJmc;
     for (size_t i = 0; i < paths.size(); ++i) {
-      if (const auto difference =
-              test::FindDisagreement(expected[i], actual[i], {whole, whole}))
-        throw std::runtime_error("the readers disagree: " + *difference);
+      const auto difference =
+          test::FindDisagreement(expected[i], actual[i], {whole, whole});
+      if (!difference) continue;
+      const std::string kept =
+          std::filesystem::temp_directory_path() / "soak-disagreement.jfr";
+      test::WriteFile(kept, pieces[i]);
+      throw std::runtime_error(std::string(whole ? "JDK 17" : "JMC") +
+                               " disagrees with JDK 25 on " + kept + ": " +
+                               *difference);
     }
   }
   for (const test::Recording& recording : expected) AddEvents(recording, tally);
