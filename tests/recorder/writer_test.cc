@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdint>
 #include <future>
+#include <latch>
 #include <random>
 #include <string>
 #include <thread>
@@ -121,6 +122,8 @@ TEST_CASE("a run of events keeps times of every length") {
 }
 
 struct ExpectingResolver : NumberResolver {
+  // Holds the writer back, so that it finds all of the events at once.
+  void Begin(MemoryBudget& /*memory*/) noexcept override { committed.wait(); }
   bool CanWait() const noexcept override { return true; }
   void Expect(std::span<const Frame> frames) override {
     for (const Frame frame : frames) expected.push_back(frame.id);
@@ -130,6 +133,7 @@ struct ExpectingResolver : NumberResolver {
     return NumberResolver::Resolve(frame);
   }
 
+  std::latch committed{1};
   std::vector<uint64_t> expected;
   int surprises = 0;
 };
@@ -150,6 +154,7 @@ TEST_CASE("new frames are announced together, and stacks share their bases") {
   for (const std::vector<Frame>& stack : stacks)
     event.CommitWith({.stack = stack, .from_signal = true},
                      ThreadState::kDefault);
+  resolver->committed.count_down();
   const auto samples =
       ReadWith(Reader::kJdk25, recorder.Finish()).OfType("jdk.ExecutionSample");
   CHECK(resolver->expected.empty());
