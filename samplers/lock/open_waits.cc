@@ -65,6 +65,12 @@ bool OpenWaitsBase::IsDue(const Slot& slot, int64_t since, int64_t now,
                                    clock.ToTicks(longest));
 }
 
+// Mission Control 9.1.2 loses and repeats events of a type if one starts in the
+// nanosecond in which another ends. It rounds a start and a duration apart.
+LockWait OpenWaitsBase::Piece(int64_t since, int64_t now) const {
+  return {since, std::max(since, now - recorder_.clock().ToTicks(2ns) - 1)};
+}
+
 bool OpenWaitsBase::MayWriteMore(size_t written, FlushReason reason) {
   // The writer drains nothing meanwhile, so its commits must fit the buffers.
   if (IsOnWriterThread(reason)) return written < 2048;

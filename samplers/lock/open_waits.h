@@ -24,7 +24,7 @@ namespace jfrw::internal {
 
 // The lock waits that are under way, so that they can be written before they
 // end. Invariant: each moment of a wait is written at most once. A wait that is
-// written early becomes several events, end to end.
+// written early becomes several events, a few nanoseconds apart.
 //
 // This part has what does not depend on the host. Any thread may call it. A
 // waiter takes no lock, and does not allocate.
@@ -72,6 +72,8 @@ class OpenWaitsBase {
   // Whether the unwritten part of a wait, `since` then, is to be written now.
   bool IsDue(const Slot& slot, int64_t since, int64_t now,
              FlushReason reason) const;
+  // The event for the part from `since`, when the next part starts at `now`.
+  LockWait Piece(int64_t since, int64_t now) const;
   // Call it after each wait that is written. False if the rest must wait for
   // later.
   static bool MayWriteMore(size_t written, FlushReason reason);
@@ -168,7 +170,7 @@ class OpenWaits : public OpenWaitsBase {
               if (!entry.unwritten_since.compare_exchange_strong(since, now))
                 return std::nullopt;
               ++written;
-              return LockWait{since, now};
+              return Piece(since, now);
             }));
       may_write = written == before || MayWriteMore(written, reason);
     });

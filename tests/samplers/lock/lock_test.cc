@@ -1,13 +1,18 @@
 #include <algorithm>
+#include <atomic>
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 #include <map>
+#include <random>
+#include <set>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "jfrw/jfrw.h"
 #include "samplers/lock/lock_sampler.h"
+#include "samplers/lock/open_waits.h"
 #include "tests/recorder/test_recorder.h"
 #include "tests/support/readers.h"
 
@@ -191,6 +196,39 @@ TEST_CASE("the C ABI records the same, and refuses mistakes") {
   CHECK(first.Text("monitorClass") == "Lock");
   CHECK(first.Text("previousOwner") == "holder");
   CHECK(first.stack.at(0).method == "site");
+}
+
+TEST_CASE("Mission Control reads each piece of overlapping waits once") {
+  static std::atomic<int64_t> now;
+  now = 1;
+  TestRecorder recorder({.clock = Must(Clock::Custom(
+                             "test", [](void*) { return now += 1000; }, nullptr,
+                             1'000'000'000))});
+  internal::OpenWaits<uint64_t> waits(*recorder);
+  Must(waits.Prepare({.threshold = 0ns}));
+  for (uint64_t id = 0; id < 8; ++id) REQUIRE(waits.Open(id));
+  std::mt19937 random(1);
+  std::vector<LockWait> pieces;
+  while (pieces.size() < 30000) {
+    waits.WritePending(FlushReason::kDump, [&](uint64_t /*id*/, auto claim) {
+      if (random() % 3 == 0) pieces.push_back(claim().value());
+    });
+  }
+  // Threads' buffers are not drained in order of time.
+  constexpr size_t kBatch = 128;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (i % kBatch == 0 && i + kBatch <= pieces.size()) {
+      std::ranges::shuffle(std::span(pieces).subspan(i, kBatch), random);
+      Must(recorder->Flush());
+    }
+    waits.Record(pieces[i], {.id = i});
+  }
+  waits.Stop();
+  const auto events = ReadWith(Reader::kJmc, recorder.Finish()).OfType(kEnter);
+  std::set<int64_t> distinct;
+  for (const ReadEvent& event : events) distinct.insert(event.Int("address"));
+  CHECK(events.size() == pieces.size());
+  CHECK(distinct.size() == pieces.size());
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
+constexpr int64_t kNanosBetweenPieces = 3;
+
 // Checks the waits of Stuck's two threads, and returns the shorter total.
 int64_t CheckStuck(const Recording& recording) {
   int64_t shorter = INT64_MAX;
@@ -37,13 +39,13 @@ int64_t CheckStuck(const Recording& recording) {
       return HasMethod(wait, "println");
     });
     REQUIRE_FALSE(waits.empty());
-    int64_t end = waits[0].Int("startTime");
+    int64_t next = waits[0].Int("startTime");
     for (const ReadEvent& wait : waits) {
       CHECK(wait.stack.front().method == leaf);
       CHECK(wait.Text("previousOwner") == "main");
       CHECK(wait.Text("monitorClass") == lock_class);
-      CHECK(wait.Int("startTime") == end);  // No gap, and no overlap.
-      end += wait.Int("duration");
+      CHECK(wait.Int("startTime") == next);
+      next += wait.Int("duration") + kNanosBetweenPieces;
     }
     shorter = std::min(shorter, Total(waits));
   }
