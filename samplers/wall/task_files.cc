@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/descriptor_thread.h"
 #include "clocks/posix_clock.h"
 
 namespace jfrw::internal {
@@ -32,26 +35,50 @@ std::optional<uintptr_t> TakeLastAddress(std::string_view& text) {
   return address;
 }
 
+std::string_view ReadStart(const Descriptor& file, std::span<char> buffer) {
+  const ssize_t size =
+      file.valid() ? pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
+  return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
 }  // namespace
 
 TaskFiles::TaskFiles()
     : folder_(Descriptor(open("/proc/self/task", O_RDONLY | O_CLOEXEC))) {}
 
+Descriptor TaskFiles::Open(pid_t thread, const char* file) const {
+  const std::string path = absl::StrCat(thread, "/", file);
+  int fd = openat(folder_.get(), path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0 && errno == EMFILE) {
+    for (KeptFile& kept : syscall_files_) kept = KeptFile();
+    fd = openat(folder_.get(), path.c_str(), O_RDONLY | O_CLOEXEC);
+  }
+  return Descriptor(fd);
+}
+
 std::string_view TaskFiles::Read(pid_t thread, const char* file,
                                  std::span<char> buffer) const {
-  const Descriptor opened(openat(folder_.get(),
-                                 absl::StrCat(thread, "/", file).c_str(),
-                                 O_RDONLY | O_CLOEXEC));
-  const ssize_t size =
-      opened.valid() ? read(opened.get(), buffer.data(), buffer.size()) : 0;
-  return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+  return ReadStart(Open(thread, file), buffer);
+}
+
+std::string_view TaskFiles::ReadSyscall(pid_t thread,
+                                        std::span<char> buffer) const {
+  if (!DescriptorThread::HasOwnTable()) return Read(thread, "syscall", buffer);
+  KeptFile& kept = syscall_files_[thread % syscall_files_.size()];
+  if (kept.thread == thread) {
+    // This fails if the file is of an earlier thread with that id.
+    if (const auto text = ReadStart(kept.file, buffer); !text.empty())
+      return text;
+  }
+  kept = {thread, Open(thread, "syscall")};
+  return ReadStart(kept.file, buffer);
 }
 
 // The file is "running", or the call's number and arguments, then sp and pc. A
 // thread that is blocked outside a call, as in a page fault, has the number -1.
 TaskFiles::Activity TaskFiles::ActivityOf(pid_t thread) const {
   std::array<char, 256> buffer;
-  std::string_view text = Read(thread, "syscall", buffer);
+  std::string_view text = ReadSyscall(thread, buffer);
   if (text.starts_with("running")) return {Activity::State::kRunnable};
   const std::optional<uintptr_t> pc = TakeLastAddress(text);
   const std::optional<uintptr_t> sp = TakeLastAddress(text);

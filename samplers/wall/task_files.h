@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -40,13 +41,22 @@ class TaskFiles {
   void ReadName(pid_t thread, KernelThreadName& name) const;
 
  private:
+  struct KeptFile {
+    pid_t thread = 0;
+    Descriptor file;
+  };
+
+  std::string_view ReadSyscall(pid_t thread, std::span<char> buffer) const;
   Activity ActivityWithoutPlace(pid_t thread) const;
   bool IsInMask(pid_t thread, std::string_view label, int signal) const;
+  Descriptor Open(pid_t thread, const char* file) const;
   // Empty on failure.
   std::string_view Read(pid_t thread, const char* file,
                         std::span<char> buffer) const;
 
   const Descriptor folder_;
+  // By thread id. Opening and closing cost twice as much as reading.
+  mutable std::array<KeptFile, 128> syscall_files_;
 };
 
 }  // namespace jfrw::internal

@@ -2,6 +2,7 @@
 #include <sys/eventfd.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -11,12 +12,14 @@
 #include <thread>
 #include <vector>
 
+#include "base/descriptor_thread.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_floating_point.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "jfrw/jfrw.h"
 #include "samplers/native/native_stacks.h"
+#include "samplers/wall/task_files.h"
 #include "samplers/wall/wall_sampler.h"
 #include "tests/samplers/cpu/sampling.h"
 #include "tests/samplers/wall/wall_time.h"
@@ -186,6 +189,49 @@ TEST_CASE("threads that sleep throughout are counted and left alone") {
       converted += static_cast<double>(count);
   }
   CHECK(converted == WallSamplesOf(recording, "idle", In("WaitAtGate")));
+}
+
+TEST_CASE("a thread's files are read afresh, with few descriptors too") {
+  using State = internal::TaskFiles::Activity::State;
+  std::vector<std::atomic<pid_t>> ids(40);
+  std::atomic<bool> is_awake = false;
+  std::vector<std::jthread> threads;
+  threads.reserve(ids.size());
+  for (std::atomic<pid_t>& id : ids) {
+    threads.emplace_back([&] {
+      id = internal::CurrentThreadId();
+      is_awake.wait(false);
+    });
+  }
+  rlimit limit{};
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  const rlimit lowered{GENERATE(8U, 256U), limit.rlim_max};
+  const auto reader = Must(internal::DescriptorThread::Start("reader"));
+  const auto [all_slept, none_sleeps_after_exit] = reader->Run([&] {
+    setrlimit(RLIMIT_NOFILE, &lowered);
+    const internal::TaskFiles files;
+    const auto count_asleep = [&] {
+      return std::ranges::count_if(ids, [&](pid_t id) {
+        const auto activity = files.ActivityOf(id);
+        return activity.state == State::kSleeping && activity.place;
+      });
+    };
+    const auto await_count = [&](ptrdiff_t wanted) {
+      for (int i = 0; i < 1000; ++i) {
+        if (count_asleep() == wanted) return true;
+        std::this_thread::sleep_for(10ms);
+      }
+      return false;
+    };
+    const bool before = await_count(40);
+    is_awake = true;
+    is_awake.notify_all();
+    threads.clear();
+    return std::pair(before, await_count(0));
+  });
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+  CHECK(all_slept);
+  CHECK(none_sleeps_after_exit);
 }
 
 TEST_CASE("a thread that is found late is counted from its start") {
