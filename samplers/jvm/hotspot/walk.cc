@@ -384,7 +384,10 @@ Walk::Next Walk::UnwindStub(const CodeBlob& blob) noexcept {
   }
   PopFixedSizeFrame({.frame_size = frame_size});
   // It may have been called from anywhere, a prologue included.
-  at_java_call_ = IsAtJavaCall(tools_.code.Find(cursor_.pc), cursor_.pc);
+  const uintptr_t pc = cursor_.pc;
+  at_java_call_ =
+      (!room().empty() && tools_.sites.FindCached({pc}, room()).nmethod != 0) ||
+      IsAtJavaCall(tools_.code.Find(pc), pc);
   return Next::kCaller;
 }
 
