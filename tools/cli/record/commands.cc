@@ -240,6 +240,7 @@ absl::StatusOr<int> RunAgentCommand(Arguments& arguments,
                                     const std::string& action) {
   if (action == "stop" && arguments.TakeFlag({"--perfmap"})) {
     JFRW_ASSIGN_OR_RETURN(const pid_t pid, TakePid(arguments));
+    BlockSignals();
     JFRW_RETURN_IF_ERROR(SendRequest(pid, "stop,perfmap", "").status());
     Say("stopped");
     return 0;
