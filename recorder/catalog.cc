@@ -190,6 +190,7 @@ absl::Status Catalog::AddToEveryChunk(const EventGate& gate,
   JFRW_RETURN_IF_ERROR(budget_.Reserve(
       64 + 16 * records.size(), "another event to repeat in every chunk"));
   every_chunk_.push_back(std::move(records));
+  lanes_.EndRest();
   return absl::OkStatus();
 }
 

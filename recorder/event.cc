@@ -15,9 +15,7 @@ absl::Status WithCatalog(const EventGate& gate, Change change) noexcept {
     if (gate.catalog == nullptr) {
       return absl::FailedPreconditionError("the event was never declared");
     }
-    absl::Status status = change(*gate.catalog);
-    gate.lanes->EndRest();
-    return status;
+    return change(*gate.catalog);
   });
 }
 

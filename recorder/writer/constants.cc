@@ -29,12 +29,6 @@ struct NamedClass {
 static_assert(sizeof(NamedClass) <= sizeof(Constants::EntryHeader) &&
               sizeof(format::MethodConstant) <= sizeof(Constants::EntryHeader));
 
-Frame FrameAt(std::string_view frame_bytes, size_t index) {
-  Frame frame;
-  std::memcpy(&frame, frame_bytes.data() + index * sizeof frame, sizeof frame);
-  return frame;
-}
-
 // JMC shows nothing for a frame whose class looks like an array, as "[vdso]"
 // does, and `jfr` throws on a missing name.
 std::string_view FrameClassName(std::string_view name) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <optional>
 #include <span>
@@ -20,6 +21,12 @@
 #include "recorder/memory_budget.h"
 
 namespace jfrw::internal {
+
+inline Frame FrameAt(std::string_view frame_bytes, size_t index) {
+  Frame frame;
+  std::memcpy(&frame, frame_bytes.data() + index * sizeof frame, sizeof frame);
+  return frame;
+}
 
 using format::ConstantId;
 using format::InternTable;

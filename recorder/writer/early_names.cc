@@ -42,9 +42,8 @@ void EarlyNames::NameRetainedStacks() {
 }
 
 bool EarlyNames::PinAll(std::string_view frame_bytes) {
-  for (size_t at = 0; at < frame_bytes.size(); at += sizeof(Frame)) {
-    Frame frame;
-    std::memcpy(&frame, frame_bytes.data() + at, sizeof frame);
+  for (size_t i = 0; i < frame_bytes.size() / sizeof(Frame); ++i) {
+    const Frame frame = FrameAt(frame_bytes, i);
     if (pinned_this_drain_.contains({frame.id, frame.detail})) continue;
     if (!constants_.Pin(frame)) return false;
     pinned_this_drain_.emplace(frame.id, frame.detail);
