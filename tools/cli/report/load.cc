@@ -75,17 +75,19 @@ class ChangeFinder {
     const double sum = Sum(whole);
     std::optional<LoadChange> best;
     double most = 0;
+    const double* const start = load_.starts();
+    const double* const before = load_.sums_before();
     for (size_t begin = whole.begin; begin < whole.end; ++begin) {
+      const double head = start[begin] - start[whole.begin];
       for (size_t end = begin + 1; end <= whole.end; ++end) {
-        const double inside = Length({begin, end});
+        const double inside = start[end] - start[begin];
         const double outside = length - inside;
         if (inside < least_length_ || outside < least_length_) continue;
         // What stops just short of an edge is taken to reach it.
-        if ((begin > whole.begin &&
-             Length({whole.begin, begin}) < inside / 20) ||
-            (end < whole.end && Length({end, whole.end}) < inside / 20))
+        if (begin > whole.begin && 20 * head < inside) break;
+        if (end < whole.end && 20 * (start[whole.end] - start[end]) < inside)
           continue;
-        const double part = Sum({begin, end});
+        const double part = before[end] - before[begin];
         const double excess = part * length - sum * inside;
         const double strength = excess * excess / (inside * outside * length);
         if (strength <= most) continue;

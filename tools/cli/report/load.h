@@ -25,6 +25,8 @@ class Load {
   // These take up to slices(), which gives the end and the total.
   double StartOf(size_t slice) const { return times_[slice]; }
   double Before(size_t slice) const { return sums_[slice]; }
+  const double* starts() const { return times_.data(); }
+  const double* sums_before() const { return sums_.data(); }
   double length() const { return times_.back(); }
   double total() const { return sums_.back(); }
 
