@@ -43,8 +43,11 @@ std::string ShareOfProfiler(std::string_view script) {
   for (const absl::string_view sample :
        absl::StrSplit(script, "\n\n", absl::SkipWhitespace())) {
     ++all;
+    // The agents' hooks call the JVM's own park, which is none of their cost.
+    const std::string above_park =
+        absl::StrCat("\n", sample.substr(0, sample.find("Unsafe_Park")));
     marked += std::ranges::any_of(kMarks, [&](std::string_view mark) {
-      return absl::StrContains(absl::StrCat("\n", sample), mark);
+      return absl::StrContains(above_park, mark);
     });
   }
   return absl::StrFormat("%.2f%% ± %.2f", 100 * marked / all,
