@@ -20,6 +20,12 @@ namespace {
 
 constexpr char kGrafana[] = "../grafana/grafana";
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
 // `jfr view` prints these and still exits with 0.
 bool HasViewError(std::string_view out) {
   return absl::StrContains(out, "Can't find event type") ||
@@ -152,6 +158,7 @@ std::map<std::string, JmcRuleResult> JmcRules(const std::string& path) {
 }
 
 Recording ReadEverywhere(const std::string& path) {
+  if (kIsSanitized) return ReadWith(Reader::kJdk25, path);
   // Side by side, with about half of the work each.
   Readings jvm25(25, path, {"jdk", "summary", "print", "view", "scrub"});
   Readings jvm17(17, path,

@@ -48,7 +48,7 @@ std::map<std::string, JmcRuleResult> JmcRules(const std::string& path);
 //    agree on counts, times and stacks, and the first three on threads (see
 //    agreement.h).
 // Takes two JVMs. Printing dominates on large files: prefer ReadWith() above
-// some 100,000 events.
+// some 100,000 events. Under a sanitizer, only JDK 25's parser runs.
 Recording ReadEverywhere(const std::string& path);
 
 }  // namespace jfrw::test

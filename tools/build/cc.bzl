@@ -31,8 +31,12 @@ _C_COPTS = [
 # Without a PLT, a signal handler never enters the loader to bind a call.
 PRODUCT_COPTS = _COPTS + ["-fvisibility=hidden", "-fno-plt"]
 
-# Optimizing Catch2's macros takes longer than running them.
-TEST_COPTS = _COPTS + ["-O0"]
+# Optimizing Catch2's macros takes longer than running them, and UBSan's checks
+# of each pointer in them nearly double the time to compile.
+TEST_COPTS = _COPTS + [
+    "-O0",
+    "-fno-sanitize=null,alignment,vptr,object-size,pointer-overflow",
+]
 
 def _compiled_with(headers, common_copts, copts, deps):
     """Flags and dependencies, with precompiled `headers` unless `copts` could spoil them."""
@@ -45,13 +49,12 @@ def _compiled_with(headers, common_copts, copts, deps):
     }
 
 def _joined(name, srcs, attributes):
-    """`srcs` as one translation unit, in this workspace."""
+    """`srcs` as one translation unit."""
     if type(srcs) == "list" and len(srcs) < 2:
         return srcs
     cc_joined_sources(
         name = name + ".sources",
         srcs = srcs,
-        join = select({Label(":joined"): True, "//conditions:default": False}),
         tags = ["manual"],
         testonly = attributes.get("testonly"),
         visibility = ["//visibility:private"],

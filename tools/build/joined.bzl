@@ -5,7 +5,11 @@
 _JOIN = """
 joined=$1
 shift
-echo '#pragma GCC diagnostic ignored "-Wsubobject-linkage"' >"$joined"
+cat >"$joined" <<END
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+END
 for source; do
   echo "#line 1 \\"$source\\""
   cat -- "$source" || exit
@@ -16,7 +20,7 @@ def _cc_joined_sources_impl(ctx):
     files = []
     by_folder = {}
     for file in ctx.files.srcs:
-        if ctx.attr.join and file.extension == "cc":
+        if file.extension == "cc":
             by_folder.setdefault(file.dirname, []).append(file)
         else:
             files.append(file)
@@ -37,9 +41,8 @@ def _cc_joined_sources_impl(ctx):
 
 cc_joined_sources = rule(
     implementation = _cc_joined_sources_impl,
-    doc = "Stands for `srcs`, with one file for each folder's .cc files if `join` is set.",
+    doc = "Stands for `srcs`, with one file for each folder's .cc files.",
     attrs = {
-        "join": attr.bool(),
         "srcs": attr.label_list(allow_files = True),
     },
 )
