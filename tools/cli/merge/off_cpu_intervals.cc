@@ -23,9 +23,11 @@ class Pairing {
   }
 
   absl::Status Follow(const ContextSwitch& change) {
-    if (const auto to = threads_.find(change.to.tid); to != threads_.end())
-      to->second.switch_in = to->second.switch_in.value_or(change.nanos);
     const auto from = threads_.find(change.from.tid);
+    // Mission Control 9.1.2 miscounts if one event ends just as another starts.
+    const int64_t arrival = change.nanos - (from != threads_.end() ? 1 : 0);
+    if (const auto to = threads_.find(change.to.tid); to != threads_.end())
+      to->second.switch_in = to->second.switch_in.value_or(arrival);
     if (from == threads_.end()) return absl::OkStatus();
     return Leave(from->second, change);
   }

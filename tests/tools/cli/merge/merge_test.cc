@@ -6,6 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <filesystem>
 #include <future>
+#include <random>
 #include <set>
 #include <thread>
 
@@ -91,10 +92,10 @@ TEST_CASE("every form of perf's text gives events that all readers agree on") {
                           "preempted"));
 
   const Recording read = ReadEverywhere(files.out);
-  CHECK(Summary(read) == Lines{"501 10000000 10000000 sleeping 3",
-                               "502 20000000 10000007 preempted 0",
-                               "501 30000007 10000000 I/O 3",
-                               "502 40000007 10000000 preempted 0",
+  CHECK(Summary(read) == Lines{"501 10000000 9999999 sleeping 3",
+                               "502 20000000 10000006 preempted 0",
+                               "501 30000007 9999999 I/O 3",
+                               "502 40000007 9999999 preempted 0",
                                "502 4990000007 9999993 sleeping 0"});
   const ReadEvent sample = read.OfType("jdk.ExecutionSample").at(0);
   const ReadEvent first = read.OfType(kOffCpu).at(0);
@@ -108,6 +109,37 @@ TEST_CASE("every form of perf's text gives events that all readers agree on") {
   const std::string crlf = absl::StrReplaceAll(text, {{"\n", "\r\n"}});
   REQUIRE(files.Merge(recording, crlf).exit_code == 0);
   CHECK((ReadFile(files.out) == merged));
+}
+
+TEST_CASE("Mission Control reads each stay of threads that take turns") {
+  constexpr int kCpus = 32;
+  constexpr int kOff = 8;
+  std::vector<Sampled> threads;  // Those on a CPU come first.
+  for (int tid = 501; tid < 501 + kCpus + kOff; ++tid)
+    threads.push_back({{"t", tid}, {0}});
+  const std::string recording = Record(threads);
+  std::mt19937 random(1);
+  std::string text;
+  for (int micros = 1000; micros < 61'000; ++micros) {
+    Task& from = threads[random() % kCpus].task;
+    Task& to = threads[kCpus + random() % kOff].task;
+    absl::StrAppendFormat(&text,
+                          "t %d [001] 5000.%06d000: sched:sched_switch: t:%d "
+                          "[120] S ==> t:%d [120]\n",
+                          from.tid, micros, from.tid, to.tid);
+    std::swap(from, to);
+  }
+  const Files files;
+  REQUIRE(files.Merge(recording, text).exit_code == 0);
+  const auto starts = [&](Reader reader) {
+    std::multiset<int64_t> found;
+    for (const ReadEvent& event : ReadWith(reader, files.out).OfType(kOffCpu))
+      found.insert(event.start_nanos);
+    return found;
+  };
+  const std::multiset<int64_t> expected = starts(Reader::kJdk25);
+  CHECK(expected.size() > 59'000);
+  CHECK((starts(Reader::kJmc) == expected));
 }
 
 TEST_CASE("switch records give events, alone or beside sched_switch") {
@@ -153,7 +185,7 @@ TEST_CASE("switch records give events, alone or beside sched_switch") {
          SwitchRecord(50, b, "IN", 8) + Fields(60, b, "Z", kIdle) +
          SwitchRecord(60, b, "OUT", 4) + SwitchRecord(70, a, "IN"));
   CHECK(Summary(ReadWith(Reader::kJdk25, files.out)) ==
-        Lines{"501 10000000 30000000 I/O 3", "502 20000000 30000000 sleeping 0",
+        Lines{"501 10000000 30000000 I/O 3", "502 20000000 29999999 sleeping 0",
               "501 50000000 20000000 sleeping 0"});
 }
 
