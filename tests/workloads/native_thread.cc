@@ -1,8 +1,11 @@
-// The native halves of EveryThread.java and Callbacks.java.
+// The native halves of EveryThread.java, Callbacks.java and Carriers.java.
 
 #include <jni.h>
 #include <pthread.h>
+#include <unistd.h>
 
+#include <atomic>
+#include <string>
 #include <thread>
 
 #include "clocks/posix_clock.h"
@@ -36,6 +39,27 @@ extern "C" JNIEXPORT void JNICALL Java_Callbacks_run(JNIEnv* jni,
       BurnUntil(round * 5'000'000);
     }
   }).join();
+}
+
+extern "C" JNIEXPORT void JNICALL
+Java_Carriers_attachNativeThread(JNIEnv* jni, jclass /*type*/) {
+  static std::atomic<int> asked;
+  static std::atomic<int> attached;
+  if (++asked == 1) {
+    JavaVM* vm = nullptr;
+    jni->GetJavaVM(&vm);
+    std::thread([vm] {
+      for (std::string name = "first";; name = "again") {
+        JavaVMAttachArgs arguments{JNI_VERSION_1_8, name.data()};
+        void* own = nullptr;
+        vm->AttachCurrentThreadAsDaemon(&own, &arguments);
+        ++attached;
+        while (asked == attached) usleep(10'000);
+        vm->DetachCurrentThread();
+      }
+    }).detach();
+  }
+  while (attached != asked) usleep(1000);
 }
 
 extern "C" JNIEXPORT void JNICALL Java_EveryThread_burnOnNativeThread(

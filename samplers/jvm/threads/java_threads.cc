@@ -223,6 +223,15 @@ std::shared_ptr<const JavaThreads::Watched> JavaThreads::Extract(
 }
 
 void JavaThreads::OnStart(JNIEnv* jni, jthread thread, int64_t detached) {
+  if (detached == 0 && polls_for_ends_.load()) {
+    // It may have been attached since before the recording.
+    context_->threads.Visit(
+        internal::CurrentThreadId(), [&](const internal::KernelThread& kernel) {
+          if (const OwnedThread* const given = kernel.given_identity())
+            detached = given->get().id;
+          return true;
+        });
+  }
   if (detached != 0 && detached != IdOfThread(jni, thread))
     EndUnannounced(detached);
   if (const Identity identity = Watch(jni, thread, internal::CurrentThreadId(),

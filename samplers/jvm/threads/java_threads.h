@@ -34,8 +34,7 @@ int64_t IdOfThread(JNIEnv* jni, jthread thread);
 // virtual one. So it stops once there are carriers. It then learns of an end as
 // the kernel's thread exits, or by polling if it did not see that thread start.
 //
-// Any thread may call it; a
-// function that takes a JNIEnv needs an attached one.
+// Any thread may call it; a function that takes a JNIEnv needs an attached one.
 class JavaThreads {
  public:
   using Identity = std::shared_ptr<const internal::OwnedThread>;

@@ -112,12 +112,13 @@ TEST_CASE("a recording has what Mission Control's pages and rules need") {
 
 TEST_CASE("threads' ends are written once beside virtual threads on JDK 21") {
   const TempDir dir;
-  Process jvm(JavaCommand(21, {"Carriers"}));
+  Process jvm(JavaCommand(
+      21, {"Carriers", Runfile("tests/workloads/libnative_thread.so")}));
   REQUIRE(jvm.ReadLine() == "ready");
   REQUIRE(Attach(21, jvm, "start,file=" + dir.Path("a.jfr")));
   REQUIRE(jvm.Wait().exit_code == 0);
   const Recording recording = ReadWith(Reader::kJdk25, dir.Path("a.jfr"));
-  for (const std::string name : {"before", "after"}) {
+  for (const std::string name : {"before", "first", "after"}) {
     CAPTURE(name);
     CHECK(std::ranges::count_if(recording.OfType("jdk.ThreadEnd"),
                                 [&](const auto& each) {
