@@ -6,10 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <string>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/descriptor_thread.h"
@@ -47,13 +45,9 @@ TaskFiles::TaskFiles()
     : folder_(Descriptor(open("/proc/self/task", O_RDONLY | O_CLOEXEC))) {}
 
 Descriptor TaskFiles::Open(pid_t thread, const char* file) const {
-  const std::string path = absl::StrCat(thread, "/", file);
-  int fd = openat(folder_.get(), path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0 && errno == EMFILE) {
-    for (KeptFile& kept : syscall_files_) kept = KeptFile();
-    fd = openat(folder_.get(), path.c_str(), O_RDONLY | O_CLOEXEC);
-  }
-  return Descriptor(fd);
+  return Descriptor(openat(folder_.get(),
+                           absl::StrCat(thread, "/", file).c_str(),
+                           O_RDONLY | O_CLOEXEC));
 }
 
 std::string_view TaskFiles::Read(pid_t thread, const char* file,
@@ -70,8 +64,11 @@ std::string_view TaskFiles::ReadSyscall(pid_t thread,
     if (const auto text = ReadStart(kept.file, buffer); !text.empty())
       return text;
   }
-  kept = {thread, Open(thread, "syscall")};
-  return ReadStart(kept.file, buffer);
+  // Under any limit, the low numbers stay free for this thread's other files.
+  constexpr int kFirstKept = 16;
+  const Descriptor file = Open(thread, "syscall");
+  kept = {thread, Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, kFirstKept))};
+  return ReadStart(file, buffer);
 }
 
 // The file is "running", or the call's number and arguments, then sp and pc. A

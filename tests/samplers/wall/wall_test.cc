@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/fsuid.h>
@@ -193,6 +194,10 @@ TEST_CASE("threads that sleep throughout are counted and left alone") {
 
 TEST_CASE("a thread's files are read afresh, with few descriptors too") {
   using State = internal::TaskFiles::Activity::State;
+  rlimit limit{};
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  const rlimit lowered{GENERATE(8U, 24U, 256U), limit.rlim_max};
+  const auto reader = Must(internal::DescriptorThread::Start("reader"));
   std::vector<std::atomic<pid_t>> ids(40);
   std::atomic<bool> is_awake = false;
   std::vector<std::jthread> threads;
@@ -203,11 +208,8 @@ TEST_CASE("a thread's files are read afresh, with few descriptors too") {
       is_awake.wait(false);
     });
   }
-  rlimit limit{};
-  REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-  const rlimit lowered{GENERATE(8U, 256U), limit.rlim_max};
-  const auto reader = Must(internal::DescriptorThread::Start("reader"));
-  const auto [all_slept, none_sleeps_after_exit] = reader->Run([&] {
+  const auto [all_slept_and_a_file_opened,
+              none_sleeps_after_exit] = reader->Run([&] {
     setrlimit(RLIMIT_NOFILE, &lowered);
     const internal::TaskFiles files;
     const auto count_asleep = [&] {
@@ -223,14 +225,15 @@ TEST_CASE("a thread's files are read afresh, with few descriptors too") {
       }
       return false;
     };
-    const bool before = await_count(40);
+    const bool before = await_count(40) &&
+                        internal::Descriptor::Open("/dev/null", O_RDONLY).ok();
     is_awake = true;
     is_awake.notify_all();
     threads.clear();
     return std::pair(before, await_count(0));
   });
   REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
-  CHECK(all_slept);
+  CHECK(all_slept_and_a_file_opened);
   CHECK(none_sleeps_after_exit);
 }
 
