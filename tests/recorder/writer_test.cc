@@ -44,6 +44,7 @@ bool Changes(const std::string& path, const std::string& before) {
 TEST_CASE("an idle writer rests until it has something to flush") {
   const TestRecorder recorder({.flush_period = kPeriod});
   const auto event = Must(recorder->Declare<int64_t>({"test.Event"}, {"n"}));
+  Must(recorder->Flush());  // The writer has named itself by now.
   const auto is_flushed = [&](const std::function<void()>& change) {
     REQUIRE(ComesToRest());
     const std::string before = ReadFile(recorder.path());
