@@ -137,8 +137,20 @@ def jfrw_shared_library(name, exports, deps = [], linkopts = [], **kwargs):
         **kwargs
     )
 
-def jfrw_cc_test(name, args = [], copts = [], linkopts = [], deps = [], **kwargs):
-    """A cc_test with Catch2 and its main(), which reports skipped cases."""
+def jfrw_cc_test(name, args = [], checks_pointers = False, copts = [], linkopts = [], deps = [], **kwargs):
+    """A cc_test with Catch2 and its main(), which reports skipped cases.
+
+    Args:
+      name: as for cc_test.
+      args: as for cc_test.
+      checks_pointers: has UBSan check the pointers of the inline code that it tests.
+      copts: as for cc_test.
+      linkopts: as for cc_test.
+      deps: as for cc_test.
+      **kwargs: passed to cc_test.
+    """
+    if checks_pointers:
+        copts = copts + _if_asan(["-fsanitize=undefined"])
     excluded = ASAN_EXCLUSIONS.get("//%s:%s" % (native.package_name(), name), [])
     harness = ["//tests/support:skip_listener", "@catch2//:catch2_main"]
     cc_test(

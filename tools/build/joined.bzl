@@ -35,6 +35,7 @@ def _cc_joined_sources_impl(ctx):
             inputs = sources,
             outputs = [joined],
             mnemonic = "CppJoin",
+            use_default_shell_env = True,
         )
         files.append(joined)
     return [DefaultInfo(files = depset(files))]
