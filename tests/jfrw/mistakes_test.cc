@@ -102,10 +102,15 @@ struct Vendor {
   jfrw_event* event = nullptr;
 };
 
+// Seldom reads the CPU clock, for the reason that Cpu.java gives.
 void Spin(int64_t millis) {
-  const int64_t end =
-      internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID) + millis * 1'000'000;
-  while (internal::ReadNanos(CLOCK_THREAD_CPUTIME_ID) < end) {
+  using internal::ReadNanos;
+  const int64_t goal = ReadNanos(CLOCK_THREAD_CPUTIME_ID) + millis * 1'000'000;
+  for (int64_t left = 0;
+       (left = goal - ReadNanos(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
+    for (const int64_t end = ReadNanos(CLOCK_MONOTONIC) + left;
+         ReadNanos(CLOCK_MONOTONIC) < end;) {
+    }
   }
 }
 

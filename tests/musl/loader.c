@@ -40,10 +40,19 @@ static void Commit(int signal) {
   Require(commit(event, JFRW_NOW, NULL, 0) == JFRW_OK);
 }
 
+static int64_t Nanos(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Seldom reads the CPU clock, for the reason that Cpu.java gives. */
 static __attribute__((noinline)) void Burn(void) {
-  struct timespec used = {0};
-  while (used.tv_nsec < 250000000)
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  for (int64_t left = 0;
+       (left = 250000000 - Nanos(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
+    const int64_t end = Nanos(CLOCK_MONOTONIC) + left;
+    while (Nanos(CLOCK_MONOTONIC) < end) continue;
+  }
 }
 
 static void* Work(void* unused) {

@@ -71,9 +71,14 @@ static void Count(void) {
   for (volatile int i = 0; i < 100000; ++i) continue;
 }
 
+/* Seldom reads the CPU clock, for the reason that Cpu.java gives. */
 static int64_t Burn(void (*work)(void)) {
   const int64_t start = Nanos(CLOCK_THREAD_CPUTIME_ID);
-  while (Nanos(CLOCK_THREAD_CPUTIME_ID) - start < 250000000) work();
+  for (int64_t left = 0;
+       (left = start + 250000000 - Nanos(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
+    const int64_t end = Nanos(CLOCK_MONOTONIC) + left;
+    while (Nanos(CLOCK_MONOTONIC) < end) work();
+  }
   return Nanos(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 

@@ -137,9 +137,14 @@ JNIEXPORT void JNICALL Java_Scenes_witness(JNIEnv* jni, jclass /*type*/,
   using jfrw::internal::ReadNanos;
   if (nanos == 0) return;
   PrintStack(jni, jni->GetStringUTFChars(scene, nullptr));
-  const jlong end = ReadNanos(CLOCK_THREAD_CPUTIME_ID) + nanos;
-  while (ReadNanos(CLOCK_THREAD_CPUTIME_ID) < end) {
-    for (int i = 0; i < 20'000; ++i) asm volatile("");
+  // Seldom reads the CPU clock, for the reason that Cpu.java gives.
+  const jlong goal = ReadNanos(CLOCK_THREAD_CPUTIME_ID) + nanos;
+  for (jlong left = nanos; left > 0;
+       left = goal - ReadNanos(CLOCK_THREAD_CPUTIME_ID)) {
+    const jlong end = ReadNanos(CLOCK_MONOTONIC) + left;
+    while (ReadNanos(CLOCK_MONOTONIC) < end) {
+      for (int i = 0; i < 20'000; ++i) asm volatile("");
+    }
   }
 }
 
