@@ -76,7 +76,7 @@ TEST_CASE("stacks are taken between ticks, and add up") {
       Intervals(Record(dir, "interval=200us", "user"), 200);
   const Counts counts = CountsOf(ReadEverywhere(dir.Path("a.jfr")), "clocked");
   CHECK_THAT(counts.samples + counts.lost, WithinRel(intervals, 0.03));
-  CHECK(counts.walks > intervals / 4);
+  CHECK(counts.walks > intervals / 2);
 }
 
 TEST_CASE("a Java thread is sampled between ticks, beside the wall clock") {
@@ -90,7 +90,7 @@ TEST_CASE("a Java thread is sampled between ticks, beside the wall clock") {
   const Counts counts = CountsOf(recording, "burner");
   CHECK_THAT(counts.samples + counts.lost,
              WithinRel(Intervals(run, 200), 0.03));
-  CHECK(counts.walks > Intervals(run, 200) / 4);
+  CHECK(counts.walks > Intervals(run, 200) / 2);
   CHECK(static_cast<double>(std::ranges::count_if(
             SamplesOf(recording, "burner"), [](const ReadEvent& sample) {
               return HasMethod(sample, "burnUntil");
