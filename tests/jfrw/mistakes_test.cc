@@ -23,11 +23,14 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "clocks/posix_clock.h"
 #include "jfrw/jfrw.h"
+#include "tests/samplers/cpu/sampling.h"
 #include "tests/support/files.h"
 #include "tests/support/readers.h"
 
 namespace jfrw::test {
 namespace {
+
+using namespace std::chrono_literals;
 
 using Catch::Matchers::ContainsSubstring;
 
@@ -101,18 +104,6 @@ struct Vendor {
   jfrw_recorder* recorder = nullptr;
   jfrw_event* event = nullptr;
 };
-
-// Seldom reads the CPU clock, for the reason that Cpu.java gives.
-void Spin(int64_t millis) {
-  using internal::ReadNanos;
-  const int64_t goal = ReadNanos(CLOCK_THREAD_CPUTIME_ID) + millis * 1'000'000;
-  for (int64_t left = 0;
-       (left = goal - ReadNanos(CLOCK_THREAD_CPUTIME_ID)) > 0;) {
-    for (const int64_t end = ReadNanos(CLOCK_MONOTONIC) + left;
-         ReadNanos(CLOCK_MONOTONIC) < end;) {
-    }
-  }
-}
 
 TEST_CASE(
     "each wrong commit is refused, counted, and logged once with its cause") {
@@ -235,9 +226,9 @@ TEST_CASE(
           JFRW_OK);
   REQUIRE(jfrw_lock_start(vendor.recorder, &lock_options, &locks, nullptr) ==
           JFRW_OK);
-  Spin(100);
+  Burn(100ms);
   jfrw_free(std::exchange(vendor.recorder, nullptr));
-  Spin(30);
+  Burn(30ms);
   const jfrw_lock_info info{.size = sizeof info};
   CHECK(jfrw_lock_end(locks, jfrw_lock_begin(locks), &info) ==
         JFRW_NOT_RECORDED);
@@ -302,7 +293,7 @@ TEST_CASE(
   jfrw_cpu_sampler* sampler = nullptr;
   REQUIRE(jfrw_cpu_start(vendor.recorder, &options, &sampler, nullptr) ==
           JFRW_OK);
-  while (count < 20) Spin(10);
+  while (count < 20) Burn(10ms);
   const jfrw_commit_options stack{.size = sizeof stack};
   std::multiset<int64_t> times;
   for (const jfrw_sample sample : std::span(samples).first(10)) {
